@@ -1,0 +1,103 @@
+import { z } from 'zod';
+import { urlSchema } from '../session/options.ts';
+
+export const mouseButtonSchema = z.enum(['left', 'middle', 'right']);
+export const modifiersSchema = z.array(z.enum(['Shift', 'Control', 'Alt', 'Meta'])).max(4);
+
+const pixels = z.number().min(-100_000).max(100_000);
+const point = { X: pixels, Y: pixels };
+const press = {
+  ...point,
+  Button: mouseButtonSchema.optional(),
+  Modifiers: modifiersSchema.optional(),
+  /** 2 for the second press of a double-click. */
+  ClickCount: z.int().min(1).max(3).optional(),
+};
+const text = z.string().max(1_000_000);
+const keyName = z.string().min(1).max(64);
+const stroke = {
+  /** As in the DOM: `Key` is what the person's layout makes of the key, and `Code` is its place on the keyboard. */
+  Key: keyName,
+  Code: keyName.optional(),
+  /** Default: those that are held down. */
+  Modifiers: modifiersSchema.optional(),
+};
+const tab = z.int().min(1);
+const answering = { PromptID: z.int() };
+
+/** What one answer to a file chooser may hold. */
+export const MAX_CHOSEN_FILES = 100;
+export const MAX_CHOSEN_BYTES = 20 * 1024 ** 2;
+
+export const humanInputSchema = z.discriminatedUnion('Kind', [
+  z.strictObject({ Kind: z.literal('pointer-move'), ...point }),
+  z.strictObject({ Kind: z.literal('pointer-click'), ...press }),
+  z.strictObject({ Kind: z.literal('pointer-down'), ...press }),
+  z.strictObject({ Kind: z.literal('pointer-up'), ...press }),
+  z.strictObject({
+    Kind: z.literal('scroll'),
+    ...point,
+    DeltaX: pixels.optional(),
+    DeltaY: pixels.optional(),
+    Modifiers: modifiersSchema.optional(),
+  }),
+  z.strictObject({ Kind: z.literal('key'), Key: keyName, Modifiers: modifiersSchema.optional() }),
+  z.strictObject({ Kind: z.literal('key-down'), ...stroke, Repeat: z.boolean().optional() }),
+  z.strictObject({ Kind: z.literal('key-up'), ...stroke }),
+  z.strictObject({ Kind: z.literal('text'), Text: text }),
+  /** What an input method shows so far. `text` commits it, and an empty `Text` cancels it. */
+  z.strictObject({ Kind: z.literal('compose'), Text: text }),
+  /** Like `text`, but the page first gets a paste event. */
+  z.strictObject({ Kind: z.literal('paste'), Text: text }),
+  /** Lets go of every key and button that is held. */
+  z.strictObject({ Kind: z.literal('release') }),
+
+  z.strictObject({ Kind: z.literal('navigate'), Url: urlSchema }),
+  z.strictObject({ Kind: z.literal('back') }),
+  z.strictObject({ Kind: z.literal('forward') }),
+  z.strictObject({ Kind: z.literal('reload') }),
+  z.strictObject({ Kind: z.literal('stop') }),
+  z.strictObject({ Kind: z.literal('new-tab'), Url: urlSchema.optional() }),
+  z.strictObject({ Kind: z.literal('switch-tab'), Tab: tab }),
+  z.strictObject({ Kind: z.literal('close-tab'), Tab: tab }),
+
+  z.strictObject({ Kind: z.literal('dialog'), Accept: z.boolean(), Text: text.optional() }),
+  z.strictObject({ Kind: z.literal('answer-list'), ...answering, Index: z.int().min(0) }),
+  z.strictObject({ Kind: z.literal('answer-picker'), ...answering, Value: z.string().max(100) }),
+  z.strictObject({
+    Kind: z.literal('answer-files'),
+    ...answering,
+    Files: z
+      .array(z.strictObject({ Name: z.string().min(1).max(1000), Base64: z.string().regex(/^[\w+/=-]*$/) }))
+      .min(1)
+      .max(MAX_CHOSEN_FILES),
+  }),
+  z.strictObject({
+    Kind: z.literal('answer-sign-in'),
+    ...answering,
+    Username: z.string().max(1000),
+    Password: z.string().max(1000),
+  }),
+  z.strictObject({ Kind: z.literal('dismiss'), ...answering }),
+]);
+
+/** What a person does with the wheel. Coordinates are viewport pixels; `key` is a press and its release. */
+export type RemoteBrowserHumanInput = z.infer<typeof humanInputSchema>;
+export type HumanInputOf<Kind extends RemoteBrowserHumanInput['Kind']> = Extract<
+  RemoteBrowserHumanInput,
+  { Kind: Kind }
+>;
+
+/** One input that does the work of two in a row, if they are moves or scrolls. Presses never merge. */
+export function mergeMotion(
+  earlier: RemoteBrowserHumanInput,
+  later: RemoteBrowserHumanInput,
+): HumanInputOf<'pointer-move' | 'scroll'> | undefined {
+  if (earlier.Kind === 'pointer-move' && later.Kind === 'pointer-move') return later;
+  if (earlier.Kind !== 'scroll' || later.Kind !== 'scroll') return undefined;
+  return {
+    ...later,
+    DeltaX: (earlier.DeltaX ?? 0) + (later.DeltaX ?? 0),
+    DeltaY: (earlier.DeltaY ?? 0) + (later.DeltaY ?? 0),
+  };
+}

@@ -1,0 +1,57 @@
+import { z } from 'zod';
+
+export const floorHolderSchema = z.enum(['Agent', 'Human']);
+export type FloorHolder = z.infer<typeof floorHolderSchema>;
+
+/** For calls with no facilitator: grant a request while the agent is asking for help, or whenever no person drives. */
+export const autoGrantSchema = z.enum(['never', 'on-help', 'when-free']);
+export type AutoGrant = z.infer<typeof autoGrantSchema>;
+
+export interface Person {
+  ParticipantID: string;
+  Name: string;
+}
+
+/** Who is driving and who is waiting. Times are in milliseconds since the epoch. */
+export interface Floor {
+  FloorHolder: FloorHolder;
+  /** The person driving, or null while the agent is. */
+  Holder: Person | null;
+  /** When the floor last changed hands. */
+  Since: number;
+  /** Longest waiting first. */
+  Requests: readonly Person[];
+  /** Those of the holder and the waiting who have lost their connection, and until when they keep their place. */
+  Away: readonly { ParticipantID: string; Until: number }[];
+  /** Why the agent is asking for a person. */
+  Help: string | null;
+  /** The only person who can see the page. It outlasts a turn that its holder did not end. */
+  PrivateTo: Person | null;
+}
+
+export type ControlChange =
+  | 'requested'
+  | 'withdrawn'
+  | 'declined'
+  | 'granted'
+  // The four ways in which the wheel returns to the agent.
+  | 'yielded'
+  | 'reclaimed'
+  | 'dropped'
+  | 'idle'
+  // A connection was lost, or came back in time.
+  | 'away'
+  | 'back'
+  | 'help-asked'
+  | 'help-dismissed'
+  | 'covered'
+  | 'uncovered';
+
+/**
+ * Permission to touch the page. Its signal aborts when the floor changes hands, the caller cancels or the session
+ * ends. A driver checks it before every input event, and on abort releases whatever the turn still holds down.
+ */
+export interface Turn {
+  readonly Holder: FloorHolder;
+  readonly Signal: AbortSignal;
+}

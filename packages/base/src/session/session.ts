@@ -1,0 +1,84 @@
+import type { RemoteBrowserAction, RemoteBrowserActionResult } from '../actions/actions.ts';
+import type { RemoteBrowserHumanInput } from '../actions/human-input.ts';
+import type { Turn } from '../control/floor.ts';
+import type { GoalOptions, GoalState, RemoteBrowserGoalResult } from '../goals/goal.ts';
+import type { AuthBinding } from '../secrets/auth.ts';
+import type { CdpGate, CdpPeer } from './cdp.ts';
+import type { SessionEventBody, SessionEventListener } from './events.ts';
+import type { ScreencastOptions, ScreencastSink } from './screencast.ts';
+
+export interface CallOptions {
+  /** Stops the call before its next input event. */
+  Signal?: AbortSignal;
+}
+
+export type NativeTaskOptions = Pick<GoalOptions, 'StartUrl' | 'MaxSteps' | 'OnProgress' | 'Signal'>;
+
+/** What a driver's session and the gated one have in common: nothing here touches the page. */
+interface ObservableBrowser {
+  GetCurrentUrl(): string;
+  /** A PNG of the viewport, in base64. */
+  CaptureScreenshot(): Promise<string>;
+  GetSelectionText(): Promise<string>;
+  GetCdpEndpoint(): string;
+  GetLiveViewUrl(): Promise<string>;
+  StartScreencast(sink: ScreencastSink, options?: ScreencastOptions): Promise<void>;
+  StopScreencast(): Promise<void>;
+  Close(): Promise<void>;
+}
+
+/** A session's goals, of which one runs at a time. */
+export interface SessionGoals {
+  /** Resolves once it has begun, and throws if it cannot. The text may be left out when resuming. */
+  Start(goal: string | undefined, options?: GoalOptions): Promise<GoalState>;
+  /** Runs one to its end. It never throws: a goal that cannot begin ends as an error. */
+  Achieve(goal: string | undefined, options?: GoalOptions): Promise<RemoteBrowserGoalResult>;
+  /** Default: the running goal, or else the last one. */
+  Get(goalID?: string): GoalState | undefined;
+  /** Resolves once it has ended. */
+  Result(goalID: string): Promise<RemoteBrowserGoalResult>;
+  /** Resolves once it has stopped, to undefined if there is no such goal. Default: the running one. */
+  Stop(goalID?: string, reason?: string): Promise<GoalState | undefined>;
+}
+
+/** What a channel needs of an engine's session, beyond what any browser does. */
+export interface SessionServices {
+  readonly Goals: SessionGoals;
+  readonly SecretLabels: string[];
+  /** Returns the function that unsubscribes. */
+  Subscribe(listener: SessionEventListener): () => void;
+  /** Shows everyone the reason. Says what has come of it so far, or throws if nobody could ever help. */
+  RequestHelp(reason: string): string;
+  /** Carries out a tool's action, which `RecordToolCall` then tells of in place of an `action` event. */
+  ExecuteToolAction(action: RemoteBrowserAction, options?: CallOptions): Promise<RemoteBrowserActionResult>;
+  RecordToolCall(call: Omit<Extract<SessionEventBody, { Type: 'tool' }>, 'Type'>): void;
+  Redact<T>(value: T): T;
+}
+
+/** A live browser as hosts and channels get it: every action passes the arbiter, and all text the redactor. */
+export interface IRemoteBrowserSession extends ObservableBrowser, Partial<SessionServices> {
+  Navigate(url: string, options?: CallOptions): Promise<RemoteBrowserActionResult>;
+  ExecuteAction(action: RemoteBrowserAction, options?: CallOptions): Promise<RemoteBrowserActionResult>;
+  InvokeNativeAIControl(intent: string, options?: NativeTaskOptions): Promise<RemoteBrowserActionResult>;
+  RunComputerUseGoal(goal: string, options?: GoalOptions): Promise<RemoteBrowserGoalResult>;
+  /** Dropped unless a person holds the floor. */
+  RouteHumanInput(input: RemoteBrowserHumanInput): void;
+}
+
+/** A live browser as a driver provides it. Only the engine holds one, and it acts only with a turn. */
+export interface IRemoteBrowserDriverSession extends ObservableBrowser {
+  /** What this browser cannot do or enforce that one would expect, in sentences. */
+  readonly Limits?: readonly string[];
+  ExecuteAction(action: RemoteBrowserAction, turn: Turn): Promise<RemoteBrowserActionResult>;
+  InvokeNativeAIControl(intent: string, turn: Turn, options?: NativeTaskOptions): Promise<RemoteBrowserActionResult>;
+  /** Keeps the order of calls. Throws at once for input that it cannot send, such as an unknown key. */
+  RouteHumanInput(input: RemoteBrowserHumanInput, turn: Turn): void;
+  /** The floor has changed hands, and this is the new holder's turn. Nothing may stay pressed. */
+  BeginTurn?(turn: Turn): void;
+  /** Resolves once the page has had all the input that was routed, or has stalled. */
+  InputDelivered?(): Promise<void>;
+  /** Connects a CDP client to the browser, behind the gate. Resolves to the browser's end. */
+  OpenCdp?(client: CdpPeer, gate: CdpGate): Promise<CdpPeer>;
+  /** Adds to the session's `Auth`. These apply beside whatever else covers their domains. */
+  AddAuth?(bindings: readonly AuthBinding[]): Promise<void>;
+}
