@@ -1,0 +1,3 @@
+import { cpSync } from 'node:fs';
+
+cpSync('worker-build', 'dist/assets/worker-build', { recursive: true });

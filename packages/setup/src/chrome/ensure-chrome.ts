@@ -1,0 +1,78 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { installOnce } from '../install-once.ts';
+import { SetupError, printProgress, reasonOf, type Progress } from '../progress.ts';
+import { ensureAptPackages, hasCommand, isRoot } from '../system/packages.ts';
+import { checkChrome } from './check-chrome.ts';
+import { CHROME_VERSION, DOWNLOADED_PROGRAM, downloadedChromeFolder, findChrome } from './find-chrome.ts';
+
+const INSTALL_COMMANDS = {
+  brew: 'brew install --cask google-chrome',
+  dnf: 'sudo dnf install -y chromium',
+  pacman: 'sudo pacman -S chromium',
+  zypper: 'sudo zypper install chromium',
+  apk: 'sudo apk add chromium',
+  'apt-get': 'sudo apt-get install -y chromium',
+};
+
+/** How to get a Chrome from this system's own packages. */
+export function chromeRemedy(): string {
+  const command = Object.entries(INSTALL_COMMANDS).find(([manager]) => hasCommand(manager))?.[1];
+  return command
+    ? `Run this, then try again:\n  ${command}`
+    : 'Install Chrome from https://www.google.com/chrome, then try again.';
+}
+
+/** Gives the path of a Chrome, installing one if there is none. */
+export async function ensureChrome(configuredPath?: string, progress: Progress = printProgress): Promise<string> {
+  const found = findChrome(configuredPath);
+  if (found) return found;
+  const configured = configuredPath || process.env.WHEELHOUSE_CHROME;
+  if (configured) {
+    throw new SetupError(
+      `There is no program at ${configured}. Correct WHEELHOUSE_CHROME or the Chrome setting, or remove it.`,
+    );
+  }
+  // Debian's package brings its libraries and gets security updates. Ubuntu's is a snap, which containers cannot run.
+  if (isRoot() && isDebian()) await ensureAptPackages(['chromium', 'fonts-liberation'], progress);
+  else await downloadChrome(progress);
+  const installed = findChrome();
+  if (installed) return installed;
+  throw new SetupError('Chrome is installed, but its program was not found. Set WHEELHOUSE_CHROME to its path.');
+}
+
+function isDebian(): boolean {
+  return existsSync('/etc/os-release') && /^ID=debian$/m.test(readFileSync('/etc/os-release', 'utf8'));
+}
+
+/** Puts Google's Chrome for Testing in the cache, once it has been seen to run here. */
+export function downloadChrome(progress: Progress): Promise<void> {
+  return installOnce(downloadedChromeFolder(), progress, async (scratch) => {
+    try {
+      if (process.platform === 'linux' && process.arch !== 'x64') {
+        throw new Error(`there is no download for Linux on ${process.arch}`);
+      }
+      const { Browser, install } = await import('@puppeteer/browsers');
+      progress(`Downloading Chrome ${CHROME_VERSION}...`);
+      const { executablePath } = await install({
+        browser: Browser.CHROME,
+        buildId: CHROME_VERSION,
+        cacheDir: scratch,
+        baseUrl: process.env.WHEELHOUSE_CHROME_MIRROR || undefined,
+        installDeps: isRoot() && hasCommand('apt-get'),
+        downloadProgressCallback: byQuarters(progress),
+      });
+      await checkChrome(executablePath);
+      return executablePath.slice(0, -DOWNLOADED_PROGRAM.length - 1);
+    } catch (error) {
+      throw new SetupError(`Chrome could not be installed: ${reasonOf(error)}\n${chromeRemedy()}`, { cause: error });
+    }
+  });
+}
+
+function byQuarters(progress: Progress): (done: number, total: number) => void {
+  let reported = 0;
+  return (done, total) => {
+    const percent = Math.floor((4 * done) / total) * 25;
+    if (percent > reported) progress(`  ${(reported = percent)}% of ${Math.round(total / 1e6)} MB`);
+  };
+}

@@ -1,0 +1,65 @@
+import { existsSync } from 'node:fs';
+import { checkChrome } from './chrome/check-chrome.ts';
+import { chromeRemedy } from './chrome/ensure-chrome.ts';
+import { findChrome } from './chrome/find-chrome.ts';
+import { NODE_AV_VERSION, MEDIASOUP_VERSION, checkEncoder, mediaPackagesFolder } from './media/media-packages.ts';
+import { checkWorker, mediaWorkerPath } from './media/media-worker.ts';
+import { reasonOf } from './progress.ts';
+
+export interface Finding {
+  part: string;
+  detail: string;
+  /** Present if the part is missing or broken. */
+  remedy?: string;
+}
+
+const RUN_SETUP = 'Run: npx wheelhouse setup';
+
+/** Runs each program that Wheelhouse needs, and installs nothing. */
+export function diagnose(configuredChrome?: string): Promise<Finding[]> {
+  return Promise.all([examineChrome(configuredChrome), examineEncoder(), examineWorker()]);
+}
+
+async function examineChrome(configuredPath?: string): Promise<Finding> {
+  const part = 'Chrome';
+  const chrome = findChrome(configuredPath);
+  const configured = configuredPath || process.env.WHEELHOUSE_CHROME;
+  const remedy = configured ? 'Correct WHEELHOUSE_CHROME or the Chrome setting, or remove it.' : undefined;
+  if (!chrome) return { part, detail: configured ? `not at ${configured}` : 'not found', remedy: remedy ?? RUN_SETUP };
+  return examine(part, chrome, remedy ?? chromeRemedy(), checkChrome);
+}
+
+async function examineEncoder(): Promise<Finding> {
+  const part = 'Video encoder';
+  const folder = mediaPackagesFolder();
+  if (!existsSync(folder)) return { part, detail: 'not installed', remedy: RUN_SETUP };
+  return examine(part, folder, `Delete that folder. ${RUN_SETUP}`, async () => {
+    await checkEncoder(folder);
+    return `node-av ${NODE_AV_VERSION}`;
+  });
+}
+
+async function examineWorker(): Promise<Finding> {
+  const part = 'mediasoup';
+  const worker = mediaWorkerPath();
+  const configured = process.env.MEDIASOUP_WORKER_BIN;
+  if (!configured && !existsSync(worker)) return { part, detail: 'not installed', remedy: RUN_SETUP };
+  const remedy = configured ? 'Correct MEDIASOUP_WORKER_BIN, or remove it.' : `Delete its folder. ${RUN_SETUP}`;
+  return examine(part, worker, remedy, async () => {
+    await checkWorker(worker);
+    return `worker ${MEDIASOUP_VERSION}`;
+  });
+}
+
+async function examine(
+  part: string,
+  path: string,
+  remedy: string,
+  check: (path: string) => Promise<string>,
+): Promise<Finding> {
+  try {
+    return { part, detail: `${await check(path)}, at ${path}` };
+  } catch (error) {
+    return { part, detail: `${path} does not work: ${reasonOf(error)}`, remedy };
+  }
+}
