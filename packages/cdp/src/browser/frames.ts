@@ -1,0 +1,127 @@
+import { ignore, type CDPSession } from './connection.ts';
+import { PageDocument, WORLD_NAME, pageScripts } from './page-document.ts';
+
+interface Frame {
+  parentId?: string;
+  /** The security origin, which a blank frame takes from whoever made it. */
+  origin?: string;
+  document?: PageDocument;
+}
+
+export const AUTO_ATTACH = { autoAttach: true, waitForDebuggerOnStart: true, flatten: true };
+
+/** One tab's frames and their documents, in whichever processes they run. */
+export class Frames {
+  readonly #frames = new Map<string, Frame>();
+
+  constructor(
+    private readonly mainId: string,
+    private readonly onChange: () => void,
+  ) {}
+
+  get main(): PageDocument | undefined {
+    return this.documentOf(this.mainId);
+  }
+
+  get documents(): PageDocument[] {
+    return [...this.#frames.values()].flatMap((frame) => frame.document ?? []);
+  }
+
+  has(frameId: string): boolean {
+    return this.#frames.has(frameId);
+  }
+
+  documentOf(frameId: string): PageDocument | undefined {
+    return this.#frames.get(frameId)?.document;
+  }
+
+  originOf(frameId: string): string | undefined {
+    const frame = this.#frames.get(frameId);
+    return frame?.origin ?? (frame?.parentId ? this.originOf(frame.parentId) : undefined);
+  }
+
+  parentOf(document: PageDocument): PageDocument | undefined {
+    return this.documentOf(this.#frames.get(document.frameId)?.parentId ?? '');
+  }
+
+  /** Tells a frame's parent which of its elements holds it, once. */
+  async ownerOf(document: PageDocument): Promise<PageDocument['owner']> {
+    const parent = this.parentOf(document);
+    if (!parent || document.owner?.parent === parent) return parent && document.owner;
+    const { backendNodeId } = await parent.session.send('DOM.getFrameOwner', { frameId: document.frameId });
+    return (document.owner = { parent, id: await parent.callWithNode('adoptFrame', backendNodeId, document.frameId) });
+  }
+
+  /** Follows the frames of one process. The commands are sent at once, ahead of whatever resumes it. */
+  watch(session: CDPSession): Promise<unknown> {
+    session.on('Page.frameAttached', ({ frameId, parentFrameId }) => (this.#frame(frameId).parentId = parentFrameId));
+    session.on('Page.frameDetached', ({ frameId, reason }) => reason === 'remove' && this.#remove(frameId));
+    session.on('Runtime.executionContextCreated', ({ context: { id, name, origin, auxData } }) => {
+      const { frameId, isDefault } = (auxData ?? {}) as { frameId?: string; isDefault?: boolean };
+      if (!frameId) return;
+      const frame = this.#frame(frameId);
+      if (isDefault) frame.origin = origin;
+      if (name !== WORLD_NAME) return;
+      if (frame.document) frame.document.gone = true;
+      frame.document = new PageDocument(session, frameId, id);
+      this.onChange();
+    });
+    session.on('Runtime.executionContextDestroyed', ({ executionContextId }) =>
+      this.#forget(session, executionContextId),
+    );
+    session.on('Runtime.executionContextsCleared', () => this.#forget(session));
+    session.on('Target.detachedFromTarget', () => this.#forgetWhere((document) => document.session.detached));
+    const { isolated, main } = pageScripts();
+    return Promise.all([
+      session.send('Page.enable'),
+      session.send('Runtime.enable'),
+      // In this order, since the second script greets the first.
+      session.send('Page.addScriptToEvaluateOnNewDocument', {
+        source: isolated,
+        worldName: WORLD_NAME,
+        runImmediately: true,
+      }),
+      session.send('Page.addScriptToEvaluateOnNewDocument', { source: main, runImmediately: true }),
+      // Chrome holds a page's workers back whether or not the filter lets them be attached.
+      session.send('Target.setAutoAttach', { ...AUTO_ATTACH, filter: [{ type: 'service_worker', exclude: true }, {}] }),
+    ]).catch(ignore);
+  }
+
+  close(): void {
+    this.#forgetWhere(() => true);
+  }
+
+  #frame(frameId: string): Frame {
+    const frame = this.#frames.get(frameId) ?? {};
+    this.#frames.set(frameId, frame);
+    return frame;
+  }
+
+  /** A page that is replaced by one in another process is not told of as a series of detached frames. */
+  dropChildrenOf(frameId: string): void {
+    for (const [id, frame] of this.#frames) if (frame.parentId === frameId) this.#remove(id);
+  }
+
+  #remove(frameId: string): void {
+    this.dropChildrenOf(frameId);
+    const document = this.documentOf(frameId);
+    if (document) document.gone = true;
+    this.#frames.delete(frameId);
+    this.onChange();
+  }
+
+  #forget(session: CDPSession, contextId?: number): void {
+    this.#forgetWhere(
+      (document) => document.session === session && (contextId ?? document.contextId) === document.contextId,
+    );
+  }
+
+  #forgetWhere(matches: (document: PageDocument) => boolean): void {
+    for (const frame of this.#frames.values()) {
+      if (!frame.document || !matches(frame.document)) continue;
+      frame.document.gone = true;
+      frame.document = undefined;
+    }
+    this.onChange();
+  }
+}

@@ -1,0 +1,140 @@
+import type { Protocol } from 'puppeteer-core';
+import { ignore, type CDPSession } from './connection.ts';
+
+/** A page may ask for a navigation that never starts, for example to `mailto:`. */
+const START_GRACE_MS = 150;
+const REPORTED_TYPES = new Set<string | undefined>(['Document', 'XHR', 'Fetch', 'Script']);
+const AWAITED_TYPES = new Set<string | undefined>(['Script', 'Stylesheet']);
+
+interface Request {
+  url: string;
+  method: string;
+  type?: Protocol.Network.ResourceType;
+  frameId?: string;
+  startedAt: number;
+}
+
+export interface LoadFault {
+  url: string;
+  method: string;
+  /** It was for the tab's page, not for something in it. */
+  isPage: boolean;
+  startedAt: number;
+  status?: number;
+  errorText?: string;
+}
+
+/** What one tab is loading that its own scripts cannot tell us about: documents, scripts and styles. */
+export class Loads {
+  /** Counts the documents that the main frame has committed. */
+  commits = 0;
+  /** When a navigation last ended without a page, which is how a download begins. */
+  abortedAt = 0;
+  /** The same, for the main frame alone. */
+  pageAbortedAt = 0;
+  readonly #requests = new Map<string, Request>();
+  readonly #navigations = new Map<string, { startedAt: number; requestId?: string }>();
+
+  constructor(
+    private readonly mainId: string,
+    private readonly onChange: () => void,
+    private readonly onFault: (fault: LoadFault) => void,
+  ) {}
+
+  /** The address that the tab is waiting to hear from. Until it does, its page answers no commands. */
+  get pendingUrl(): string | undefined {
+    return this.#requests.get(this.#navigations.get(this.mainId)?.requestId ?? '')?.url;
+  }
+
+  get navigating(): boolean {
+    return this.#navigations.has(this.mainId);
+  }
+
+  hasPending(since: number): boolean {
+    const frames = [...this.#navigations.values()].some(({ startedAt }) => startedAt >= since);
+    return (
+      frames ||
+      [...this.#requests.values()].some(({ type, startedAt }) => AWAITED_TYPES.has(type) && startedAt >= since)
+    );
+  }
+
+  expect(frameId = this.mainId, graceMs = START_GRACE_MS): void {
+    const asked = { startedAt: performance.now() };
+    if (this.#navigations.get(frameId)?.requestId) return;
+    this.#navigations.set(frameId, asked);
+    setTimeout(() => this.#navigations.get(frameId) === asked && this.endNavigation(frameId), graceMs).unref();
+  }
+
+  endNavigation(frameId: string): void {
+    if (this.#navigations.delete(frameId)) this.onChange();
+  }
+
+  watch(session: CDPSession): Promise<unknown> {
+    session.on(
+      'Page.frameRequestedNavigation',
+      ({ frameId, disposition }) => disposition === 'currentTab' && this.expect(frameId),
+    );
+    session.on(
+      'Page.navigatedWithinDocument',
+      ({ frameId }) => !this.#navigations.get(frameId)?.requestId && this.endNavigation(frameId),
+    );
+    session.on(
+      'Page.frameStoppedLoading',
+      ({ frameId }) => this.#navigations.get(frameId)?.requestId && this.endNavigation(frameId),
+    );
+    session.on('Page.frameDetached', ({ frameId, reason }) => reason === 'remove' && this.#leave(frameId));
+    session.on('Page.frameNavigated', ({ frame }) => {
+      if (frame.id === this.mainId) {
+        this.commits++;
+        this.#requests.clear();
+        this.#navigations.clear();
+      }
+      this.#leave(frame.id);
+    });
+    session.on('Network.requestWillBeSent', ({ requestId, request: { url, method }, type, frameId, loaderId }) => {
+      // A worker's script has no loader, and only the worker is told that it has come.
+      if (!loaderId || (!REPORTED_TYPES.has(type) && !AWAITED_TYPES.has(type))) return;
+      const startedAt = this.#requests.get(requestId)?.startedAt ?? performance.now();
+      this.#requests.set(requestId, { url, method, type, frameId, startedAt });
+      if (type !== 'Document' || !frameId) return;
+      this.#navigations.set(frameId, { startedAt, requestId });
+      this.onChange();
+    });
+    session.on(
+      'Network.responseReceived',
+      ({ requestId, response: { status } }) => status >= 400 && this.#fault(requestId, { status }),
+    );
+    session.on('Network.loadingFinished', ({ requestId }) => this.#finish(requestId));
+    session.on('Network.loadingFailed', ({ requestId, errorText }) => {
+      const frameId = this.#requests.get(requestId)?.frameId ?? '';
+      // Any other failure of a document is followed by an error page, which ends its navigation.
+      if (errorText !== 'net::ERR_ABORTED') this.#fault(requestId, { errorText });
+      else if (this.#navigations.get(frameId)?.requestId === requestId) {
+        this.abortedAt = performance.now();
+        if (frameId === this.mainId) this.pageAbortedAt = this.abortedAt;
+        this.endNavigation(frameId);
+      }
+      this.#finish(requestId);
+    });
+    return session
+      .send('Network.enable', { maxTotalBufferSize: 0, maxResourceBufferSize: 0, maxPostDataSize: 1 })
+      .catch(ignore);
+  }
+
+  #leave(frameId: string): void {
+    for (const [id, request] of this.#requests) if (request.frameId === frameId) this.#requests.delete(id);
+    this.#navigations.delete(frameId);
+    this.onChange();
+  }
+
+  #finish(requestId: string): void {
+    if (this.#requests.delete(requestId)) this.onChange();
+  }
+
+  #fault(requestId: string, outcome: Pick<LoadFault, 'status' | 'errorText'>): void {
+    const request = this.#requests.get(requestId);
+    if (!request || !REPORTED_TYPES.has(request.type)) return;
+    const { url, method, startedAt, type, frameId } = request;
+    this.onFault({ url, method, startedAt, isPage: type === 'Document' && frameId === this.mainId, ...outcome });
+  }
+}

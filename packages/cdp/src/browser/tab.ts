@@ -1,0 +1,125 @@
+import type { PageDialog, Viewport } from '@wheelhouse/base';
+import type { Protocol } from 'puppeteer-core';
+import { ignore, type CDPSession } from './connection.ts';
+import { Frames } from './frames.ts';
+import { Loads, type LoadFault } from './loads.ts';
+
+export interface TabListener {
+  onChange: () => void;
+  onFault: (fault: LoadFault) => void;
+  onPageError: (message: string) => void;
+  /** The page has asked for a new tab, which the browser is about to make. */
+  onWindowOpen: () => void;
+}
+
+export interface FileChooser {
+  frameId: string;
+  backendNodeId: number;
+  multiple: boolean;
+  openedAt: number;
+}
+
+/** One tab, with all of its frames. */
+export class Tab {
+  readonly frames: Frames;
+  readonly loads: Loads;
+  readonly ready: Promise<unknown>;
+  url: string;
+  title = '';
+  /** Whether it shows the browser's error page in place of `url`. */
+  unreachable = false;
+  crashed = false;
+  closed = false;
+  dialog: PageDialog | undefined;
+  /** The address of the frame that opened `dialog`. */
+  dialogSource = '';
+  chooser: FileChooser | undefined;
+
+  constructor(
+    readonly number: number,
+    readonly id: string,
+    readonly session: CDPSession,
+    readonly opener: Tab | undefined,
+    viewport: Viewport,
+    private userAgent: string | undefined,
+    private readonly listener: TabListener,
+  ) {
+    this.url = 'about:blank';
+    this.frames = new Frames(id, listener.onChange);
+    this.loads = new Loads(id, listener.onChange, listener.onFault);
+    session.on('Page.javascriptDialogOpening', ({ type, message, defaultPrompt, url }) => {
+      this.dialogSource = url;
+      this.dialog = {
+        Kind: type,
+        Message: message.slice(0, 2000),
+        DefaultText: defaultPrompt?.slice(0, 2000) || undefined,
+      };
+      listener.onChange();
+    });
+    session.on('Page.javascriptDialogClosed', () => {
+      this.dialog = undefined;
+      listener.onChange();
+    });
+    session.on('Inspector.targetCrashed', () => {
+      this.crashed = true;
+      this.frames.close();
+    });
+    this.ready = Promise.all([this.resize(viewport), this.#watch(session)]).catch(ignore);
+  }
+
+  resize({ Width, Height }: Viewport): Promise<unknown> {
+    const size = { width: Width, height: Height, screenWidth: Width, screenHeight: Height };
+    return this.session.send('Emulation.setDeviceMetricsOverride', { ...size, deviceScaleFactor: 1, mobile: false });
+  }
+
+  identifyAs(userAgent: string | undefined, session = this.session): Promise<unknown> | undefined {
+    this.userAgent = userAgent;
+    return userAgent ? session.send('Emulation.setUserAgentOverride', { userAgent }) : undefined;
+  }
+
+  #watch(session: CDPSession): Promise<unknown> {
+    const { listener } = this;
+    session.on('Target.attachedToTarget', ({ sessionId, targetInfo }) => {
+      const child = session.connection()?.session(sessionId);
+      if (child && targetInfo.type === 'iframe') return void this.#watch(child);
+      child?.send('Runtime.runIfWaitingForDebugger').catch(ignore);
+      session.send('Target.detachFromTarget', { sessionId }).catch(ignore);
+    });
+    session.on('Page.frameNavigated', ({ frame }) => this.#navigated(frame));
+    session.on('Page.navigatedWithinDocument', ({ frameId, url }) => {
+      if (frameId === this.id) this.url = url;
+      listener.onChange();
+    });
+    session.on('Page.windowOpen', listener.onWindowOpen);
+    session.on(
+      'Page.frameRequestedNavigation',
+      ({ disposition }) => disposition.startsWith('new') && listener.onWindowOpen(),
+    );
+    session.on('Page.fileChooserOpened', ({ frameId, backendNodeId, mode }) => {
+      if (backendNodeId)
+        this.chooser = { frameId, backendNodeId, multiple: mode === 'selectMultiple', openedAt: performance.now() };
+      listener.onChange();
+    });
+    session.on('Runtime.exceptionThrown', ({ exceptionDetails: { exception, text } }) => {
+      listener.onPageError(exception?.description ?? (typeof exception?.value === 'string' ? exception.value : text));
+    });
+    return Promise.all([
+      this.identifyAs(this.userAgent, session),
+      // Each process has its own idea of whether the window has the focus.
+      session.send('Emulation.setFocusEmulationEnabled', { enabled: true }),
+      this.frames.watch(session),
+      this.loads.watch(session),
+      session.send('Page.setInterceptFileChooserDialog', { enabled: true }),
+      session.send('Runtime.runIfWaitingForDebugger'),
+    ]).catch(ignore);
+  }
+
+  #navigated({ id, url, urlFragment = '', unreachableUrl }: Protocol.Page.Frame): void {
+    this.frames.dropChildrenOf(id);
+    if (id !== this.id) return;
+    this.url = unreachableUrl ?? url + urlFragment;
+    this.unreachable = unreachableUrl !== undefined;
+    this.crashed = false;
+    this.chooser = undefined;
+  }
+}

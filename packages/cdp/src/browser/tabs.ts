@@ -1,0 +1,216 @@
+import { DEFAULT_VIEWPORT, WheelhouseError, type Viewport } from '@wheelhouse/base';
+import type { Protocol } from 'puppeteer-core';
+import { ignore, type CDPSession, type Connection } from './connection.ts';
+import { AUTO_ATTACH } from './frames.ts';
+import type { Sharing } from './link.ts';
+import { Tab, type TabListener } from './tab.ts';
+import type { Changes } from './waiting.ts';
+
+export const MAX_TABS = 50;
+const NEW_TAB_GRACE_MS = 500;
+const OPEN_DEADLINE_MS = 30_000;
+
+export interface TabsListener extends Omit<TabListener, 'onChange' | 'onWindowOpen'> {
+  onOpened: (tab: Tab) => void;
+  onClosed: (tab: Tab) => void;
+  onRefused: () => void;
+}
+
+/** The browser's tabs. A new one becomes the active one, and when it closes its opener is active again. */
+export class Tabs {
+  /** Set in a shared browser, where the session has a context of its own. */
+  contextId: string | undefined;
+  /** Is given each new tab before any of its page runs. */
+  onSession: ((session: CDPSession) => void) | undefined;
+  /** Tabs that appeared while we were opening one. Only the reply says which of them is ours. */
+  readonly #undecided = new Set<Protocol.Target.AttachedToTargetEvent[]>();
+  readonly #created = new Set<string>();
+  #viewport = DEFAULT_VIEWPORT;
+  #userAgent: string | undefined;
+  /** The most recently active last. */
+  #tabs: Tab[] = [];
+  #active: Tab | undefined;
+  #opened = 0;
+  #leaving = false;
+  #expected: object | undefined;
+
+  constructor(
+    private readonly connection: Connection,
+    private readonly changes: Changes,
+    private readonly listener: TabsListener,
+    readonly sharing?: Sharing,
+  ) {}
+
+  /** A closed tab stays active for the moment that its replacement takes to open. */
+  get active(): Tab {
+    if (!this.#active) throw new WheelhouseError('unavailable', 'The browser has no tab yet.');
+    return this.#active;
+  }
+
+  get all(): Tab[] {
+    return this.#tabs.toSorted((a, b) => a.number - b.number);
+  }
+
+  get viewport(): Viewport {
+    return this.#viewport;
+  }
+
+  get expectingTab(): boolean {
+    return this.#expected !== undefined || this.active.closed;
+  }
+
+  async start(): Promise<void> {
+    const { connection } = this;
+    connection.on('Target.attachedToTarget', (attached) => this.#attached(attached));
+    connection.on('Target.detachedFromTarget', ({ targetId }) => this.#detached(targetId));
+    connection.on('Target.targetInfoChanged', ({ targetInfo: { targetId, title } }) => {
+      const tab = this.#tabs.find(({ id }) => id === targetId);
+      if (tab) tab.title = title.slice(0, 300);
+      this.changes.announce();
+    });
+    if (this.sharing === 'own-context') {
+      this.contextId = (
+        await connection.send('Target.createBrowserContext', { disposeOnDetach: true })
+      ).browserContextId;
+    }
+    const filter = [{ type: 'page' }];
+    await Promise.all([
+      connection.send('Target.setDiscoverTargets', { discover: true, filter }),
+      connection.send('Target.setAutoAttach', { ...AUTO_ATTACH, filter }),
+    ]);
+    await (this.#active ?? (await this.open())).ready;
+  }
+
+  async open(): Promise<Tab> {
+    if (this.#tabs.length >= MAX_TABS)
+      throw new WheelhouseError('too-many', `${MAX_TABS} tabs are open. Close one with browser_Tabs.`);
+    const targetId = await this.#create();
+    await this.changes.until(() => this.#active?.id === targetId, OPEN_DEADLINE_MS);
+    await this.active.ready;
+    return this.active;
+  }
+
+  /** Whether a target is this session's, and not one that somebody else has in the same Chrome. */
+  owns({ targetId, browserContextId, openerId }: Protocol.Target.TargetInfo): boolean {
+    if (this.sharing === 'own-context') return browserContextId === this.contextId;
+    return !this.sharing || this.#created.has(targetId) || this.#tabs.some(({ id }) => id === openerId);
+  }
+
+  /** Takes what is ours out of a shared browser. */
+  async leave(): Promise<void> {
+    this.#leaving = true;
+    if (this.contextId)
+      await this.connection.send('Target.disposeBrowserContext', { browserContextId: this.contextId });
+    else if (this.sharing)
+      await Promise.all(this.#tabs.map(({ id }) => this.connection.send('Target.closeTarget', { targetId: id })));
+  }
+
+  activate(tab: Tab): void {
+    this.#tabs = [...this.#tabs.filter((other) => other !== tab), tab];
+    if (this.#active) tab.session.send('Page.bringToFront').catch(ignore);
+    this.#active = tab;
+    this.changes.announce();
+  }
+
+  async close(tab: Tab): Promise<void> {
+    await this.connection.send('Target.closeTarget', { targetId: tab.id });
+    await this.changes.until(() => tab.closed, OPEN_DEADLINE_MS);
+  }
+
+  async resize(viewport: Viewport): Promise<void> {
+    if (viewport.Width === this.#viewport.Width && viewport.Height === this.#viewport.Height) return;
+    this.#viewport = viewport;
+    // A tab behind a dialog does not answer, so only the active one is awaited.
+    for (const tab of this.#tabs) if (tab !== this.#active) tab.resize(viewport).catch(ignore);
+    await this.active.resize(viewport);
+  }
+
+  async identifyAs(userAgent: string | undefined): Promise<void> {
+    this.#userAgent = userAgent;
+    await this.active.identifyAs(userAgent);
+  }
+
+  /** A frame that is not known to be inside a page is taken for a page, which has the stricter rules. */
+  isSubframe(frameId: string): boolean {
+    return this.#tabs.some((tab) => tab.id !== frameId && tab.frames.has(frameId));
+  }
+
+  /** Whose script a request from this frame comes from. A new tab's first request comes from its opener. */
+  originOf(frameId: string): string | undefined {
+    const tab = this.#tabs.find(({ id, frames }) => id === frameId || frames.has(frameId));
+    const origin = tab?.frames.originOf(frameId);
+    return tab?.opener && tab.loads.commits === 0 ? this.originOf(tab.opener.id) : origin;
+  }
+
+  async #create(): Promise<string> {
+    const appeared: Protocol.Target.AttachedToTargetEvent[] = [];
+    this.#undecided.add(appeared);
+    try {
+      const { targetId } = await this.connection.send('Target.createTarget', {
+        url: 'about:blank',
+        browserContextId: this.contextId,
+      });
+      this.#created.add(targetId);
+      return targetId;
+    } finally {
+      this.#undecided.delete(appeared);
+      for (const attached of appeared) this.#attached(attached);
+    }
+  }
+
+  #attached(attached: Protocol.Target.AttachedToTargetEvent): void {
+    const { sessionId, targetInfo } = attached;
+    const session = this.connection.session(sessionId);
+    if (!session || targetInfo.type !== 'page') return;
+    if (!this.owns(targetInfo)) {
+      const [waiting] = this.#undecided;
+      return waiting ? void waiting.push(attached) : letBe(session);
+    }
+    this.onSession?.(session);
+    const openedByPage = this.#expected !== undefined || targetInfo.openerId !== undefined;
+    this.#expected = undefined;
+    if (this.#tabs.length >= MAX_TABS) {
+      session.send('Runtime.runIfWaitingForDebugger').catch(ignore);
+      this.connection.send('Target.closeTarget', { targetId: targetInfo.targetId }).catch(ignore);
+      return this.listener.onRefused();
+    }
+    const opener = openedByPage ? (this.#tabs.find(({ id }) => id === targetInfo.openerId) ?? this.#active) : undefined;
+    const tab = new Tab(++this.#opened, targetInfo.targetId, session, opener, this.#viewport, this.#userAgent, {
+      onFault: this.listener.onFault,
+      onPageError: this.listener.onPageError,
+      onChange: this.changes.announce,
+      onWindowOpen: () => this.#expectTab(),
+    });
+    // Its first request may come a moment after the tab does.
+    if (opener) tab.loads.expect(tab.id, NEW_TAB_GRACE_MS);
+    this.activate(tab);
+    if (opener) this.listener.onOpened(tab);
+  }
+
+  #expectTab(): void {
+    const expectation = (this.#expected = {});
+    setTimeout(() => {
+      if (this.#expected === expectation) this.#expected = undefined;
+      this.changes.announce();
+    }, NEW_TAB_GRACE_MS).unref();
+  }
+
+  #detached(targetId: string | undefined): void {
+    const tab = this.#tabs.find(({ id }) => id === targetId);
+    if (!tab) return;
+    tab.closed = true;
+    tab.dialog = undefined;
+    this.#tabs = this.#tabs.filter((other) => other !== tab);
+    tab.frames.close();
+    const next = tab.opener && !tab.opener.closed ? tab.opener : this.#tabs.at(-1);
+    if (!next && !this.#leaving) this.open().catch(ignore);
+    else if (next && tab === this.#active) this.activate(next);
+    this.listener.onClosed(tab);
+  }
+}
+
+/** Lets go of somebody else's target, which may be waiting for us. */
+export function letBe(session: CDPSession): void {
+  session.send('Runtime.runIfWaitingForDebugger').catch(ignore);
+  session.detach().catch(ignore);
+}

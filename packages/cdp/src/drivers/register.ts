@@ -1,0 +1,20 @@
+import { BaseRemoteBrowserProvider, ClassFactory } from '@wheelhouse/base';
+import { BrowserbaseRemoteBrowser } from './cloud/browserbase.ts';
+import { BrowserlessRemoteBrowser } from './cloud/browserless.ts';
+import { HyperbrowserRemoteBrowser } from './cloud/hyperbrowser.ts';
+import { SteelRemoteBrowser } from './cloud/steel.ts';
+import { RemoteChromeBrowser } from './remote/remote-chrome.ts';
+import { SelfHostRemoteBrowser } from './self-host.ts';
+
+/** Importing `wheelhouse` calls it. */
+export function registerBuiltInDrivers(): void {
+  const drivers = {
+    SelfHostRemoteBrowser,
+    RemoteChromeBrowser,
+    BrowserbaseRemoteBrowser,
+    SteelRemoteBrowser,
+    BrowserlessRemoteBrowser,
+    HyperbrowserRemoteBrowser,
+  };
+  for (const [name, driver] of Object.entries(drivers)) ClassFactory.Register(BaseRemoteBrowserProvider, driver, name);
+}

@@ -1,0 +1,156 @@
+import {
+  BaseRemoteBrowserProvider,
+  WheelhouseError,
+  messageOf,
+  type IRemoteBrowserDriverSession,
+  type RemoteBrowserProviderContext,
+} from '@wheelhouse/base';
+import pRetry from 'p-retry';
+import type { NativeHarness, Sharing } from '../../browser/link.ts';
+import { TIMED_OUT, within } from '../../browser/waiting.ts';
+import { makeScratchDir, removeScratchDir } from '../../files/scratch.ts';
+import { NetworkPolicy } from '../../network/network-policy.ts';
+
+/** Some vendors close a connection that has carried no command for minutes. */
+const KEEP_ALIVE_MS = 30_000;
+const ANSWER_DEADLINE_MS = 20_000;
+const EXPIRY_SLACK_MS = 60_000;
+const SHORTEST_KEY = 8;
+
+/** What a driver can do for a browser besides connecting to it. */
+export interface BrowserBackend {
+  /** Called exactly once, also when connecting failed. */
+  Release?(): Promise<unknown>;
+  GetLiveViewUrl?(): Promise<string>;
+  InvokeNativeAIControl?: NativeHarness;
+}
+
+export interface AcquiredBrowser {
+  /** An `http` or `ws` address. Its query, and `Headers`, are kept out of errors and logs. */
+  CdpEndpoint: string;
+  Headers?: Record<string, string>;
+  Backend?: BrowserBackend;
+  /** For a Chrome that others use too. */
+  Sharing?: Sharing;
+  /** When the vendor will end it, in milliseconds since the epoch. */
+  ExpiresAt?: number;
+}
+
+/** A driver for a Chrome on another machine. It only acquires the browser and says how to release it. */
+export abstract class CdpRemoteBrowserProvider extends BaseRemoteBrowserProvider {
+  #backend: BrowserBackend | undefined;
+  readonly #closers: (() => unknown)[] = [];
+
+  protected abstract AcquireSession(context: RemoteBrowserProviderContext): Promise<AcquiredBrowser>;
+
+  async Connect(context: RemoteBrowserProviderContext): Promise<IRemoteBrowserDriverSession> {
+    if (context.Options.StrictNetwork) {
+      throw new WheelhouseError(
+        'bad-input',
+        `StrictNetwork cannot be enforced on ${context.ProviderName}, whose traffic does not pass this machine. Use Self-Hosted Chrome.`,
+      );
+    }
+    const policy = new NetworkPolicy(context.Options);
+    try {
+      const acquired = await this.AcquireSession(context);
+      this.#backend = acquired.Backend;
+      return await this.#attach(acquired, context, policy);
+    } catch (error) {
+      throw explain(error, context, 'gave no browser');
+    }
+  }
+
+  async Disconnect(): Promise<void> {
+    const backend = this.#backend;
+    this.#backend = undefined;
+    try {
+      await backend?.Release?.();
+    } catch (error) {
+      throw this.Context
+        ? explain(error, this.Context, 'did not release a browser, which may be billed until it expires')
+        : error;
+    } finally {
+      for (const close of this.#closers.splice(0)) await close();
+    }
+  }
+
+  async #attach(
+    acquired: AcquiredBrowser,
+    context: RemoteBrowserProviderContext,
+    policy: NetworkPolicy,
+  ): Promise<IRemoteBrowserDriverSession> {
+    const { CdpEndpoint, Headers = {}, Backend, Sharing, ExpiresAt = Infinity } = acquired;
+    const [{ openRemoteSocket, parseEndpoint }, { CdpSession }] = await Promise.all([
+      import('./remote-socket.ts'),
+      import('../../session/cdp-session.ts'),
+    ]);
+    const endpoint = parseEndpoint(CdpEndpoint);
+    const keys = [...endpoint.searchParams].flatMap(([name, value]) =>
+      /key|token|secret|auth|sig/i.test(name) ? value : [],
+    );
+    for (const key of [
+      ...keys,
+      endpoint.password,
+      ...Object.values(Headers).map((value) => value.replace(/^\w+ /, '')),
+    ]) {
+      if (key.length >= SHORTEST_KEY) context.Secrets.Protect('key', key);
+    }
+    const { socket, transport } = await pRetry(() => openRemoteSocket(endpoint, Headers), {
+      retries: 2,
+      minTimeout: 500,
+      shouldRetry: ({ error }) => 'status' in error && error.status === 429,
+    });
+    this.#closers.push(() => socket.terminate());
+    const lost = new Promise((resolve) => socket.once('close', resolve)).then(() =>
+      Date.now() > ExpiresAt - EXPIRY_SLACK_MS
+        ? `${context.ProviderName} ended the browser at the end of its lifetime. Raise LifetimeMinutes in its Configuration.`
+        : `The connection to ${context.ProviderName} was lost.`,
+    );
+    const scratchDir = makeScratchDir();
+    this.#closers.push(() => removeScratchDir(scratchDir));
+    const liveViewUrl = Backend?.GetLiveViewUrl?.bind(Backend);
+    const session = await CdpSession.attach({
+      transport,
+      lost,
+      scratchDir,
+      sharing: Sharing,
+      liveViewUrl,
+      harness: Backend?.InvokeNativeAIControl?.bind(Backend),
+    });
+    const checkPulse = async () => {
+      const answer = await within(session.connection.send('Browser.getVersion'), ANSWER_DEADLINE_MS).catch(
+        () => undefined,
+      );
+      if (answer === TIMED_OUT) socket.terminate();
+    };
+    const pulse = setInterval(() => void checkPulse(), KEEP_ALIVE_MS);
+    this.#closers.push(() => clearInterval(pulse));
+    await session.claim(context, policy);
+    return session;
+  }
+}
+
+/** Without the cause, which may quote an address with a key in it. */
+function explain(
+  error: unknown,
+  { ProviderName, Secrets }: RemoteBrowserProviderContext,
+  what: string,
+): WheelhouseError {
+  if (error instanceof WheelhouseError) return new WheelhouseError(error.Code, Secrets.Redact(error.message));
+  const {
+    statusCode,
+    status = statusCode,
+    cause,
+  } = Object(error) as { status?: number; statusCode?: number; cause?: unknown };
+  const said = Secrets.Redact(messageOf(error) + (cause && !status ? ` (${messageOf(cause)})` : '')).slice(0, 500);
+  const remedy =
+    status === 401 || status === 403
+      ? 'It refused the key. Check that it is set, and current.'
+      : status === 429
+        ? 'The account is at its limit of browsers or requests. End a session, or try again shortly.'
+        : "Check the provider's Configuration, and that it can be reached.";
+  return new WheelhouseError(
+    status === 429 ? 'too-many' : 'unavailable',
+    `${ProviderName} ${what}. ${remedy} It said: ${said}`,
+  );
+}

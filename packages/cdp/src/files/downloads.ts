@@ -1,0 +1,107 @@
+import { mkdirSync, renameSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Download } from '@wheelhouse/base';
+import sanitize from 'sanitize-filename';
+import { ignore, type Connection } from '../browser/connection.ts';
+
+/** Of all of a session's downloads together. */
+export const MAX_DOWNLOAD_BYTES = 2 * 1024 ** 3;
+export const MAX_DOWNLOADS = 1000;
+
+export interface SessionDownload extends Download {
+  path?: string;
+  startedAt: number;
+}
+
+/** Saves what the browser downloads as `<folder>/<DownloadID>/<FileName>`. */
+export class Downloads {
+  count = 0;
+  #bytes = 0;
+  readonly #byGuid = new Map<string, SessionDownload>();
+
+  constructor(
+    private readonly connection: Connection,
+    private readonly folder: string,
+    private readonly onLimit: (text: string) => void,
+    private readonly onChange: (download: SessionDownload) => void,
+  ) {}
+
+  get all(): SessionDownload[] {
+    return [...this.#byGuid.values()];
+  }
+
+  /** In a browser on another machine, where a file would be saved out of our reach. */
+  async refuse(browserContextId: string | undefined): Promise<void> {
+    this.#listen();
+    await this.connection.send('Browser.setDownloadBehavior', {
+      behavior: 'deny',
+      browserContextId,
+      eventsEnabled: true,
+    });
+  }
+
+  async start(): Promise<void> {
+    this.#listen();
+    // Chrome names each file by its guid, so a page's choice of name never becomes a path.
+    await this.connection.send('Browser.setDownloadBehavior', {
+      behavior: 'allowAndName',
+      downloadPath: this.folder,
+      eventsEnabled: true,
+    });
+  }
+
+  #listen(): void {
+    const { connection } = this;
+    connection.on('Browser.downloadWillBegin', ({ guid, url, suggestedFilename }) => {
+      if (this.count >= MAX_DOWNLOADS) return this.#turnAway(guid);
+      const download: SessionDownload = {
+        DownloadID: `d${++this.count}`,
+        FileName: sanitize(suggestedFilename) || 'download',
+        Url: url.slice(0, 2000),
+        State: 'in-progress',
+        Bytes: 0,
+        startedAt: performance.now(),
+      };
+      this.#byGuid.set(guid, download);
+      this.onChange(download);
+    });
+    connection.on('Browser.downloadProgress', ({ guid, state, receivedBytes }) => {
+      const download = this.#byGuid.get(guid);
+      if (!download && state === 'completed' && /^[\w-]+$/.test(guid)) rmSync(join(this.folder, guid), { force: true });
+      if (download?.State !== 'in-progress') return;
+      this.#bytes += receivedBytes - download.Bytes;
+      download.Bytes = receivedBytes;
+      if (this.#bytes > MAX_DOWNLOAD_BYTES && state === 'inProgress') this.#turnAway(guid);
+      if (state === 'inProgress') return;
+      download.path = state === 'completed' ? this.#keep(guid, download) : undefined;
+      if (!download.path) this.#bytes -= receivedBytes;
+      download.State = download.path ? 'completed' : 'failed';
+      this.onChange(download);
+    });
+  }
+
+  /** Call once the browser has exited. */
+  discardUnfinished(): void {
+    for (const [guid, { State }] of this.#byGuid) {
+      if (State === 'in-progress') rmSync(join(this.folder, `${guid}.crdownload`), { force: true });
+    }
+  }
+
+  #turnAway(guid: string): void {
+    this.onLimit(
+      `A download was stopped: a session keeps at most ${MAX_DOWNLOADS} files and ${MAX_DOWNLOAD_BYTES / 1024 ** 3} GB.`,
+    );
+    this.connection.send('Browser.cancelDownload', { guid }).catch(ignore);
+  }
+
+  #keep(guid: string, { DownloadID, FileName }: Download): string | undefined {
+    const path = join(this.folder, DownloadID, FileName);
+    try {
+      mkdirSync(join(this.folder, DownloadID), { recursive: true, mode: 0o700 });
+      renameSync(join(this.folder, guid), path);
+      return path;
+    } catch {
+      return undefined;
+    }
+  }
+}

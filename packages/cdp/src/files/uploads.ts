@@ -1,0 +1,117 @@
+import { mkdtemp, readFile, realpath, stat, writeFile } from 'node:fs/promises';
+import { basename, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { WheelhouseError, type UploadFile } from '@wheelhouse/base';
+import sanitize from 'sanitize-filename';
+import { ignore } from '../browser/connection.ts';
+import type { PageDocument } from '../browser/page-document.ts';
+import type { Downloads } from './downloads.ts';
+
+export const MAX_UPLOAD_BYTES = 20 * 1024 ** 2;
+
+const MAX_SESSION_UPLOAD_BYTES = 1024 ** 3;
+
+const SET_FILES = `function (files) {
+  const transfer = new DataTransfer();
+  for (const { name, type, base64 } of files)
+    transfer.items.add(new File([Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0))], name, { type }));
+  this.files = transfer.files;
+  for (const type of ['input', 'change']) this.dispatchEvent(new Event(type, { bubbles: true }));
+}`;
+
+async function readForSending(path: string): Promise<{ name: string; type: string; base64: string }> {
+  const name = basename(path);
+  if ((await stat(path)).size > MAX_UPLOAD_BYTES) {
+    throw new WheelhouseError(
+      'too-large',
+      `A remote browser takes files of up to ${MAX_UPLOAD_BYTES / 1024 ** 2} MB, and ${JSON.stringify(name)} is larger.`,
+    );
+  }
+  const { default: mime } = await import('mime');
+  return { name, type: mime.getType(name) ?? '', base64: await readFile(path, 'base64') };
+}
+
+/** Turns what the agent names into files that the browser may read. No other path on this machine can come of it. */
+export class Uploads {
+  #bytes = 0;
+
+  constructor(
+    private readonly scratchDir: string,
+    private readonly downloads: Downloads,
+    private readonly uploadDir: string | undefined,
+    private readonly sharesDisk: boolean,
+  ) {}
+
+  /** Puts files from `pathOf` in a file input. A browser on another machine is sent their content. */
+  async give(
+    { session, contextId }: PageDocument,
+    input: { objectId: string } | { backendNodeId: number },
+    files: string[],
+  ): Promise<void> {
+    if (this.sharesDisk) return session.send('DOM.setFileInputFiles', { files, ...input });
+    const contents = await Promise.all(files.map(readForSending));
+    const { objectId } =
+      'objectId' in input
+        ? input
+        : (await session.send('DOM.resolveNode', { ...input, executionContextId: contextId })).object;
+    await session.send('Runtime.callFunctionOn', {
+      objectId,
+      functionDeclaration: SET_FILES,
+      arguments: [{ value: contents }],
+    });
+  }
+
+  async pathOf(file: UploadFile): Promise<string> {
+    const content = contentOf(file);
+    if (content) {
+      if (this.#bytes + content.length > MAX_SESSION_UPLOAD_BYTES) {
+        throw new WheelhouseError(
+          'too-large',
+          `A session takes at most ${MAX_SESSION_UPLOAD_BYTES / 1024 ** 3} GB of uploads. Start another.`,
+        );
+      }
+      this.#bytes += content.length;
+      const path = join(
+        await mkdtemp(join(this.scratchDir, 'upload-')),
+        sanitize(file.Name.split(/[\\/]/).pop() ?? '') || 'file',
+      );
+      await writeFile(path, content);
+      return path;
+    }
+    const download = this.downloads.all.findLast(
+      ({ path, DownloadID, FileName }) => path && [DownloadID, FileName, path].includes(file.Name),
+    );
+    const path = download?.path ?? (await this.#inUploadDir(file.Name));
+    if (path) return path;
+    const folder = this.uploadDir ? 'nor a file in the upload folder' : 'and there is no upload folder (--upload-dir)';
+    throw new WheelhouseError(
+      'not-found',
+      `${JSON.stringify(file.Name)} is not one of this session's downloads, ${folder}. Give its content as text or base64.`,
+    );
+  }
+
+  async #inUploadDir(name: string): Promise<string | undefined> {
+    if (!this.uploadDir) return undefined;
+    // Real paths, so that neither `..` nor a link leads out.
+    const root = await realpath(this.uploadDir).catch(ignore);
+    const path = root && (await realpath(resolve(root, name)).catch(ignore));
+    if (!root || !path) return undefined;
+    const inside = relative(root, path);
+    return inside.split(sep)[0] !== '..' && !isAbsolute(inside) && (await stat(path)).isFile() ? path : undefined;
+  }
+}
+
+function contentOf({ Name, Text, Base64 }: UploadFile): Buffer | undefined {
+  const refuse = (fault: string) => new WheelhouseError('bad-input', `${JSON.stringify(Name)} ${fault}`);
+  if (Text && Base64) throw refuse('has both text and base64. Give one.');
+  const encoded = Base64?.replace(/^data:[^,]*;base64,/, '');
+  if (encoded && /[^\w+/=\s-]/.test(encoded))
+    throw refuse('has base64 that is not valid. For plain content, use text.');
+  const content = encoded
+    ? Buffer.from(encoded, 'base64')
+    : (Text ?? Base64) === undefined
+      ? undefined
+      : Buffer.from(Text ?? '');
+  if (content && content.length > MAX_UPLOAD_BYTES)
+    throw refuse(`is over ${MAX_UPLOAD_BYTES / 1024 ** 2} MB. Put it in the upload folder instead.`);
+  return content;
+}

@@ -1,0 +1,65 @@
+import { elementAt, focusedElement, lineageOf } from '../isolated-world/dom/flat-tree.ts';
+import { idOf } from '../isolated-world/dom/node-ids.ts';
+import { clip, describe } from '../isolated-world/semantics/names.ts';
+import { CONTROL_SELECTOR, takesText } from '../isolated-world/semantics/roles.ts';
+import { isChecked, isSecret, valueOf } from '../isolated-world/semantics/states.ts';
+import { afterPage, beforePage, report } from './listening.ts';
+import type { Deed } from './protocol.ts';
+import { isSensitive, noticePasswordFields } from './sensitive.ts';
+
+const LONGEST_VALUE = 120;
+const TOGGLE = 'input:is([type=checkbox],[type=radio])';
+/** What is done to these is told when their value changes. */
+const FIELD = 'select,option,textarea,input:not([type=button],[type=submit],[type=reset],[type=image],[type=file])';
+
+const did = (deed: Deed) => report({ kind: 'deed', deed });
+
+export function reportValue(field: Element): void {
+  if (isSecret(field)) report({ kind: 'password', field: idOf(field), value: valueOf(field) });
+  const target = describe(field);
+  if (field.matches(TOGGLE)) return did({ verb: isChecked(field) ? 'checked' : 'unchecked', target });
+  const value = isSensitive(field, target) ? undefined : clip(valueOf(field), LONGEST_VALUE);
+  did({ verb: takesText(field) ? 'typed' : 'chose', target, value });
+}
+
+function reportClick(event: MouseEvent): void {
+  // A key, or a label, clicks nowhere in particular.
+  const hit = event.detail > 0 ? elementAt(event.clientX, event.clientY) : focusedElement();
+  if (!hit) return;
+  const control = lineageOf(hit).find((element) => element.matches(`${CONTROL_SELECTOR},label`));
+  const subject = control instanceof HTMLLabelElement ? (control.control ?? control) : (control ?? hit);
+  if (subject.matches(FIELD) || takesText(subject)) return;
+  const target = describe(subject);
+  if (control || target.role === 'clickable') did({ verb: 'clicked', target });
+}
+
+/** Reports clicks, typing and choices. A password is reported before the page's own handlers can echo it. */
+export function watchDeeds(): void {
+  const edited = () => report({ kind: 'edited' });
+  noticePasswordFields(document);
+  beforePage('mousedown', ({ clientX, clientY }) => {
+    noticePasswordFields(elementAt(clientX, clientY)?.getRootNode() ?? document);
+    edited();
+  });
+  beforePage('click', reportClick);
+  beforePage('focusout', edited);
+  beforePage('input', (event) => {
+    const [origin] = event.composedPath();
+    const field = origin instanceof Element && origin.matches(FIELD) ? origin : focusedElement();
+    if (field && !field.matches('[type=file]')) reportValue(field);
+  });
+  // An editor with a model of its own cancels the browser's edit, so that no input event follows.
+  afterPage('beforeinput', (event) => {
+    const field = focusedElement();
+    if (event.defaultPrevented && field) setTimeout(() => reportValue(field));
+  });
+  beforePage('keydown', ({ key, isComposing }) => {
+    const field = focusedElement();
+    if (key === 'Enter' && !isComposing && field instanceof HTMLInputElement && takesText(field))
+      did({ verb: 'entered', target: describe(field) });
+  });
+  beforePage('dragend', ({ target, dataTransfer }) => {
+    if (target instanceof Element && dataTransfer?.dropEffect !== 'none')
+      did({ verb: 'dragged', target: describe(target) });
+  });
+}

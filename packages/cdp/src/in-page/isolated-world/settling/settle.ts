@@ -1,0 +1,100 @@
+import { SIGNAL, type Settled } from '../../protocol.ts';
+import { pageRunsScripts, signal } from '../dom/bridge.ts';
+import { documentRoots, isWithin, nodesInside, parentOf } from '../dom/flat-tree.ts';
+import { isShown } from '../reading/visibility.ts';
+import { CONTROL_SELECTOR } from '../semantics/roles.ts';
+import { runningAnimations, watch } from './action-watch.ts';
+
+const POLL_MS = 4;
+const LONGEST_AWAITED_ANIMATION_MS = 1200;
+/** Images and frames get this long, after the document itself, to let `load` handlers run. */
+const LOAD_GRACE_MS = 700;
+/** A page that has scripts and shows nothing is still starting, for this long after its document. */
+const BLANK_GRACE_MS = 1500;
+const CONTENT = `img,svg,canvas,video,${CONTROL_SELECTOR}`;
+const NODES_SEARCHED = 1000;
+const PLACING_PROPERTY =
+  /^(opacity|visibility|display|transform|translate|scale|clipPath|top|left|right|bottom|inset|margin|(max|min)?(height|width)|gridTemplate|flex|contentVisibility)/i;
+
+export const pause = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms));
+
+/** A frame that is out of sight is never painted, so this does not wait for long. */
+export const nextFrame = (): Promise<unknown> =>
+  pageRunsScripts() ? Promise.race([new Promise(requestAnimationFrame), pause(100)]) : Promise.resolve();
+
+function nextTask(): Promise<unknown> {
+  const { port1, port2 } = new MessageChannel();
+  port2.postMessage(0);
+  return new Promise((resolve) => (port1.onmessage = resolve)).finally(() => port1.close());
+}
+
+/** The element that an animation will soon have moved, shown or hidden. A change of colour does neither. */
+export function placedBy(animation: Animation): Element | undefined {
+  const { effect } = animation;
+  if (!(effect instanceof KeyframeEffect) || effect.pseudoElement || !(animation.timeline instanceof DocumentTimeline))
+    return undefined;
+  const remaining = Number(effect.getComputedTiming().endTime) - Number(animation.currentTime);
+  if (!(remaining <= LONGEST_AWAITED_ANIMATION_MS)) return undefined;
+  const places = effect
+    .getKeyframes()
+    .some((frame) => Object.keys(frame).some((property) => PLACING_PROPERTY.test(property)));
+  return (places && effect.target) || undefined;
+}
+
+function isRevealing(animation: Animation): boolean {
+  const element = watch.earlierAnimations.has(animation) ? undefined : placedBy(animation);
+  if (!element || (watch.target && isWithin(element, watch.target) && watch.target.matches(CONTROL_SELECTOR)))
+    return false;
+  return element.textContent.trim() !== '' || element.matches(CONTROL_SELECTOR) || hasContent(element, () => true);
+}
+
+/** Whether text, a picture or a control is inside, in an element that passes the test. */
+function hasContent(element: Element, test: (holder: Element) => boolean): boolean {
+  let count = 0;
+  for (const node of nodesInside(element, NODES_SEARCHED)) {
+    const isContent = node instanceof Element ? node.matches(CONTENT) : node instanceof Text && /\S/.test(node.data);
+    const holder = isContent ? (node instanceof Element ? node : parentOf(node)) : undefined;
+    if ((holder && test(holder)) || ++count === NODES_SEARCHED) return true;
+  }
+  return false;
+}
+
+function isLoading(): boolean {
+  if (watch.active) return false;
+  const [timing] = performance.getEntriesByType('navigation') as PerformanceNavigationTiming[];
+  const parsedAt = timing?.domContentLoadedEventEnd;
+  const sinceParsed = parsedAt ? performance.now() - parsedAt : 0;
+  if (document.readyState !== 'complete' && sinceParsed < LOAD_GRACE_MS) return true;
+  const mayBeStarting =
+    window === top && parsedAt !== undefined && sinceParsed < BLANK_GRACE_MS && document.scripts.length > 0;
+  return mayBeStarting && !documentRoots().some((root) => hasContent(root, isShown));
+}
+
+/** Waits for the work that the action caused in this document, and for nothing else. */
+export async function settle(limitMs: number): Promise<Settled> {
+  const deadline = performance.now() + limitMs;
+  let wasAnimating = false;
+  async function isBusy(): Promise<boolean> {
+    // Asking for animations makes the browser work out styles, so it comes last.
+    if (isLoading() || signal(SIGNAL.isBusy)) return true;
+    const isAnimating = () => runningAnimations().some(isRevealing);
+    // The page hears of an animation's end only in the next frame.
+    if (wasAnimating && !isAnimating()) await nextFrame().then(nextTask);
+    return (wasAnimating = isAnimating()) || signal(SIGNAL.isBusy);
+  }
+  let busy = false;
+  let waited = watch.scrolled;
+  if (pageRunsScripts()) {
+    if (watch.scrolled) {
+      // Scroll handlers run in the next frame, and intersection observers after it.
+      watch.scrolled = false;
+      await nextFrame().then(nextFrame);
+    }
+    await nextTask();
+    while ((busy = await isBusy()) && performance.now() < deadline && !window.closed) {
+      waited = true;
+      await pause(POLL_MS);
+    }
+  }
+  return { busy, waited, download: watch.download, closing: window.closed };
+}

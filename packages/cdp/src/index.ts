@@ -1,0 +1,11 @@
+export { CdpRemoteBrowserSession } from '@wheelhouse/base';
+export { findChrome } from '@wheelhouse/setup';
+export { Credentials } from './auth/credentials.ts';
+export { destinationOf } from './secrets/destination.ts';
+export { registerBuiltInDrivers } from './drivers/register.ts';
+export { CdpRemoteBrowserProvider, type AcquiredBrowser, type BrowserBackend } from './drivers/remote/cdp-provider.ts';
+export { SelfHostRemoteBrowser } from './drivers/self-host.ts';
+export { classifyAddress, type AddressClass } from './network/addresses.ts';
+export { HostList } from './network/host-list.ts';
+export { parseWebAddress } from './network/web-address.ts';
+export { NetworkPolicy, type Resolver } from './network/network-policy.ts';

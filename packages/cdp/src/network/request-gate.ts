@@ -1,0 +1,109 @@
+import type { Protocol } from 'puppeteer-core';
+import type { SiteAuth } from '../auth/site-auth.ts';
+import { CDPSessionEvent, ignore, type CDPSession, type Connection, type Target } from '../browser/connection.ts';
+import type { Tabs } from '../browser/tabs.ts';
+import { portOf } from './host-list.ts';
+import type { ProxyRules } from './loopback-proxy.ts';
+import { FROM_PUBLIC_PAGE, isLoopbackUrl } from './network-policy.ts';
+
+const DOCUMENTS: Protocol.Fetch.RequestPattern = { resourceType: 'Document' };
+/** Wider than loopback; the policy decides. */
+const MAYBE_LOOPBACK = ['*://*localhost*', '*://127.*', '*://0.*', '*://[*', '*://*@*'];
+
+/** The rules that depend on what a request is for, which the proxy cannot see: pages, and who reaches loopback. */
+export class RequestGate {
+  /** The address that the agent is opening, which is on purpose whatever page the tab shows. */
+  purpose: string | undefined;
+  /** Asks the person driving, if there is one. Unanswered, the site's own refusal is shown. */
+  askForPassword:
+    | ((site: { origin: string; realm: string }) => Promise<{ username: string; password: string } | undefined>)
+    | undefined;
+
+  readonly #fromLoopback = new Set<string>();
+  readonly #watched = new Set<Target>();
+
+  constructor(
+    private readonly connection: Connection,
+    private readonly tabs: Tabs,
+    private readonly rules: ProxyRules,
+    private readonly auth: SiteAuth,
+    private readonly hasProxy: boolean,
+  ) {}
+
+  async start(): Promise<void> {
+    if (!this.tabs.sharing) return this.#watch(this.connection);
+    // Interception for the whole browser would hold up other people's tabs.
+    const watchTree = async (session: CDPSession): Promise<void> => {
+      session.on(CDPSessionEvent.SessionAttached, (child) => void watchTree(child).catch(ignore));
+      session.on(CDPSessionEvent.Disconnected, () => void this.#watched.delete(session));
+      await this.#watch(session);
+    };
+    this.tabs.onSession = (session) => void watchTree(session).catch(ignore);
+    await Promise.all(this.tabs.all.map(({ session }) => watchTree(session)));
+  }
+
+  /** Call when the rules have changed. */
+  async intercept(): Promise<void> {
+    await Promise.all([...this.#watched].map((target) => this.#enable(target)));
+  }
+
+  #watch(target: Target): Promise<void> {
+    this.#watched.add(target);
+    target.on('Fetch.requestPaused', (paused) => void this.#judge(target, paused).catch(ignore));
+    target.on('Fetch.authRequired', (challenge) => void this.#answer(target, challenge).catch(ignore));
+    return this.#enable(target);
+  }
+
+  /** Pauses no more requests than the rules need to see. */
+  async #enable(target: Target): Promise<void> {
+    const { policy } = this.rules;
+    const suspects = !this.hasProxy ? policy.refusablePatterns : policy.guardsLoopback ? MAYBE_LOOPBACK : [];
+    const patterns = [DOCUMENTS, ...(this.auth.isInUse ? ['*'] : suspects).map((urlPattern) => ({ urlPattern }))];
+    await target.send('Fetch.enable', { patterns, handleAuthRequests: true });
+  }
+
+  async #judge(target: Target, paused: Protocol.Fetch.RequestPausedEvent): Promise<void> {
+    const { requestId, request, resourceType } = paused;
+    const isPage = resourceType === 'Document' && !this.tabs.isSubframe(paused.frameId);
+    const refusal = this.#refuse(paused, isPage);
+    if (!refusal) return this.auth.send(target, paused, isPage);
+    this.rules.onBlocked(new URL(request.url).hostname, refusal);
+    // An aborted navigation leaves the page where it was, rather than on an error page.
+    await target.send('Fetch.failRequest', {
+      requestId,
+      errorReason: resourceType === 'Document' ? 'Aborted' : 'BlockedByClient',
+    });
+  }
+
+  async #answer(
+    target: Target,
+    { requestId, authChallenge: { origin, realm } }: Protocol.Fetch.AuthRequiredEvent,
+  ): Promise<void> {
+    const given = await this.askForPassword?.({ origin, realm });
+    const authChallengeResponse = { response: given ? 'ProvideCredentials' : 'CancelAuth', ...given } as const;
+    await target.send('Fetch.continueWithAuth', { requestId, authChallengeResponse });
+  }
+
+  #refuse(paused: Protocol.Fetch.RequestPausedEvent, isPage: boolean): string | undefined {
+    const { policy } = this.rules;
+    const url = new URL(paused.request.url);
+    if (!/^https?:$/.test(url.protocol)) return undefined;
+    const refusal = isPage ? policy.refusePage(url) : this.hasProxy ? undefined : policy.refuseRequest(url);
+    if (refusal || !policy.needsLocalOrigin(url.hostname, portOf(url))) return refusal;
+    return this.#hasLocalOrigin(paused, isPage) ? undefined : FROM_PUBLIC_PAGE;
+  }
+
+  #hasLocalOrigin(
+    { request, requestId, frameId, redirectedRequestId }: Protocol.Fetch.RequestPausedEvent,
+    isPage: boolean,
+  ): boolean {
+    const source = request.headers.Origin ?? request.headers.Referer;
+    const local = redirectedRequestId
+      ? this.#fromLoopback.delete(redirectedRequestId)
+      : (isPage && request.url === this.purpose) ||
+        isLoopbackUrl(source === 'null' || !source ? this.tabs.originOf(frameId) : source);
+    if (local) this.#fromLoopback.add(requestId);
+    if (this.#fromLoopback.size > 2000) this.#fromLoopback.delete(this.#fromLoopback.values().next().value ?? '');
+    return local;
+  }
+}

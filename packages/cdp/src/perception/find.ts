@@ -1,0 +1,101 @@
+import type { Step } from '../actions/step.ts';
+import { Excerpt, OUTLINE_TOKENS, indexesWhere, isWorthALine } from './excerpt.ts';
+import { listPage, type Item, type Listing } from './listing.ts';
+import { folded } from './wording.ts';
+
+const MOST_CONTROLS_OF_A_MATCH = 12;
+
+const phraseOf = (written: string) => folded(written.replace(/^"(.+)"$/, '$1'));
+const searchedText = ({ name, value, hint, options }: Item) =>
+  folded([name, value, hint, options?.join(' ')].filter(Boolean).join(' '));
+
+/** Enough of the page to hold every match. A long page is read whole only if the phrase is in none of its lines. */
+export async function listingToSearch(step: Step, written: string): Promise<Listing> {
+  const phrase = phraseOf(written);
+  const listing = await listPage(step, { whole: true, mentioning: written });
+  const isEnough = !listing.cutShort || listing.items.some((item) => searchedText(item).includes(phrase));
+  return isEnough ? listing : listPage(step, { whole: true });
+}
+
+/** The lines that match, best first: the phrase, else the phrase across a paragraph's lines, else all of its words. */
+export function findMatches({ items }: Listing, written: string): number[] {
+  const phrase = phraseOf(written);
+  const texts = items.map(searchedText);
+  const words = phrase.split(/[\s"]+/).filter(Boolean);
+  const searches = [
+    () => indexesWhere(items, (_item, index) => texts[index]?.includes(phrase) === true),
+    () => indexesWhere(items, (_item, index) => startsIn(items, index, phrase)),
+    () =>
+      indexesWhere(items, ({ role }, index) => words.every((word) => role === word || texts[index]?.includes(word))),
+  ];
+  const rankOf = (index: number) => {
+    const item = items[index];
+    return (
+      Number(texts[index] !== phrase) * 2 +
+      Number(!item?.actionable && item?.role !== 'heading') +
+      Number(item?.aside === true) * 2
+    );
+  };
+  for (const search of searches) {
+    const found = search();
+    if (found.length > 0) return found.sort((a, b) => rankOf(a) - rankOf(b) || a - b);
+  }
+  return [];
+}
+
+/** Whether a phrase that links cut into several lines begins in this one. */
+function startsIn(items: Item[], start: number, phrase: string): boolean {
+  if (items[start + 1]?.glue === undefined) return false;
+  const own = items[start]?.name ?? '';
+  let text = own;
+  for (
+    let index = start + 1;
+    items[index]?.glue !== undefined && text.length < own.length + phrase.length * 2;
+    index++
+  ) {
+    text += `${items[index]?.glue}${items[index]?.name}`;
+  }
+  const at = folded(text).indexOf(phrase);
+  return at >= 0 && at < folded(own).length;
+}
+
+/** Shows as many matches as fit, each with a ref and with the lines that belong to it. Says how many that was. */
+export async function showMatches(
+  step: Step,
+  listing: Listing,
+  matches: number[],
+): Promise<{ lines: string[]; shown: number }> {
+  const items = [...listing.items];
+  const excerpt = new Excerpt(items);
+  const refused = matches.findIndex(
+    (index) => !excerpt.take(withCompanions(items, index, matches.length), OUTLINE_TOKENS - 150),
+  );
+  const shown = refused < 0 ? matches : matches.slice(0, refused);
+  await Promise.all(
+    shown.map(async (index) => {
+      const item = items[index];
+      if (!item || item.actionable) return;
+      const [fingerprint] =
+        (await step.askFrame(item.document, (document) => document.call('fingerprints', [item.id]))) ?? [];
+      items[index] = { ...item, fingerprint };
+    }),
+  );
+  return { lines: excerpt.render(step.browser.refs), shown: shown.length };
+}
+
+/** A match comes with the controls inside it, its neighbours if there is room, and the heading that it is under. */
+function withCompanions(items: Item[], match: number, matchCount: number): number[] {
+  const depth = items[match]?.depth ?? 0;
+  const group = [match];
+  for (let index = match + 1; (items[index]?.depth ?? 0) > depth && group.length <= MOST_CONTROLS_OF_A_MATCH; index++)
+    group.push(index);
+  if (items[match]?.role !== 'row' && !items[match]?.inRow) {
+    if (items[match]?.glue !== undefined) group.push(match - 1);
+    if (items[match + 1]?.glue !== undefined || matchCount <= 5) group.push(match + 1);
+    if (matchCount <= 3 && items[match + 1]?.role !== 'gap') group.push(match + 2);
+  }
+  let heading = match;
+  while (heading > match - 300 && heading >= 0 && items[heading]?.role !== 'heading') heading--;
+  if (items[heading]?.role === 'heading' && items[heading]?.aside === items[match]?.aside) group.push(heading);
+  return group.filter((index) => items[index] && isWorthALine(items[index]));
+}

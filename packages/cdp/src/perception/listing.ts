@@ -1,0 +1,91 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Step } from '../actions/step.ts';
+import { ignore } from '../browser/connection.ts';
+import type { PageDocument } from '../browser/page-document.ts';
+import type { Line, ReadOptions, Reading } from '../in-page/protocol.ts';
+
+const MOST_FRAME_DEPTH = 8;
+const WHOLE_READ_DEADLINE_MS = 30_000;
+
+export interface Item extends Line {
+  document: PageDocument;
+  /** Unique across frames. */
+  uid: string;
+}
+
+/** A page's lines, with those of its frames in their places. */
+export interface Listing extends Pick<Reading, 'title' | 'modal' | 'scroll' | 'cutShort'> {
+  document: PageDocument;
+  items: Item[];
+  /** The uids of lines that have left the page since the last listing. */
+  gone: string[];
+}
+
+export async function listPage(step: Step, options: ReadOptions = {}): Promise<Listing> {
+  const limitMs = options.whole ? WHOLE_READ_DEADLINE_MS : undefined;
+  return step.ask(listDocument(step, step.document, options, 0), limitMs);
+}
+
+async function listDocument(step: Step, document: PageDocument, options: ReadOptions, depth: number): Promise<Listing> {
+  const { frames } = step.tab;
+  const children = frames.documents.filter((child) => frames.parentOf(child) === document);
+  // A reading names only the frames that its document had been told of.
+  const framesAreKnown = children.every(({ owner }) => owner?.parent === document);
+  await Promise.all(children.map((child) => frames.ownerOf(child).catch(ignore)));
+  const first = (framesAreKnown && takePreview(step, document, options)) || (await document.call('read', options));
+  if (!options.whole) document.lastRead = options;
+  const { lines, gone, title, modal, scroll, cutShort } = await withClosedRoots(document, first, options);
+  await step.browser.masks.maskSeen(document, lines);
+  const uidOf = (key: string) => `${document.serial}.${key}`;
+  const inner = new Map<Line, Listing | undefined>();
+  const listFrame = async (line: Line) => {
+    const child = line.frame && depth < MOST_FRAME_DEPTH ? frames.documentOf(line.frame.id) : undefined;
+    const list = (frame: PageDocument) => listDocument(step, frame, { ...options, view: line.frame?.view }, depth + 1);
+    inner.set(
+      line,
+      child && (await step.askFrame(child, list, options.whole ? WHOLE_READ_DEADLINE_MS / 3 : undefined)),
+    );
+  };
+  await Promise.all(lines.filter((line) => line.role === 'iframe').map(listFrame));
+  const items = lines.flatMap((line): Item | Item[] => {
+    const item = Object.assign(line, { document, uid: uidOf(line.key) });
+    if (line.role !== 'iframe') return item;
+    const listing = inner.get(line);
+    if (!listing) return { ...item, states: ['unread'] };
+    return listing.items.length > 0 ? [item, ...listing.items.map((nested) => placeInFrame(nested, item))] : [];
+  });
+  const goneInFrames = [...inner.values()].flatMap((listing) => listing?.gone ?? []);
+  const isPartial = cutShort || [...inner.values()].some((listing) => listing?.cutShort);
+  return { document, items, gone: [...gone.map(uidOf), ...goneInFrames], title, modal, scroll, cutShort: isPartial };
+}
+
+/** The reading that came with settling, if it was made as this one would be. */
+function takePreview(step: Step, document: PageDocument, options: ReadOptions): Reading | undefined {
+  const preview = step.previews.get(document);
+  step.previews.delete(document);
+  if (!preview || !isDeepStrictEqual(options, document.lastRead ?? {})) return undefined;
+  document.call('acceptPreview').catch(ignore);
+  return preview.reading;
+}
+
+function placeInFrame(item: Item, frame: Item): Item {
+  item.depth += frame.depth + 1;
+  if (frame.distance !== 0) item.distance = frame.distance + Math.sign(frame.distance) * Math.abs(item.distance);
+  item.aside ||= frame.aside;
+  item.floating = frame.floating;
+  return item;
+}
+
+/** A closed shadow root that came with the markup is known only to the browser, so it is asked about likely hosts. */
+async function withClosedRoots(document: PageDocument, reading: Reading, options: ReadOptions): Promise<Reading> {
+  const reveal = (id: number) =>
+    document.withHandle(id, async (objectId) => {
+      const { node } = await document.session.send('DOM.describeNode', { objectId, depth: 0 });
+      const root = node.shadowRoots?.find(({ shadowRootType }) => shadowRootType === 'closed');
+      if (root) await document.callWithNode('rememberShadowRoot', root.backendNodeId);
+      return root !== undefined;
+    });
+  const revealed = await Promise.all(reading.possibleHosts.map((id) => reveal(id).catch(ignore)));
+  if (!revealed.includes(true)) return reading;
+  return { ...(await withClosedRoots(document, await document.call('read', options), options)), gone: reading.gone };
+}

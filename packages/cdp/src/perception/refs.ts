@@ -1,0 +1,60 @@
+import { WheelhouseError } from '@wheelhouse/base';
+import type { PageDocument } from '../browser/page-document.ts';
+import type { Described, Reported } from '../in-page/protocol.ts';
+import { nameElement, quote } from './wording.ts';
+
+const MOST_REFS_KEPT = 100_000;
+
+/** An element in one document. */
+export interface Located {
+  document: PageDocument;
+  id: number;
+  /** Set when the agent named it by a ref, which holds only while this does. */
+  reported?: Reported;
+}
+
+/** Reads `e12` as models write it: also `[e12]`, `@e12`, `ref=e12` or `E12`. */
+export const asRef = (written: string): string | undefined =>
+  /^\[?(?:@|(?:aria-)?ref=)?(e\d+)\]?$/i.exec(written.trim())?.[1]?.toLowerCase();
+
+/** The short names that the agent has been given for elements. A number is never used twice. */
+export class Refs {
+  readonly #elements = new Map<string, Located>();
+  readonly #byDocument = new WeakMap<PageDocument, Map<number, string>>();
+  /** The number of the last ref. A browser that replaces a lost one goes on from there. */
+  count = 0;
+
+  give(document: PageDocument, id: number, reported: Reported | undefined): string {
+    const known = this.#byDocument.get(document) ?? new Map<number, string>();
+    const ref = known.get(id) ?? `e${++this.count}`;
+    this.#byDocument.set(document, known.set(id, ref));
+    this.#elements.set(ref, { document, id, reported });
+    this.#elements.delete(`e${this.count - MOST_REFS_KEPT}`);
+    return ref;
+  }
+
+  /** For a program's own use. It does not count as telling the agent that the element has changed. */
+  lend(document: PageDocument, id: number, reported: Reported): string {
+    const known = this.#byDocument.get(document)?.get(id);
+    return known && this.#elements.has(known) ? known : this.give(document, id, reported);
+  }
+
+  /** Names an element in a sentence, with the ref that it has or now gets. */
+  mention(document: PageDocument, element: Described): string {
+    return nameElement(element, this.give(document, element.id, { name: element.name }));
+  }
+
+  resolve(written: string): Located {
+    const ref = asRef(/^\d+$/.test(written) ? `e${written}` : written);
+    if (!ref) {
+      throw new WheelhouseError(
+        'bad-input',
+        `${quote(written, 80)} is not a ref. Refs look like e12 and come from the outline.`,
+      );
+    }
+    const located = this.#elements.get(ref);
+    if (!located)
+      throw new WheelhouseError('not-found', `There is no ref ${ref}. Use browser_Inspect to get the page's refs.`);
+    return located;
+  }
+}

@@ -1,0 +1,242 @@
+import {
+  DEFAULT_VIEWPORT,
+  RemoteBrowserCapabilityNotSupportedError,
+  WheelhouseError,
+  isReadAction,
+  requireFeature,
+  type AuthBinding,
+  type CdpGate,
+  type CdpPeer,
+  type IRemoteBrowserDriverSession,
+  type NativeTaskOptions,
+  type RemoteBrowserAction,
+  type RemoteBrowserActionResult,
+  type RemoteBrowserFeature,
+  type RemoteBrowserHumanInput,
+  type RemoteBrowserProviderContext,
+  type ScreencastOptions,
+  type ScreencastSink,
+  type Turn,
+} from '@wheelhouse/base';
+import { perform } from '../actions/perform.ts';
+import { Connection, afterHandover, ignore } from '../browser/connection.ts';
+import { CookieCopy } from '../browser/cookie-copy.ts';
+import type { BrowserLink } from '../browser/link.ts';
+import { Tabs } from '../browser/tabs.ts';
+import { Changes, TIMED_OUT, within } from '../browser/waiting.ts';
+import { HumanInput } from '../input/human-input.ts';
+import type { NetworkPolicy } from '../network/network-policy.ts';
+import { Happenings, describeDialog } from '../perception/happenings.ts';
+import type { CdpRelay } from '../relay/cdp-relay.ts';
+import { Screencast } from '../screencast/screencast.ts';
+import { Browser, carryoverOf, type Attachment, type Carryover } from './browser.ts';
+import { PageReports } from './page-reports.ts';
+
+const COMMAND_DEADLINE_MS = 60_000;
+const READ_DEADLINE_MS = 10_000;
+const LEAVE_DEADLINE_MS = 3000;
+
+const REMOTE_LIMITS = [
+  'The browser is on another machine, so the network policy judges only the addresses that it requests: not what a name resolves to, nor WebSockets or WebRTC.',
+  'Files that it downloads cannot be fetched.',
+];
+
+/** One Chrome, driven over the DevTools protocol. It is attached ahead of need, then claimed by one session. */
+export class CdpSession implements IRemoteBrowserDriverSession {
+  isLost = false;
+  readonly Limits: readonly string[];
+  readonly #attachment: Attachment;
+  readonly #relays = new Set<CdpRelay>();
+  #claimed: { browser: Browser; humanInput: HumanInput; reports: PageReports; cookies: CookieCopy } | undefined;
+  #screencast: Screencast | undefined;
+  #closing = false;
+
+  private constructor(link: BrowserLink) {
+    const connection = new Connection('', link.transport, 0, COMMAND_DEADLINE_MS);
+    const changes = new Changes(() => this.#changed());
+    const happenings = new Happenings((host, port) => link.proxy?.failureOf(host, port));
+    const tabs = new Tabs(connection, changes, happenings, link.sharing);
+    this.#attachment = { connection, changes, tabs, happenings, link };
+    this.Limits = link.proxy ? [] : REMOTE_LIMITS;
+    // The connection would fail every command a moment before the driver says why.
+    link.transport.onclose = undefined;
+    void link.lost.then((reason) => this.#lose(reason));
+  }
+
+  static async attach(link: BrowserLink): Promise<CdpSession> {
+    const session = new CdpSession(link);
+    await session.#attachment.tabs.start();
+    return session;
+  }
+
+  /** For the driver's own commands. */
+  get connection(): Connection {
+    return this.#attachment.connection;
+  }
+
+  async claim(context: RemoteBrowserProviderContext, policy: NetworkPolicy): Promise<void> {
+    const browser = new Browser(this.#attachment, context, policy);
+    const { gate, downloads, tabs } = browser;
+    const { proxy, sharing, cookieStore } = this.#attachment.link;
+    const cookies = new CookieCopy(browser.connection, tabs.contextId, cookieStore);
+    this.#claimed = { browser, cookies, humanInput: new HumanInput(browser), reports: new PageReports(browser) };
+    // Where we have only tabs, cookies and downloads are the owner's affair.
+    await Promise.all([
+      gate.start(),
+      sharing === 'own-tabs' ? undefined : cookies.start(carryoverOf(context)?.cookies),
+      proxy ? downloads.start() : sharing === 'own-tabs' ? undefined : downloads.refuse(tabs.contextId),
+      tabs.resize(context.Options.Viewport ?? DEFAULT_VIEWPORT),
+      tabs.identifyAs(context.Options.UserAgent),
+    ]);
+    if (proxy) proxy.rules = browser;
+    this.#changed();
+  }
+
+  ExecuteAction(action: RemoteBrowserAction, turn: Turn): Promise<RemoteBrowserActionResult> {
+    return perform(this.#browser, action, turn).finally(
+      () => isReadAction(action) || this.#claimed?.cookies.refreshSoon(),
+    );
+  }
+
+  RouteHumanInput(input: RemoteBrowserHumanInput, turn: Turn): void {
+    this.#require('HumanTakeover');
+    this.#claimed?.humanInput.route(input, turn);
+  }
+
+  async InputDelivered(): Promise<void> {
+    await within(Promise.resolve(this.#claimed?.humanInput.delivered()), READ_DEADLINE_MS);
+  }
+
+  BeginTurn(turn: Turn): void {
+    this.#claimed?.humanInput.beginTurn(turn);
+    for (const relay of this.#relays) relay.followFloor();
+  }
+
+  async OpenCdp(client: CdpPeer, gate: CdpGate): Promise<CdpPeer> {
+    this.#require('RawCdpControl');
+    if (this.#attachment.link.sharing === 'own-tabs') {
+      throw this.#unsupported('RawCdpControl', "With ShareCookies, it would reach other people's tabs. Turn that off.");
+    }
+    const { CdpRelay } = await import('../relay/cdp-relay.ts');
+    const relay: CdpRelay = await CdpRelay.open(this.#browser, client, gate, () => this.#relays.delete(relay));
+    this.#relays.add(relay);
+    return relay;
+  }
+
+  async AddAuth(bindings: readonly AuthBinding[]): Promise<void> {
+    await this.#browser.auth.add(bindings);
+    await this.#browser.gate.intercept();
+  }
+
+  GetCurrentUrl(): string {
+    return this.#attachment.tabs.active.url;
+  }
+
+  async CaptureScreenshot(): Promise<string> {
+    const { session, dialog } = this.#attachment.tabs.active;
+    if (dialog) throw new WheelhouseError('refused', describeDialog(dialog));
+    const capture = () => session.send('Page.captureScreenshot', { optimizeForSpeed: true });
+    const picture = await within(afterHandover(capture), READ_DEADLINE_MS);
+    if (picture !== TIMED_OUT) return picture.data;
+    throw new WheelhouseError('unavailable', 'The page is too busy to be drawn. Use browser_Wait, then try again.');
+  }
+
+  async GetSelectionText(): Promise<string> {
+    const { documents } = this.#attachment.tabs.active.frames;
+    const texts = documents.map((document) => within(document.call('selectionText'), 1000).catch(ignore));
+    return (await Promise.all(texts)).find((text) => typeof text === 'string' && text !== '')?.toString() ?? '';
+  }
+
+  async StartScreencast(sink: ScreencastSink, options?: ScreencastOptions): Promise<void> {
+    this.#require('ScreenStreaming');
+    await this.StopScreencast();
+    this.#screencast = new Screencast(this.#attachment.tabs, sink, options);
+  }
+
+  StopScreencast(): Promise<void> {
+    this.#screencast?.stop();
+    this.#screencast = undefined;
+    return Promise.resolve();
+  }
+
+  GetCdpEndpoint(): string {
+    throw this.#unsupported(
+      'RawCdpControl',
+      "The browser's own endpoint is never given out. A gateway serves an arbitrated one.",
+    );
+  }
+
+  async GetLiveViewUrl(): Promise<string> {
+    const { liveViewUrl } = this.#attachment.link;
+    if (liveViewUrl) return liveViewUrl();
+    throw this.#unsupported('LiveView', 'Serve the session with a gateway, whose console shows it.');
+  }
+
+  async InvokeNativeAIControl(
+    intent: string,
+    turn: Turn,
+    options: NativeTaskOptions = {},
+  ): Promise<RemoteBrowserActionResult> {
+    this.#require('NativeAIControl');
+    if (options.StartUrl) {
+      const opened = await this.ExecuteAction({ Kind: 'navigate', Url: options.StartUrl }, turn);
+      if (!opened.Success) return opened;
+    }
+    const { stagehandHarness } = await import('../harnesses/stagehand.ts');
+    const harness = this.#attachment.link.harness ?? stagehandHarness(this, this.#browser.context);
+    return { ...(await harness(intent, turn, options)), CurrentUrl: this.GetCurrentUrl() };
+  }
+
+  /** The driver releases the browser. */
+  async Close(): Promise<void> {
+    this.#closing = true;
+    for (const relay of this.#relays) relay.Close('The session has ended.');
+    this.#claimed?.reports.stop();
+    await this.StopScreencast();
+    try {
+      await within(Promise.resolve(this.#claimed?.cookies.stop()), LEAVE_DEADLINE_MS);
+    } finally {
+      if (!this.isLost) await within(this.#attachment.tabs.leave(), LEAVE_DEADLINE_MS).catch(ignore);
+    }
+  }
+
+  /** Call once the browser has exited. */
+  releaseFiles(): void {
+    this.#claimed?.browser.downloads.discardUnfinished();
+  }
+
+  get #browser(): Browser {
+    if (!this.#claimed) throw new WheelhouseError('unavailable', 'No session has claimed this browser.');
+    return this.#claimed.browser;
+  }
+
+  #require(feature: RemoteBrowserFeature): void {
+    requireFeature(this.#browser.context.Features, feature, this.#browser.context.ProviderName);
+  }
+
+  #unsupported(feature: RemoteBrowserFeature, remedy?: string): Error {
+    return new RemoteBrowserCapabilityNotSupportedError(feature, this.#browser.context.ProviderName, remedy);
+  }
+
+  #changed(): void {
+    if (!this.#claimed || this.#closing || this.isLost) return;
+    this.#claimed.reports.update();
+    this.#claimed.browser.masks.prepareDocuments();
+    this.#screencast?.followActiveTab();
+  }
+
+  #lose(Reason: string): void {
+    if (this.isLost) return;
+    this.isLost = true;
+    if (this.#claimed && !this.#closing) {
+      const { browser, cookies } = this.#claimed;
+      const carryover: Carryover = {
+        cookies: cookies.cookies,
+        refs: browser.refs.count,
+        downloads: browser.downloads.count,
+      };
+      browser.report({ Type: 'lost', Reason, Carryover: carryover });
+    }
+    this.#attachment.connection.dispose();
+  }
+}
