@@ -1,0 +1,60 @@
+import { DEFAULT_VIEWPORT, type Cookie, type Viewport } from '@wheelhouse/base';
+import type { BrowserAction } from '../actions/browser-action.ts';
+import type { ErrorCategory } from '../engine/faults.ts';
+
+export class BrowserConfig {
+  Headless = true;
+  ViewportWidth = DEFAULT_VIEWPORT.Width;
+  ViewportHeight = DEFAULT_VIEWPORT.Height;
+  UserAgent?: string;
+  NavigationTimeoutMs = 30_000;
+  /** How long an action, or a replayed step, waits for its target. */
+  ActionTimeoutMs = 10_000;
+  /** A pause before each action, in milliseconds. */
+  SlowMo?: number;
+  /** Default: `WHEELHOUSE_CHROME`, or else wherever Chrome is found. */
+  ExecutablePath?: string;
+}
+
+export interface ActionResult {
+  Success: boolean;
+  Action?: BrowserAction;
+  Error?: string;
+  Category?: ErrorCategory;
+  /** What happened, on the first line, then what changed on the page. */
+  Detail?: string;
+  CurrentUrl?: string;
+  /** Another page, tab or modal has come up, so the rest of a batch is not run. */
+  NewView?: boolean;
+  DurationMs?: number;
+}
+
+/** A browser that the engine can drive. Coordinates are viewport pixels. */
+export abstract class BaseBrowserAdapter {
+  #url: string | undefined;
+
+  abstract Launch(config: BrowserConfig): Promise<void>;
+  abstract Close(): Promise<void>;
+  abstract Navigate(url: string): Promise<void>;
+  /** A PNG of the viewport, in base64. */
+  abstract CaptureScreenshot(): Promise<string>;
+  abstract ExecuteAction(action: BrowserAction, signal?: AbortSignal): Promise<ActionResult>;
+  /** Send them only to `origin`, if the browser can tell. The engine clears them when the page leaves it. */
+  abstract SetExtraHeaders(headers: Record<string, string>, origin?: string): Promise<void>;
+  abstract SetCookies(cookies: Cookie[]): Promise<void>;
+  abstract SetLocalStorage(domain: string, items: Record<string, string>): Promise<void>;
+
+  /** Override or set it. Without it the engine cannot check where a click or a redirect led. */
+  get CurrentUrl(): string | undefined {
+    return this.#url;
+  }
+
+  set CurrentUrl(url: string | undefined) {
+    this.#url = url;
+  }
+
+  /** Override it if the viewport may differ from the run's `BrowserConfig`. */
+  GetViewport(): Viewport | undefined {
+    return undefined;
+  }
+}

@@ -1,0 +1,89 @@
+import { authSchema, domainsOfStartUrl, parseInput, type AuthBinding, type Secrets } from '@wheelhouse/base';
+import { Credentials, destinationOf } from '@wheelhouse/cdp';
+import type { BaseBrowserAdapter } from '../adapters/base-adapter.ts';
+import { CdpBrowserAdapter } from '../adapters/cdp-adapter.ts';
+import { Fault } from '../engine/faults.ts';
+import type { AuthCallback, ComputerUseAuthConfig } from './methods.ts';
+
+/** The bindings as data. A callback's keeps its place, so that no later binding applies to its domains. */
+export function bindingsOf(config: ComputerUseAuthConfig | undefined): AuthBinding[] {
+  const Bindings = (config?.Bindings ?? []).map(({ Domains, Method }) => ({
+    Domains,
+    Method: Method.Type === 'CustomCallback' ? { Type: 'Headers', Headers: {} } : Method,
+  }));
+  try {
+    return parseInput(authSchema, { Bindings }, 'Auth').Bindings;
+  } catch (error) {
+    throw Fault.from(error, 'AuthenticationError');
+  }
+}
+
+/** Runs the auth callbacks, and applies the other methods for a browser that does not do so itself. */
+export class AuthHandler {
+  readonly #appliedDomains = new Set<string>();
+  readonly #credentials: Credentials | undefined;
+  #headersSet = '';
+
+  constructor(
+    private readonly config: ComputerUseAuthConfig | undefined,
+    private readonly adapter: BaseBrowserAdapter,
+    secrets: Secrets,
+  ) {
+    if (adapter instanceof CdpBrowserAdapter) return;
+    const bindings = bindingsOf(config);
+    secrets.AddAuth(bindings);
+    this.#credentials = new Credentials(bindings, secrets);
+  }
+
+  async ApplyGlobalCallback(startUrl: string | undefined): Promise<void> {
+    try {
+      await this.#run(this.config?.GlobalCallback, domainsOfStartUrl(startUrl));
+    } catch (error) {
+      throw new Fault('AuthenticationError', Fault.from(error, 'AuthenticationError').message, { cause: error });
+    }
+  }
+
+  /** Call it before the browser goes to an address, or on finding it there. Says whether anything new was applied. */
+  async ApplyForUrl(url: URL): Promise<boolean> {
+    try {
+      const gainedHeaders = await this.#setHeaders(url);
+      if (this.#appliedDomains.has(url.host)) return gainedHeaders;
+      this.#appliedDomains.add(url.host);
+      return (await this.#applyOnce(url)) || gainedHeaders;
+    } catch (error) {
+      const { message } = Fault.from(error, 'AuthenticationError');
+      throw new Fault('AuthenticationError', `Signing in to ${url.host} failed. ${message}`, { cause: error });
+    }
+  }
+
+  async ClearHeaders(): Promise<void> {
+    if (this.#headersSet) await this.adapter.SetExtraHeaders({});
+    this.#headersSet = '';
+  }
+
+  async #setHeaders(url: URL): Promise<boolean> {
+    const headers = (await this.#credentials?.headersFor(url)) ?? {};
+    const wanted = Object.keys(headers).length > 0 ? JSON.stringify([url.origin, headers]) : '';
+    if (wanted === this.#headersSet) return false;
+    await this.adapter.SetExtraHeaders(headers, url.origin);
+    this.#headersSet = wanted;
+    return wanted !== '';
+  }
+
+  async #applyOnce(url: URL): Promise<boolean> {
+    const destination = destinationOf(url.href);
+    const binding = this.config?.Bindings.find(({ Domains }) => destination.isAmong(Domains));
+    const method = this.#credentials?.methodFor(url);
+    if (binding?.Method.Type === 'CustomCallback') await this.#run(binding.Method.Callback, binding.Domains);
+    else if (method?.Type === 'LocalStorageInjection') await this.adapter.SetLocalStorage(url.host, method.Items);
+    else if (method?.Type === 'CookieInjection')
+      await this.adapter.SetCookies(method.Cookies.map((cookie) => ({ Domain: url.hostname, ...cookie })));
+    else return false;
+    return true;
+  }
+
+  async #run(callback: AuthCallback | undefined, domains: string[]): Promise<void> {
+    if (this.adapter instanceof CdpBrowserAdapter) this.adapter.HeaderDomains = domains;
+    await callback?.(this.adapter);
+  }
+}

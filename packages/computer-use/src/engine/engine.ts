@@ -1,0 +1,285 @@
+import {
+  messageOf,
+  type GoalEngine,
+  type GoalOutcome,
+  type GoalProgress,
+  type GoalRun,
+  type GoalSettings,
+} from '@wheelhouse/base';
+import type { BaseBrowserAdapter } from '../adapters/base-adapter.ts';
+import type { AuthHandler } from '../auth/auth-handler.ts';
+import { NavigationGuard } from '../browser/navigation-guard.ts';
+import { jsonController, type ControllerPromptRequest } from '../controller/json-controller.ts';
+import { HybridJudge, LLMJudge, type BaseJudge } from '../judging/judges.ts';
+import { askJudgeModel, type JudgePromptRequest } from '../judging/model-verdict.ts';
+import type { JudgeVerdictCache } from '../judging/verdict-cache.ts';
+import { askModel } from '../models/model-client.ts';
+import { chooseModel } from '../models/model-config.ts';
+import { clip } from '../prompts/templates.ts';
+import { askHealerModel, type HealAnswer, type HealRequest } from '../replay/healing.ts';
+import { Replayer, type Divergence } from '../replay/replayer.ts';
+import { parseTrace, type TraceInput } from '../replay/trace.ts';
+import { ToolProvider } from '../tools/custom-tools.ts';
+import { Fault } from './faults.ts';
+import { outcomeOf, paramsOfGoal } from './goal-run.ts';
+import { attachBrowser, defaultAdapter, reachStart } from './open-browser.ts';
+import { RunComputerUseParams, freezeParams, type RunOptions } from './params.ts';
+import type { ComputerUseResult, Ending, StepRecord } from './results.ts';
+import { RunContext } from './run-context.ts';
+import { StepLoop, type LoopParts, type StepListener } from './step-loop.ts';
+import { settlesWithin, unlessAborted } from './waiting.ts';
+
+const LONGEST_PROGRESS = 160;
+const CLOSING_DEADLINE_MS = 15_000;
+
+class OutOfTime extends Fault {}
+
+/** Reaches a goal in a browser by looking, asking a model what to do, and judging the outcome. One run at a time. */
+export class ComputerUseEngine implements GoalEngine {
+  /** Hears of each step once its actions have been taken. */
+  OnProgress?: (progress: GoalProgress) => void;
+  protected authHandler: AuthHandler | undefined;
+  protected browserAdapter: BaseBrowserAdapter | undefined;
+  protected navigationGuard = new NavigationGuard();
+  protected toolProvider = new ToolProvider();
+  /** Used unless the parameters name another. */
+  protected judge: BaseJudge = new HybridJudge();
+  /** Whether the run has been told to stop. */
+  protected cancelled = false;
+  #lent: BaseBrowserAdapter | undefined;
+  #cache: JudgeVerdictCache | undefined;
+  #stop = new AbortController();
+  #running: RunContext | undefined;
+
+  /** Whether the run has been stopped, by `Stop`, its signal or its time budget. */
+  get IsStopped(): boolean {
+    return this.#stop.signal.aborted;
+  }
+
+  /** Lends the engine a browser that is open already. It neither launches nor closes it. */
+  SetBrowserAdapter(adapter: BaseBrowserAdapter | undefined): void {
+    this.#lent = adapter;
+  }
+
+  SetJudgeCache(cache: JudgeVerdictCache | undefined): void {
+    this.#cache = cache;
+  }
+
+  /** Cancels the model request in flight. No action follows, and the run resolves as `Cancelled`. */
+  Stop(): void {
+    this.cancelled = true;
+    this.#stop.abort(new Fault('Cancelled', 'The run was stopped.'));
+  }
+
+  /** Never throws. */
+  Run(params: RunOptions): Promise<ComputerUseResult> {
+    return this.#execute(params, (run) => {
+      const replayer = run.Params.Trace && this.#replayerOf(run, run.Params.Trace);
+      const unsuited = replayer?.whyUnsuited();
+      const obstacle = this.#lackOfModels(run.Params);
+      if (unsuited) this.log(unsuited);
+      if (obstacle && (unsuited ?? !replayer)) throw new Fault('LLMError', `${unsuited ?? ''} ${obstacle}`.trim());
+      return async () => {
+        const replayed = unsuited ? undefined : await replayer?.toTheEnd();
+        if (replayed?.Status === 'Completed' && (obstacle ?? !replayer?.needsAnswer)) return replayed;
+        if (replayed && obstacle) return { ...replayed, Detail: `${replayed.Detail} ${obstacle}` };
+        if (replayed?.Error?.Category === 'ConfirmationDenied') return replayed;
+        if (run.Replay) run.Replay.Tier = 'llm';
+        return new StepLoop(run, this.createLoopParts(run)).toTheEnd();
+      };
+    });
+  }
+
+  /** Follows a trace with no model. A step that cannot be satisfied or healed ends it as `Failed`. Never throws. */
+  Replay(trace: TraceInput, params: RunOptions = {}): Promise<ComputerUseResult> {
+    return this.#execute({ ...params, Goal: params.Goal || 'Replay the trace.' }, (run) => {
+      const replayer = this.#replayerOf(run, trace);
+      if (replayer.missingValues) throw new Fault('InvalidInput', replayer.missingValues);
+      return () => replayer.toTheEnd();
+    });
+  }
+
+  async RunGoal(goal: GoalRun): Promise<GoalOutcome> {
+    return outcomeOf(await this.Run(paramsOfGoal(goal)));
+  }
+
+  WhyNotReady({ Trace, ControllerModelId, JudgeModelId }: GoalSettings): string | undefined {
+    if (!Trace) return this.#lackOfModels({ ControllerModel: ControllerModelId, JudgeModel: JudgeModelId });
+    return complaintOf(() => parseTrace(Trace));
+  }
+
+  /** Override it to route the controller's prompt elsewhere. It returns the model's text. */
+  protected executeControllerPrompt(request: ControllerPromptRequest): Promise<string> {
+    return askModel(request, this.#run.Usage);
+  }
+
+  protected executeJudgePrompt(request: JudgePromptRequest): Promise<string> {
+    return askModel(request, this.#run.Usage);
+  }
+
+  /** Finds a diverged step's element anew, acts on it, checks the outcome and rewrites the step. */
+  protected healReplayStep(divergence: Divergence, _context: RunContext): Promise<boolean> {
+    return divergence.Heal();
+  }
+
+  /** Chooses among elements when role and name do not. It asks a model only if `ReplayHeal` is set to `llm`. */
+  protected async healTargetViaLLM(request: HealRequest): Promise<HealAnswer> {
+    return this.#run.Params.ReplayHeal === 'llm' ? askHealerModel(this.#run, request) : { confidence: 0 };
+  }
+
+  protected onStepComplete(_step: StepRecord, _context: RunContext): Promise<void> | void {}
+
+  /** Called for every outcome, while the browser is still open. */
+  protected onRunComplete(_result: ComputerUseResult, _context: RunContext): Promise<void> | void {}
+
+  /** Silent unless overridden. */
+  protected log(_message: string): void {}
+
+  protected logError(_message: string, _error?: unknown): void {}
+
+  /** What decides and what judges. */
+  protected createLoopParts(run: RunContext): LoopParts {
+    const execute = (request: JudgePromptRequest) => this.executeJudgePrompt(request);
+    return {
+      ...this.#listener(run),
+      controller: jsonController(run, (request) => this.executeControllerPrompt(request)),
+      judge: (situation) =>
+        (run.Params.Judge ?? this.judge).Evaluate({
+          ...situation,
+          AskModel: () => askJudgeModel(run, situation, execute, this.#cache),
+        }),
+    };
+  }
+
+  get #run(): RunContext {
+    if (!this.#running) throw new Fault('InvalidInput', 'No run is in progress.');
+    return this.#running;
+  }
+
+  /** `plan` checks what it can before a browser is launched, and returns the work. */
+  async #execute(given: RunOptions, plan: (run: RunContext) => () => Promise<Ending>): Promise<ComputerUseResult> {
+    const stop = new AbortController();
+    const run = new RunContext(new RunComputerUseParams(given ?? {}), stop.signal, new ToolProvider());
+    if (this.#running) {
+      const busy = new Fault('InvalidInput', 'This engine is running already. Use one engine for each concurrent run.');
+      return run.ResultOf(endingOf(run, busy));
+    }
+    [this.#running, this.#stop, this.cancelled, this.toolProvider] = [run, stop, false, run.Tools];
+    const undo: (() => unknown)[] = [];
+    const ending = await this.#work(run, plan, undo).catch((error: unknown) => endingOf(run, error));
+    const result = run.ResultOf(ending);
+    await this.#quietly('Logging', () => {
+      if (result.Error) this.logError(result.Error.Message, result.Error.OriginalError);
+      this.log(`The run ended as ${result.Status}. ${result.Detail}`);
+    });
+    await this.#quietly('onRunComplete', () => this.onRunComplete(result, run));
+    for (const step of undo) await settlesWithin(this.#quietly('Closing the browser', step), CLOSING_DEADLINE_MS);
+    this.#running = undefined;
+    return result;
+  }
+
+  async #work(
+    run: RunContext,
+    plan: (run: RunContext) => () => Promise<Ending>,
+    undo: (() => unknown)[],
+  ): Promise<Ending> {
+    run.Params = freezeParams(run.Params);
+    run.TakeUpHistory();
+    undo.push(this.#watchLimits(run.Params));
+    run.Signal.throwIfAborted();
+    const work = plan(run);
+    const { BrowserAdapter, BrowserConfig, AllowedDomains, BlockedDomains, Tools } = run.Params;
+    this.navigationGuard = new NavigationGuard(AllowedDomains, BlockedDomains);
+    await run.Tools.RegisterTools(Tools);
+    const adapter = (this.browserAdapter = BrowserAdapter ?? this.#lent ?? defaultAdapter(run.Params));
+    const isLent = adapter === this.#lent;
+    if (!isLent) {
+      const launching = adapter.Launch(BrowserConfig);
+      undo.push(() => Promise.allSettled([launching]).then(() => adapter.Close()));
+      await unlessAborted(run.Signal, () => launching);
+    }
+    this.authHandler = await attachBrowser(run, adapter, this.navigationGuard, !isLent && !BrowserAdapter);
+    undo.unshift(() => run.Browser.letGo());
+    await reachStart(run, this.authHandler);
+    return work();
+  }
+
+  /** Returns the function that stops watching. */
+  #watchLimits({ Signal, MaxExecutionTimeMs }: Readonly<RunComputerUseParams>): () => void {
+    const stop = this.#stop;
+    const cancel = () => this.Stop();
+    const expire = () => stop.abort(new OutOfTime('Cancelled', `The time budget of ${MaxExecutionTimeMs} ms ran out.`));
+    const timer = MaxExecutionTimeMs === undefined ? undefined : setTimeout(expire, MaxExecutionTimeMs);
+    if (Signal?.aborted) cancel();
+    Signal?.addEventListener('abort', cancel);
+    return () => {
+      clearTimeout(timer);
+      Signal?.removeEventListener('abort', cancel);
+    };
+  }
+
+  #replayerOf(run: RunContext, trace: TraceInput): Replayer {
+    const replayer = new Replayer(run, trace, {
+      ...this.#listener(run),
+      healStep: (divergence) => this.healReplayStep(divergence, run),
+      healTarget: (request) => this.healTargetViaLLM(request),
+    });
+    run.Params = Object.freeze({ ...run.Params, StartUrl: run.Params.StartUrl ?? replayer.startUrl });
+    return replayer;
+  }
+
+  #listener(run: RunContext): StepListener {
+    return {
+      acted: ({ StepNumber, ControllerReasoning, ActionResults, Error }) => {
+        const said = ControllerReasoning || Error?.Message || ActionResults[0]?.Detail?.split('\n', 1)[0];
+        const progress = {
+          Step: StepNumber,
+          Message: clip(said || 'Working on it.', LONGEST_PROGRESS),
+          Url: run.CurrentUrl,
+        };
+        this.log(`Step ${StepNumber}: ${progress.Message}`);
+        void this.#quietly('OnProgress', () => this.OnProgress?.(progress));
+        void this.#quietly('OnProgress', () => run.Params.OnProgress?.(progress));
+      },
+      completed: async (step) => {
+        const hook = this.#quietly('onStepComplete', () => this.onStepComplete(step, run));
+        await unlessAborted(run.Signal, () => hook).catch(() => undefined);
+      },
+    };
+  }
+
+  /** A caller's hook that fails does not fail the run. */
+  async #quietly(what: string, work: () => unknown): Promise<void> {
+    try {
+      await work();
+    } catch (error) {
+      this.logError(`${what} failed.`, error);
+    }
+  }
+
+  /** A subclass that answers a prompt itself needs no model for it. */
+  #lackOfModels({ ControllerModel, JudgeModel, Judge = this.judge }: RunOptions): string | undefined {
+    const base = ComputerUseEngine.prototype;
+    const judgeAsks = Judge instanceof HybridJudge || Judge instanceof LLMJudge;
+    return complaintOf(() => {
+      if (this.executeControllerPrompt === base.executeControllerPrompt) chooseModel(ControllerModel);
+      if (judgeAsks && this.executeJudgePrompt === base.executeJudgePrompt) chooseModel(JudgeModel ?? ControllerModel);
+    });
+  }
+}
+
+function complaintOf(check: () => unknown): string | undefined {
+  try {
+    check();
+    return undefined;
+  } catch (error) {
+    return messageOf(error);
+  }
+}
+
+function endingOf(run: RunContext, thrown: unknown): Ending {
+  const cause: unknown = run.Signal.aborted ? run.Signal.reason : thrown;
+  const Error = run.ErrorOf(cause);
+  const Status = cause instanceof OutOfTime ? 'TimeBudgetExceeded' : run.Signal.aborted ? 'Cancelled' : 'Error';
+  return { Status, Detail: Error.Message, Error };
+}

@@ -1,0 +1,49 @@
+import { WheelhouseError, messageOf } from '@wheelhouse/base';
+
+export const ErrorCategory = {
+  BrowserCrash: 'BrowserCrash',
+  NavigationTimeout: 'NavigationTimeout',
+  ElementNotFound: 'ElementNotFound',
+  LLMError: 'LLMError',
+  LLMParseError: 'LLMParseError',
+  ToolExecutionError: 'ToolExecutionError',
+  AuthenticationError: 'AuthenticationError',
+  DomainBlocked: 'DomainBlocked',
+  Cancelled: 'Cancelled',
+  /** An action failed for a reason that has no category of its own. */
+  ActionFailed: 'ActionFailed',
+  ConfirmationDenied: 'ConfirmationDenied',
+  InvalidInput: 'InvalidInput',
+} as const;
+export type ErrorCategory = keyof typeof ErrorCategory;
+
+export interface ComputerUseError {
+  Message: string;
+  Category: ErrorCategory;
+  Step?: number;
+  OriginalError?: Error;
+}
+
+/** A failure that knows its category. It never leaves the engine: a result carries it as a `ComputerUseError`. */
+export class Fault extends Error {
+  constructor(
+    readonly category: ErrorCategory,
+    message: string,
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
+  }
+
+  static from(error: unknown, category: ErrorCategory, preface = ''): Fault {
+    return error instanceof Fault ? error : new Fault(category, preface + messageOf(error), { cause: error });
+  }
+}
+
+export function describeError(error: unknown, redact: (text: string) => string, Step?: number): ComputerUseError {
+  const isBadInput = error instanceof WheelhouseError && ['bad-input', 'too-large'].includes(error.Code);
+  const { category, message, cause } = Fault.from(error, isBadInput ? 'InvalidInput' : 'BrowserCrash');
+  const Message = redact(message);
+  // An error that quotes a secret cannot be redacted, so it is left out.
+  const OriginalError = cause instanceof Error && Message === message ? cause : undefined;
+  return { Message, Category: category, Step, OriginalError };
+}

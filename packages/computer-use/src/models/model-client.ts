@@ -1,0 +1,94 @@
+import { messageOf, type TokenUsage } from '@wheelhouse/base';
+import { Fault } from '../engine/faults.ts';
+import { unlessAborted } from '../engine/waiting.ts';
+import { clip } from '../prompts/templates.ts';
+import type { Conversation, ConversationSetup } from './conversation.ts';
+import { chooseModel, keyVariableOf, type ChosenModel, type ModelConfig } from './model-config.ts';
+import { fitPictures } from './pictures.ts';
+
+/** For one reply, with the SDK's retries. */
+const REPLY_DEADLINE_MS = 300_000;
+
+const vendors = {
+  anthropic: () => import('./anthropic.ts'),
+  openai: () => import('./openai.ts'),
+  'openai-compatible': () => import('./openai-compatible.ts'),
+};
+
+/** What a prompt hook is asked. */
+export interface PromptRequest {
+  /** The whole prompt. It starts with `Instructions`. */
+  Prompt: string;
+  /** The part that is the same at every step, and so worth caching. */
+  Instructions: string;
+  /** In base64, oldest first. */
+  Screenshots: string[];
+  Model: ModelConfig | string | undefined;
+  /** Aborts when the reply is no longer wanted. */
+  Signal: AbortSignal;
+}
+
+export const promptOf = (Instructions: string, rest: string): Pick<PromptRequest, 'Prompt' | 'Instructions'> => ({
+  Instructions,
+  Prompt: `${Instructions}\n\n${rest}`,
+});
+
+/** Adds each reply's cost to `usage`, and throws a `Fault` for every way in which a model can fail. */
+export async function openConversation(
+  config: ModelConfig | string | undefined,
+  setup: ConversationSetup,
+  usage: TokenUsage,
+): Promise<Conversation> {
+  const model = chooseModel(config);
+  const send = (await vendors[model.vendor]()).converse(model, setup);
+  return async (turn, signal) => {
+    const request = new AbortController();
+    const timer = setTimeout(
+      () => request.abort(new Error(`No reply came in ${REPLY_DEADLINE_MS / 1000} s.`)),
+      REPLY_DEADLINE_MS,
+    );
+    const either = AbortSignal.any([signal, request.signal]);
+    try {
+      const reply = await unlessAborted(either, () => {
+        usage.ModelCalls++;
+        return send(turn, either);
+      });
+      usage.InputTokens += reply.usage.InputTokens;
+      usage.CachedInputTokens += reply.usage.CachedInputTokens;
+      usage.OutputTokens += reply.usage.OutputTokens;
+      if (reply.flaw !== 'refused') return reply;
+      throw new Fault('LLMError', `The model ${model.id} refused to go on. ${clip(reply.text, 300)}`.trim());
+    } catch (error) {
+      signal.throwIfAborted();
+      throw error instanceof Fault ? error : new Fault('LLMError', explain(model, error), { cause: error });
+    } finally {
+      clearTimeout(timer);
+    }
+  };
+}
+
+export const CUT_SHORT = 'The reply was cut short, so none of it was used. Give a shorter one.';
+
+/** One question and its answer. */
+export async function askModel(request: PromptRequest, usage: TokenUsage): Promise<string> {
+  const { Prompt, Instructions, Screenshots, Model, Signal } = request;
+  // A subclass may have rewritten the prompt.
+  const system = Prompt.startsWith(Instructions) ? Instructions : '';
+  const send = await openConversation(Model, { system }, usage);
+  const reply = await send(
+    { text: Prompt.slice(system.length).trim(), pictures: await fitPictures(Screenshots) },
+    Signal,
+  );
+  if (reply.flaw) throw new Fault('LLMParseError', CUT_SHORT);
+  return reply.text;
+}
+
+function explain({ vendor, id }: ChosenModel, error: unknown): string {
+  const status = error instanceof Error && 'status' in error ? error.status : undefined;
+  const said = clip(messageOf(error), 500);
+  // What a provider says of a bad key may quote it.
+  if (status === 401) return `The key for ${vendor}/${id} was refused (401). Check ${keyVariableOf(vendor)}.`;
+  if (status === 404) return `The model ${vendor}/${id} was not found. Check its id and the base URL. ${said}`;
+  if (status === 429) return `The model ${vendor}/${id} is over its rate limit or quota. Try again later. ${said}`;
+  return `The model ${vendor}/${id} failed. ${said}`;
+}

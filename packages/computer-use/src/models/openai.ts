@@ -1,0 +1,56 @@
+import OpenAI from 'openai';
+import {
+  MOST_OUTPUT_TOKENS,
+  dataUrlOf,
+  fetchWithoutLongRetries,
+  parseArguments,
+  type Conversation,
+  type ConversationSetup,
+} from './conversation.ts';
+import type { ChosenModel } from './model-config.ts';
+
+/** Through the Responses API, the only one in which OpenAI's reasoning models take tools. */
+export function converse({ id, apiKey, baseURL }: ChosenModel, { system, tools }: ConversationSetup): Conversation {
+  const client = new OpenAI({ apiKey, baseURL, fetch: fetchWithoutLongRetries });
+  const input: OpenAI.Responses.ResponseInputItem[] = [];
+  return async ({ results = [], text, pictures }, signal) => {
+    for (const result of results) input.push({ type: 'function_call_output', call_id: result.id, output: result.text });
+    const images = pictures.map(
+      (picture) => ({ type: 'input_image', image_url: dataUrlOf(picture), detail: 'auto' }) as const,
+    );
+    input.push({ role: 'user', content: [...images, { type: 'input_text', text }] });
+    const { output, status, incomplete_details, error, usage } = await client.responses.create(
+      {
+        model: id,
+        instructions: system || undefined,
+        input,
+        tools: tools?.map((tool) => ({ type: 'function', ...tool, strict: false })),
+        max_output_tokens: MOST_OUTPUT_TOKENS,
+        // Pages are not left on the provider's servers, so reasoning has to travel with the conversation.
+        store: false,
+        include: tools && ['reasoning.encrypted_content'],
+      },
+      { signal },
+    );
+    if (error) throw new Error(error.message);
+    input.push(
+      ...output.filter((item) => item.type === 'message' || item.type === 'reasoning' || item.type === 'function_call'),
+    );
+    const parts = output.flatMap((item) => (item.type === 'message' ? item.content : []));
+    const refused = parts.some(({ type }) => type === 'refusal') || incomplete_details?.reason === 'content_filter';
+    return {
+      text: parts.map((part) => (part.type === 'refusal' ? part.refusal : part.text)).join('\n'),
+      calls: output.flatMap((item) =>
+        item.type === 'function_call'
+          ? { id: item.call_id, name: item.name, input: parseArguments(item.arguments) }
+          : [],
+      ),
+      flaw: refused ? 'refused' : status === 'incomplete' ? 'truncated' : undefined,
+      usage: {
+        InputTokens: usage?.input_tokens ?? 0,
+        CachedInputTokens: usage?.input_tokens_details?.cached_tokens ?? 0,
+        OutputTokens: usage?.output_tokens ?? 0,
+      },
+    };
+  };
+}

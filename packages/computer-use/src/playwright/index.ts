@@ -1,0 +1,2 @@
+export { PlaywrightBrowserAdapter } from './playwright-adapter.ts';
+export { PlaywrightController } from './playwright-controller.ts';

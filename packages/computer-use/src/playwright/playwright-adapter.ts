@@ -1,0 +1,162 @@
+import { WheelhouseError, type Cookie, type Viewport } from '@wheelhouse/base';
+import { findChrome } from '@wheelhouse/cdp';
+import type { Browser, CDPSession, Page } from 'playwright-core';
+import type { BrowserAction, BrowserActionOf } from '../actions/browser-action.ts';
+import { BUTTONS } from '../actions/remote-action.ts';
+import { BaseBrowserAdapter, BrowserConfig, type ActionResult } from '../adapters/base-adapter.ts';
+import { ControllerAdapter } from '../adapters/controller-adapter.ts';
+import { PlaywrightController, playwrightKeys } from './playwright-controller.ts';
+
+/** Drives Chromium through Playwright: a page that it is given, or else a browser that it launches. */
+export class PlaywrightBrowserAdapter extends BaseBrowserAdapter {
+  #page: Page | undefined;
+  #browser: Browser | undefined;
+  #interceptor: CDPSession | undefined;
+  #headers: Record<string, string> = {};
+
+  constructor(page?: Page) {
+    super();
+    this.#page = page;
+  }
+
+  get Page(): Page {
+    if (!this.#page) throw new WheelhouseError('unavailable', 'The browser is closed. Call Launch first.');
+    return this.#page;
+  }
+
+  override get CurrentUrl(): string | undefined {
+    return this.#page?.url();
+  }
+
+  override GetViewport(): Viewport {
+    const { width, height } = this.#controller.viewport();
+    return { Width: width, Height: height };
+  }
+
+  async Launch(config = new BrowserConfig()): Promise<void> {
+    if (this.#page) return;
+    const { chromium } = await import('playwright-core').catch((cause: unknown) => {
+      throw new WheelhouseError('unavailable', 'Playwright is not installed. Run `npm install playwright`.', { cause });
+    });
+    const executablePath = findChrome(config.ExecutablePath);
+    this.#browser = await chromium.launch({ headless: config.Headless, executablePath });
+    const viewport = { width: config.ViewportWidth, height: config.ViewportHeight };
+    this.#page = await this.#browser.newPage({ viewport, userAgent: config.UserAgent });
+    this.#page.setDefaultTimeout(config.ActionTimeoutMs);
+    this.#page.setDefaultNavigationTimeout(config.NavigationTimeoutMs);
+  }
+
+  /** A page that it was given stays open. */
+  async Close(): Promise<void> {
+    const browser = this.#browser;
+    if (browser) this.#browser = this.#page = this.#interceptor = undefined;
+    await browser?.close();
+  }
+
+  Navigate(url: string): Promise<void> {
+    return this.#controller.navigate(url);
+  }
+
+  CaptureScreenshot(): Promise<string> {
+    return this.#controller.screenshot();
+  }
+
+  async ExecuteAction(action: BrowserAction, signal?: AbortSignal): Promise<ActionResult> {
+    const page = this.Page;
+    const selector = 'Selector' in action ? action.Selector : undefined;
+    if (action.Type === 'Click') await this.#controller.awaitingNavigation(() => this.#click(action));
+    else if (action.Type === 'Type') await this.#type(action, signal);
+    else if (action.Type === 'KeyDown') await page.keyboard.down(playwrightKeys(action.Key));
+    else if (action.Type === 'KeyUp') await page.keyboard.up(playwrightKeys(action.Key));
+    else if (action.Type === 'Refresh') await page.reload();
+    else if (selector)
+      await (action.Type === 'Wait' ? page.locator(selector).waitFor() : page.locator(selector).hover());
+    else if (action.Type === 'Scroll') await this.#scroll(action);
+    else await new ControllerAdapter(this.#controller).ExecuteAction(action, signal);
+    return { Success: true };
+  }
+
+  /** Through CDP, since Playwright's own routing would carry them across a redirect to another site. */
+  async SetExtraHeaders(headers: Record<string, string>, origin = new URL(this.Page.url()).origin): Promise<void> {
+    this.#headers = headers;
+    this.#interceptor ??= await this.#intercept();
+    if (Object.keys(headers).length === 0) await this.#interceptor.send('Fetch.disable');
+    else await this.#interceptor.send('Fetch.enable', { patterns: [{ urlPattern: `${origin}/*` }] });
+  }
+
+  async SetCookies(cookies: Cookie[]): Promise<void> {
+    const here = new URL(this.Page.url()).hostname;
+    await this.Page.context().addCookies(
+      cookies.map(({ Name, Value, Domain = here, Path = '/', Secure, HttpOnly, SameSite, Expires }) => ({
+        name: Name,
+        value: Value,
+        domain: Domain,
+        path: Path,
+        secure: Secure,
+        httpOnly: HttpOnly,
+        sameSite: SameSite,
+        expires: Expires,
+      })),
+    );
+  }
+
+  async SetLocalStorage(domain: string, items: Record<string, string>): Promise<void> {
+    await this.Page.addInitScript(
+      ({ host, entries }) => {
+        if (location.host !== host && location.hostname !== host) return;
+        for (const [name, value] of entries) if (localStorage.getItem(name) === null) localStorage.setItem(name, value);
+      },
+      { host: domain, entries: Object.entries(items) },
+    );
+  }
+
+  get #controller(): PlaywrightController {
+    return new PlaywrightController(this.Page);
+  }
+
+  async #click({
+    Selector,
+    Text,
+    X,
+    Y,
+    Button = 'Left',
+    ClickCount,
+    Modifiers = [],
+  }: BrowserActionOf<'Click'>): Promise<void> {
+    const page = this.Page;
+    const press = { button: BUTTONS[Button], clickCount: ClickCount };
+    if (Selector || X === undefined || Y === undefined)
+      return (Selector ? page.locator(Selector) : page.getByText(Text ?? '')).click({ ...press, modifiers: Modifiers });
+    for (const key of Modifiers) await page.keyboard.down(key);
+    await page.mouse.click(X, Y, press);
+    for (const key of Modifiers) await page.keyboard.up(key);
+  }
+
+  async #type({ Selector, Text }: BrowserActionOf<'Type'>, signal: AbortSignal | undefined): Promise<void> {
+    if (Selector) await this.Page.locator(Selector).focus();
+    for (const character of Text) {
+      signal?.throwIfAborted();
+      await this.Page.keyboard.type(character);
+    }
+  }
+
+  async #scroll({ X, Y, DeltaX = 0, DeltaY = 0 }: BrowserActionOf<'Scroll'>): Promise<void> {
+    const { Width, Height } = this.GetViewport();
+    const [x, y] = [X ?? Width / 2, Y ?? Height / 2];
+    if (DeltaX) await this.#controller.scrollAt(x, y, 'right', DeltaX);
+    if (DeltaY) await this.#controller.scrollAt(x, y, 'down', DeltaY);
+  }
+
+  async #intercept(): Promise<CDPSession> {
+    const session = await this.Page.context().newCDPSession(this.Page);
+    session.on('Fetch.requestPaused', ({ requestId, request }) => {
+      const headers = Object.entries({ ...request.headers, ...this.#headers }).map(([name, value]) => ({
+        name,
+        value,
+      }));
+      // The page may have dropped the request meanwhile.
+      session.send('Fetch.continueRequest', { requestId, headers }).catch(() => undefined);
+    });
+    return session;
+  }
+}

@@ -1,0 +1,282 @@
+import { isDeepStrictEqual } from 'node:util';
+import { messageOf, type PageElement } from '@wheelhouse/base';
+import { callTool, takeAction } from '../engine/acting.ts';
+import { Fault } from '../engine/faults.ts';
+import type { Ending, ReplayReport, ReplayStepResult, StepRecord } from '../engine/results.ts';
+import type { RunContext } from '../engine/run-context.ts';
+import type { StepListener } from '../engine/step-loop.ts';
+import { pause, unlessAborted } from '../engine/waiting.ts';
+import type { HealAnswer, HealRequest } from './healing.ts';
+import { ENOUGH_CONFIDENCE, bestMatch, findRecorded, isVisible, targetOf } from './matching.ts';
+import { actionFor, describeTarget, instructionFor, type Aim } from './step-descriptions.ts';
+import {
+  parseTrace,
+  type ComputerUseTrace,
+  type GoalPostcondition,
+  type TraceInput,
+  type TraceStep,
+  type TraceTarget,
+} from './trace.ts';
+import { matchesUrl } from './url-patterns.ts';
+import { withValues, withVariables } from './variables.ts';
+
+const POLL_MS = 50;
+
+/** A step that could not be taken as it was recorded. */
+export interface Divergence {
+  StepIndex: number;
+  Step: TraceStep;
+  /** Only a `target` can be healed. With `flow`, the site has gone another way. */
+  Kind: 'target' | 'flow';
+  Detail: string;
+  /** The built-in healing. */
+  Heal(): Promise<boolean>;
+}
+
+interface ReplayParts extends StepListener {
+  healStep(divergence: Divergence): Promise<boolean>;
+  healTarget(request: HealRequest): Promise<HealAnswer>;
+}
+
+type Slot = 'Target' | 'To';
+type Miss = { kind: Divergence['Kind']; fault: Fault };
+
+const flow = (message: string, category: Fault['category'] = 'ActionFailed'): Miss => ({
+  kind: 'flow',
+  fault: new Fault(category, message),
+});
+
+function targetsOf({ Action }: TraceStep): [Slot, TraceTarget][] {
+  const first: [Slot, TraceTarget][] = Action.Target ? [['Target', Action.Target]] : [];
+  return Action.Method === 'drag' ? [...first, ['To', Action.To]] : first;
+}
+
+/** Follows a trace: wait for each step's element, act on it, and check where that led. It never guesses. */
+export class Replayer {
+  readonly #trace: ComputerUseTrace;
+  /** With this run's values and origin. */
+  readonly #filled: ComputerUseTrace;
+  readonly #report: ReplayReport = { Tier: 'replay', Steps: [], Healed: 0, Diverged: 0, AllStepsSucceeded: false };
+
+  constructor(
+    private readonly run: RunContext,
+    private readonly given: TraceInput,
+    private readonly parts: ReplayParts,
+  ) {
+    this.#trace = parseTrace(given);
+    const [from, to] = [this.#trace.StartUrl, run.Params.StartUrl].map((url) => URL.parse(url ?? '')?.origin);
+    this.#filled = withValues(this.#trace, run.Params.VariableValues, from && to ? { from, to } : undefined);
+  }
+
+  get startUrl(): string | undefined {
+    return this.#filled.StartUrl;
+  }
+
+  get needsAnswer(): boolean {
+    return this.#trace.NeedsAnswer === true;
+  }
+
+  /** Why a run should not begin with this trace. */
+  whyUnsuited(): string | undefined {
+    const plain = (goal: string) => goal.trim().replace(/\s+/g, ' ').toLowerCase();
+    const { Goal, Resume } = this.run.Params;
+    if (Resume?.History) return 'A resumed run does not replay its trace.';
+    const isSameGoal = plain(this.#filled.Goal ?? Goal) === plain(Goal);
+    return this.missingValues ?? (isSameGoal ? undefined : 'The trace is of another goal, so it is not replayed.');
+  }
+
+  get missingValues(): string | undefined {
+    const missing = this.#trace.Variables.filter((name) => !Object.hasOwn(this.run.Params.VariableValues, name));
+    if (missing.length === 0) return undefined;
+    return `The trace needs values for: ${missing.join(', ')}. Give them in VariableValues, or with --var.`;
+  }
+
+  async toTheEnd(): Promise<Ending> {
+    const { run } = this;
+    if (!run.Browser.session)
+      throw new Fault(
+        'InvalidInput',
+        "A replay finds elements by role and name, which takes Wheelhouse's own browser. Leave the adapter out.",
+      );
+    const report = (run.Replay = this.#report);
+    await run.Look();
+    for (const [index, step] of this.#filled.Steps.entries()) {
+      const fault = await this.#follow(step, index);
+      if (fault)
+        return this.#failure(`The replay diverged at step ${index + 1} (${report.Steps[index]?.Instruction}).`, fault);
+    }
+    report.AllStepsSucceeded = true;
+    const unmet = await this.#unmet(this.#filled.GoalPostconditions);
+    await run.Look();
+    if (unmet) return this.#failure('Every step was replayed, but the goal was not reached.', unmet.fault);
+    const healed = report.Healed > 0 ? `, ${report.Healed} of them healed` : '';
+    const unanswered = this.needsAnswer ? ' Reading the answer takes a model.' : '';
+    return {
+      Status: 'Completed',
+      Detail: `Replayed ${report.Steps.length} recorded steps${healed}.${unanswered}`,
+      Trace: this.#trace,
+    };
+  }
+
+  #failure(summary: string, fault: Fault): Ending {
+    return { Status: 'Failed', Detail: `${summary} ${fault.message}`, Error: this.run.ErrorOf(fault) };
+  }
+
+  /** Returns why the step diverged, if it did. */
+  async #follow(step: TraceStep, StepIndex: number): Promise<Fault | undefined> {
+    const { run, parts } = this;
+    const began = performance.now();
+    const Instruction = run.Redact(this.#trace.Steps[StepIndex]?.Instruction || instructionFor(step.Action));
+    const record = Object.assign(run.BeginStep(run.View ?? (await run.Look()), `Replay: ${Instruction}`), {
+      Replayed: true,
+    });
+    let miss = await this.#attempt(step, record);
+    let Outcome: ReplayStepResult['Outcome'] = miss ? 'diverged' : 'hit';
+    if (miss && run.Params.ReplayHeal !== 'off' && miss.fault.category !== 'ConfirmationDenied') {
+      const { kind, fault } = miss;
+      const Heal = async () => kind === 'target' && !(miss = await this.#heal(step, StepIndex, record, fault));
+      const divergence = { StepIndex, Step: step, Kind: kind, Detail: fault.message, Heal };
+      if (await unlessAborted(run.Signal, () => parts.healStep(divergence))) [miss, Outcome] = [undefined, 'healed'];
+    }
+    record.Error = miss && run.ErrorOf(miss.fault);
+    const Detail = record.Error?.Message ?? record.ActionResults[0]?.Detail?.split('\n', 1)[0] ?? '';
+    if (miss && record.ActionResults.length === 0) record.ControllerReasoning += ` (diverged: ${Detail})`;
+    this.#report.Steps.push({ StepIndex, Instruction, Outcome, Detail });
+    if (Outcome === 'healed')
+      Object.assign(this.#report, { Tier: 'replay-with-heal', Healed: this.#report.Healed + 1 });
+    if (miss) this.#report.Diverged++;
+    parts.acted(record);
+    await run.Look();
+    record.DurationMs = Math.round(performance.now() - began);
+    await parts.completed(record);
+    return miss?.fault;
+  }
+
+  async #attempt(step: TraceStep, record: StepRecord): Promise<Miss | undefined> {
+    const { Browser, Params } = this.run;
+    const UrlPattern = step.Precondition?.UrlPattern;
+    const elsewhere = UrlPattern && (await this.#unmet([{ Kind: 'url', UrlPattern }]));
+    if (elsewhere) return elsewhere;
+    const elements: PageElement[] = [];
+    for (const [, target] of targetsOf(step)) {
+      // An element that has plainly moved is not waited for.
+      const hasMoved = async () =>
+        Params.ReplayHeal !== 'off' && bestMatch(target, await Browser.elements({})).confidence > ENOUGH_CONFIDENCE;
+      const found = await this.#eventually(async () => (await findRecorded(Browser, target)) ?? (await hasMoved()));
+      if (typeof found !== 'object')
+        return {
+          kind: 'target',
+          fault: new Fault('ElementNotFound', `The page has no ${describeTarget(target)} where it was recorded.`),
+        };
+      elements.push(found);
+    }
+    return this.#perform(step, record, elements);
+  }
+
+  async #perform(step: TraceStep, record: StepRecord, elements: PageElement[]): Promise<Miss | undefined> {
+    const { run } = this;
+    const { Action, Postcondition: after = {} } = step;
+    if (Action.Method === 'tool') {
+      const {
+        Success,
+        Output,
+        Error = '',
+      } = await callTool(run, record, { toolName: Action.ToolName, arguments: Action.Input });
+      if (!Success) return flow(Error, 'ToolExecutionError');
+      const isSame = isDeepStrictEqual(JSON.parse(JSON.stringify(Output ?? null)), Action.Output ?? null);
+      return isSame ? undefined : flow(`${Action.ToolName} gave another result, on which later steps may depend.`);
+    }
+    const aims = await Promise.all(targetsOf(step).map(([, target], index) => this.#aim(target, elements[index])));
+    if (aims.includes(undefined)) return flow('The recorded point no longer lies on its element.', 'ElementNotFound');
+    const action = actionFor(Action, ...aims);
+    const result = await takeAction(run, record, action);
+    record.ActionsRequested.push(run.Redact(action));
+    record.ActionResults.push({ ...result, Action: run.Redact(action) });
+    if (!result.Success && !step.MayFail) return flow(result.Error ?? 'The action failed.', result.Category);
+    return this.#unmet([
+      ...(after.UrlPattern ? [{ Kind: 'url', UrlPattern: after.UrlPattern } as const] : []),
+      ...(after.ExpectVisible ? [{ Kind: 'visible', Target: after.ExpectVisible } as const] : []),
+    ]);
+  }
+
+  async #aim({ Offset }: TraceTarget, element: PageElement | undefined): Promise<Aim | undefined> {
+    if (!element || !Offset) return element && { Ref: element.Ref };
+    const point = { X: Math.round(element.Box.X + Offset.X), Y: Math.round(element.Box.Y + Offset.Y) };
+    const [there] = await this.run.Browser.elements(point);
+    return there?.Ref === element.Ref ? point : undefined;
+  }
+
+  async #heal(step: TraceStep, index: number, record: StepRecord, fault: Fault): Promise<Miss | undefined> {
+    const elements: PageElement[] = [];
+    for (const [, target] of targetsOf(step)) {
+      const found = (await findRecorded(this.run.Browser, target)) ?? (await this.#findAnew(target, step));
+      if (typeof found === 'string') return flow(`${fault.message} ${found}`, 'ElementNotFound');
+      elements.push(found);
+    }
+    const miss = await this.#perform(step, record, elements);
+    if (miss) return miss;
+    for (const [place, [slot, { Repeated, Offset }]] of targetsOf(step).entries()) {
+      const element = elements[place];
+      if (element)
+        this.#rewrite(index, slot, { ...targetOf(element), ...(Repeated && { Repeated }), ...(Offset && { Offset }) });
+    }
+    return undefined;
+  }
+
+  /** The element, or why none was chosen. */
+  async #findAnew(recorded: TraceTarget, { Instruction }: TraceStep): Promise<PageElement | string> {
+    const { Browser, Params, Signal, Redact } = this.run;
+    const controls = await Browser.elements({});
+    const { element, confidence } = bestMatch(recorded, controls);
+    const doubt = confidence > 0 ? 'What is like it is ambiguous.' : 'Nothing else is like it.';
+    if (element || Params.ReplayHeal === 'deterministic') return element ?? doubt;
+    const elements = controls.map((control, Index) => ({ ...control, Index }));
+    const request = Redact({ instruction: Instruction, goal: this.#filled.Goal ?? Params.Goal, elements, recorded });
+    try {
+      const answer = await unlessAborted(Signal, () => this.parts.healTarget(request));
+      return (answer.confidence >= ENOUGH_CONFIDENCE && controls[answer.index ?? -1]) || doubt;
+    } catch (error) {
+      Signal.throwIfAborted();
+      return `${doubt} ${messageOf(error)}`;
+    }
+  }
+
+  /** In the result's trace, and in the caller's own object. */
+  #rewrite(index: number, slot: Slot, found: TraceTarget): void {
+    const values = Object.entries(this.run.Params.VariableValues).filter(([name]) =>
+      this.#trace.Variables.includes(name),
+    );
+    const { Variables: _used, ...target } = withVariables(found, Object.fromEntries(values));
+    for (const { Steps } of [this.#trace, this.given as Partial<ComputerUseTrace>]) {
+      const action = Steps?.[index]?.Action;
+      if (action) Reflect.set(action, slot, target);
+    }
+  }
+
+  async #unmet(conditions: GoalPostcondition[]): Promise<Miss | undefined> {
+    const { Browser } = this.run;
+    for (const condition of conditions) {
+      if (condition.Kind === 'url') {
+        if (await this.#eventually(() => matchesUrl(condition.UrlPattern, Browser.url))) continue;
+        return flow(`The address is ${Browser.url}, not ${condition.UrlPattern}`);
+      }
+      const wanted = condition.Kind === 'visible';
+      if (await this.#eventually(async () => (await isVisible(Browser, condition.Target)) === wanted)) continue;
+      return flow(
+        `The page ${wanted ? 'does not show' : 'still shows'} ${describeTarget(condition.Target)}.`,
+        'ElementNotFound',
+      );
+    }
+    return undefined;
+  }
+
+  async #eventually<T>(probe: () => T | Promise<T>): Promise<T> {
+    const deadline = performance.now() + this.run.Params.BrowserConfig.ActionTimeoutMs;
+    for (;;) {
+      const began = performance.now();
+      const answer = await probe();
+      if (answer || began >= deadline) return answer;
+      await pause(Math.max(POLL_MS, performance.now() - began), this.run.Signal);
+    }
+  }
+}
