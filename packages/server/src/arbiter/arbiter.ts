@@ -1,0 +1,143 @@
+import { WheelhouseError, type ControlChange, type Floor, type Person, type Turn } from '@wheelhouse/base';
+import {
+  agentFloor,
+  automaticGrant,
+  holds,
+  nextDeadline,
+  transition,
+  type ControlCommand,
+  type ControlPolicy,
+} from './transition.ts';
+
+export interface Clock {
+  now(): number;
+  /** Returns the function that cancels. */
+  after(ms: number, run: () => void): () => void;
+}
+
+export const systemClock: Clock = {
+  now: () => Date.now(),
+  after(ms, run) {
+    const timer = setTimeout(run, ms).unref();
+    return () => clearTimeout(timer);
+  },
+};
+
+export interface FloorChange {
+  change: ControlChange;
+  floor: Floor;
+  who?: Person;
+  by?: Person;
+  /** The new holder's, when the floor has changed hands. */
+  turn?: Turn;
+}
+
+/** Holds one session's floor and hands out the turns that go with it. */
+export class Arbiter {
+  #floor: Floor;
+  #activeAt = 0;
+  #cancelTimer: (() => void) | undefined;
+  /** Lives as long as the current holder's time at the wheel. */
+  #tenure = new AbortController();
+  /** Lives until the page is made private. */
+  #visibility = new AbortController();
+  readonly #lifetime = new AbortController();
+
+  constructor(
+    readonly policy: ControlPolicy,
+    private readonly clock: Clock,
+    private readonly onChange: (change: FloorChange) => void,
+  ) {
+    this.#floor = agentFloor(clock.now());
+  }
+
+  get floor(): Floor {
+    return this.#floor;
+  }
+
+  /** Aborts when the session ends. */
+  get lifetime(): AbortSignal {
+    return this.#lifetime.signal;
+  }
+
+  /** Returns the reason when the command is refused. */
+  apply(command: ControlCommand, by?: Person): string | undefined {
+    if (this.lifetime.aborted) return 'The session has ended.';
+    const before = this.#floor;
+    const next = transition(this.policy, before, command, this.clock.now());
+    if ('refusal' in next) return next.refusal;
+    const { floor, change, who } = next;
+    if (!change) return undefined;
+    this.#floor = floor;
+    const turn = floor.Holder === before.Holder ? undefined : this.#changeHands();
+    if (floor.PrivateTo && !before.PrivateTo) this.#visibility.abort(this.#whyNotAgent());
+    if (!floor.PrivateTo && before.PrivateTo) this.#visibility = new AbortController();
+    this.#awaitDeadline();
+    this.onChange({ change, floor, who, by, turn });
+    const grant = automaticGrant(this.policy, this.#floor, change);
+    if (grant) this.apply(grant);
+    return undefined;
+  }
+
+  /** Aborts when the agent may no longer act; it has already if a person is driving. */
+  agentSignal(): AbortSignal {
+    if (this.lifetime.aborted) return this.lifetime;
+    return this.#floor.Holder || this.#floor.PrivateTo ? AbortSignal.abort(this.#whyNotAgent()) : this.#tenure.signal;
+  }
+
+  /** Aborts when the agent may no longer see the page. */
+  readerSignal(): AbortSignal {
+    if (this.lifetime.aborted) return this.lifetime;
+    return this.#floor.PrivateTo ? AbortSignal.abort(this.#whyNotAgent()) : this.#visibility.signal;
+  }
+
+  /** A holder who cannot see the page, because someone else covered it, has no turn. */
+  humanTurn(participantID?: string): Turn | undefined {
+    const floor = this.#floor;
+    const sees = holds(floor, floor.PrivateTo?.ParticipantID);
+    if (!holds(floor, participantID) || !sees || this.lifetime.aborted) return undefined;
+    return { Holder: 'Human', Signal: this.#tenure.signal };
+  }
+
+  /** Puts off the holder's idle timeout. */
+  noteActivity(): void {
+    this.#activeAt = this.clock.now();
+  }
+
+  close(reason: string): void {
+    const ended = new WheelhouseError('not-found', `The browser session has ended. ${reason}`);
+    this.#cancelTimer?.();
+    for (const controller of [this.#lifetime, this.#tenure, this.#visibility]) controller.abort(ended);
+  }
+
+  #changeHands(): Turn {
+    const ending = this.#tenure;
+    this.#tenure = new AbortController();
+    ending.abort(this.#whyNotAgent());
+    return { Holder: this.#floor.FloorHolder, Signal: this.#tenure.signal };
+  }
+
+  #awaitDeadline(): void {
+    this.#cancelTimer?.();
+    const deadline = () => nextDeadline(this.policy, this.#floor, this.#activeAt);
+    const at = deadline()?.at;
+    if (at === undefined) return;
+    this.#cancelTimer = this.clock.after(Math.max(0, at - this.clock.now()), () => {
+      // Input since then may have put it off.
+      const due = deadline();
+      if (due && due.at <= this.clock.now()) this.apply(due.command);
+      else this.#awaitDeadline();
+    });
+  }
+
+  #whyNotAgent(): WheelhouseError {
+    const { Holder, PrivateTo } = this.#floor;
+    const human = `A human (${JSON.stringify((PrivateTo ?? Holder)?.Name)})`;
+    const message = PrivateTo
+      ? `${human} has made the page private${Holder ? ' and is driving' : ''}. You can neither read nor act until they, or a facilitator, show it again.`
+      : Holder
+        ? `${human} is driving and has control of the browser. You can still read the page; act again once the wheel is handed back.`
+        : 'The agent is driving.';
+    return new WheelhouseError('refused', message);
+  }
+}

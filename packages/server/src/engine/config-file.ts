@@ -1,0 +1,63 @@
+import { existsSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { WheelhouseError, messageOf, parseInput, providerDefinitionSchema } from '@wheelhouse/base';
+import { z } from 'zod';
+import { mediaSettingsSchema } from './media-settings.ts';
+
+const DEFAULT_FILE = 'wheelhouse.config.json';
+
+const milliseconds = z
+  .int()
+  .min(1)
+  .max(7 * 86_400_000)
+  .optional();
+
+export const serverSettingsSchema = z.strictObject({
+  Port: z.int().min(0).max(65_535).optional(),
+  Host: z.string().trim().min(1).optional(),
+  Token: z.string().trim().min(1).optional(),
+  PublicUrl: z
+    .url({ protocol: /^https?$/, error: 'expected an address such as https://browser.example.com' })
+    .optional(),
+  AllowedOrigins: z.array(z.string().trim().min(1)).optional(),
+  AllowPrivate: z.boolean().optional(),
+  Chrome: z.string().trim().min(1).optional(),
+  DataDir: z.string().trim().min(1).optional(),
+  UploadDir: z.string().trim().min(1).optional(),
+  ...mediaSettingsSchema.shape,
+  VoiceModel: z.string().trim().min(1).optional(),
+  Voice: z.string().trim().min(1).optional(),
+  MaxRelaunches: z.int().min(0).max(100).optional(),
+  SessionIdleMs: milliseconds,
+  SessionLifetimeMs: milliseconds,
+  DrainMs: milliseconds,
+  HolderGraceMs: milliseconds,
+  HolderIdleMs: milliseconds,
+  ConfirmationTimeoutMs: milliseconds,
+  MaxSessions: z.int().min(1).optional(),
+  RedisUrl: z.url({ protocol: /^rediss?$/, error: 'expected an address such as redis://redis:6379' }).optional(),
+  NodeUrl: z.url({ protocol: /^http$/, error: 'expected an address such as http://10.0.0.5:8787' }).optional(),
+  NodeLeaseMs: z.int().min(500).max(600_000).optional(),
+  MetricsToken: z.string().trim().min(1).optional(),
+  LogLevel: z.enum(['error', 'warn', 'info', 'debug']).optional(),
+});
+export type ServerSettings = z.infer<typeof serverSettingsSchema>;
+
+const configSchema = serverSettingsSchema.extend({
+  Version: z.int().min(1).max(1, 'this release reads version 1; upgrade Wheelhouse').optional(),
+  Providers: z.array(providerDefinitionSchema).optional(),
+});
+export type ConfigFile = z.infer<typeof configSchema>;
+
+/** Reads `path`, else `WHEELHOUSE_CONFIG`, else `wheelhouse.config.json` in the working folder if there is one. */
+export async function readConfigFile(path = process.env.WHEELHOUSE_CONFIG): Promise<ConfigFile> {
+  if (!path && !existsSync(DEFAULT_FILE)) return {};
+  const file = path || DEFAULT_FILE;
+  let data: unknown;
+  try {
+    data = JSON.parse(new TextDecoder().decode(await readFile(file)));
+  } catch (error) {
+    throw new WheelhouseError('bad-input', `Cannot read ${file} as UTF-8 JSON: ${messageOf(error)}`, { cause: error });
+  }
+  return parseInput(configSchema, data, `configuration in ${file}`);
+}

@@ -1,0 +1,343 @@
+import { randomUUID } from 'node:crypto';
+import {
+  DEFAULT_PROVIDER_NAME,
+  RemoteBrowserEngineBase,
+  WheelhouseError,
+  floorHolderSchema,
+  humanInputSchema,
+  parseInput,
+  readObject,
+  requireFeature,
+  sessionOptionsSchema,
+  type AuditLog,
+  type BaseRemoteBrowserProvider,
+  type FloorHolder,
+  type GoalOptions,
+  type RemoteBrowserGoalResult,
+  type ScreencastOptions,
+  type HostOptions,
+  type IRemoteBrowserSession,
+  type Person,
+  type ProviderDefinition,
+  type RemoteBrowserHumanInput,
+  type RemoteBrowserProvider,
+  type ScreencastSink,
+  type StoredProfile,
+} from '@wheelhouse/base';
+import { systemClock } from '../arbiter/arbiter.ts';
+import { readAuditLog } from '../audit/audit-log.ts';
+import { LiveSession } from '../session/live-session.ts';
+import type { Timeouts } from '../session/session-core.ts';
+import type { RemoteBrowserSessionHandle } from '../session/session-handle.ts';
+import { withActivation } from './activation.ts';
+import { readConfigFile } from './config-file.ts';
+import { FrameCounter } from './frame-counter.ts';
+import { holdingOf, releaseAbandoned, type Holding } from './holdings.ts';
+import {
+  createDriver,
+  hostOptionsOf,
+  literalHostsOf,
+  resolveActiveProvider,
+  resolveControlMode,
+  startParamsSchema,
+  type ParsedStartParams,
+  type StartRemoteBrowserSessionParams,
+} from './start-params.ts';
+import { WarmSpare } from './warm-spare.ts';
+
+export const DEFAULT_MAX_SESSIONS = 100;
+const DEFAULT_MAX_RELAUNCHES = 3;
+
+export interface RemoteBrowserEngineOptions extends HostOptions, Timeouts {
+  /** Loaded after the built-in providers, in place of the configuration file's. */
+  Providers?: readonly ProviderDefinition[];
+  MaxSessions?: number;
+  /** How often a session's lost browser is replaced before the session ends. Default: 3. */
+  MaxRelaunches?: number;
+  /** Each session's audit log is kept here, as `<SessionID>.jsonl`. Unset: none is written. */
+  AuditDir?: string;
+  /** Hears of failures that have no caller, such as a sink that throws. Default: a process warning. */
+  OnError?: (error: unknown, sessionID?: string) => void;
+}
+
+export interface AchieveGoalParams extends GoalOptions {
+  /** These choose the browser, as for `StartSessionForAgentSession`. */
+  InstanceKey?: string;
+  ProviderName?: string;
+  ContextUser?: unknown;
+  contextUser?: unknown;
+}
+
+const agentKey = (agentSessionID: string, instanceKey = '') =>
+  JSON.stringify([agentSessionID.trim(), instanceKey.trim()]);
+
+/** Starts and ends browser sessions, and arbitrates who drives each. */
+export class RemoteBrowserEngine {
+  static #instance: RemoteBrowserEngine | undefined;
+
+  static get Instance(): RemoteBrowserEngine {
+    return (RemoteBrowserEngine.#instance ??= new RemoteBrowserEngine({}, RemoteBrowserEngineBase.Instance));
+  }
+
+  /** Ports of this machine that no session's pages may reach. A gateway adds its own. */
+  readonly ReservedPorts = new Set<number>();
+  /** Set by whatever serves a page on which a session can be watched. */
+  LiveViewUrlFor: ((sessionID: string) => Promise<string>) | undefined;
+  /** Set by whatever serves arbitrated CDP. */
+  CdpEndpointFor: ((sessionID: string) => string) | undefined;
+  /** The start of a UUID, with which every new session's id begins. A cluster's node sets it to its own id. */
+  SessionIDPrefix = '';
+  /** Counts what `PipeScreencastToTrack` delivers. */
+  readonly Frames = new FrameCounter();
+
+  readonly #options: RemoteBrowserEngineOptions;
+  /** Every session that holds a browser, including those still starting or ending. */
+  readonly #sessions = new Map<string, LiveSession>();
+  readonly #byAgent = new Map<string, LiveSession>();
+  /** Each session's latest. */
+  readonly #drivers = new Map<string, BaseRemoteBrowserProvider>();
+  #spare: WarmSpare | undefined;
+
+  constructor(
+    options: RemoteBrowserEngineOptions = {},
+    readonly Base = new RemoteBrowserEngineBase(),
+  ) {
+    this.#options = options;
+    Base.SetProviderSource(async () => withActivation(options.Providers ?? (await readConfigFile()).Providers ?? []));
+  }
+
+  get Loaded(): boolean {
+    return this.Base.Loaded;
+  }
+
+  get Providers(): readonly RemoteBrowserProvider[] {
+    return this.Base.Providers;
+  }
+
+  get ActiveSessions(): RemoteBrowserSessionHandle[] {
+    return [...this.#sessions.values()].flatMap((session) => session.handle ?? []);
+  }
+
+  /** How many more sessions can start. */
+  get Room(): number {
+    return (this.#options.MaxSessions ?? DEFAULT_MAX_SESSIONS) - this.#sessions.size;
+  }
+
+  /** Every browser that it holds. Should this process die, another can give each to `ReleaseAbandoned`. */
+  get Holdings(): Holding[] {
+    return [...this.#drivers.values()].flatMap((driver) => holdingOf(driver) ?? []);
+  }
+
+  ReleaseAbandoned(holding: Holding): Promise<void> {
+    return releaseAbandoned(this.Base, holding);
+  }
+
+  Config(forceRefresh = false, contextUser?: unknown): Promise<void> {
+    return this.Base.Config(forceRefresh, contextUser);
+  }
+
+  /** Keeps one browser of this provider started ahead of need, until `Close`. Resolves once it is ready. */
+  async KeepWarm(providerName = DEFAULT_PROVIDER_NAME): Promise<void> {
+    await this.Config();
+    const earlier = this.#spare;
+    this.#spare = new WarmSpare(resolveActiveProvider(this.Base, { ProviderName: providerName }));
+    await Promise.all([earlier?.close(), this.#spare.refill()]);
+  }
+
+  /** Resolves once the browser is up and `StartUrl`, if any, has settled. */
+  async StartSession(params: StartRemoteBrowserSessionParams): Promise<RemoteBrowserSessionHandle> {
+    const parsed = parseInput(startParamsSchema, params, 'session options');
+    await this.Config();
+    const key = parsed.AgentSessionID && agentKey(parsed.AgentSessionID, parsed.InstanceKey);
+    const existing = key ? this.#byAgent.get(key) : undefined;
+    if (existing && !existing.ending) return existing.started;
+
+    const session = this.#launch(parsed);
+    this.#sessions.set(session.id, session);
+    if (key) this.#byAgent.set(key, session);
+    void session.released.then(() => {
+      this.#sessions.delete(session.id);
+      this.#drivers.delete(session.id);
+      if (key && this.#byAgent.get(key) === session) this.#byAgent.delete(key);
+    });
+    // After the caller has its reply, so that the next launch does not slow this one.
+    return session.started.finally(() => setImmediate(() => void this.#spare?.refill().catch(this.#onError)));
+  }
+
+  /** Says whether there was such a session. */
+  async EndSession(sessionID: string, reason = 'It was ended by its host.'): Promise<boolean> {
+    const session = this.#sessions.get(sessionID);
+    const wasLive = session?.ending === false;
+    await session?.end(reason);
+    return wasLive;
+  }
+
+  /** Ends the live sessions that match, or all of them, and returns how many. The host schedules it. */
+  async ReconcileOrphans(
+    predicate: (handle: RemoteBrowserSessionHandle) => boolean = () => true,
+    reason = 'It was closed as an orphan.',
+  ): Promise<number> {
+    const orphans = this.ActiveSessions.filter((handle) => predicate(handle));
+    await Promise.all(orphans.map((handle) => this.EndSession(handle.SessionID, reason)));
+    return orphans.length;
+  }
+
+  /** Ends every session and the warm spare. */
+  async Close(): Promise<void> {
+    const ending = [...this.#sessions.values()].map((session) => session.end('The server is shutting down.'));
+    await Promise.all([...ending, this.#spare?.close()]);
+  }
+
+  GetSession(sessionID: string): RemoteBrowserSessionHandle | undefined {
+    return this.#sessions.get(sessionID)?.handle;
+  }
+
+  async StartSessionForAgentSession(
+    agentSessionID: string,
+    contextUser?: unknown,
+    providerName = DEFAULT_PROVIDER_NAME,
+    instanceKey?: string,
+  ): Promise<IRemoteBrowserSession> {
+    const params = {
+      AgentSessionID: agentSessionID,
+      InstanceKey: instanceKey,
+      ProviderName: providerName,
+      contextUser,
+    };
+    return (await this.StartSession(params)).Session;
+  }
+
+  GetSessionForAgentSession(agentSessionID: string, instanceKey?: string): IRemoteBrowserSession | undefined {
+    return this.#byAgent.get(agentKey(agentSessionID, instanceKey))?.handle?.Session;
+  }
+
+  async EndSessionForAgentSession(agentSessionID: string, instanceKey?: string): Promise<boolean> {
+    const session = this.#byAgent.get(agentKey(agentSessionID, instanceKey));
+    return session !== undefined && this.EndSession(session.id);
+  }
+
+  /** Starts the agent session's browser if need be, runs the goal to its end, and leaves the browser open. */
+  async AchieveGoal(
+    agentSessionID: string,
+    goal: string,
+    params: AchieveGoalParams = {},
+  ): Promise<RemoteBrowserGoalResult> {
+    const { InstanceKey, ProviderName = DEFAULT_PROVIDER_NAME, ContextUser, contextUser, ...options } = params;
+    const { Goals } =
+      this.GetSession(agentSessionID) ??
+      (await this.StartSession({
+        AgentSessionID: agentSessionID,
+        InstanceKey,
+        ProviderName,
+        ContextUser: ContextUser ?? contextUser,
+        PrivateHosts: literalHostsOf(options.StartUrl),
+      }));
+    return Goals.Achieve(goal, options);
+  }
+
+  async ListProfiles(): Promise<StoredProfile[]> {
+    return (await (await this.#profileKeeper()).ListProfiles?.(this.#options)) ?? [];
+  }
+
+  /** Throws if it is in use, or does not exist. */
+  async DeleteProfile(name: string): Promise<void> {
+    await (await this.#profileKeeper()).DeleteProfile?.(name, this.#options);
+  }
+
+  /** Of a live session or an ended one. */
+  async GetAuditLog(sessionID: string): Promise<AuditLog> {
+    const { AuditDir } = this.#options;
+    if (!AuditDir) throw new WheelhouseError('unsupported', 'No audit log is kept. Give the engine an AuditDir.');
+    return readAuditLog(AuditDir, sessionID);
+  }
+
+  RequestControl(sessionID: string, person?: Person): boolean {
+    return this.#accepts(sessionID, (handle) => handle.RequestControl(person));
+  }
+
+  GrantControl(sessionID: string, to: FloorHolder, participantID?: string): boolean {
+    const holder = parseInput(floorHolderSchema, to, 'floor holder');
+    return this.#accepts(sessionID, (handle) => handle.GrantControl(holder, participantID));
+  }
+
+  YieldControl(sessionID: string, who: FloorHolder, participantID?: string): boolean {
+    const holder = parseInput(floorHolderSchema, who, 'floor holder');
+    return this.#accepts(sessionID, (handle) => handle.YieldControl(holder, participantID));
+  }
+
+  RouteHumanInput(sessionID: string, input: RemoteBrowserHumanInput, participantID?: string): boolean {
+    const parsed = parseInput(humanInputSchema, input, 'input');
+    return this.#accepts(sessionID, (handle) => handle.RouteHumanInput(parsed, participantID));
+  }
+
+  /** Adds a sink; a session can have any number. */
+  async PipeScreencastToTrack(sessionID: string, sink: ScreencastSink, options?: ScreencastOptions): Promise<void> {
+    const handle = this.GetSession(sessionID);
+    if (!handle) throw new WheelhouseError('not-found', `There is no session "${sessionID}". It may have ended.`);
+    await handle.Session.StartScreencast(this.Frames.around(sink), options);
+  }
+
+  /** Removes one sink, or all of them. Capture stops with the last. */
+  async StopScreencast(sessionID: string, sink?: ScreencastSink): Promise<void> {
+    await this.#sessions.get(sessionID)?.stopScreencast(sink && this.Frames.around(sink));
+  }
+
+  async #profileKeeper() {
+    await this.Config();
+    return createDriver(resolveActiveProvider(this.Base, { ProviderName: DEFAULT_PROVIDER_NAME }));
+  }
+
+  #accepts(sessionID: string, refusalOf: (handle: RemoteBrowserSessionHandle) => string | undefined): boolean {
+    const handle = this.GetSession(sessionID);
+    return handle !== undefined && refusalOf(handle) === undefined;
+  }
+
+  #launch(params: ParsedStartParams): LiveSession {
+    const provider = resolveActiveProvider(this.Base, params);
+    const mode = resolveControlMode(provider, params.ControlModeOverride);
+    if (params.Profile) requireFeature(provider.SupportedFeaturesObject, 'PersistentContext', provider.Name);
+    if (this.Room <= 0) {
+      throw new WheelhouseError(
+        'too-many',
+        `${this.#sessions.size} sessions are running. End one, or raise MaxSessions.`,
+      );
+    }
+    const spareFits = this.#spare?.provider === provider && !params.Configuration && !params.Profile;
+    const SessionID = this.SessionIDPrefix + randomUUID().slice(this.SessionIDPrefix.length);
+    return new LiveSession({
+      identity: {
+        SessionID,
+        AgentSessionID: params.AgentSessionID,
+        ContextUser: params.ContextUser,
+        StartedAt: Date.now(),
+      },
+      provider,
+      mode,
+      takeDriver: () => {
+        const driver = (spareFits ? this.#spare?.claim() : undefined) ?? createDriver(provider);
+        this.#drivers.set(SessionID, driver);
+        return driver;
+      },
+      configuration: { ...readObject(provider.Configuration, 'Configuration'), ...params.Configuration },
+      options: {
+        ...sessionOptionsSchema.strip().parse(params),
+        ...hostOptionsOf(this.#options),
+        ReservedPorts: this.ReservedPorts,
+      },
+      maxRelaunches: this.#options.MaxRelaunches ?? DEFAULT_MAX_RELAUNCHES,
+      timeouts: this.#options,
+      clock: systemClock,
+      auditDir: this.#options.AuditDir,
+      addresses: {
+        liveViewUrl: () => this.LiveViewUrlFor?.(SessionID),
+        cdpEndpoint: () => this.CdpEndpointFor?.(SessionID),
+      },
+      onError: (error) => this.#onError(error, SessionID),
+    });
+  }
+
+  readonly #onError = (error: unknown, sessionID?: string): void => {
+    if (this.#options.OnError) this.#options.OnError(error, sessionID);
+    else process.emitWarning(error instanceof Error ? error : String(error));
+  };
+}

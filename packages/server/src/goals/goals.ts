@@ -1,0 +1,121 @@
+import {
+  WheelhouseError,
+  createGoalEngine,
+  goalSettingsSchema,
+  goalTextSchema,
+  messageOf,
+  parseInput,
+  type GoalOptions,
+  type GoalState,
+  type RemoteBrowserGoalResult,
+  type SessionGoals,
+} from '@wheelhouse/base';
+import type { SessionCore } from '../session/session-core.ts';
+import { strategyFor } from './dispatch.ts';
+import { RunningGoal, type GatedBrowser, type NativeHarness } from './running-goal.ts';
+
+export const GOALS_KEPT = 20;
+
+/** A session's goals: the one that runs, and the last few, which can be read and resumed. */
+export class Goals implements SessionGoals {
+  /** Oldest first. */
+  readonly #goals: RunningGoal[] = [];
+
+  constructor(
+    private readonly core: SessionCore,
+    private readonly browser: GatedBrowser,
+    private readonly harness: NativeHarness,
+  ) {}
+
+  /** The last goal as events tell of it. */
+  get latest(): GoalState | null {
+    return this.#goals.at(-1)?.state ?? null;
+  }
+
+  /** Runs a goal to its end. It never throws: one that cannot begin ends as an error. */
+  async Achieve(goal: string | undefined, options: GoalOptions = {}): Promise<RemoteBrowserGoalResult> {
+    try {
+      return await (
+        await this.#begin(goal, options)
+      ).result;
+    } catch (error) {
+      const Strategy = strategyFor(this.browser, this.core.provider.SupportedFeaturesObject, options);
+      const Detail = this.core.secrets.Redact(messageOf(error));
+      return {
+        Success: false,
+        Strategy,
+        Status: 'Error',
+        StepCount: 0,
+        CurrentUrl: this.browser.GetCurrentUrl(),
+        Detail,
+      };
+    }
+  }
+
+  async Start(goal: string | undefined, options: GoalOptions = {}): Promise<GoalState> {
+    return (await this.#begin(goal, options)).state;
+  }
+
+  Get(goalID?: string): GoalState | undefined {
+    const goal = this.#find(goalID);
+    return goal && { ...goal.state, Trace: goal.trace };
+  }
+
+  async Result(goalID: string): Promise<RemoteBrowserGoalResult> {
+    const goal = this.#find(goalID);
+    if (!goal) throw new WheelhouseError('not-found', `There is no such goal. The last ${GOALS_KEPT} are kept.`);
+    return goal.result;
+  }
+
+  async Stop(goalID?: string, reason = 'It was stopped.'): Promise<GoalState | undefined> {
+    const goal = this.#find(goalID);
+    if (!goal || (goalID === undefined && goal.isOver)) return undefined;
+    goal.stop(reason);
+    await goal.result;
+    return goal.state;
+  }
+
+  #find(goalID: string | undefined): RunningGoal | undefined {
+    return this.#goals.findLast(({ id }) => (goalID ?? id) === id);
+  }
+
+  async #begin(written: string | undefined, options: GoalOptions): Promise<RunningGoal> {
+    const { core, browser, harness } = this;
+    const { OnProgress, Signal, Confirm, ...data } = options;
+    const { Context, ContextDomains, Resume, ResumeGoalID, ...chosen } = parseInput(
+      goalSettingsSchema,
+      data,
+      'goal options',
+    );
+    const earlier = Resume || ResumeGoalID ? this.#toResume(ResumeGoalID) : undefined;
+    const settings = { ...earlier?.settings, ...chosen };
+    const text = parseInput(goalTextSchema, written?.trim() || earlier?.state.Goal, 'goal');
+    const strategy = strategyFor(browser, core.provider.SupportedFeaturesObject, { ...settings, Context });
+    const engine = strategy === 'ComputerUse' ? await createGoalEngine() : undefined;
+    const obstacle = engine?.WhyNotReady?.(settings);
+    if (obstacle) throw new WheelhouseError('unavailable', obstacle);
+
+    core.arbiter.agentSignal().throwIfAborted();
+    this.#requireNoneRunning();
+    core.addContext({ Context, ContextDomains, StartUrl: chosen.StartUrl });
+    const caller = { OnProgress, Signal, Confirm };
+    const goal = new RunningGoal({ core, browser, harness, engine, strategy, text, settings, caller, earlier });
+    if (this.#goals.push(goal) > GOALS_KEPT) this.#goals.shift();
+    goal.start();
+    return goal;
+  }
+
+  #toResume(goalID: string | undefined): RunningGoal {
+    this.#requireNoneRunning();
+    const goal = this.#find(goalID);
+    if (goal && goal.state.Status !== 'Completed') return goal;
+    throw new WheelhouseError('refused', 'There is no unfinished goal to resume. Give the goal anew, without resume.');
+  }
+
+  #requireNoneRunning(): void {
+    const last = this.#goals.at(-1);
+    if (!last || last.isOver) return;
+    const goal = JSON.stringify(last.state.Goal.slice(0, 120));
+    throw new WheelhouseError('refused', `The goal ${goal} is still running. Wait for its result, or stop it first.`);
+  }
+}

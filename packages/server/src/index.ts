@@ -1,0 +1,17 @@
+export { BaseRealtimeChannelServer, type RealtimeChannelContext } from './channel/base-channel.ts';
+export { RealtimeChannelServerHost } from './channel/channel-host.ts';
+export {
+  LoadRemoteBrowserChannel,
+  RemoteBrowserChannel,
+  type RemoteBrowserChannelDeps,
+} from './channel/remote-browser-channel.ts';
+export { readConfigFile, serverSettingsSchema, type ConfigFile, type ServerSettings } from './engine/config-file.ts';
+export { dispatchRemoteBrowserGoal } from './goals/dispatch.ts';
+export {
+  RemoteBrowserEngine,
+  type AchieveGoalParams,
+  type RemoteBrowserEngineOptions,
+} from './engine/remote-browser-engine.ts';
+export type { StartRemoteBrowserSessionParams } from './engine/start-params.ts';
+export type { StoredDownload } from './session/session-core.ts';
+export type { RemoteBrowserSessionHandle } from './session/session-handle.ts';
