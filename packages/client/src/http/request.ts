@@ -1,0 +1,86 @@
+import {
+  WheelhouseError,
+  errorFrom,
+  messageOf,
+  operations,
+  type CallOptions,
+  type Operation,
+  type OperationInput,
+  type OperationName,
+  type OperationOutput,
+  type Problem,
+  type SessionAddress,
+} from '@wheelhouse/base';
+
+export interface RequestOptions extends CallOptions {
+  /** A second call with this id gets the first one's reply, and does nothing. */
+  CallID?: string;
+  /** Default: five minutes. */
+  TimeoutMs?: number;
+}
+
+export const DEFAULT_TIMEOUT_MS = 300_000;
+
+/** The input may be left out where all of it is optional. */
+export type CallArguments<Name extends OperationName> =
+  Record<string, never> extends OperationInput<Name>
+    ? [input?: OperationInput<Name>, options?: RequestOptions]
+    : [input: OperationInput<Name>, options?: RequestOptions];
+
+export function endpoint(url: string, path: string): string {
+  if (/^https?:\/\/\S+$/i.test(url)) return url.replace(/\/+$/, '') + path;
+  throw new WheelhouseError('bad-input', `The server's address is "${url}". Give one such as http://127.0.0.1:8080.`);
+}
+
+/** Calls an operation by the method and path that the table gives it. */
+export async function request<Name extends OperationName>(
+  { url, token, sessionID }: Omit<SessionAddress, 'sessionID'> & { sessionID?: string },
+  name: Name,
+  input: object = {},
+  { Signal, CallID, TimeoutMs = DEFAULT_TIMEOUT_MS }: RequestOptions = {},
+): Promise<OperationOutput<Name>> {
+  const { Http }: Operation = operations[name];
+  if (!Http) throw new WheelhouseError('bad-input', `${name} needs a WebSocket. Call it on a connection.`);
+  const fields: Record<string, unknown> = { ...input, SessionID: sessionID };
+  const path = Http.Path.replace(/:(\w+)/g, (_parameter, field: string) => {
+    const value = String(fields[field]);
+    fields[field] = undefined;
+    return encodeURIComponent(value);
+  });
+  const address = endpoint(url, path);
+  const sends = Http.Method === 'POST' || Http.Method === 'PATCH';
+  try {
+    const response = await fetch(address, {
+      method: Http.Method,
+      headers: {
+        authorization: `Bearer ${token}`,
+        ...(sends && { 'content-type': 'application/json' }),
+        ...(CallID && { 'idempotency-key': CallID }),
+      },
+      body: sends ? JSON.stringify((Http.BodyField ? fields[Http.BodyField] : fields) ?? {}) : undefined,
+      signal: AbortSignal.any([AbortSignal.timeout(TimeoutMs), ...(Signal ? [Signal] : [])]),
+    });
+    if (response.ok)
+      return (await (name === 'getDownload' ? response.blob() : response.json())) as OperationOutput<Name>;
+    if (response.headers.get('content-type')?.includes('problem+json'))
+      throw errorFrom((await response.json()) as Problem);
+    await response.body?.cancel();
+    throw new Error(`It answered with status ${response.status}`);
+  } catch (error) {
+    if (error instanceof WheelhouseError) throw error;
+    throw Signal?.aborted ? cancelled() : unreachable(url, error);
+  }
+}
+
+export function cancelled(): WheelhouseError {
+  return new WheelhouseError('refused', 'The call was cancelled.');
+}
+
+export function unreachable(url: string, error: unknown): WheelhouseError {
+  const reason = messageOf(error instanceof Error && error.cause ? error.cause : error);
+  return new WheelhouseError(
+    'unavailable',
+    `No reply from Wheelhouse at ${url} (${reason}). Check that it is running there.`,
+    { cause: error },
+  );
+}

@@ -1,0 +1,74 @@
+import {
+  NoteFeed,
+  describeGoalEnd,
+  findToolName,
+  messageOf,
+  tellAll,
+  withoutNotes,
+  type ContextNote,
+  type NoteListener,
+  type ServerToolResult,
+  type SessionEventListener,
+  type ToolCallOptions,
+  type ToolChannel,
+  type ToolName,
+} from '@wheelhouse/base';
+import { followGoal, type RemoteSession } from './remote-goal.ts';
+
+/** Newer notes can arrive together with the reply that holds an older one. */
+const KEPT_PER_TOPIC = 20;
+
+/**
+ * A server's tools with a local channel's promises: a failure is a result, a call's signal stops the goal that it
+ * began, and no note comes twice. Notes can be subscribed to only where there are events.
+ */
+export async function remoteTools(
+  session: RemoteSession,
+  subscribe?: (listener: SessionEventListener) => () => void,
+): Promise<ToolChannel> {
+  const definitions = await session.call('listTools');
+  const names = definitions.map(({ Name }) => Name as ToolName);
+  const listeners = new Set<NoteListener>();
+  /** The server cannot know of these, and puts the last of each topic before its next output. */
+  let told: ContextNote[] = [];
+  function record(note: ContextNote, wasTold: boolean): void {
+    const others = told.filter(({ topic }) => topic !== note.topic);
+    const earlier = told.filter(({ topic, text }) => topic === note.topic && text !== note.text);
+    told = [...others, ...earlier.slice(-KEPT_PER_TOPIC), ...(wasTold ? [note] : [])];
+  }
+  const feed = new NoteFeed((note) => record(note, tellAll(listeners, note)), session.state?.CurrentUrl);
+  subscribe?.((event) => feed.hear(event));
+
+  async function call(tool: ToolName | undefined, Name: string, Arguments: unknown, options: ToolCallOptions = {}) {
+    const startsGoal = tool === 'browser_AchieveGoal';
+    // Cancelling this call could cross its reply, and leave running a goal that nobody knows of.
+    const Signal = startsGoal && !options.Signal?.aborted ? undefined : options.Signal;
+    const reply = await session.call('callTool', { Name, Arguments }, { Signal });
+    const result = withoutNotes(tool, reply, told);
+    const ended = startsGoal && result.Success && (await followGoal(session, subscribe, options));
+    if (!ended) return result;
+    const text = describeGoalEnd(ended);
+    record({ topic: 'goal', text }, true);
+    const earlierNotes = result.Output.split('\n').slice(0, -1);
+    return { Success: ended.Status === 'Completed', Output: [...earlierNotes, text].join('\n') };
+  }
+
+  function SubscribeToNotes(listener: NoteListener): () => void {
+    listeners.add(listener);
+    return () => void listeners.delete(listener);
+  }
+
+  return {
+    GetServerToolDefinitions: () => definitions,
+    ExecuteServerTool(name, args, options) {
+      const tool = typeof name === 'string' ? findToolName(name, names) : undefined;
+      return feed.during(tool, options, () =>
+        call(tool, name, args, options).catch((error: unknown): ServerToolResult => ({
+          Success: false,
+          Output: messageOf(error),
+        })),
+      );
+    },
+    ...(subscribe && { SubscribeToNotes }),
+  };
+}

@@ -1,0 +1,44 @@
+import { createHash } from 'node:crypto';
+import { WheelhouseError } from '@wheelhouse/base';
+import { LRUCache } from 'lru-cache';
+
+export const CALLS_REMEMBERED = 1000;
+const CHARACTERS_REMEMBERED = 64 * 1024 * 1024;
+
+type Run = (signal: AbortSignal) => Promise<unknown>;
+
+interface RememberedCall {
+  fingerprint: string;
+  reply: Promise<unknown>;
+  cancel: AbortController;
+}
+
+/** Gives a retried call its first reply, whether or not that has arrived yet, instead of running it again. */
+export class CallMemory {
+  readonly #calls = new LRUCache<string, RememberedCall>({ max: CALLS_REMEMBERED, maxSize: CHARACTERS_REMEMBERED });
+
+  /** The `signal` of any attempt cancels the one run. */
+  once(key: string, request: unknown, signal: AbortSignal | undefined, run: Run): Promise<unknown> {
+    const fingerprint = createHash('sha256').update(JSON.stringify(request)).digest('base64');
+    const call = this.#calls.get(key) ?? this.#start(key, fingerprint, run);
+    if (call.fingerprint !== fingerprint) {
+      throw new WheelhouseError('bad-input', 'This call id was used for a different call. Give each call its own.');
+    }
+    if (signal?.aborted) call.cancel.abort();
+    signal?.addEventListener('abort', () => call.cancel.abort());
+    return call.reply;
+  }
+
+  #start(key: string, fingerprint: string, run: Run): RememberedCall {
+    const cancel = new AbortController();
+    const call = { fingerprint, cancel, reply: run(cancel.signal) };
+    this.#calls.set(key, call, { size: 1 });
+    call.reply.then(
+      // A copy, because the cache weighs only a value that is new to it.
+      (result) => this.#calls.set(key, { ...call }, { size: JSON.stringify(result).length }),
+      // A refused call did nothing, so its retry may run.
+      () => this.#calls.delete(key),
+    );
+    return call;
+  }
+}

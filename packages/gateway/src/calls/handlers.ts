@@ -1,0 +1,160 @@
+import { randomUUID } from 'node:crypto';
+import { openAsBlob } from 'node:fs';
+import {
+  WheelhouseError,
+  type Download,
+  type GoalState,
+  type Identity,
+  type OperationName,
+  type SessionState,
+} from '@wheelhouse/base';
+import type { RemoteBrowserSessionHandle, StoredDownload } from '@wheelhouse/server';
+import { sessionOf, type CallContext, type Handler } from './call-context.ts';
+import { mediaHandlers } from './media-handlers.ts';
+
+/** Runs a step that returns the arbiter's refusal, if any, and replies with the state that it leaves. */
+function arbitrated(
+  context: CallContext,
+  step: (handle: RemoteBrowserSessionHandle, who: Identity) => string | undefined,
+): SessionState {
+  const { handle } = sessionOf(context);
+  refuseWith(step(handle, context.caller.identity));
+  return handle.StateFor(context.caller.identity.ParticipantID);
+}
+
+function refuseWith(refusal: string | undefined): void {
+  if (refusal !== undefined) throw new WheelhouseError('refused', refusal);
+}
+
+function downloadsFor({ caller, sessions, sessionID }: CallContext): StoredDownload[] {
+  const { Role, ParticipantID } = caller.identity;
+  const all = (Role === 'Admin' && sessions.keptDownloads.of(sessionID)) || sessions.get(sessionID).handle.Downloads;
+  return all.filter(
+    ({ CausedBy, Private }) => CausedBy?.ParticipantID === ParticipantID || (Role !== 'Participant' && !Private),
+  );
+}
+
+async function ifOffered(get: () => string | Promise<string>): Promise<string | undefined> {
+  try {
+    return await get();
+  } catch (error) {
+    if (error instanceof WheelhouseError) return undefined;
+    throw error;
+  }
+}
+
+function knownGoal(goal: GoalState | undefined): GoalState {
+  if (goal) return goal;
+  throw new WheelhouseError('not-found', "There is no such goal. The session's state has its latest as Goal.");
+}
+
+export const handlers: { [Name in OperationName]: Handler<Name> } = {
+  ...mediaHandlers,
+  createSession: (input, { sessions }) => sessions.create(input),
+  listSessions: (_input, { sessions }) => sessions.engine.ActiveSessions.map((handle) => handle.State),
+  listProviders: (_input, { sessions }) =>
+    sessions.engine.Providers.map(({ Name, Description, Status, SupportedFeaturesObject }) => ({
+      Name,
+      Description,
+      Status,
+      Features: SupportedFeaturesObject,
+    })),
+  listProfiles: (_input, { sessions }) => sessions.engine.ListProfiles(),
+  async deleteProfile({ Name }, { sessions }) {
+    await sessions.engine.DeleteProfile(Name);
+    return { Deleted: true };
+  },
+  getSession: (_input, context) => sessionOf(context).handle.StateFor(context.caller.identity.ParticipantID),
+
+  async endSession(_input, context) {
+    const { sessions, caller } = context;
+    await sessions.engine.EndSession(sessionOf(context).handle.SessionID, `It was ended by ${caller.identity.Name}.`);
+    return { Ended: true };
+  },
+
+  async addParticipant({ ExpiresInSeconds = Infinity, ...person }, context) {
+    const session = sessionOf(context);
+    const ParticipantID = randomUUID();
+    const expiry = Math.min(Date.now() + ExpiresInSeconds * 1000, context.caller.expiresAt ?? Infinity);
+    session.guests.countNewIdentity();
+    const admitted = await session.admit({
+      identity: { ...person, ParticipantID },
+      expiresAt: expiry < Infinity ? expiry : undefined,
+    });
+    return { ParticipantID, ...admitted };
+  },
+  removeParticipant: ({ ParticipantID }, context) =>
+    arbitrated(context, (handle, who) => {
+      sessionOf(context).guests.remove(ParticipantID);
+      return handle.RemovePerson(ParticipantID, who);
+    }),
+  async revokeLink({ Role }, context) {
+    const session = sessionOf(context);
+    session.guests.revokeLink(Role);
+    session.handle.RemovePerson(Role.toLowerCase(), context.caller.identity);
+    return (await session.invitation()).Links;
+  },
+  getLinks: async (_input, context) => (await sessionOf(context).invitation()).Links,
+  async getAdminLinks(_input, context) {
+    const { handle } = sessionOf(context);
+    return {
+      CdpEndpoint: await ifOffered(() => handle.Session.GetCdpEndpoint()),
+      VendorLiveView: await ifOffered(() => handle.GetVendorLiveViewUrl()),
+    };
+  },
+  join: ({ Name }, context) => sessionOf(context).join(context.caller, Name),
+
+  listTools: (_input, context) => sessionOf(context).channel.GetServerToolDefinitions(),
+  callTool: ({ Name, Arguments }, context) =>
+    sessionOf(context).channel.ExecuteServerTool(Name, Arguments, { Signal: context.signal }),
+
+  requestControl: (_input, context) => arbitrated(context, (handle, who) => handle.RequestControl(who)),
+  async yieldControl(_input, context) {
+    const { handle } = sessionOf(context);
+    const { ParticipantID } = context.caller.identity;
+    refuseWith(await handle.HandBack(ParticipantID));
+    return handle.StateFor(ParticipantID);
+  },
+  grantControl: ({ To, ParticipantID }, context) =>
+    arbitrated(context, (handle, who) => handle.GrantControl(To, ParticipantID, who)),
+  declineControl: ({ ParticipantID }, context) =>
+    arbitrated(context, (handle, who) => handle.DeclineControl(ParticipantID, who)),
+  takeControl: (_input, context) => arbitrated(context, (handle, who) => handle.TakeControl(who)),
+  setPrivate: ({ Private }, context) => arbitrated(context, (handle, who) => handle.SetPrivate(Private, who)),
+  sendInput(input, context) {
+    refuseWith(sessionOf(context).handle.RouteHumanInput(input, context.caller.identity.ParticipantID));
+    return { Accepted: true };
+  },
+
+  startGoal: ({ Goal, ...settings }, context) => sessionOf(context).handle.Goals.Start(Goal, settings),
+  getGoal: ({ GoalID }, context) => knownGoal(sessionOf(context).handle.Goals.Get(GoalID)),
+  stopGoal: async ({ GoalID }, context) =>
+    knownGoal(await sessionOf(context).handle.Goals.Stop(GoalID, `It was stopped by ${context.caller.identity.Name}.`)),
+  answerConfirmation({ ConfirmationID, Approve }, context) {
+    const { handle } = sessionOf(context);
+    handle.AnswerConfirmation(ConfirmationID, Approve, context.caller.identity);
+    return handle.StateFor(context.caller.identity.ParticipantID);
+  },
+  updateContext: (input, context) => ({ Labels: sessionOf(context).handle.UpdateContext(input) }),
+  getAudit: (_input, context) =>
+    context.sessions.engine.GetAuditLog(
+      context.caller.identity.Role === 'Admin' ? context.sessionID : sessionOf(context).handle.SessionID,
+    ),
+
+  listDownloads: (_input, context) =>
+    downloadsFor(context).map(
+      ({ Path: _path, CausedBy: _person, Private: _private, ...download }): Download => download,
+    ),
+
+  async getDownload({ DownloadID }, context) {
+    const download = downloadsFor(context).find((stored) => stored.DownloadID === DownloadID);
+    if (!download)
+      throw new WheelhouseError('not-found', `There is no download "${DownloadID}". List the downloads for their ids.`);
+    if (!download.Path)
+      throw new WheelhouseError('refused', `That download is ${download.State}. Only a completed one can be fetched.`);
+    const content = await openAsBlob(download.Path).catch((cause: unknown) => {
+      throw new WheelhouseError('not-found', 'That file has been deleted from the server.', { cause });
+    });
+    return new File([content], download.FileName);
+  },
+};

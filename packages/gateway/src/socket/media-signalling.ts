@@ -1,0 +1,128 @@
+import { WheelhouseError, messageOf, type MediasoupData, type OperationOutput } from '@wheelhouse/base';
+import type { ScreenSource, ScreenViewer } from '@wheelhouse/media';
+import PQueue from 'p-queue';
+import type { WebSocket } from 'ws';
+import { FrameSender } from './frame-sender.ts';
+
+/** How long a link that could not carry the track is left on the socket's frames. */
+const TOO_SLOW_FOR_MS = 60_000;
+
+/** What the gateway needs of a `MediaServer`. */
+export interface ViewerSource {
+  readonly maxFps?: number;
+  openViewer(source: ScreenSource): Promise<ScreenViewer>;
+}
+
+/** One socket's view of the screen, over WebRTC or as frames. Its steps run in order, so it never holds two transports. */
+export class MediaSignalling {
+  readonly #steps = new PQueue({ concurrency: 1 });
+  /** Apart, since the first viewer may wait minutes for mediasoup to be installed. */
+  readonly #frameSteps = new PQueue({ concurrency: 1 });
+  #viewer: ScreenViewer | undefined;
+  #frames: FrameSender | undefined;
+  #tooSlowUntil = 0;
+  #closed = false;
+
+  constructor(
+    private readonly server: ViewerSource | undefined,
+    private readonly socket: WebSocket,
+    private readonly onLost: () => void,
+  ) {}
+
+  open(source: ScreenSource): Promise<OperationOutput<'openMedia'>> {
+    return this.#steps.add(async () => {
+      if (!this.server) {
+        throw new WheelhouseError(
+          'unsupported',
+          'This server has no WebRTC, so call openFrames. Run "wheelhouse doctor" on it to see why.',
+        );
+      }
+      if (Date.now() < this.#tooSlowUntil) {
+        throw new WheelhouseError('unavailable', 'This link is too slow for the video. Call openFrames, or try later.');
+      }
+      await this.#release();
+      this.#requireOpen();
+      const viewer = (this.#viewer = await this.server.openViewer(source));
+      void viewer.closed.then(() => {
+        if (this.#viewer !== viewer) return;
+        this.#viewer = undefined;
+        if (viewer.tooSlow) this.#tooSlowUntil = Date.now() + TOO_SLOW_FOR_MS;
+        this.onLost();
+      });
+      return { RouterRtpCapabilities: { ...viewer.routerRtpCapabilities }, Transport: { ...viewer.transportOptions } };
+    });
+  }
+
+  consume(rtpCapabilities: MediasoupData): Promise<MediasoupData> {
+    return this.#withViewer(async (viewer) => ({ ...(await viewer.consume(rtpCapabilities)) }));
+  }
+
+  connect(dtlsParameters: MediasoupData): Promise<void> {
+    return this.#withViewer((viewer) => viewer.connect(dtlsParameters));
+  }
+
+  closeViewer(): Promise<void> {
+    return this.#steps.add(() => this.#release());
+  }
+
+  openFrames(source: ScreenSource): Promise<void> {
+    return this.#frameSteps.add(async () => {
+      await this.#stopFrames();
+      this.#requireOpen();
+      this.#frames = new FrameSender(source, (jpeg) => this.socket.send(jpeg));
+      await this.#frames.start(this.server?.maxFps);
+    });
+  }
+
+  acknowledgeFrame(): void {
+    this.#frames?.acknowledge();
+  }
+
+  closeFrames(): Promise<void> {
+    return this.#frameSteps.add(() => this.#stopFrames());
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    await Promise.all([this.closeViewer(), this.closeFrames()]);
+  }
+
+  /** The page has become private to this socket's person, or ceased to be, so the view must be opened anew. */
+  async changeScreen(): Promise<void> {
+    const watching = this.#viewer ?? this.#frames ?? this.#steps.pending + this.#frameSteps.pending > 0;
+    const closing = Promise.all([this.closeViewer(), this.closeFrames()]);
+    // Whatever the client opens in answer comes after these two.
+    if (watching) this.onLost();
+    await closing;
+  }
+
+  #requireOpen(): void {
+    if (this.#closed) throw new WheelhouseError('unavailable', 'This socket has closed.');
+  }
+
+  async #stopFrames(): Promise<void> {
+    const frames = this.#frames;
+    this.#frames = undefined;
+    await frames?.stop();
+  }
+
+  #withViewer<T>(step: (viewer: ScreenViewer) => Promise<T>): Promise<T> {
+    return this.#steps.add(async () => {
+      if (!this.#viewer) throw new WheelhouseError('refused', 'This socket has no video open. Call openMedia first.');
+      try {
+        return await step(this.#viewer);
+      } catch (error) {
+        // mediasoup reports parameters that it cannot read as a TypeError.
+        throw error instanceof TypeError
+          ? new WheelhouseError('bad-input', `mediasoup refused that: ${messageOf(error)}`)
+          : error;
+      }
+    });
+  }
+
+  async #release(): Promise<void> {
+    const viewer = this.#viewer;
+    this.#viewer = undefined;
+    await viewer?.close();
+  }
+}
