@@ -1,0 +1,3 @@
+import { cpSync } from 'node:fs';
+
+for (const name of ['voice.md', 'voice-browser.md']) cpSync(`../../prompts/${name}`, `dist/assets/prompts/${name}`);

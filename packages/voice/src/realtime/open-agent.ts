@@ -1,0 +1,97 @@
+import { setTimeout as pause } from 'node:timers/promises';
+import { VOICE_SAMPLE_RATE, WheelhouseError, type ToolChannel } from '@wheelhouse/base';
+import type { OpenAI } from 'openai';
+import pRetry from 'p-retry';
+import { defaultPersona } from '../tools/prompts.ts';
+import { dial } from './dial.ts';
+import type { SessionSettings } from './protocol.ts';
+import { RealtimeAgent, type RealtimeAgentOptions } from './realtime-agent.ts';
+
+export const DEFAULT_VOICE_MODEL = 'gpt-realtime-2.1';
+/** A service that takes each connection and then drops it is not dialled in a tight loop. */
+const SHORTEST_CALL_MS = 1000;
+
+export interface VoiceAgentOptions extends RealtimeAgentOptions {
+  /** Default: one made from `OPENAI_API_KEY` and `OPENAI_BASE_URL`. */
+  client?: OpenAI;
+  /** Default: `gpt-realtime-2.1`. */
+  model?: string;
+  /** Default: `marin`. */
+  voice?: string;
+  /** Who the agent is. How to use the browser is added to it. */
+  instructions?: string;
+  /** How long to keep trying after a drop. Default: two minutes. */
+  reconnectForMs?: number;
+}
+
+/** Opens a Realtime session that drives this browser, and opens another whenever it drops or expires. */
+export async function openVoiceAgent(channel: ToolChannel, options: VoiceAgentOptions = {}): Promise<RealtimeAgent> {
+  const client = options.client ?? (await clientFromEnvironment());
+  const agent = new RealtimeAgent(channel, { ...options, session: settingsFor(options) });
+  const signal = agent.closed;
+
+  async function connect(): Promise<void> {
+    const connection = await dial(client, options.model ?? DEFAULT_VOICE_MODEL, signal);
+    const openedAt = performance.now();
+    let attached = false;
+    const closed = () => {
+      agent.detach();
+      if (attached && !signal.aborted) reconnect(openedAt).catch((error: Error) => agent.close(error));
+    };
+    connection.socket.once('close', closed);
+    await agent.attach(connection).catch((error: unknown) => {
+      connection.socket.off('close', closed).terminate();
+      agent.detach();
+      throw error;
+    });
+    attached = true;
+  }
+
+  const keepTrying = (limit: { retries: number; maxRetryTime?: number }) =>
+    pRetry(connect, {
+      ...limit,
+      minTimeout: 200,
+      maxTimeout: 5000,
+      randomize: true,
+      signal,
+      shouldRetry: ({ error }) => error instanceof WheelhouseError && error.Code === 'unavailable',
+    });
+
+  async function reconnect(lastOpenedAt: number): Promise<void> {
+    options.onStatus?.('reconnecting');
+    await pause(Math.max(0, lastOpenedAt + SHORTEST_CALL_MS - performance.now()), undefined, { signal });
+    await keepTrying({ retries: Infinity, maxRetryTime: options.reconnectForMs ?? 120_000 });
+  }
+
+  await keepTrying({ retries: 2 }).catch((error: Error) => {
+    agent.close(error);
+    throw error;
+  });
+  return agent;
+}
+
+async function clientFromEnvironment(): Promise<OpenAI> {
+  if (!process.env.OPENAI_API_KEY?.trim())
+    throw new WheelhouseError('unavailable', 'The voice agent has no key. Set OPENAI_API_KEY, or pass a client.');
+  const { OpenAI } = await import('openai');
+  return new OpenAI();
+}
+
+function settingsFor({ instructions, voice = 'marin', session }: VoiceAgentOptions): SessionSettings {
+  const format = { type: 'audio/pcm', rate: VOICE_SAMPLE_RATE } as const;
+  return {
+    instructions: instructions ?? defaultPersona(),
+    output_modalities: ['audio'],
+    ...session,
+    audio: {
+      input: {
+        format,
+        noise_reduction: { type: 'far_field' },
+        transcription: { model: 'gpt-4o-mini-transcribe' },
+        turn_detection: { type: 'server_vad', create_response: true, interrupt_response: true },
+        ...session?.audio?.input,
+      },
+      output: { format, voice, ...session?.audio?.output },
+    },
+  };
+}

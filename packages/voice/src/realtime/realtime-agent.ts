@@ -1,0 +1,150 @@
+import { WheelhouseError, type Person, type ToolChannel, type VoiceAgent, type VoiceListener } from '@wheelhouse/base';
+import { Dialogue, type Pacing } from '../dialogue/dialogue.ts';
+import { typedItem } from '../dialogue/items.ts';
+import { pageBriefing, recap, typedBy } from './briefing.ts';
+import { MicrophoneFeed } from './microphone-feed.ts';
+import { ModelSession } from './model-session.ts';
+import type { RealtimeConnection, RealtimeServerEvent, SessionSettings } from './protocol.ts';
+import { Transcript } from './transcript.ts';
+
+const SOMEONE: Person = { ParticipantID: 'user', Name: 'User' };
+
+export interface RealtimeAgentOptions extends VoiceListener, Pacing {
+  /** Sent as a `session.update`. The browser's tools and instructions are added to whatever the session then has. */
+  session?: SessionSettings;
+  /** Aborting it closes the agent. */
+  signal?: AbortSignal;
+}
+
+/** A browser's tools and news in a Realtime conversation. It outlives any one connection to the model. */
+export class RealtimeAgent implements VoiceAgent {
+  readonly #dialogue: Dialogue;
+  readonly #transcript: Transcript;
+  readonly #microphone = new MicrophoneFeed();
+  readonly #lifetime = new AbortController();
+  #session: ModelSession | undefined;
+  /** `between` lasts from a drop until the next session has been briefed. */
+  #phase: 'starting' | 'talking' | 'between' = 'starting';
+  #owesResponse = false;
+  #speaker = SOMEONE;
+
+  constructor(
+    private readonly channel: ToolChannel,
+    private readonly options: RealtimeAgentOptions = {},
+  ) {
+    options.signal?.throwIfAborted();
+    options.signal?.addEventListener('abort', () => this.close(), { signal: this.closed });
+    this.#transcript = new Transcript((line) => options.onTranscript?.(line));
+    this.#dialogue = new Dialogue(channel, options);
+  }
+
+  /** Aborts when the agent closes. */
+  get closed(): AbortSignal {
+    return this.#lifetime.signal;
+  }
+
+  /** Moves to a new, open connection, and tells its model the page and the conversation so far. */
+  async attach(connection: RealtimeConnection): Promise<void> {
+    this.closed.throwIfAborted();
+    this.detach();
+    const dialogue = this.#dialogue;
+    const session = new ModelSession(connection, this.channel.GetServerToolDefinitions(), this.options, {
+      onCall: (call) => dialogue.calls.start(call),
+      onEvent: (event) => this.#follow(event),
+      onFree: () => dialogue.proceed(),
+    });
+    this.#session = session;
+    session.registration.begin(this.options.session);
+    const [page] = await Promise.all([pageBriefing(this.channel), session.registration.ready]);
+    if (this.#session !== session) throw new WheelhouseError('unavailable', 'The connection closed as it opened.');
+    const earlier =
+      this.#phase === 'between' ? recap(this.#transcript.recent, dialogue.backlog.told, dialogue.goal.isUnderWay) : [];
+    for (const item of [...earlier, ...page]) session.add(item, this.#owesResponse);
+    this.#phase = 'talking';
+    this.#owesResponse = false;
+    this.#microphone.connect(session.send);
+    this.options.onStatus?.('connected');
+    dialogue.join(session);
+  }
+
+  /** Lets go of a connection that has dropped. Calls and the goal run on, and their news waits for the next. */
+  detach(): void {
+    if (this.#phase === 'talking') {
+      this.#phase = 'between';
+      this.#owesResponse = this.#session?.turns.owesResponse ?? false;
+    }
+    this.#session?.close();
+    this.#session = undefined;
+    this.#dialogue.leave();
+    this.#microphone.disconnect();
+    this.#transcript.flush();
+  }
+
+  hear(audio: Uint8Array, speaker = SOMEONE): void {
+    if (this.closed.aborted) return;
+    this.#speaker = speaker;
+    this.#microphone.add(audio);
+  }
+
+  read(text: string, speaker = SOMEONE): void {
+    if (this.closed.aborted || !text.trim()) return;
+    this.#transcript.add({ speaker, text });
+    const items = [typedItem(speaker === SOMEONE ? text : typedBy({ speaker, text }))];
+    // The next session reads it in the recap.
+    if (this.#phase === 'between') this.#owesResponse = true;
+    else this.#dialogue.backlog.hold({ items, needsResponse: true });
+    this.interrupt();
+  }
+
+  /** What a barge-in does, for a host that detects speech itself: stops the voice, the response and the goal. */
+  interrupt(): void {
+    this.#session?.cutOff();
+    this.#dialogue.interrupt();
+    this.#dialogue.proceed();
+  }
+
+  /** Use it in place of `response.create`, such as after answering a tool of your own. It waits for its turn. */
+  respond(): void {
+    if (this.#phase === 'talking') this.#session?.turns.want();
+    else this.#owesResponse = true;
+    this.#dialogue.proceed();
+  }
+
+  close(reason?: Error): void {
+    if (this.closed.aborted) return;
+    this.#lifetime.abort(reason ?? new WheelhouseError('unavailable', 'The voice agent has been closed.'));
+    this.detach();
+    this.#dialogue.close();
+    this.options.onStatus?.('closed', reason);
+  }
+
+  #follow(event: RealtimeServerEvent): void {
+    switch (event.type) {
+      case 'input_audio_buffer.speech_started':
+        return this.interrupt();
+      case 'input_audio_buffer.committed':
+        return this.#transcript.expect(event.item_id, this.#speaker);
+      case 'conversation.item.input_audio_transcription.completed':
+        return this.#transcript.fill(event.item_id, { speaker: this.#speaker, text: event.transcript });
+      case 'response.output_audio_transcript.done':
+        return this.#transcript.add({ speaker: null, text: event.transcript });
+      case 'response.output_text.done':
+        return this.#transcript.add({ speaker: null, text: event.text });
+      default:
+    }
+  }
+}
+
+/** Gives a browser to a Realtime session of the host's own. Resolves once the session has the tools. */
+export async function attachRealtime(
+  channel: ToolChannel,
+  connection: RealtimeConnection,
+  options?: RealtimeAgentOptions,
+): Promise<RealtimeAgent> {
+  const agent = new RealtimeAgent(channel, options);
+  await agent.attach(connection).catch((error: Error) => {
+    agent.close(error);
+    throw error;
+  });
+  return agent;
+}
