@@ -1,0 +1,49 @@
+import { Option, type Command } from 'commander';
+
+/** The flags that `run` and `replay` share. */
+export interface GoalFlags {
+  url?: string;
+  model?: string;
+  timeout?: string;
+  headed?: boolean;
+  allowDomain?: string[];
+  blockDomain?: string[];
+  secret?: string[];
+  secretDomain?: string[];
+  var?: string[];
+  heal?: 'off' | 'deterministic' | 'llm';
+  approveAll?: boolean;
+  json?: boolean;
+  saveTrace?: string;
+  report?: string;
+}
+
+const repeatable = (value: string, earlier: string[] = []) => [...earlier, value];
+
+export function withGoalOptions(command: Command): Command {
+  return command
+    .option('--url <address>', "where to start (default: the trace's own)")
+    .option('--model <vendor/id>', 'anthropic/ID, openai/ID or openai-compatible/ID (default: WHEELHOUSE_MODEL)')
+    .option('--timeout <seconds>', 'the time budget')
+    .option('--headed', "show Chrome's window")
+    .option('--allow-domain <host>', 'open only these hosts (repeatable)', repeatable)
+    .option('--block-domain <host>', 'never reach this host (repeatable)', repeatable)
+    .option(
+      '--secret <label=VARIABLE>',
+      'let {{label}} type the value of an environment variable (repeatable)',
+      repeatable,
+    )
+    .option('--secret-domain <host>', "where secrets may be typed (repeatable; default: the start's host)", repeatable)
+    .option('--var <name=value>', 'a value that a trace holds as %name% (repeatable)', repeatable)
+    .addOption(
+      new Option('--heal <mode>', 'how to find an element that has moved (default: deterministic)').choices([
+        'off',
+        'deterministic',
+        'llm',
+      ]),
+    )
+    .option('--approve-all', 'approve every confirmation without asking')
+    .option('--json', 'print the result as JSON')
+    .option('--save-trace <file>', 'on success, write the trace')
+    .option('--report <file>', "write one HTML file with each step's picture and reasoning");
+}

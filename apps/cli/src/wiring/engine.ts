@@ -1,0 +1,41 @@
+import { statSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { DEFAULT_PROVIDER_NAME, WheelhouseError, readObject, type HostOptions } from '@wheelhouse/base';
+import { registerBuiltInDrivers } from '@wheelhouse/cdp';
+import { RemoteBrowserEngine, type ConfigFile, type RemoteBrowserEngineOptions } from '@wheelhouse/server';
+import envPaths from 'env-paths';
+
+export const dataDirOf = ({ DataDir }: ConfigFile, folder: string): string =>
+  join(resolve(DataDir ?? envPaths('wheelhouse', { suffix: '' }).data), folder);
+
+export function createEngine(
+  settings: ConfigFile,
+  options: Pick<RemoteBrowserEngineOptions, 'OnError'> & HostOptions,
+): RemoteBrowserEngine {
+  const { AllowPrivate, UploadDir, MaxSessions, Chrome, Providers = [] } = settings;
+  const { MaxRelaunches, HolderGraceMs, HolderIdleMs, ConfirmationTimeoutMs } = settings;
+  if (UploadDir && !statSync(UploadDir, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new WheelhouseError(
+      'bad-input',
+      `The upload folder ${UploadDir} is not a folder. Create it, or change --upload-dir.`,
+    );
+  }
+  registerBuiltInDrivers();
+  const own = Providers.findLast(({ Name }) => Name.toLowerCase() === DEFAULT_PROVIDER_NAME.toLowerCase());
+  const Configuration = { ...readObject(own?.Configuration, 'Configuration'), ExecutablePath: Chrome };
+  const withChrome = Chrome ? [{ ...own, Name: DEFAULT_PROVIDER_NAME, Configuration }] : [];
+  return new RemoteBrowserEngine({
+    AllowPrivate,
+    UploadDir,
+    MaxSessions,
+    MaxRelaunches,
+    HolderGraceMs,
+    HolderIdleMs,
+    ConfirmationTimeoutMs,
+    DownloadsDir: dataDirOf(settings, 'downloads'),
+    ProfilesDir: dataDirOf(settings, 'profiles'),
+    AuditDir: dataDirOf(settings, 'audit'),
+    Providers: [...Providers, ...withChrome],
+    ...options,
+  });
+}

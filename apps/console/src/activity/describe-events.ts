@@ -1,0 +1,147 @@
+import type { SessionEvent } from '@wheelhouse/base';
+import { GOAL_STATUSES } from '../goals/goal-status.ts';
+import type { IconName } from '../parts/icon.tsx';
+
+export interface Entry {
+  icon: IconName;
+  tone: 'agent' | 'person' | 'trouble' | 'plain';
+  text: string;
+  /** Who did it, where the text does not say. */
+  by?: string;
+}
+
+type EventOf<Type extends SessionEvent['Type']> = Extract<SessionEvent, { Type: Type }>;
+
+function controlText({ Change, Who, By, Help }: EventOf<'control'>): string {
+  const [who, by] = [Who?.Name ?? 'Someone', By?.Name ?? 'The host'];
+  const granted = !By ? `${who} got the wheel` : `${by} gave the wheel to ${who}`;
+  const texts: Record<typeof Change, string> = {
+    requested: `${who} asked for the wheel`,
+    withdrawn: `${who} stopped waiting`,
+    declined: `${by} declined the request of ${who}`,
+    granted: By && By.ParticipantID === Who?.ParticipantID ? `${who} took the wheel` : granted,
+    yielded: `${who} handed the wheel back`,
+    reclaimed: `${by} returned the wheel to the agent`,
+    dropped: `${who} did not reconnect, so the agent has the wheel`,
+    idle: `${who} stopped using the wheel, so the agent has it`,
+    away: `${who} lost their connection`,
+    back: `${who} is connected again`,
+    'help-asked': `The agent asked for help: ${Help}`,
+    'help-dismissed': `${by} told the agent to carry on`,
+    covered: `${who} made the page private`,
+    uncovered: 'The page is shown to everyone again',
+  };
+  return texts[Change];
+}
+
+function goalEntry({ Change, Goal }: EventOf<'goal'>): Entry {
+  const texts: Record<typeof Change, string> = {
+    started: `${Goal.Replay ? 'Replaying a recorded run' : 'New goal'}: ${Goal.Goal}`,
+    progress: Goal.Progress ?? '',
+    paused: 'The goal is paused while a person drives',
+    resumed: 'The goal goes on',
+    ended: `${GOAL_STATUSES[Goal.Status]}: ${Goal.Answer ?? Goal.Detail ?? Goal.Goal}`,
+  };
+  const failed = Change === 'ended' && !Goal.Success && Goal.Status !== 'Cancelled';
+  const by = Change === 'progress' ? `Step ${Goal.StepCount}` : 'Goal';
+  return { icon: 'flag', tone: failed ? 'trouble' : 'agent', text: texts[Change], by };
+}
+
+/** Refs, and advice on which tool to use next, mean something only to the agent. */
+const forPeople = (summary: string) =>
+  summary
+    .replace(/ \[e\d+\]/g, '')
+    .split(/(?<=\.) /)
+    .filter((sentence) => !/\bbrowser_[A-Z]/.test(sentence))
+    .join(' ')
+    .replace(/\.$/, '');
+
+/** The events worth a line, in words, newest first. */
+export function describeEvents(events: readonly SessionEvent[]): (Entry & Pick<SessionEvent, 'Sequence' | 'At'>)[] {
+  const names = new Map<string, string>();
+  let holder: string | undefined;
+  let url: string | undefined;
+  let lastStep = '';
+
+  function describe(event: SessionEvent): Entry | undefined {
+    switch (event.Type) {
+      case 'tool':
+      case 'action': {
+        const name = event.Type === 'tool' ? event.Name : event.Kind;
+        // These have events of their own.
+        if (event.Success && /^browser_(RequestHelp|AchieveGoal|StopGoal)$/.test(name)) return undefined;
+        const reads = event.Success && /^(browser_)?(Inspect|Screenshot|GetPageText)$/i.test(name);
+        const text = reads ? 'Looked at the page' : forPeople(event.Summary) || `Used ${name}`;
+        return {
+          icon: event.Success ? 'agent' : 'alert',
+          tone: event.Success ? 'agent' : 'trouble',
+          text,
+          by: 'Agent',
+        };
+      }
+      case 'speech':
+        return {
+          icon: 'message',
+          tone: event.Speaker ? 'person' : 'agent',
+          text: event.Text,
+          by: event.Speaker?.Name ?? 'Agent',
+        };
+      case 'human-step':
+        lastStep = event.Summary;
+        return { icon: 'pointer', tone: 'person', text: event.Summary, by: holder };
+      case 'control':
+        holder = event.Holder?.Name;
+        return { icon: event.Change.endsWith('covered') ? 'lock' : 'wheel', tone: 'person', text: controlText(event) };
+      case 'goal':
+        return goalEntry(event);
+      case 'confirmation': {
+        const { Confirmation, Answer } = event;
+        const outcome = !Answer ? 'Asked for approval' : Answer.Approved ? 'Approved' : 'Not approved';
+        const tone = !Answer ? 'agent' : Answer.Approved ? 'person' : 'trouble';
+        const by = Answer?.Detail.replace(/\.$/, '') ?? 'Agent';
+        return { icon: 'shield', tone, text: `${outcome}: ${Confirmation.Reason}`, by };
+      }
+      case 'refused':
+        return { icon: 'alert', tone: 'trouble', text: `Refused: ${forPeople(event.Reason)}`, by: event.Who?.Name };
+      case 'page': {
+        const isNews = event.Url !== url && event.Url !== 'about:blank' && lastStep !== `Opened ${event.Url}`;
+        url = event.Url;
+        return isNews && event.By !== 'Agent' ? { icon: 'globe', tone: 'plain', text: `Now at ${url}` } : undefined;
+      }
+      case 'dialog':
+        return event.Dialog?.Message
+          ? { icon: 'message', tone: 'plain', text: `The page said: ${event.Dialog.Message}` }
+          : undefined;
+      case 'download': {
+        const { State, FileName } = event.Download;
+        const text = `${State === 'failed' ? 'Could not download' : 'Downloaded'} ${FileName}`;
+        return State === 'in-progress' ? undefined : { icon: 'download', tone: 'plain', text };
+      }
+      case 'presence':
+        names.set(event.Person.ParticipantID, event.Person.Name);
+        return undefined;
+      case 'removed': {
+        const { ParticipantID: id, By } = event;
+        const what = /^(facilitator|participant|viewer)$/.test(id)
+          ? `reset the ${id} link`
+          : `removed ${names.get(id) ?? 'someone'}`;
+        return { icon: 'person', tone: 'person', text: `${By?.Name ?? 'The host'} ${what}` };
+      }
+      case 'relaunch':
+        return event.State === 'starting'
+          ? { icon: 'alert', tone: 'trouble', text: `${event.Reason} Starting another browser` }
+          : { icon: 'check', tone: 'plain', text: 'The browser is back, at its last address' };
+      case 'blocked':
+        return { icon: 'lock', tone: 'trouble', text: `Blocked: ${event.Reason}` };
+      default:
+        return undefined;
+    }
+  }
+
+  return events
+    .flatMap((event) => {
+      const entry = describe(event);
+      return entry ? { ...entry, Sequence: event.Sequence, At: event.At } : [];
+    })
+    .reverse();
+}

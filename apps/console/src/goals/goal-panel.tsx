@@ -1,0 +1,78 @@
+import { isGoalOver, type GoalState } from '@wheelhouse/base';
+import { useState } from 'preact/hooks';
+import { Icon } from '../parts/icon.tsx';
+import { facilitates, type SessionProps } from '../session/session-props.ts';
+import { GOAL_STATUSES } from './goal-status.ts';
+
+const RESUMABLE = new Set<GoalState['Status']>(['Cancelled', 'MaxStepsReached', 'TimeBudgetExceeded']);
+
+function CurrentGoal({ goal, connection, attempt }: SessionProps & { goal: GoalState }) {
+  const { GoalID, Goal, Status, StepCount, Progress, Answer, Detail, Replay, Stopping } = goal;
+  const isOver = isGoalOver(goal);
+  const resume = () =>
+    attempt(connection.call('startGoal', { ResumeGoalID: GoalID, Resume: true, OnTakeover: 'resume' }));
+  return (
+    <div class="current-goal" data-status={Status}>
+      <p class="aim" title={Goal}>
+        {Goal}
+      </p>
+      <p class="empty" role="status">
+        {isOver ? (Answer ?? Detail) : Status === 'Paused' ? 'It goes on when the wheel comes back.' : Progress}
+      </p>
+      <div class="buttons">
+        <span class="chip">
+          {Status === 'Running' && <Icon name="spinner" />}
+          {Stopping ? 'Stopping…' : GOAL_STATUSES[Status]}
+        </span>
+        {Replay && (
+          <span class="chip plain" title="It repeats the steps of a recorded run.">
+            Replay
+          </span>
+        )}
+        <small>{StepCount > 0 && `${StepCount} ${StepCount === 1 ? 'step' : 'steps'}`}</small>
+        {facilitates(connection) && !isOver && (
+          <button onClick={() => attempt(connection.call('stopGoal', { GoalID }))}>Stop</button>
+        )}
+        {facilitates(connection) && RESUMABLE.has(Status) && <button onClick={resume}>Resume</button>}
+      </div>
+    </div>
+  );
+}
+
+function GoalBox({ connection, attempt }: SessionProps) {
+  const [text, setText] = useState('');
+  function start(event: Event): void {
+    event.preventDefault();
+    if (text.trim())
+      attempt(connection.call('startGoal', { Goal: text, OnTakeover: 'resume' }).then(() => setText('')));
+  }
+  return (
+    <form class="goal-box" onSubmit={start}>
+      <textarea
+        aria-label="A goal for the agent"
+        placeholder="Give the agent a goal…"
+        rows={1}
+        maxLength={20_000}
+        value={text}
+        onInput={({ currentTarget }) => setText(currentTarget.value)}
+        onKeyDown={(event) => event.key === 'Enter' && !event.shiftKey && !event.isComposing && start(event)}
+      />
+      <button class="primary" disabled={!text.trim() || connection.status !== 'open'}>
+        Start
+      </button>
+    </form>
+  );
+}
+
+export function GoalPanel(props: SessionProps) {
+  const { Goal } = props.connection.state;
+  const mayStart = facilitates(props.connection) && (!Goal || isGoalOver(Goal));
+  if (!Goal && !mayStart) return null;
+  return (
+    <section class="panel goal">
+      <h2>Goal</h2>
+      {Goal && <CurrentGoal goal={Goal} {...props} />}
+      {mayStart && <GoalBox {...props} />}
+    </section>
+  );
+}

@@ -1,0 +1,4 @@
+// The element alone, for a page that embeds it without a bundler.
+import { defineWheelhouseView } from '@wheelhouse/client';
+
+defineWheelhouseView();

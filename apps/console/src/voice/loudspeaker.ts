@@ -1,0 +1,60 @@
+import { VOICE_SAMPLE_RATE } from '@wheelhouse/base';
+
+/** Covers the gaps between the first few chunks of an utterance. */
+const LEAD_SECONDS = 0.04;
+
+/** Plays the agent's voice in order, without gaps. */
+export class Loudspeaker {
+  muted = false;
+  #context: AudioContext | undefined;
+  readonly #queued = new Set<AudioBufferSourceNode>();
+  #endsAt = 0;
+
+  constructor(private readonly onChange: () => void) {}
+
+  get isSpeaking(): boolean {
+    return this.#queued.size > 0;
+  }
+
+  /** A browser plays nothing until the person has pressed something on the page. */
+  get isBlocked(): boolean {
+    return this.#context?.state === 'suspended';
+  }
+
+  /** Call it from a press, or to find out whether one is needed. */
+  wake(): AudioContext {
+    if (!this.#context) {
+      this.#context = new AudioContext({ sampleRate: VOICE_SAMPLE_RATE });
+      this.#context.addEventListener('statechange', this.onChange);
+    }
+    void this.#context.resume().catch(this.onChange);
+    return this.#context;
+  }
+
+  play(audio: ArrayBuffer): void {
+    const context = this.#context ?? this.wake();
+    const samples = Float32Array.from(new Int16Array(audio, 0, audio.byteLength >> 1), (sample) => sample / 0x8000);
+    // What is queued while the page is blocked would all be played late.
+    if (this.muted || samples.length === 0 || (this.isBlocked && !navigator.userActivation.hasBeenActive)) return;
+    const buffer = context.createBuffer(1, samples.length, VOICE_SAMPLE_RATE);
+    buffer.copyToChannel(samples, 0);
+    const source = new AudioBufferSourceNode(context, { buffer });
+    source.connect(context.destination);
+    const startsAt = this.#endsAt > context.currentTime ? this.#endsAt : context.currentTime + LEAD_SECONDS;
+    source.start(startsAt);
+    this.#endsAt = startsAt + buffer.duration;
+    source.addEventListener('ended', () => this.#queued.delete(source) && !this.isSpeaking && this.onChange());
+    if (this.#queued.add(source).size === 1) this.onChange();
+  }
+
+  hush(): void {
+    for (const source of this.#queued) source.stop();
+    this.#queued.clear();
+    this.#endsAt = 0;
+    this.onChange();
+  }
+
+  close(): void {
+    void this.#context?.close();
+  }
+}

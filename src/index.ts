@@ -1,0 +1,10 @@
+import { setBuiltInGoalEngine } from '@wheelhouse/base';
+import { registerBuiltInDrivers } from '@wheelhouse/cdp';
+import { LoadRemoteBrowserChannel } from '@wheelhouse/server';
+
+registerBuiltInDrivers();
+LoadRemoteBrowserChannel();
+setBuiltInGoalEngine(async () => new (await import('@wheelhouse/computer-use')).ComputerUseEngine());
+
+export * from '@wheelhouse/base';
+export * from '@wheelhouse/server';
