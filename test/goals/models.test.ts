@@ -1,0 +1,218 @@
+import { randomBytes } from 'node:crypto';
+import {
+  DEFAULT_MODELS,
+  ModelConfig,
+  buildComputerUseSystemPrompt,
+  defineComputerUseTools,
+  denormalizeCoordinate,
+  runComputerUse,
+} from '@wheelhouse/computer-use';
+import { FINISHED, MODEL_KEY, calling, failing, stopping } from '@wheelhouse/fixtures/model';
+import { PNG } from 'pngjs';
+import { describe, expect, it, vi } from 'vitest';
+import { PaperAdapter, TAP, runOnPaper } from './paper-adapter.ts';
+import { doing, useSetting } from './setting.ts';
+
+const setting = useSetting();
+const AT_ONCE = { 'retry-after-ms': '1' };
+
+function notingController(methods = ['clickAt', 'typeTextAt']) {
+  const calls = [];
+  const noted = methods.map((name) => [name, (...args) => void calls.push([name, ...args])]);
+  return {
+    calls,
+    viewport: { width: 1440, height: 900 },
+    screenshot: () => Buffer.from([0xff, 0xd8, 0xff, 0xe0]),
+    ...Object.fromEntries(noted),
+  };
+}
+
+describe.each(['anthropic/m', 'openai/m', 'openai-compatible/vendor/m'])('%s', (model) => {
+  const run = () => runOnPaper({ ControllerModel: model });
+
+  it('counts tokens, and outlasts a passing rate limit', async () => {
+    setting.model.script({ controller: [failing(429, AT_ONCE), FINISHED] });
+    expect((await run()).Usage).toEqual({ ModelCalls: 2, InputTokens: 280, CachedInputTokens: 80, OutputTokens: 20 });
+    expect(setting.model.requests[0].model).toBe(model.replace(/^[^/]*\//, ''));
+  });
+
+  it.each([
+    [failing(429, AT_ONCE), /rate limit/, 3],
+    [failing(429, { 'retry-after': '3600' }), /rate limit/, 1],
+    [failing(500, AT_ONCE), /failed/, 3],
+    [failing(404), /not found/, 1],
+    [stopping('refusal', 'I will not.'), /refused to go on. I will not/, 1],
+  ])('ends clearly on %j', async (controller, message, requests) => {
+    setting.model.script({ controller });
+    expect((await run()).Error).toMatchObject({ Category: 'LLMError', Message: expect.stringMatching(message) });
+    expect(setting.model.requests).toHaveLength(requests);
+  });
+
+  it('names the variable of a bad key, and never the key', async () => {
+    for (const name of ['ANTHROPIC_API_KEY', 'OPENAI_API_KEY']) vi.stubEnv(name, 'wrong-key');
+    const { Detail } = await run();
+    expect(Detail).toMatch(/refused \(401\). Check (ANTHROPIC|OPENAI)_API_KEY\.$/);
+    expect(Detail).not.toContain('wrong-key');
+  });
+
+  it('acts on nothing in a reply that was cut short', async () => {
+    setting.model.script({ controller: [stopping('length', JSON.stringify(doing(TAP))), FINISHED] });
+    const { Success, Steps, adapter } = await run();
+    expect([Success, Steps[0].Error.Category, adapter.actions]).toEqual([true, 'LLMParseError', []]);
+  });
+
+  it('drives runComputerUse through all twelve tools', async () => {
+    const controller = notingController(
+      'navigate clickAt hoverAt typeTextAt keyCombination scrollAt scrollDocument dragAndDrop goBack goForward'.split(
+        ' ',
+      ),
+    );
+    const point = { x: 500, y: 100 };
+    const calls = [
+      ['navigate', { url: 'shop.test/a' }],
+      ['click_at', point],
+      ['hover_at', point],
+      ['type_text_at', { ...point, text: 'hi', press_enter: true }],
+      ['key_combination', { keys: 'Control+A' }],
+      ['scroll_at', { ...point, direction: 'up', magnitude: 500 }],
+      ['scroll_document', { direction: 'right' }],
+      ['drag_and_drop', { ...point, destination_x: 0, destination_y: 1000 }],
+      ['go_back'],
+      ['go_forward'],
+      ['wait', { seconds: 0 }],
+      ['request_confirmation', { reason: 'Buy it' }],
+    ];
+    setting.model.script({ controller: [...calls.map((call) => calling(call)), 'It was 1969.'] });
+    const out = await runComputerUse({
+      model,
+      goal: 'Find the year',
+      controller,
+      confirm: async (reason) => reason === 'Buy it',
+    });
+    expect(out).toMatchObject({
+      finalText: 'It was 1969.',
+      steps: 13,
+      stoppedReason: 'completed',
+      sessionId: expect.any(String),
+    });
+    expect(controller.calls).toEqual([
+      ['navigate', 'https://shop.test/a'],
+      ['clickAt', 720, 90],
+      ['hoverAt', 720, 90],
+      ['typeTextAt', 720, 90, 'hi', { pressEnter: true, clearBeforeTyping: true }],
+      ['keyCombination', 'Control+A'],
+      ['scrollAt', 720, 90, 'up', 450],
+      ['scrollDocument', 'right'],
+      ['dragAndDrop', 720, 90, 0, 899],
+      ['goBack'],
+      ['goForward'],
+    ]);
+    const last = setting.model.requests.at(-1);
+    expect(last.tools).toEqual(calls.map(([name]) => name));
+    expect(last.results.at(-1)).toContain('approved');
+    expect(JSON.stringify(last.body)).toContain('image/jpeg');
+  });
+});
+
+describe('choosing a model', () => {
+  it.each([
+    ['ANTHROPIC_API_KEY', DEFAULT_MODELS.openai],
+    ['OPENAI_API_KEY', DEFAULT_MODELS.anthropic],
+  ])('without %s', async (unset, expected) => {
+    for (const name of [unset, 'WHEELHOUSE_MODEL']) vi.stubEnv(name, '');
+    await runOnPaper();
+    expect(setting.model.requests.map(({ model }) => model)).toEqual([expected, expected]);
+  });
+
+  it('says what is missing before it launches a browser', async () => {
+    vi.stubEnv('OPENAI_BASE_URL', '');
+    vi.stubEnv('ANTHROPIC_API_KEY', '');
+    const cases = {
+      'google/gemini': /openai-compatible\/ID/,
+      'openai-compatible/m': /needs OPENAI_BASE_URL/,
+      'claude-x': /needs ANTHROPIC_API_KEY/,
+    };
+    for (const [ControllerModel, message] of Object.entries(cases))
+      expect(await runOnPaper({ ControllerModel })).toMatchObject({
+        Detail: expect.stringMatching(message),
+        adapter: { calls: [] },
+      });
+  });
+
+  it("does not send OpenAI's key to a server that is named in code", async () => {
+    const ControllerModel = Object.assign(new ModelConfig('openai-compatible', 'm'), {
+      BaseUrl: `${setting.model.url}/v1`,
+    });
+    expect((await runOnPaper({ ControllerModel })).Detail).toContain('401');
+    ControllerModel.ApiKey = MODEL_KEY;
+    expect((await runOnPaper({ ControllerModel })).Success).toBe(true);
+  });
+});
+
+describe('requests', () => {
+  it('keep the cached instructions the same, and hold at most 20 pictures', async () => {
+    setting.model.script({ controller: doing(TAP) });
+    await runOnPaper({ MaxSteps: 22, ScreenshotHistoryDepth: 50 });
+    const requests = setting.model.of('controller');
+    expect(new Set(requests.map(({ system }) => system)).size).toBe(1);
+    expect(requests[0].body.system[0].cache_control).toEqual({ type: 'ephemeral' });
+    expect(requests.at(-1).images).toHaveLength(20);
+  });
+
+  it('scale down a screenshot that is too large', async () => {
+    const noise = Object.assign(new PNG({ width: 1200, height: 900 }), { data: randomBytes(1200 * 900 * 4) });
+    const CaptureScreenshot = async () => PNG.sync.write(noise, { filterType: 0, deflateLevel: 0 }).toString('base64');
+    setting.model.script({ controller: failing(400) });
+    await runOnPaper({}, undefined, Object.assign(new PaperAdapter(), { CaptureScreenshot }));
+    expect(PNG.sync.read(Buffer.from(setting.model.requests[0].images[0], 'base64'))).toMatchObject({
+      width: 600,
+      height: 450,
+    });
+  });
+});
+
+describe('runComputerUse', () => {
+  it('answers what it cannot do with an error, and goes on', async () => {
+    const controller = notingController();
+    const tap = ['click_at', { x: 1, y: 1 }];
+    const calls = [
+      [['hover_at', { x: 1, y: 1 }]],
+      [['go_back']],
+      [['click_at', { x: 'left' }]],
+      [['request_confirmation', { reason: 'Pay' }], tap],
+      [['navigate', { url: 'file:///notes.txt' }]],
+    ];
+    setting.model.script({ controller: [...calls.map((batch) => calling(...batch)), 'Stopped.'] });
+    expect((await runComputerUse({ goal: 'Try', controller, excludeActions: ['go_back'] })).finalText).toBe('Stopped.');
+    const { results, tools } = setting.model.requests.at(-1);
+    const errors = [/has no hoverAt/, /no such tool/, /x: .*number/, /denied.*nobody to ask/, /Not run/, /blocked/];
+    expect(results.map((result) => JSON.parse(result).error)).toEqual(
+      errors.map((error) => expect.stringMatching(error)),
+    );
+    expect([tools.length, controller.calls]).toEqual([11, []]);
+  });
+
+  it('stops at maxSteps, and begins a full conversation again rather than edit it', async () => {
+    setting.model.script({ controller: calling(['click_at', { x: 1, y: 1 }]) });
+    const out = await runComputerUse({ goal: 'Keep clicking', controller: notingController(), maxSteps: 22 });
+    expect(out).toMatchObject({ stoppedReason: 'max_steps', steps: 22, finalText: '' });
+    expect(setting.model.requests.slice(-3).map(({ images }) => images.length)).toEqual([20, 1, 2]);
+    expect(setting.model.requests.at(-1).text).toMatch(/Keep clicking.*Step 20:/s);
+  });
+
+  it('has its parts for a caller who runs the conversation', async () => {
+    const controller = notingController();
+    const tools = defineComputerUseTools(controller, { excludeActions: ['navigate'] });
+    const call = (name, args) => tools.find((tool) => tool.name === name).execute(args);
+    expect(tools).toHaveLength(11);
+    expect(tools[0].parameters).toMatchObject({ type: 'object', required: ['x', 'y'] });
+    expect(await call('click_at', { x: 250, y: '500' })).toBe('Done.');
+    expect(controller.calls).toEqual([['clickAt', 360, 450]]);
+    expect(JSON.parse(await call('go_back'))).toEqual({ ok: false, error: expect.stringContaining('goBack') });
+    expect(await call('request_confirmation', { reason: 'Pay' })).toContain('denied');
+    expect(buildComputerUseSystemPrompt({ extraInstructions: 'Be brief.' })).toMatch(
+      /0-1000.*request_confirmation.*Be brief\.$/s,
+    );
+    expect([0, 500, 1000, 2000].map((value) => denormalizeCoordinate(value, 1440))).toEqual([0, 720, 1440, 1440]);
+  });
+});

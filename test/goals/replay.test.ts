@@ -1,0 +1,222 @@
+import { ComputerUseEngine, ComputerUseTool, parseTrace } from '@wheelhouse/computer-use';
+import { DONE, FINISHED } from '@wheelhouse/fixtures/model';
+import { describe, expect, it } from 'vitest';
+import { matchesUrl } from '../../packages/computer-use/src/replay/url-patterns.ts';
+import { FORM, SENT, click, doing, finishing, sendingForm, useBrowser } from './setting.ts';
+
+const setting = useBrowser();
+const BRIEFLY = { BrowserConfig: { ActionTimeoutMs: 100 } };
+
+/** Records a run on a page. `replay` then runs its trace, on another version of the page if one is given. */
+async function record(html, controller, params = {}, script = {}) {
+  const url = setting.page(html, SENT);
+  setting.model.script({ controller, ...script });
+  const result = await setting.run(url, params);
+  expect(result.Trace, JSON.stringify(result.Steps.map(({ Error }) => Error))).toBeDefined();
+  const trace = JSON.parse(JSON.stringify(result.Trace));
+  function replay(changed = html, options = {}, engine) {
+    setting.site.routes[new URL(url).pathname] = changed;
+    setting.site.requests.length = setting.model.requests.length = 0;
+    return setting.lend(engine).Replay(trace, { ...BRIEFLY, ...options });
+  }
+  return { url, trace, replay };
+}
+const outcomes = ({ Replay }) => Replay.Steps.map(({ Outcome }) => Outcome);
+const sent = () => setting.site.requests.filter((url) => url.startsWith('/sent'));
+const rows = (...names) =>
+  `<ul>${names.map((name) => `<li>Invoice ${name} <button onclick="location = '/sent?${name}'">Open</button>`).join('')}</ul>`;
+
+describe('a trace', () => {
+  it('reads as steps, and replays with no model, also at another origin and with other values', async () => {
+    const { url, trace, replay } = await record(FORM, sendingForm, { VariableValues: { who: 'Customer One' } });
+    expect(trace).toMatchObject({ Version: 1, Goal: 'Do the task', StartUrl: url, Variables: ['who'] });
+    expect(trace.Steps[0].Action).toMatchObject({
+      Method: 'fill',
+      Target: { Role: 'textbox', Name: 'Name' },
+      Value: '%who%',
+    });
+    expect(trace.GoalPostconditions[1]).toEqual({ Kind: 'visible', Target: { Name: 'Thank you' } });
+    expect((await replay()).Detail).toContain('needs values for: who');
+    const result = await replay(FORM, {
+      StartUrl: url.replace('127.0.0.1', 'localhost'),
+      VariableValues: { who: 'Café & Co' },
+    });
+    expect(result, result.Detail).toMatchObject({ Success: true, Replay: { Tier: 'replay', AllStepsSucceeded: true } });
+    expect(result.FinalUrl).toBe(`${setting.site.crossSiteUrl}/sent?name=Caf%C3%A9+%26+Co&topic=Support`);
+    expect(setting.model.requests).toEqual([]);
+  });
+
+  it('holds no password, even one that the goal spelled out', async () => {
+    const typing = {
+      ...finishing({ Type: 'Type', Selector: 'input', Text: 'spelled-out' }),
+      reasoning: 'Typing spelled-out.',
+    };
+    const { trace } = await record('<input type="password" aria-label="Password">', typing, {
+      Goal: 'Log in with spelled-out',
+    });
+    expect(JSON.stringify(trace)).not.toContain('spelled-out');
+    expect(trace).toMatchObject({ Goal: 'Log in with %secret1%', Variables: ['secret1'] });
+  });
+
+  it('replays points on a canvas, drags, keys, dialogs and tool calls', async () => {
+    const page = (
+      margin,
+    ) => `<canvas width="300" height="100" style="display: block; margin-left: ${margin}px" onclick="log.push(event.offsetX)"></canvas>
+      <button draggable="true">Card</button> <button ondragover="return false" ondrop="log.push('dropped')">Bin</button>
+      <script>log = []; onkeydown = ({ key }) => key === 'F2' && confirm('Sure?') && (location = '/sent?' + log)</script>`;
+    let rate = 7;
+    const Tools = [new ComputerUseTool('rate', 'The rate', {}, () => ({ rate }))];
+    const controller = [
+      ({ ref }) => ({
+        ...doing(
+          { Type: 'Click', X: 100, Y: 100 },
+          { Type: 'Drag', StartRef: ref('Card'), EndRef: ref('Bin') },
+          { Type: 'Keypress', Key: 'F2' },
+        ),
+        toolCalls: [{ toolName: 'rate' }],
+      }),
+      finishing({ Type: 'Dialog', Accept: true }),
+    ];
+    const { replay } = await record(page(0), controller, { Tools });
+    expect((await replay(page(200), { Tools })).Detail).toBe('Replayed 5 recorded steps.');
+    expect(sent()).toEqual(['/sent?72,dropped']);
+    rate = 8;
+    expect((await replay(page(0), { Tools })).Detail).toContain('gave another result');
+  });
+
+  it('asks again for what needed confirmation', async () => {
+    const controller = finishing({ Type: 'RequestConfirmation', Reason: 'Send it' }, click('Send'));
+    const { trace, replay } = await record(FORM, controller, { Confirm: () => true });
+    expect(await replay()).toMatchObject({ Status: 'Failed', Error: { Category: 'ConfirmationDenied' } });
+    expect((await setting.run(undefined, { Trace: trace })).Status).toBe('Failed');
+    expect([sent(), setting.model.requests]).toEqual([[], []]);
+    expect((await replay(FORM, { Confirm: () => true })).Success).toBe(true);
+  });
+
+  it('waits for an element that is late, and fails when the outcome is missing', async () => {
+    const page = (
+      outcome,
+    ) => `<p role="status" id="said"></p><script>setTimeout(() => document.body.insertAdjacentHTML('beforeend',
+      '<button onclick="said.textContent = \\'${outcome}\\'">Save</button>'), location.search ? 700 : 0)</script>`;
+    const { url, trace, replay } = await record(
+      page('Saved 3 rows'),
+      finishing(click('Save')),
+      {},
+      { judge: { ...DONE, evidence: 'Saved' } },
+    );
+    expect((await replay(page('Disk full'))).Detail).toContain('does not show the text "Saved"');
+    delete trace.Steps[0].Precondition;
+    trace.GoalPostconditions.shift();
+    expect(outcomes(await replay(page('Saved 9 rows'), { StartUrl: `${url}?late`, BrowserConfig: {} }))).toEqual([
+      'hit',
+    ]);
+  });
+
+  it('is followed by the controller when the goal asks for an answer, and not at all for another goal', async () => {
+    const { trace } = await record(FORM, { ...finishing(click('Send')), answer: 'Old' });
+    setting.model.script({ controller: { ...FINISHED, answer: 'Fresh' } });
+    expect(await setting.run(undefined, { Trace: trace })).toMatchObject({
+      Answer: 'Fresh',
+      TotalSteps: 2,
+      Replay: { Tier: 'llm' },
+    });
+    expect(await setting.run(undefined, { Trace: trace, Goal: 'Something else' })).toMatchObject({
+      TotalSteps: 1,
+      Replay: undefined,
+    });
+  });
+
+  it.each([
+    [null, /expected object/],
+    [{ Steps: [] }, /no steps/],
+    [{ Steps: [{ Action: { Method: 'click' } }] }, /Steps\[0\].Action.Target: missing/],
+    [{ Steps: [{ Action: { Method: 'refresh' }, PostCondtion: {} }] }, /unknown field "PostCondtion"/],
+  ])('is refused by name: %j', async (trace, message) => {
+    expect(() => parseTrace(trace)).toThrow(message);
+    expect((await new ComputerUseEngine().Replay(trace)).Error.Category).toBe('InvalidInput');
+  });
+});
+
+describe('healing', () => {
+  const moved = FORM.replace(
+    '<button>Send</button>',
+    '<button type="reset">Clear</button><div><button>Send</button></div>',
+  );
+
+  it('finds an element that has moved, and rewrites the step, unless it is off', async () => {
+    const { trace, replay } = await record(FORM, finishing(click('Send')));
+    const off = await replay(moved, { ReplayHeal: 'off' });
+    expect([off.Status, off.Error.Category, outcomes(off), sent()]).toEqual([
+      'Failed',
+      'ElementNotFound',
+      ['diverged'],
+      [],
+    ]);
+    expect((await replay(moved)).Replay).toMatchObject({ Tier: 'replay-with-heal', Healed: 1 });
+    expect(trace.Steps[0].Action.Target.Selector).toContain('div');
+    expect(outcomes(await replay(moved))).toEqual(['hit']);
+  });
+
+  it('follows a longer name, but not one that means something else', async () => {
+    const { replay } = await record(FORM, finishing(click('Send')));
+    for (const name of ["Don't send", 'Send all', 'Sender'])
+      expect(outcomes(await replay(FORM.replace('Send', name)))).toEqual(['diverged']);
+    expect(outcomes(await replay(FORM.replace('Send', 'Send message')))).toEqual(['healed']);
+  });
+
+  it('keeps to the recorded row, and never takes another', async () => {
+    const { replay } = await record(rows('A', 'B'), finishing({ Type: 'Click', Selector: 'li:first-child button' }));
+    for (const without of [rows('B'), rows('B', 'C')])
+      expect([outcomes(await replay(without)), sent()]).toEqual([['diverged'], []]);
+    expect([outcomes(await replay(rows('C', 'B', 'A'))), sent()]).toEqual([['healed'], ['/sent?A']]);
+  });
+
+  it('asks a model only when told to, and only takes a confident answer', async () => {
+    const { trace, replay } = await record(FORM, finishing(click('Send')));
+    const renamed = FORM.replace('Send', 'Submit');
+    const choosing = (confidence) => (request) => ({
+      index: Number(/(\d+): .*Submit/.exec(request.text)[1]),
+      confidence,
+    });
+    setting.model.script({ healer: choosing(0.5) });
+    expect(await replay(renamed)).toMatchObject({ Status: 'Failed', Usage: { ModelCalls: 0 } });
+    expect(await replay(renamed, { ReplayHeal: 'llm' })).toMatchObject({ Status: 'Failed', Usage: { ModelCalls: 1 } });
+    setting.model.script({ healer: choosing(0.9) });
+    expect(outcomes(await replay(renamed, { ReplayHeal: 'llm' }))).toEqual(['healed']);
+    expect(trace.Steps[0].Action.Target.Name).toBe('Submit');
+  });
+
+  it("goes through a subclass's hooks, and does not heal a changed flow", async () => {
+    const heard = [];
+    class Healer extends ComputerUseEngine {
+      healReplayStep = (divergence, context) => (
+        heard.push(divergence.Kind),
+        super.healReplayStep(divergence, context)
+      );
+      healTargetViaLLM = async ({ elements }) => ({
+        index: elements.findIndex(({ Name }) => Name === 'Submit'),
+        confidence: 1,
+      });
+    }
+    const { replay } = await record(FORM, finishing(click('Send')));
+    const renamed = FORM.replace('Send', 'Submit');
+    expect((await replay(FORM.replace('/sent', '/sent-elsewhere'), {}, new Healer())).Detail).toContain(
+      'The address is',
+    );
+    expect((await replay(renamed, { ReplayHeal: 'deterministic' }, new Healer())).Success).toBe(false);
+    expect((await replay(renamed, {}, new Healer())).Success).toBe(true);
+    expect(heard).toEqual(['flow', 'target', 'target']);
+  });
+});
+
+it.each([
+  ['https://a.test/orders/1', 'https://a.test/orders/12', false],
+  ['https://a.test/orders', 'https://b.test/?next=https://a.test/orders', false],
+  ['https://a.test/in', 'https://a.test/in?error=1', false],
+  ['https://a.test/#/inbox', 'https://a.test/#/bin', false],
+  ['https://a.test/?b=2&a=1', 'https://a.test/?a=1&utm_source=x&b=2#top', true],
+  ['https://a.test/o/{uuid}', 'https://a.test/o/3f2b8c1e-0d4a-4b6f-9a3e-7c5d1e2f4a6b/', true],
+  ['/orders/*/paid', 'https://a.test/orders/77/paid', true],
+])('the pattern %s and the address %s match: %s', (pattern, url, expected) => {
+  expect(matchesUrl(pattern, url)).toBe(expected);
+});

@@ -1,0 +1,4 @@
+export default {
+  cacheDir: '../../node_modules/.vite',
+  test: { include: ['careless.js'], setupFiles: ['../../fixtures/src/leak-guard.ts'] },
+};
