@@ -66,6 +66,32 @@ describe.each(['Browserbase', 'Steel', 'Browserless', 'Hyperbrowser'])('%s', (na
   });
 });
 
+it.each(['Browserbase', 'Hyperbrowser'])('does not ask %s again for a browser whose reply was lost', async (name) => {
+  const { cloud, start } = await onStandIn(name);
+  cloud.faults.loseReply = true;
+  await expect(start()).rejects.toThrow('gave no browser');
+  expect(cloud.sessions).toHaveLength(1);
+});
+
+it.each(['Browserbase', 'Steel'])('does not sit out a long Retry-After from %s', async (name) => {
+  const { cloud, start } = await onStandIn(name);
+  Object.assign(cloud.faults, { statuses: [429], retryAfter: { 'retry-after': '3600' } });
+  await expect(start()).rejects.toMatchObject({ Code: 'too-many' });
+});
+
+it('refuses a lifetime that Browserbase does not give, before asking', async () => {
+  const { cloud, start } = await onStandIn('Browserbase', { LifetimeMinutes: 361 });
+  await expect(start()).rejects.toThrow('at most 360');
+  expect(cloud.calls).toEqual([]);
+});
+
+it.each(['Browserbase', 'Steel', 'Hyperbrowser'])('takes a browser that %s does not know as released', async (Name) => {
+  const { cloud } = await onStandIn(Name);
+  const { engine } = engineWith({ Name, Configuration: { ApiKey: CLOUD_KEY, BaseUrl: `${cloud.url}/` } });
+  await engine.ReleaseAbandoned({ ProviderName: Name, Receipt: 'unknown' });
+  expect(cloud.calls).toEqual([expect.stringContaining('/unknown')]);
+});
+
 it('releases a Steel browser whose reply was lost', async () => {
   const { cloud, start } = await onStandIn('Steel');
   cloud.faults.loseReply = true;
@@ -116,6 +142,10 @@ it("runs Hyperbrowser's agent on our session, and after a takeover shows it as s
     Detail: '12 euros',
   });
   expect(OnProgress).toHaveBeenCalledWith({ Step: 1, Message: 'Reading' });
+
+  // The vendor ends a browser that is left with no page.
+  expect((await call('Tabs', { action: 'close' })).Success).toBe(true);
+  expect(cloud.sessions).toMatchObject([{ live: true }]);
 
   const second = call('DoTask', { intent: 'Buy it' });
   await expect.poll(() => cloud.jobs.length).toBe(2);

@@ -4,6 +4,7 @@ export * from './control/confirmation.ts';
 export * from './control/floor.ts';
 export * from './control/modes.ts';
 export * from './errors/errors.ts';
+export * from './errors/retry-after.ts';
 export * from './goals/goal-engine.ts';
 export * from './goals/goal.ts';
 export * from './operations/links.ts';

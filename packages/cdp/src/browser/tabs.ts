@@ -113,6 +113,8 @@ export class Tabs {
   }
 
   async close(tab: Tab): Promise<void> {
+    // Some vendors end a browser at the moment that it has no page.
+    if (this.#tabs.every((other) => other === tab)) await this.open();
     await this.connection.send('Target.closeTarget', { targetId: tab.id });
     await this.changes.until(() => tab.closed, OPEN_DEADLINE_MS);
   }

@@ -1,10 +1,10 @@
 import { setTimeout } from 'node:timers/promises';
 import type { HyperbrowserClient } from '@hyperbrowser/sdk';
 import { messageOf } from '@wheelhouse/base';
-import pRetry from 'p-retry';
 import { ignore } from '../browser/connection.ts';
 import type { NativeHarness } from '../browser/link.ts';
 import { TIMED_OUT, within } from '../browser/waiting.ts';
+import { patiently, starting } from '../drivers/cloud/retries.ts';
 
 const POLL_MS = 1000;
 const STOPPING_POLL_MS = 250;
@@ -12,17 +12,6 @@ const CALL_DEADLINE_MS = 120_000;
 const STOP_DEADLINE_MS = 30_000;
 
 const isOver = (status: string) => ['completed', 'failed', 'stopped'].includes(status);
-
-/** The SDK marks what is worth another try, and leaves the trying to us. */
-export const patiently = <T>(call: () => Promise<T>, statuses?: number[]): Promise<T> =>
-  pRetry(call, {
-    retries: 2,
-    minTimeout: 500,
-    shouldRetry({ error }) {
-      const { retryable = false, statusCode = 0 } = error as { retryable?: boolean; statusCode?: number };
-      return statuses?.includes(statusCode) ?? retryable;
-    },
-  });
 
 /** It runs at the vendor, beyond the arbiter's reach, so a takeover asks it to stop and waits until it has. */
 export function hyperAgentHarness({ agents: { hyperAgent } }: HyperbrowserClient, sessionId: string): NativeHarness {
@@ -43,10 +32,8 @@ export function hyperAgentHarness({ agents: { hyperAgent } }: HyperbrowserClient
 
   return async (task, { Signal }, { MaxSteps, OnProgress }) => {
     Signal.throwIfAborted();
-    // Only a refusal is tried again: after any other failure, a task may be running already.
-    const { jobId } = await patiently(
-      () => hyperAgent.start({ task, sessionId, keepBrowserOpen: true, maxSteps: MaxSteps }),
-      [429],
+    const { jobId } = await starting(() =>
+      hyperAgent.start({ task, sessionId, keepBrowserOpen: true, maxSteps: MaxSteps }),
     );
     try {
       for (let told = 0; ; await setTimeout(POLL_MS, undefined, { signal: Signal })) {

@@ -19,7 +19,7 @@ const configurationSchema = harnessSettingsSchema.extend({
   SessionOptions: z.record(z.string(), z.unknown()).default({}),
 });
 
-interface Access {
+export interface Access {
   apiKey: string;
   baseUrl: string | undefined;
 }
@@ -57,8 +57,11 @@ export async function withAccess(
 export function accountFor(
   vendor: CloudProviderName,
   { Configuration, Options, Secrets }: RemoteBrowserProviderContext,
+  longestMinutes = Infinity,
 ): Account {
   const { given, apiKey, baseUrl } = settingsFor(vendor, Configuration);
+  if (given.LifetimeMinutes > longestMinutes)
+    throw new WheelhouseError('bad-input', `${vendor} allows a LifetimeMinutes of at most ${longestMinutes}.`);
   Secrets.Protect('key', apiKey);
   const { Width: width, Height: height } = Options.Viewport ?? DEFAULT_VIEWPORT;
   return {
