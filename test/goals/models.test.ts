@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { inspect } from 'node:util';
 import {
   DEFAULT_MODELS,
   ModelConfig,
@@ -7,9 +8,10 @@ import {
   denormalizeCoordinate,
   runComputerUse,
 } from '@wheelhouse/computer-use';
+import { serveSite } from '@wheelhouse/fixtures';
 import { FINISHED, MODEL_KEY, calling, failing, stopping } from '@wheelhouse/fixtures/model';
 import { PNG } from 'pngjs';
-import { describe, expect, it, vi } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { PaperAdapter, TAP, runOnPaper } from './paper-adapter.ts';
 import { doing, useSetting } from './setting.ts';
 
@@ -39,6 +41,8 @@ describe.each(['anthropic/m', 'openai/m', 'openai-compatible/vendor/m'])('%s', (
   it.each([
     [failing(429, AT_ONCE), /rate limit/, 3],
     [failing(429, { 'retry-after': '3600' }), /rate limit/, 1],
+    [failing(429, { 'retry-after-ms': '3600000' }), /rate limit/, 1],
+    [failing(503, { 'retry-after': new Date(Date.now() + 3_600_000).toUTCString() }), /failed/, 1],
     [failing(500, AT_ONCE), /failed/, 3],
     [failing(404), /not found/, 1],
     [stopping('refusal', 'I will not.'), /refused to go on. I will not/, 1],
@@ -50,15 +54,21 @@ describe.each(['anthropic/m', 'openai/m', 'openai-compatible/vendor/m'])('%s', (
 
   it('names the variable of a bad key, and never the key', async () => {
     for (const name of ['ANTHROPIC_API_KEY', 'OPENAI_API_KEY']) vi.stubEnv(name, 'wrong-key');
-    const { Detail } = await run();
-    expect(Detail).toMatch(/refused \(401\). Check (ANTHROPIC|OPENAI)_API_KEY\.$/);
-    expect(Detail).not.toContain('wrong-key');
+    const result = await run();
+    expect(result.Detail).toMatch(/refused \(401\). Check (ANTHROPIC|OPENAI)_API_KEY\.$/);
+    expect(inspect(result, { depth: 8 })).not.toContain('wrong-key');
   });
 
   it('acts on nothing in a reply that was cut short', async () => {
     setting.model.script({ controller: [stopping('length', JSON.stringify(doing(TAP))), FINISHED] });
     const { Success, Steps, adapter } = await run();
     expect([Success, Steps[0].Error.Category, adapter.actions]).toEqual([true, 'LLMParseError', []]);
+  });
+
+  it.each([stopping('length'), ''])('lets runComputerUse go on after a reply with nothing in it: %j', async (empty) => {
+    setting.model.script({ controller: [calling(['click_at', { x: 1, y: 1 }]), empty, 'Clicked.'] });
+    expect((await runComputerUse({ model, goal: 'Click', controller: notingController() })).finalText).toBe('Clicked.');
+    expect(setting.model.requests.at(-1).text).toMatch(/Step 1: .*Click.*Step 2: .*The reply was (cut short|empty)/s);
   });
 
   it('drives runComputerUse through all twelve tools', async () => {
@@ -91,10 +101,14 @@ describe.each(['anthropic/m', 'openai/m', 'openai-compatible/vendor/m'])('%s', (
     });
     expect(out).toMatchObject({
       finalText: 'It was 1969.',
-      steps: 13,
       stoppedReason: 'completed',
       sessionId: expect.any(String),
     });
+    expect(out.steps.map(({ actions }) => actions)).toEqual([
+      ...calls.map(([name, input = {}]) => [{ name, input }]),
+      [],
+    ]);
+    expect(out.steps[1]).toMatchObject({ step: 2, screenshot: { data: '/9j/4A==', mimeType: 'image/jpeg' } });
     expect(controller.calls).toEqual([
       ['navigate', 'https://shop.test/a'],
       ['clickAt', 720, 90],
@@ -139,13 +153,33 @@ describe('choosing a model', () => {
       });
   });
 
-  it("does not send OpenAI's key to a server that is named in code", async () => {
+  it("does not send OpenAI's key or account to a server that is named in code", async () => {
+    vi.stubEnv('OPENAI_ORG_ID', 'org-ours');
     const ControllerModel = Object.assign(new ModelConfig('openai-compatible', 'm'), {
       BaseUrl: `${setting.model.url}/v1`,
     });
     expect((await runOnPaper({ ControllerModel })).Detail).toContain('401');
     ControllerModel.ApiKey = MODEL_KEY;
     expect((await runOnPaper({ ControllerModel })).Success).toBe(true);
+    expect(JSON.stringify(setting.model.requests[0].headers)).not.toContain('org-ours');
+  });
+
+  it('leaves an Anthropic profile to the SDK, which needs no key then', async () => {
+    const variables = { API_KEY: '', PROFILE: 'absent', CONFIG_DIR: import.meta.dirname };
+    for (const [name, value] of Object.entries(variables)) vi.stubEnv(`ANTHROPIC_${name}`, value);
+    onTestFinished(() => void vi.unstubAllEnvs());
+    expect((await runOnPaper()).Detail).toMatch(/failed\..*absent/s);
+  });
+
+  it("takes a model for which the SDK's own timeout would not do", async () => {
+    expect((await runOnPaper({ ControllerModel: 'claude-opus-4@20250514' })).Success).toBe(true);
+  });
+
+  it('says why a server could not be reached', async () => {
+    const site = await serveSite({ '/v1/responses': (_request, response) => response.destroy() });
+    onTestFinished(() => site.close());
+    vi.stubEnv('OPENAI_BASE_URL', `${site.url}/v1`);
+    expect((await runOnPaper({ ControllerModel: 'openai/m' })).Detail).toContain('other side closed');
   });
 });
 
@@ -194,8 +228,11 @@ describe('runComputerUse', () => {
 
   it('stops at maxSteps, and begins a full conversation again rather than edit it', async () => {
     setting.model.script({ controller: calling(['click_at', { x: 1, y: 1 }]) });
-    const out = await runComputerUse({ goal: 'Keep clicking', controller: notingController(), maxSteps: 22 });
-    expect(out).toMatchObject({ stoppedReason: 'max_steps', steps: 22, finalText: '' });
+    const heard = [];
+    const onStep = (step) => heard.push(step);
+    const out = await runComputerUse({ goal: 'Keep clicking', controller: notingController(), maxSteps: 22, onStep });
+    expect(out).toMatchObject({ stoppedReason: 'max_steps', steps: heard, finalText: '' });
+    expect(heard).toHaveLength(22);
     expect(setting.model.requests.slice(-3).map(({ images }) => images.length)).toEqual([20, 1, 2]);
     expect(setting.model.requests.at(-1).text).toMatch(/Keep clicking.*Step 20:/s);
   });

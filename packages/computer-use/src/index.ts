@@ -3,7 +3,7 @@ export type { BrowserAction } from './actions/browser-action.ts';
 export { denormalizeCoordinate } from './actions/coordinates.ts';
 export { BaseBrowserAdapter, BrowserConfig, type ActionResult } from './adapters/base-adapter.ts';
 export { CdpBrowserAdapter } from './adapters/cdp-adapter.ts';
-export type { BrowserController, ScrollDirection, ViewportSize } from './adapters/controller-adapter.ts';
+export type { BrowserController, Screenshot, ScrollDirection, ViewportSize } from './adapters/controller-adapter.ts';
 export { AuthHandler } from './auth/auth-handler.ts';
 export * from './auth/methods.ts';
 export { NavigationGuard, type NavigationDecision } from './browser/navigation-guard.ts';
@@ -49,6 +49,7 @@ export {
 } from './tool-calling/action-tools.ts';
 export {
   runComputerUse,
+  type ComputerUseStep,
   type RunComputerUseOptions,
   type RunComputerUseResult,
 } from './tool-calling/run-computer-use.ts';

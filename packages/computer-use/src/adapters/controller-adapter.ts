@@ -11,10 +11,16 @@ export interface ViewportSize {
   height: number;
 }
 
+export interface Screenshot {
+  /** In base64. */
+  data: string;
+  mimeType: string;
+}
+
 /** The environment that `runComputerUse` drives. Coordinates and distances are pixels. */
 export interface BrowserController {
   viewport: ViewportSize | (() => Eventually<ViewportSize>);
-  /** A PNG, JPEG or WebP image: its bytes, base64 or a data URL. */
+  /** A PNG, JPEG or WebP image. `data` may also be bytes or a data URL, and may be given on its own. */
   screenshot(): Eventually<Uint8Array | string | { data: Uint8Array | string; mimeType?: string }>;
   clickAt(x: number, y: number): unknown;
   typeTextAt(x: number, y: number, text: string, options: { pressEnter: boolean; clearBeforeTyping: boolean }): unknown;

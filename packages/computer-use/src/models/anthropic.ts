@@ -1,6 +1,7 @@
 import Anthropic from '@anthropic-ai/sdk';
 import {
   MOST_OUTPUT_TOKENS,
+  REPLY_DEADLINE_MS,
   fetchWithoutLongRetries,
   type Conversation,
   type ConversationSetup,
@@ -19,11 +20,12 @@ const FLAWS: Partial<Record<Anthropic.StopReason, ModelReply['flaw']>> = {
 };
 
 export function converse({ id, apiKey, baseURL }: ChosenModel, { system, tools }: ConversationSetup): Conversation {
-  const client = new Anthropic({ apiKey, baseURL, fetch: fetchWithoutLongRetries });
+  // Without a timeout of ours, the SDK refuses this many tokens for some models.
+  const client = new Anthropic({ apiKey, baseURL, timeout: REPLY_DEADLINE_MS, fetch: fetchWithoutLongRetries });
   const messages: Anthropic.MessageParam[] = [];
   return async (turn, signal) => {
     messages.push({ role: 'user', content: blocksOf(turn) });
-    const { content, stop_reason, usage } = await client.messages.create(
+    const { content, stop_reason, stop_details, usage } = await client.messages.create(
       {
         model: id,
         max_tokens: MOST_OUTPUT_TOKENS,
@@ -35,10 +37,11 @@ export function converse({ id, apiKey, baseURL }: ChosenModel, { system, tools }
       },
       { signal },
     );
-    if (content.length > 0) messages.push({ role: 'assistant', content });
+    messages.push({ role: 'assistant', content });
     const cached = usage.cache_read_input_tokens ?? 0;
     return {
-      text: content.flatMap((block) => (block.type === 'text' ? block.text : [])).join('\n'),
+      text:
+        stop_details?.explanation ?? content.flatMap((block) => (block.type === 'text' ? block.text : [])).join('\n'),
       calls: content.flatMap((block) => (block.type === 'tool_use' ? block : [])),
       flaw: FLAWS[stop_reason ?? 'end_turn'],
       usage: {

@@ -1,4 +1,4 @@
-import type { TokenUsage } from '@wheelhouse/base';
+import { LONGEST_RETRY_WAIT_MS, retryAfterMs, type TokenUsage } from '@wheelhouse/base';
 
 export interface Picture {
   mediaType: 'image/png' | 'image/jpeg' | 'image/webp';
@@ -31,14 +31,15 @@ export type Conversation = (turn: UserTurn, signal: AbortSignal) => Promise<Mode
 
 /** Reasoning counts towards it. */
 export const MOST_OUTPUT_TOKENS = 16_000;
-const LONGEST_RETRY_WAIT_S = 30;
+/** For one reply, with the SDK's retries. */
+export const REPLY_DEADLINE_MS = 300_000;
 
 export const dataUrlOf = ({ mediaType, base64 }: Picture): string => `data:${mediaType};base64,${base64}`;
 
 /** The SDKs wait for as long as `Retry-After` says, which for a spent quota can be hours. */
 export const fetchWithoutLongRetries: typeof fetch = async (input, init) => {
   const response = await fetch(input, init);
-  if (!(Number(response.headers.get('retry-after')) > LONGEST_RETRY_WAIT_S)) return response;
+  if ((retryAfterMs(response.headers) ?? 0) <= LONGEST_RETRY_WAIT_MS) return response;
   const headers = new Headers(response.headers);
   headers.set('x-should-retry', 'false');
   return new Response(response.body, { status: response.status, headers });

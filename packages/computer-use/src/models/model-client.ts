@@ -2,12 +2,14 @@ import { messageOf, type TokenUsage } from '@wheelhouse/base';
 import { Fault } from '../engine/faults.ts';
 import { unlessAborted } from '../engine/waiting.ts';
 import { clip } from '../prompts/templates.ts';
-import type { Conversation, ConversationSetup } from './conversation.ts';
+import { REPLY_DEADLINE_MS, type Conversation, type ConversationSetup } from './conversation.ts';
 import { chooseModel, keyVariableOf, type ChosenModel, type ModelConfig } from './model-config.ts';
 import { fitPictures } from './pictures.ts';
 
-/** For one reply, with the SDK's retries. */
-const REPLY_DEADLINE_MS = 300_000;
+const FAILURES: Record<number, string> = {
+  404: 'was not found. Check its id and the base URL.',
+  429: 'is over its rate limit or quota. Try again later.',
+};
 
 const vendors = {
   anthropic: () => import('./anthropic.ts'),
@@ -60,7 +62,7 @@ export async function openConversation(
       throw new Fault('LLMError', `The model ${model.id} refused to go on. ${clip(reply.text, 300)}`.trim());
     } catch (error) {
       signal.throwIfAborted();
-      throw error instanceof Fault ? error : new Fault('LLMError', explain(model, error), { cause: error });
+      throw error instanceof Fault ? error : faultOf(model, error);
     } finally {
       clearTimeout(timer);
     }
@@ -83,12 +85,18 @@ export async function askModel(request: PromptRequest, usage: TokenUsage): Promi
   return reply.text;
 }
 
-function explain({ vendor, id }: ChosenModel, error: unknown): string {
-  const status = error instanceof Error && 'status' in error ? error.status : undefined;
-  const said = clip(messageOf(error), 500);
-  // What a provider says of a bad key may quote it.
-  if (status === 401) return `The key for ${vendor}/${id} was refused (401). Check ${keyVariableOf(vendor)}.`;
-  if (status === 404) return `The model ${vendor}/${id} was not found. Check its id and the base URL. ${said}`;
-  if (status === 429) return `The model ${vendor}/${id} is over its rate limit or quota. Try again later. ${said}`;
-  return `The model ${vendor}/${id} failed. ${said}`;
+function faultOf({ vendor, id }: ChosenModel, error: unknown): Fault {
+  const name = `${vendor}/${id}`;
+  const { status } = Object(error) as { status?: number };
+  // What a provider says of a bad key may quote it, so neither its words nor its error are kept.
+  if (status === 401)
+    return new Fault('LLMError', `The key for ${name} was refused (401). Check ${keyVariableOf(vendor)}.`);
+  const what = FAILURES[status ?? 0] ?? 'failed.';
+  return new Fault('LLMError', `The model ${name} ${what} ${clip(messageOf(rootCauseOf(error)), 500)}`, {
+    cause: error,
+  });
 }
+
+/** The SDKs say only "Connection error." of whatever kept a request from arriving. */
+const rootCauseOf = (error: unknown): unknown =>
+  error instanceof Error && error.cause instanceof Error && error.cause.message ? rootCauseOf(error.cause) : error;

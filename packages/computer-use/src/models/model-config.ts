@@ -4,7 +4,7 @@ import { Fault } from '../engine/faults.ts';
 export const DEFAULT_MODELS = { anthropic: 'claude-sonnet-5-6', openai: 'gpt-6.2-sol' } as const;
 
 const VENDORS = ['anthropic', 'openai', 'openai-compatible'] as const;
-export type Vendor = (typeof VENDORS)[number];
+type Vendor = (typeof VENDORS)[number];
 
 export class ModelConfig {
   /** Default: the vendor's SDK reads its own variable. */
@@ -28,7 +28,9 @@ export interface ChosenModel {
 }
 
 const variable = (name: string) => process.env[name]?.trim() || undefined;
-const hasAnthropicKey = () => Boolean(variable('ANTHROPIC_API_KEY') ?? variable('ANTHROPIC_AUTH_TOKEN'));
+/** Any of them lets the SDK sign in. */
+const ANTHROPIC_CREDENTIALS = ['API_KEY', 'AUTH_TOKEN', 'PROFILE', 'FEDERATION_RULE_ID'];
+const hasAnthropicKey = () => ANTHROPIC_CREDENTIALS.some((name) => variable(`ANTHROPIC_${name}`));
 const vendorNamed = (name: string) =>
   VENDORS.find((vendor) => looseName(vendor) === looseName(name).replace(/llm$/, ''));
 

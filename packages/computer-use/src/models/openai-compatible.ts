@@ -10,7 +10,8 @@ import type { ChosenModel } from './model-config.ts';
 
 /** Through Chat Completions, with none of the optional fields on which servers disagree. */
 export function converse({ id, apiKey, baseURL }: ChosenModel, { system, tools }: ConversationSetup): Conversation {
-  const client = new OpenAI({ apiKey, baseURL, fetch: fetchWithoutLongRetries });
+  // The SDK would otherwise send the ids of an OpenAI account to another vendor's server.
+  const client = new OpenAI({ apiKey, baseURL, organization: null, project: null, fetch: fetchWithoutLongRetries });
   const messages: OpenAI.ChatCompletionMessageParam[] = system ? [{ role: 'system', content: system }] : [];
   return async ({ results = [], text, pictures }, signal) => {
     for (const result of results) messages.push({ role: 'tool', tool_call_id: result.id, content: result.text });

@@ -36,7 +36,10 @@ export function converse({ id, apiKey, baseURL }: ChosenModel, { system, tools }
     input.push(
       ...output.filter((item) => item.type === 'message' || item.type === 'reasoning' || item.type === 'function_call'),
     );
-    const parts = output.flatMap((item) => (item.type === 'message' ? item.content : []));
+    const messages = output.filter((item) => item.type === 'message');
+    // Commentary comes on the way to an answer, and is no part of it.
+    const answers = messages.filter(({ phase }) => phase !== 'commentary');
+    const parts = (answers.length > 0 ? answers : messages).flatMap(({ content }) => content);
     const refused = parts.some(({ type }) => type === 'refusal') || incomplete_details?.reason === 'content_filter';
     return {
       text: parts.map((part) => (part.type === 'refusal' ? part.refusal : part.text)).join('\n'),

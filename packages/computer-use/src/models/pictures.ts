@@ -4,7 +4,7 @@ import type { Picture } from './conversation.ts';
 // The strictest of the providers' limits. Past 20 images, one of them allows only small ones.
 export const MOST_PICTURES = 20;
 export const MOST_CHARACTERS_IN_ALL = 24_000_000;
-export const MOST_CHARACTERS = 5_000_000;
+const MOST_CHARACTERS = 5_000_000;
 const LONGEST_SIDE = 8000;
 
 /** The newest screenshots that fit in one request, oldest first. */
@@ -19,12 +19,14 @@ export async function fitPictures(screenshots: readonly string[]): Promise<Pictu
   return pictures;
 }
 
+export const mediaTypeOf = (base64: string): Picture['mediaType'] =>
+  base64.startsWith('/9j/') ? 'image/jpeg' : base64.startsWith('UklGR') ? 'image/webp' : 'image/png';
+
 async function fitPicture(base64: string): Promise<Picture> {
-  const mediaType = base64.startsWith('/9j/') ? 'image/jpeg' : base64.startsWith('UklGR') ? 'image/webp' : 'image/png';
   const header = Buffer.from(base64.slice(0, 32), 'base64');
   const isPng = header.length === 24 && header.toString('latin1', 12, 16) === 'IHDR';
   const side = isPng ? Math.max(header.readUInt32BE(16), header.readUInt32BE(20)) : 0;
-  if (base64.length <= MOST_CHARACTERS && side <= LONGEST_SIDE) return { mediaType, base64 };
+  if (base64.length <= MOST_CHARACTERS && side <= LONGEST_SIDE) return { mediaType: mediaTypeOf(base64), base64 };
   if (isPng) return fitPicture(await halved(base64));
   throw new Fault(
     'InvalidInput',

@@ -57,8 +57,8 @@ export class PlaywrightBrowserAdapter extends BaseBrowserAdapter {
     return this.#controller.navigate(url);
   }
 
-  CaptureScreenshot(): Promise<string> {
-    return this.#controller.screenshot();
+  async CaptureScreenshot(): Promise<string> {
+    return (await this.#controller.screenshot()).data;
   }
 
   async ExecuteAction(action: BrowserAction, signal?: AbortSignal): Promise<ActionResult> {

@@ -1,7 +1,7 @@
 import { DEFAULT_VIEWPORT, looseName } from '@wheelhouse/base';
 import { parseWebAddress } from '@wheelhouse/cdp';
 import type { Frame, Page, Request } from 'playwright-core';
-import type { BrowserController, ScrollDirection, ViewportSize } from '../adapters/controller-adapter.ts';
+import type { BrowserController, Screenshot, ScrollDirection, ViewportSize } from '../adapters/controller-adapter.ts';
 import { settlesWithin } from '../engine/waiting.ts';
 
 const SCREEN_SHARE = 0.8;
@@ -46,9 +46,9 @@ export class PlaywrightController implements BrowserController {
     return this.page.url();
   }
 
-  async screenshot(): Promise<string> {
+  async screenshot(): Promise<Screenshot> {
     await this.page.waitForLoadState('domcontentloaded');
-    return (await this.page.screenshot({ scale: 'css' })).toString('base64');
+    return { data: (await this.page.screenshot({ scale: 'css' })).toString('base64'), mimeType: 'image/png' };
   }
 
   async navigate(url: string): Promise<void> {

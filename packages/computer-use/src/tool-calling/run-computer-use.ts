@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import type { GoalProgress, SecretContext } from '@wheelhouse/base';
-import { ControllerAdapter, type BrowserController } from '../adapters/controller-adapter.ts';
+import type { SecretContext } from '@wheelhouse/base';
+import { ControllerAdapter, type BrowserController, type Screenshot } from '../adapters/controller-adapter.ts';
 import { ComputerUseEngine } from '../engine/engine.ts';
-import type { ComputerUseResult, ComputerUseStatus } from '../engine/results.ts';
+import type { ComputerUseResult, ComputerUseStatus, StepRecord } from '../engine/results.ts';
 import type { RunContext } from '../engine/run-context.ts';
 import type { LoopParts } from '../engine/step-loop.ts';
 import type { ModelConfig } from '../models/model-config.ts';
+import { mediaTypeOf } from '../models/pictures.ts';
 import {
   actionTools,
   buildComputerUseSystemPrompt,
@@ -13,6 +14,18 @@ import {
   type SystemPromptOptions,
 } from './action-tools.ts';
 import { toolController } from './tool-controller.ts';
+
+/** One turn of the model's. */
+export interface ComputerUseStep {
+  /** From 1. */
+  step: number;
+  /** What the model was shown. */
+  screenshot: Screenshot;
+  /** The tools that it called. None, in its closing reply. */
+  actions: { name: string; input: unknown }[];
+  /** What came of them. */
+  record: StepRecord;
+}
 
 export interface RunComputerUseOptions extends ComputerUseToolOptions, SystemPromptOptions {
   goal: string;
@@ -30,18 +43,18 @@ export interface RunComputerUseOptions extends ComputerUseToolOptions, SystemPro
   context?: SecretContext;
   contextDomains?: string[];
   signal?: AbortSignal;
-  onProgress?: (progress: GoalProgress) => void;
+  /** The next turn waits for it. */
+  onStep?: (step: ComputerUseStep) => unknown;
 }
 
 export interface RunComputerUseResult {
   /** The model's closing reply. Empty if it gave none. */
   finalText: string;
-  /** How many turns the model took. */
-  steps: number;
+  steps: ComputerUseStep[];
   sessionId: string;
   stoppedReason: 'completed' | 'max_steps' | 'cancelled' | 'error';
   error?: string;
-  /** Each step's record, and the tokens used. */
+  /** The engine's own, with the tokens used. */
   result: ComputerUseResult;
 }
 
@@ -52,20 +65,33 @@ const REASONS: Partial<Record<ComputerUseStatus, RunComputerUseResult['stoppedRe
 };
 
 class ToolCallingEngine extends ComputerUseEngine {
+  readonly steps: ComputerUseStep[] = [];
+  #actions: ComputerUseStep['actions'] = [];
+
   constructor(private readonly options: RunComputerUseOptions) {
     super();
   }
 
   protected override createLoopParts(run: RunContext): LoopParts {
     const { systemPrompt = buildComputerUseSystemPrompt(this.options), excludeActions } = this.options;
-    const controller = toolController(run, systemPrompt, actionTools(excludeActions));
+    const controller = toolController(run, systemPrompt, actionTools(excludeActions), (calls) => {
+      this.#actions = run.Redact(calls.map(({ name, input }) => ({ name, input })));
+    });
     return { ...super.createLoopParts(run), controller, judge: undefined };
+  }
+
+  protected override async onStepComplete(record: StepRecord): Promise<void> {
+    const screenshot = { data: record.Screenshot, mimeType: mediaTypeOf(record.Screenshot) };
+    const step = { step: record.StepNumber, screenshot, actions: this.#actions, record };
+    this.steps.push(step);
+    await this.options.onStep?.(step);
   }
 }
 
 /** Screenshots in, tool calls out, until the model replies in plain text. Never throws. */
 export async function runComputerUse(options: RunComputerUseOptions): Promise<RunComputerUseResult> {
-  const result = await new ToolCallingEngine(options).Run({
+  const engine = new ToolCallingEngine(options);
+  const result = await engine.Run({
     Goal: options.goal,
     ControllerModel: options.model,
     BrowserAdapter: options.controller && new ControllerAdapter(options.controller),
@@ -77,13 +103,12 @@ export async function runComputerUse(options: RunComputerUseOptions): Promise<Ru
     ContextDomains: options.contextDomains,
     Confirm: options.confirm,
     Signal: options.signal,
-    OnProgress: options.onProgress,
   });
   const stoppedReason = REASONS[result.Status] ?? 'error';
   const error = stoppedReason === 'error' ? result.Detail : undefined;
   return {
     finalText: result.Answer ?? '',
-    steps: result.TotalSteps,
+    steps: engine.steps,
     sessionId: randomUUID(),
     stoppedReason,
     error,

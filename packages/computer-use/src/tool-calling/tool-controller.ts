@@ -9,7 +9,12 @@ import { section } from '../prompts/templates.ts';
 import { acknowledgement, type ActionTool } from './action-tools.ts';
 
 /** The controller that calls tools in one growing conversation, and ends the run by replying in plain text. */
-export function toolController(run: RunContext, system: string, tools: ActionTool[]): Controller {
+export function toolController(
+  run: RunContext,
+  system: string,
+  tools: ActionTool[],
+  onCalls: (calls: ModelReply['calls']) => void,
+): Controller {
   const declared = tools.map(({ name, description, parameters }) => ({ name, description, parameters }));
   let open: { send: Conversation; pictures: number; characters: number; calls: ModelReply['calls'] } | undefined;
   return async (stepNumber, view, signal) => {
@@ -19,7 +24,7 @@ export function toolController(run: RunContext, system: string, tools: ActionToo
     if (open && (open.pictures >= MOST_PICTURES || open.characters + size > MOST_CHARACTERS_IN_ALL)) open = undefined;
     const last = run.Steps.at(-1);
     const told = open
-      ? [open.calls.length === 0 && last?.Error?.Message]
+      ? []
       : [
           section('Goal', run.Params.Goal),
           section('Labels that may be typed', run.Browser.labels.join(', ')),
@@ -44,7 +49,12 @@ export function toolController(run: RunContext, system: string, tools: ActionToo
       { results, text: run.Redact([...told, ...now].filter(Boolean).join('\n\n')), pictures },
       signal,
     );
-    open = { ...open, pictures: open.pictures + 1, characters: open.characters + size, calls: reply.calls };
+    // The providers refuse to be sent a reply back that is empty or was cut short.
+    const canGoOn = !reply.flaw && reply.calls.length > 0;
+    open = canGoOn
+      ? { ...open, pictures: open.pictures + 1, characters: open.characters + size, calls: reply.calls }
+      : undefined;
+    onCalls(reply.calls);
     return decisionIn(reply, tools);
   };
 }
