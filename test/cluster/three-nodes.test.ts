@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, readFileSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
@@ -120,6 +120,8 @@ it('plays the story with the agent, the facilitator and a viewer each on a diffe
     expect(await viewer.locator('wheelhouse-view').evaluate(({ path }) => path)).toBe('webrtc'),
   );
 
+  await press(facilitator, 'Record');
+  await viewer.getByRole('banner').getByText('Recording').waitFor();
   await press(viewer, 'Ask for the wheel');
   await facilitator.getByRole('button', { name: /^Grant the wheel to/ }).click();
   await heading(viewer, 'You are driving');
@@ -131,7 +133,15 @@ it('plays the story with the agent, the facilitator and a viewer each on a diffe
   await heading(facilitator, 'The agent is driving');
   expect(await tool(forAgent, session, 'Click', { text: 'Order' })).toContain('Thank you');
   expect(site.requests).toContain('/ordered?code=A7');
+  await press(facilitator, 'Stop recording');
+  const [saved] = await Promise.all([
+    facilitator.waitForEvent('download'),
+    facilitator.getByRole('button', { name: /^Save: From/ }).click(),
+  ]);
+  const video = readFileSync(await saved.path());
+  expect(video.subarray(0, 50).toString('latin1')).toContain('webm');
   await browser.close();
+  await via(forAgent, session, 'Facilitator').call('setRecording', { On: true });
 
   const endpoint = (await via(forAgent, session).call('getAdminLinks')).CdpEndpoint;
   const target = endpoint.replace(new URL(owner.url).host, new URL(forAgent.url).host);
@@ -150,6 +160,12 @@ it('plays the story with the agent, the facilitator and a viewer each on a diffe
   await expect(create({ Profile: 'customer' })).rejects.toThrow('is in use');
   await via(forViewer, session, 'Facilitator').call('endSession');
   expect(await forAgent.client.call('listProfiles')).toEqual([{ Name: 'customer', InUse: false }]);
+  const [stopped, endedWithSession] = await via(forAgent, session).call('listRecordings');
+  const fetched = (node, { RecordingID }, role?) => via(node, session, role).call('getRecording', { RecordingID });
+  expect(Buffer.from(await (await fetched(forViewer, stopped)).arrayBuffer()).equals(video)).toBe(true);
+  expect((await fetched(forViewer, endedWithSession)).size).toBe(endedWithSession.Bytes);
+  await expect(fetched(forViewer, stopped, 'Facilitator')).rejects.toThrow('has ended');
+  await expect(fetched(owner, { RecordingID: '../../audit' })).rejects.toThrow('no finished recording');
 });
 
 it('loses no session of a living node when a node is killed, Redis restarts and a node drains', async () => {
@@ -161,6 +177,9 @@ it('loses no session of a living node when a node is killed, Redis restarts and 
   const watcher = await via(ready[0], inCloud, 'Viewer').connect();
   onTestFinished(() => watcher.close());
   const clicking = load(sessions);
+  await via(ready[0], inCloud).call('setRecording', { On: true });
+  const recorded = join(folder, 'recordings', inCloud.SessionID);
+  await eventually(() => expect(statSync(join(recorded, readdirSync(recorded)[0])).size).toBeGreaterThan(0));
   await clicking.goesOn();
 
   doomed.child.kill('SIGKILL');
@@ -169,6 +188,8 @@ it('loses no session of a living node when a node is killed, Redis restarts and 
   for (const node of ready) {
     await eventually(() => expect(via(node, inCloud).call('getSession')).rejects.toThrow('stopped answering'));
     expect((await via(node, inCloud).call('getAudit')).ProviderName).toBe('Steel');
+    const [{ RecordingID, Bytes }] = await via(node, inCloud).call('listRecordings');
+    expect((await via(node, inCloud).call('getRecording', { RecordingID })).size).toBe(Bytes);
   }
   expect(ready.map(({ said }) => said.err).join()).toMatch(RegExp(`${inCloud.SessionID}.*lost with its node`));
   await clicking.goesOn();

@@ -5,6 +5,7 @@ import { openVoiceAgent } from '@wheelhouse/voice';
 import { OpenAI } from 'openai';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { WebSocket } from 'ws';
+import { metricOf } from '../../fixtures/src/fake-cluster.ts';
 import { voiceAudio } from '../../fixtures/src/realtime-model.ts';
 import { EMPTY_MS, IDLE_MS } from '../../packages/gateway/src/voice/voice-room.ts';
 import { realtimeModel } from './conversation.ts';
@@ -42,7 +43,7 @@ async function roomWithModel(client = {}, sessionOptions = {}) {
 }
 
 it('carries one microphone in, and the voice out to everyone, until the session ends', async () => {
-  const { model, join, transcript, engine, SessionID } = await roomWithModel();
+  const { model, join, transcript, engine, SessionID, url } = await roomWithModel();
   const [first, second, viewer] = await Promise.all(['Facilitator', 'Participant', 'Viewer'].map((role) => join(role)));
   expect([model.sessions, viewer.state]).toEqual([[], { Status: 'off', Talker: null }]);
   model.words.push('Hello', 'Me too');
@@ -56,6 +57,8 @@ it('carries one microphone in, and the voice out to everyone, until the session 
   for (const line of [first, viewer, second]) line.sendAudio(utterance);
   await expect.poll(() => transcript().slice(2)).toEqual(['Participant: Me too', 'Agent: Okay.']);
   await expect.poll(() => viewer.got).toEqual({ bytes: 2 * 4800, hushes: 2, problems: [], closed: false });
+  const tokens = (kind) => metricOf({ url }, `model_tokens_total{use="voice",kind="${kind}"}`);
+  await expect.poll(() => Promise.all(['input', 'cached_input', 'output'].map(tokens))).toEqual([72, 128, 40]);
   const hungUp = once(model.session.socket, 'close');
   await engine.EndSession(SessionID);
   await hungUp;

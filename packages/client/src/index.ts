@@ -5,5 +5,5 @@ export type { RequestOptions } from './http/request.ts';
 export { SessionConnection, type ConnectOptions, type ConnectionStatus } from './socket/session-connection.ts';
 export { defineWheelhouseView, type WheelhouseView } from './view/wheelhouse-view.ts';
 export type { PicturePath } from './picture/picture.ts';
-export { saveDownload } from './view/save-download.ts';
+export { saveDownload, saveRecording } from './view/save-file.ts';
 export { VoiceLine, type VoiceLineListener } from './voice/voice-line.ts';

@@ -21,6 +21,7 @@ import { addOperatingRoutes } from './operating/operating-routes.ts';
 import { logSession } from './operating/session-log.ts';
 import { Janitor, type SessionLifetimes } from './sessions/janitor.ts';
 import { KeptDownloads } from './sessions/kept-downloads.ts';
+import { Recordings } from './sessions/recordings.ts';
 import { SessionDirectory } from './sessions/session-directory.ts';
 import { addCdpRoute, cdpEndpointOf } from './socket/cdp-route.ts';
 import type { ViewerSource } from './socket/media-signalling.ts';
@@ -46,6 +47,8 @@ export interface GatewayOptions {
   consoleDir?: string;
   /** The engine's `DownloadsDir`. A session's folder in it is deleted an hour after the end, or on `close`. */
   downloadsDir?: string;
+  /** Where recordings are kept, in a folder for each session. Without it, or without `media`, none can be made. */
+  recordingsDir?: string;
   lifetimes?: SessionLifetimes;
   /** Makes this gateway one node of several, which serve as one. */
   cluster?: ClusterOptions;
@@ -70,7 +73,7 @@ export interface Gateway {
 
 /** Serves an engine's sessions over HTTP and WebSocket. Resolves once it is listening. */
 export async function startGateway(options: GatewayOptions): Promise<Gateway> {
-  const { engine, media, host = '127.0.0.1' } = options;
+  const { engine, media, voice, host = '127.0.0.1' } = options;
   const publicUrl = options.publicUrl ? webUrl(options.publicUrl, 'WHEELHOUSE_PUBLIC_URL') : undefined;
   const origins = new OriginPolicy(host, publicUrl, options.allowedOrigins ?? []);
   const tokens = new Tokens(options.adminToken);
@@ -80,16 +83,26 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
   const kept = new KeptDownloads(options.downloadsDir, (err) =>
     app.log.error({ err }, 'Old downloads were not deleted.'),
   );
-  const sessions = new SessionDirectory(engine, kept, tokens, () => url);
+  const recordings = new Recordings(engine, options.recordingsDir, media?.video);
+  const sessions = new SessionDirectory(engine, kept, recordings, tokens, () => url);
   sessions.watchers.add((handle) => logSession(handle, app.log));
   const services = { sessions, tokens, adminToken: options.adminToken };
   const cluster = options.cluster && new (await import('./cluster/cluster.ts')).Cluster(app, services, options.cluster);
-  addOperatingRoutes(app, { ...services, cluster, metricsToken: options.metricsToken, url: () => url });
+  const { countVoiceUsage } = addOperatingRoutes(app, {
+    ...services,
+    cluster,
+    metricsToken: options.metricsToken,
+    url: () => url,
+  });
   addOperationRoutes(app, tokens, sessions);
   addMcpRoute(app, tokens, sessions);
   addCdpRoute(app, tokens, sessions);
   addSocketRoute(app, { tokens, sessions, media, log: app.log });
-  addVoiceRoute(app, { tokens, sessions, voice: options.voice });
+  addVoiceRoute(app, {
+    tokens,
+    sessions,
+    voice: voice && ((channel, listener) => voice(channel, { ...listener, onUsage: countVoiceUsage })),
+  });
   if (options.consoleDir) await addConsoleRoutes(app, options.consoleDir, origins.allowedOrigins);
 
   await app.listen({ host, port: options.port ?? 0 }).catch(async (cause: unknown) => {

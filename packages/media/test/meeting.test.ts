@@ -99,6 +99,15 @@ describe('a recording', () => {
     expect(existsSync(empty)).toBe(false);
   });
 
+  test('ends by itself at its size limit', async () => {
+    const file = join(folder, 'limited.webm');
+    const source = stillSource(await audience.flat(RED));
+    await (
+      await recordScreen(source, file, { maxBytes: 100 })
+    ).closed;
+    expect([source.sinks.size, (await audience.play(file)).last]).toEqual([0, near(RED, 10)]);
+  });
+
   test('is finished properly when the server is killed', async () => {
     const file = join(folder, 'server.webm');
     const media = pathToFileURL(join(import.meta.dirname, '../../../dist/media.js')).href;

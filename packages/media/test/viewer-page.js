@@ -82,12 +82,14 @@ async function play(base64, seconds) {
       video.addEventListener('error', () => reject(new Error(video.error.message)), { once: true });
     });
   video.src = URL.createObjectURL(new Blob([Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0))]));
-  await next('loadeddata');
+  // A frame can be drawn only once it is presented, which may be after `loadeddata` and `seeked`.
+  const presented = () => new Promise((resolve) => video.requestVideoFrameCallback(resolve));
+  await Promise.all([next('loadeddata'), presented()]);
   const duration = Number.isFinite(video.duration) ? video.duration : undefined;
   const colours = [];
   for (const second of seconds) {
     video.currentTime = second < 0 ? duration + second : second;
-    await next('seeked');
+    await Promise.all([next('seeked'), presented()]);
     colours.push(colourOf(video));
   }
   video.playbackRate = 16;

@@ -44,6 +44,7 @@ export async function serve(settings: ConfigFile, { demo }: { demo?: boolean }):
       allowedOrigins: settings.AllowedOrigins,
       consoleDir: consoleDir(),
       downloadsDir,
+      recordingsDir: dataDirOf(settings, 'recordings'),
       lifetimes: settings,
       cluster,
       metricsToken: settings.MetricsToken,

@@ -131,6 +131,13 @@ export function describeEvents(events: readonly SessionEvent[]): (Entry & Pick<S
         return event.State === 'starting'
           ? { icon: 'alert', tone: 'trouble', text: `${event.Reason} Starting another browser` }
           : { icon: 'check', tone: 'plain', text: 'The browser is back, at its last address' };
+      case 'recording':
+        return {
+          icon: 'record',
+          tone: 'person',
+          text: `Recording ${event.On ? 'began' : 'ended'}`,
+          by: event.By?.Name,
+        };
       case 'blocked':
         return { icon: 'lock', tone: 'trouble', text: `Blocked: ${event.Reason}` };
       default:

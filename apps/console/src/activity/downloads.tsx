@@ -2,16 +2,8 @@ import { roleMay, type Download } from '@wheelhouse/base';
 import { saveDownload } from '@wheelhouse/client';
 import { useEffect, useState } from 'preact/hooks';
 import { Icon } from '../parts/icon.tsx';
+import { sizeOf } from '../parts/size-of.ts';
 import type { SessionProps } from '../session/session-props.ts';
-
-const UNITS = ['byte', 'kilobyte', 'megabyte', 'gigabyte'];
-
-function sizeOf(bytes: number): string {
-  const power = Math.min(Math.floor(Math.log10(bytes || 1) / 3), UNITS.length - 1);
-  const unitDisplay = power === 0 ? 'long' : 'short';
-  const format = { style: 'unit', unit: UNITS[power], unitDisplay, maximumSignificantDigits: 3 } as const;
-  return (bytes / 1000 ** power).toLocaleString(undefined, format);
-}
 
 /** The files that this person may fetch, newest first. */
 export function Downloads({ connection, attempt }: SessionProps) {

@@ -25,6 +25,7 @@ const paths = {
   microphone: 'M9 6a3 3 0 0 1 6 0v5a3 3 0 0 1-6 0zM5.5 11a6.5 6.5 0 0 0 13 0M12 17.5V21',
   sound: 'M4 9.5v5h3.5L12 19V5L7.5 9.5zM15.5 9a4 4 0 0 1 0 6M18 6.5a7.5 7.5 0 0 1 0 11',
   silent: 'M4 9.5v5h3.5L12 19V5L7.5 9.5zM16 9.5l5 5m0-5-5 5',
+  record: `${ring(9)}${ring(3)}${ring(1)}`,
   spinner: 'M12 4a8 8 0 1 1-8 8',
 };
 export type IconName = keyof typeof paths;

@@ -15,6 +15,7 @@ import { DriverBar } from '../wheel/driver-bar.tsx';
 import { driverOf, followSetbacks } from '../wheel/driver.ts';
 import { HelpCall } from '../wheel/help-call.tsx';
 import { EndSession } from './end-session.tsx';
+import { Recordings } from './recording.tsx';
 import { facilitates } from './session-props.ts';
 
 const PATHS: Record<PicturePath, [name: string, meaning: string]> = {
@@ -45,6 +46,11 @@ export function SessionPage({ connection }: { connection: SessionConnection }) {
         <span class="presence" data-live={live} role="status" title={path && PATHS[path][1]}>
           {live ? `Live${path ? ` · ${PATHS[path][0]}` : ''}` : 'Reconnecting…'}
         </span>
+        {connection.state.Recording && (
+          <span class="recorded" role="status">
+            Recording
+          </span>
+        )}
         <You {...props} />
         {facilitates(connection) && <Invite {...props} />}
         {facilitates(connection) && (
@@ -64,6 +70,7 @@ export function SessionPage({ connection }: { connection: SessionConnection }) {
         <People {...props} />
         <GoalPanel {...props} />
         <Downloads {...props} />
+        {facilitates(connection) && <Recordings {...props} />}
         <Timeline events={connection.recentEvents} />
         {Limits.length > 0 && (
           <details class="limits">

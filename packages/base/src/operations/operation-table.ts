@@ -6,7 +6,7 @@ import { goalSettingsSchema, goalTextSchema, type GoalState } from '../goals/goa
 import type { RemoteBrowserFeatures } from '../providers/features.ts';
 import type { RemoteBrowserProvider } from '../providers/provider-row.ts';
 import type { AuditLog } from '../session/audit.ts';
-import type { Attendee, Download } from '../session/events.ts';
+import type { Attendee, Download, Recording } from '../session/events.ts';
 import { profileNameSchema, sessionOptionsSchema, type StoredProfile } from '../session/options.ts';
 import type { SessionState } from '../session/state.ts';
 import type { ServerToolDefinition, ServerToolResult } from '../tools/tool-channel.ts';
@@ -230,6 +230,26 @@ export const sessionOperations = {
     Roles: ['Agent', 'Participant'],
     Http: { Method: 'GET', Path: `${SESSION}/downloads/:DownloadID` },
     Input: z.strictObject({ DownloadID: id }),
+    RepliesWithFile: true,
+  }),
+  setRecording: replies<SessionState>()({
+    Summary: 'Starts or stops recording the picture. Everyone is told.',
+    Roles: ['Facilitator'],
+    Http: { Method: 'POST', Path: `${SESSION}/recordings` },
+    Input: z.strictObject({ On: z.boolean() }),
+  }),
+  listRecordings: replies<Recording[]>()({
+    Summary: 'Lists the finished recordings. Once the session has ended, only the admin can.',
+    Roles: ['Facilitator'],
+    Http: { Method: 'GET', Path: `${SESSION}/recordings` },
+    Input: nothing,
+  }),
+  getRecording: replies<Blob>()({
+    Summary: "Replies with a finished recording's bytes. HTTP only.",
+    Roles: ['Facilitator'],
+    Http: { Method: 'GET', Path: `${SESSION}/recordings/:RecordingID` },
+    Input: z.strictObject({ RecordingID: id }),
+    RepliesWithFile: true,
   }),
 };
 
@@ -238,7 +258,8 @@ export type OperationName = keyof typeof operations;
 export type ServerOperationName = keyof typeof serverOperations;
 export type SessionOperationName = keyof typeof sessionOperations;
 export type MediaOperationName = keyof typeof mediaOperations;
-/** A file's bytes do not travel over the WebSocket. */
-export type SocketOperationName = Exclude<SessionOperationName, 'getDownload'> | MediaOperationName;
+export type SocketOperationName = {
+  [Name in SessionOperationName | MediaOperationName]: OperationOutput<Name> extends Blob ? never : Name;
+}[SessionOperationName | MediaOperationName];
 export type OperationInput<Name extends OperationName> = z.infer<(typeof operations)[Name]['Input']>;
 export type OperationOutput<Name extends OperationName> = NonNullable<(typeof operations)[Name]['Output']>;

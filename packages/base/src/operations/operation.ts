@@ -8,6 +8,8 @@ export interface Operation<Input extends z.ZodType = z.ZodType, Output = unknown
   /** Absent for an operation that belongs to one WebSocket. A path parameter other than `SessionID` is an input field. */
   Http?: { Method: 'GET' | 'POST' | 'PATCH' | 'DELETE'; Path: string; Status?: number; BodyField?: string };
   Input: Input;
+  /** Its reply is a file's bytes, which do not travel over the WebSocket. */
+  RepliesWithFile?: true;
   /** Carries the reply's type only. */
   Output?: Output;
 }

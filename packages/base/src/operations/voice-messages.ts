@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Person } from '../control/floor.ts';
+import type { TokenUsage } from '../goals/goal.ts';
 import type { ToolChannel } from '../tools/tool-channel.ts';
 import type { Problem } from './problem.ts';
 
@@ -51,6 +52,8 @@ export interface VoiceListener {
   onTranscript?(line: TranscriptLine): void;
   /** `closed` is final. It comes with a reason unless `close` was called. */
   onStatus?(status: 'connected' | 'reconnecting' | 'closed', reason?: Error): void;
+  /** What each of the model's responses cost. */
+  onUsage?(usage: TokenUsage): void;
   /** A fault that the conversation survives. */
   onError?(error: Error): void;
 }

@@ -20,6 +20,13 @@ export interface Download {
   Bytes: number;
 }
 
+/** A finished video of the session. Its id is also its file name. */
+export interface Recording {
+  RecordingID: string;
+  StartedAt: number;
+  Bytes: number;
+}
+
 export interface OpenTab {
   Tab: number;
   Title: string;
@@ -78,6 +85,8 @@ export type SessionEventBody =
   | { Type: 'removed'; ParticipantID: string; By?: Person }
   /** The browser was lost. Another is being started at its last address, with its cookies, and then has been. */
   | { Type: 'relaunch'; State: 'starting' | 'ready'; Reason: string }
+  /** Without `By`, it ended by itself, such as at its size limit. */
+  | { Type: 'recording'; On: boolean; By?: Person }
   | { Type: 'ended'; Reason: string };
 
 /** Numbered from 1, without gaps, so that a client can resume after the last one it saw. */

@@ -32,6 +32,8 @@ export interface SessionState extends Floor, PageState {
   Goal: GoalState | null;
   /** Those that await an answer. */
   Confirmations: readonly Confirmation[];
+  /** Whether the picture is being recorded. */
+  Recording: boolean;
   /** The number of the last event that this state includes. */
   Sequence: number;
 }
@@ -72,6 +74,8 @@ export function applyEvent(before: SessionState, event: SessionEvent): SessionSt
     }
     case 'goal':
       return { ...state, Goal: event.Goal };
+    case 'recording':
+      return { ...state, Recording: event.On };
     case 'viewport':
       return { ...state, Viewport: event.Viewport };
     default:

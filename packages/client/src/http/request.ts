@@ -39,7 +39,7 @@ export async function request<Name extends OperationName>(
   input: object = {},
   { Signal, CallID, TimeoutMs = DEFAULT_TIMEOUT_MS }: RequestOptions = {},
 ): Promise<OperationOutput<Name>> {
-  const { Http }: Operation = operations[name];
+  const { Http, RepliesWithFile }: Operation = operations[name];
   if (!Http) throw new WheelhouseError('bad-input', `${name} needs a WebSocket. Call it on a connection.`);
   const fields: Record<string, unknown> = { ...input, SessionID: sessionID };
   const path = Http.Path.replace(/:(\w+)/g, (_parameter, field: string) => {
@@ -60,8 +60,7 @@ export async function request<Name extends OperationName>(
       body: sends ? JSON.stringify((Http.BodyField ? fields[Http.BodyField] : fields) ?? {}) : undefined,
       signal: AbortSignal.any([AbortSignal.timeout(TimeoutMs), ...(Signal ? [Signal] : [])]),
     });
-    if (response.ok)
-      return (await (name === 'getDownload' ? response.blob() : response.json())) as OperationOutput<Name>;
+    if (response.ok) return (await (RepliesWithFile ? response.blob() : response.json())) as OperationOutput<Name>;
     if (response.headers.get('content-type')?.includes('problem+json'))
       throw errorFrom((await response.json()) as Problem);
     await response.body?.cancel();

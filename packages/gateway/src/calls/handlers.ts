@@ -26,6 +26,11 @@ function refuseWith(refusal: string | undefined): void {
   if (refusal !== undefined) throw new WheelhouseError('refused', refusal);
 }
 
+/** What is stored of a session outlives it, but only for the admin: every other token dies with the session. */
+function archivedID(context: CallContext): string {
+  return context.caller.identity.Role === 'Admin' ? context.sessionID : sessionOf(context).handle.SessionID;
+}
+
 function downloadsFor({ caller, sessions, sessionID }: CallContext): StoredDownload[] {
   const { Role, ParticipantID } = caller.identity;
   const all = (Role === 'Admin' && sessions.keptDownloads.of(sessionID)) || sessions.get(sessionID).handle.Downloads;
@@ -136,10 +141,15 @@ export const handlers: { [Name in OperationName]: Handler<Name> } = {
     return handle.StateFor(context.caller.identity.ParticipantID);
   },
   updateContext: (input, context) => ({ Labels: sessionOf(context).handle.UpdateContext(input) }),
-  getAudit: (_input, context) =>
-    context.sessions.engine.GetAuditLog(
-      context.caller.identity.Role === 'Admin' ? context.sessionID : sessionOf(context).handle.SessionID,
-    ),
+  getAudit: (_input, context) => context.sessions.engine.GetAuditLog(archivedID(context)),
+
+  async setRecording({ On }, context) {
+    const { handle } = sessionOf(context);
+    await context.sessions.recordings.set(handle, On, context.caller.identity);
+    return handle.StateFor(context.caller.identity.ParticipantID);
+  },
+  listRecordings: (_input, context) => context.sessions.recordings.list(archivedID(context)),
+  getRecording: ({ RecordingID }, context) => context.sessions.recordings.open(archivedID(context), RecordingID),
 
   listDownloads: (_input, context) =>
     downloadsFor(context).map(

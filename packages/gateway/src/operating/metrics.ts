@@ -1,5 +1,5 @@
 import { performance } from 'node:perf_hooks';
-import type { ControlChange, SessionEvent } from '@wheelhouse/base';
+import type { ControlChange, SessionEvent, TokenUsage } from '@wheelhouse/base';
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
 import type { Cluster } from '../cluster/cluster.ts';
 import type { SessionDirectory } from '../sessions/session-directory.ts';
@@ -16,7 +16,12 @@ export class Metrics {
   readonly #refusals = this.#counter('refusals_total', 'Refusals within sessions, of calls and of requests.', 'kind');
   readonly #failures = this.#counter('http_failures_total', 'HTTP calls answered with a problem.', 'status');
   readonly #goals = this.#counter('goals_total', 'Goals ended.', 'status');
-  readonly #tokens = this.#counter('model_tokens_total', 'Model tokens of the goals that have ended.', 'kind');
+  readonly #tokens = this.#counter(
+    'model_tokens_total',
+    'Model tokens of ended goals and voice responses.',
+    'use',
+    'kind',
+  );
   readonly #tools = this.#histogram('tool_seconds', 'How long tools took.', CALL_SECONDS, 'tool', 'success');
   readonly #handOvers = this.#histogram(
     'handover_seconds',
@@ -56,6 +61,12 @@ export class Metrics {
     this.#failures.inc({ status });
   }
 
+  countTokens(use: 'goal' | 'voice', { InputTokens, CachedInputTokens, OutputTokens }: TokenUsage): void {
+    this.#tokens.inc({ use, kind: 'input' }, Math.max(0, InputTokens - CachedInputTokens));
+    this.#tokens.inc({ use, kind: 'cached_input' }, CachedInputTokens);
+    this.#tokens.inc({ use, kind: 'output' }, OutputTokens);
+  }
+
   /** Counts a session, and returns the listener for its events. */
   watch(provider: string): (event: SessionEvent, heardAt: number) => void {
     const askedAt = new Map<string, number>();
@@ -79,11 +90,8 @@ export class Metrics {
     if (event.Type === 'blocked') this.#refusals.inc({ kind: 'network' });
     if (event.Type === 'relaunch' && event.State === 'starting') this.#relaunches.inc();
     if (event.Type !== 'goal' || event.Change !== 'ended') return;
-    const { InputTokens = 0, CachedInputTokens = 0, OutputTokens = 0 } = event.Goal.Usage ?? {};
     this.#goals.inc({ status: event.Goal.Status });
-    this.#tokens.inc({ kind: 'input' }, Math.max(0, InputTokens - CachedInputTokens));
-    this.#tokens.inc({ kind: 'cached_input' }, CachedInputTokens);
-    this.#tokens.inc({ kind: 'output' }, OutputTokens);
+    if (event.Goal.Usage) this.countTokens('goal', event.Goal.Usage);
   }
 
   #named(name: string, help: string, labelNames: string[] = []) {

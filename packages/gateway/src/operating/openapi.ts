@@ -32,14 +32,19 @@ function bodyOf(schema: JsonSchema, { BodyField }: Http, inPath: string[]) {
   return { required: required.length > 0, schema: { ...schema, properties, required } };
 }
 
-function describe(name: string, { Summary, Roles, Input }: Operation, http: Http, schemas: Record<string, unknown>) {
+function describe(
+  name: string,
+  { Summary, Roles, Input, RepliesWithFile }: Operation,
+  http: Http,
+  schemas: Record<string, unknown>,
+) {
   const inPath = http.Path.match(/(?<=:)\w+/g) ?? [];
   const $ref = `#/components/schemas/${name}`;
   const hasBody = http.Method === 'POST' || http.Method === 'PATCH';
   const { required, schema } = bodyOf(movedTo($ref, jsonSchemaOf(Input)), http, inPath);
   if (hasBody) schemas[name] = schema;
   const retry = { name: 'Idempotency-Key', in: 'header', schema: jsonSchemaOf(callIDSchema) };
-  const content = name === 'getDownload' ? { 'application/octet-stream': {} } : { 'application/json': { schema: {} } };
+  const content = RepliesWithFile ? { 'application/octet-stream': {} } : { 'application/json': { schema: {} } };
   return {
     operationId: name,
     summary: Summary,

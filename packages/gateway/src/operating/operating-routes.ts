@@ -1,5 +1,5 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
-import { WheelhouseError } from '@wheelhouse/base';
+import { WheelhouseError, type TokenUsage } from '@wheelhouse/base';
 import type { FastifyInstance } from 'fastify';
 import { bearerOf, type Tokens } from '../access/tokens.ts';
 import type { Cluster } from '../cluster/cluster.ts';
@@ -16,10 +16,15 @@ interface OperatingServices {
   url: () => string;
 }
 
+/** For what no session's event tells. */
+interface Counters {
+  countVoiceUsage: (usage: TokenUsage) => void;
+}
+
 const digest = (text = '') => createHash('sha256').update(text).digest();
 
 /** What a supervisor, a load balancer, a scraper and a client generator ask of one node. */
-export function addOperatingRoutes(app: FastifyInstance, services: OperatingServices): void {
+export function addOperatingRoutes(app: FastifyInstance, services: OperatingServices): Counters {
   const { sessions, cluster, url } = services;
   app.get('/livez', () => ({ Status: 'ok', NodeID: cluster?.membership.id }));
   // Neither a full node nor one without Redis is unready: both still serve and forward.
@@ -29,11 +34,14 @@ export function addOperatingRoutes(app: FastifyInstance, services: OperatingServ
   });
   let document: object | undefined;
   app.get('/openapi.json', () => (document ??= openApiDocument(url())));
-  addMetricsRoute(app, services);
+  return addMetricsRoute(app, services);
 }
 
 /** The Prometheus client is loaded by the first thing that there is to count. */
-function addMetricsRoute(app: FastifyInstance, { sessions, tokens, cluster, metricsToken }: OperatingServices): void {
+function addMetricsRoute(
+  app: FastifyInstance,
+  { sessions, tokens, cluster, metricsToken }: OperatingServices,
+): Counters {
   let loading: Promise<Metrics> | undefined;
   const load = () => (loading ??= import('./metrics.ts').then(({ Metrics }) => new Metrics(sessions, cluster)));
   const onError = (err: unknown) => app.log.error({ err }, 'A metric was not counted.');
@@ -60,4 +68,5 @@ function addMetricsRoute(app: FastifyInstance, { sessions, tokens, cluster, metr
     const { registry } = await load();
     return reply.type(registry.contentType).send(await registry.metrics());
   });
+  return { countVoiceUsage: (usage) => void load().then((metrics) => metrics.countTokens('voice', usage), onError) };
 }

@@ -11,6 +11,7 @@ import { requirePermission } from '../access/permissions.ts';
 import type { Caller, Tokens } from '../access/tokens.ts';
 import { CallMemory } from '../calls/call-memory.ts';
 import type { KeptDownloads } from './kept-downloads.ts';
+import type { Recordings } from './recordings.ts';
 import { ServedSession } from './served-session.ts';
 
 /** Finds the engine's sessions by id, and forgets each when it ends. */
@@ -27,6 +28,7 @@ export class SessionDirectory {
   constructor(
     readonly engine: RemoteBrowserEngine,
     readonly keptDownloads: KeptDownloads,
+    readonly recordings: Recordings,
     private readonly tokens: Tokens,
     /** The address in links, which is known once the server listens. */
     private readonly url: () => string,
@@ -77,9 +79,9 @@ export class SessionDirectory {
     return session;
   }
 
-  close(): Promise<void> {
+  async close(): Promise<void> {
     for (const sessionID of this.#served.keys()) this.#forget(sessionID);
-    return this.keptDownloads.close();
+    await Promise.all([this.keptDownloads.close(), this.recordings.close()]);
   }
 
   #forget(sessionID: string): void {

@@ -1,5 +1,5 @@
 import { WheelhouseError, messageOf, type MediasoupData, type OperationOutput } from '@wheelhouse/base';
-import type { ScreenSource, ScreenViewer } from '@wheelhouse/media';
+import type { ScreenSource, ScreenViewer, VideoOptions } from '@wheelhouse/media';
 import PQueue from 'p-queue';
 import type { WebSocket } from 'ws';
 import { FrameSender } from './frame-sender.ts';
@@ -9,7 +9,7 @@ const TOO_SLOW_FOR_MS = 60_000;
 
 /** What the gateway needs of a `MediaServer`. */
 export interface ViewerSource {
-  readonly maxFps?: number;
+  readonly video?: VideoOptions;
   openViewer(source: ScreenSource): Promise<ScreenViewer>;
 }
 
@@ -70,7 +70,7 @@ export class MediaSignalling {
       await this.#stopFrames();
       this.#requireOpen();
       this.#frames = new FrameSender(source, (jpeg) => this.socket.send(jpeg));
-      await this.#frames.start(this.server?.maxFps);
+      await this.#frames.start(this.server?.video?.maxFps);
     });
   }
 

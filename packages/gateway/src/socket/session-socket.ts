@@ -10,6 +10,7 @@ import {
   type OperationOutput,
   type ReplyID,
   type ServerMessage,
+  type Operation,
   type SocketOperationName,
 } from '@wheelhouse/base';
 import type { FastifyBaseLogger } from 'fastify';
@@ -27,8 +28,11 @@ export const MAX_PENDING_CALLS = 1024;
 const HEARTBEAT_MS = 15_000;
 const MAX_UNSENT_BYTES = 64 * 1024 * 1024;
 
-const names = [...Object.keys(sessionOperations), ...Object.keys(mediaOperations)];
-const operationSchema = z.enum(names.filter((name) => name !== 'getDownload') as SocketOperationName[]);
+const operationSchema = z.enum(
+  Object.entries<Operation>({ ...sessionOperations, ...mediaOperations })
+    .filter(([, { RepliesWithFile }]) => !RepliesWithFile)
+    .map(([name]) => name as SocketOperationName),
+);
 
 export interface SocketServices {
   tokens: Tokens;

@@ -1,7 +1,13 @@
 import { WheelhouseError, parseInput } from '@wheelhouse/base';
 import { z } from 'zod';
 import { videoSettings, type VideoSettings } from '../encoding/video-options.ts';
-import type { MediaServerOptions, ScreenSource, ScreenViewer, ViewerTransportOptions } from '../screen.ts';
+import type {
+  MediaServerOptions,
+  ScreenSource,
+  ScreenViewer,
+  VideoOptions,
+  ViewerTransportOptions,
+} from '../screen.ts';
 import { startMediaWorker, type ListenAddress, type MediaWorker } from './media-worker.ts';
 import { SharedScreens } from './shared-screens.ts';
 import { iceServersFor } from './turn.ts';
@@ -31,8 +37,9 @@ export class MediaServer {
     this.#reservedPorts = reservedPorts;
   }
 
-  get maxFps(): number {
-    return this.#video.maxFps;
+  /** A recording or a published track that is given these shares the viewers' encode. */
+  get video(): VideoOptions {
+    return this.#video;
   }
 
   /** Starts mediasoup, installing it first if need be. `openViewer` does so too, if it has to. */

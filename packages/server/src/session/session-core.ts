@@ -65,6 +65,7 @@ export class SessionCore {
   readonly page: PageNews;
   readonly downloads = new Map<string, StoredDownload>();
   viewport: Viewport;
+  isRecorded = false;
   /** When anybody last did anything. What a page does by itself does not count. */
   lastActiveAt: number;
   /** Lets the browser follow a change before anyone is told of it. */

@@ -130,6 +130,7 @@ export class RemoteBrowserSessionHandle {
       People: attendance.people,
       Goal: this.#session.Goals.latest,
       Confirmations: confirmations.open,
+      Recording: this.#core.isRecorded,
       Sequence: events.Sequence,
     };
   }
@@ -234,6 +235,12 @@ export class RemoteBrowserSessionHandle {
   /** Adds a line to the transcript that everyone sees. `speaker` is null for the agent. */
   RecordSpeech(speaker: Person | null, text: string): void {
     this.#core.events.Publish({ Type: 'speech', Speaker: speaker && personOf(speaker), Text: text.slice(0, 10_000) });
+  }
+
+  /** Tells everyone that the picture is being recorded, or no longer is. */
+  AnnounceRecording(on: boolean, by?: Person): void {
+    this.#core.isRecorded = on;
+    this.#core.events.Publish({ Type: 'recording', On: on, By: by && personOf(by) });
   }
 
   /** Puts a refusal of the host's own in the event stream and the audit log. */

@@ -130,6 +130,15 @@ export class RealtimeAgent implements VoiceAgent {
         return this.#transcript.add({ speaker: null, text: event.transcript });
       case 'response.output_text.done':
         return this.#transcript.add({ speaker: null, text: event.text });
+      case 'response.done': {
+        const { input_tokens = 0, output_tokens = 0, input_token_details } = event.response.usage ?? {};
+        return this.options.onUsage?.({
+          ModelCalls: 1,
+          InputTokens: input_tokens,
+          CachedInputTokens: input_token_details?.cached_tokens ?? 0,
+          OutputTokens: output_tokens,
+        });
+      }
       default:
     }
   }

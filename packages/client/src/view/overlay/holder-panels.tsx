@@ -1,6 +1,6 @@
 // What only the person driving is shown.
 import { useEffect, useRef } from 'preact/hooks';
-import { saveDownload } from '../save-download.ts';
+import { saveDownload } from '../save-file.ts';
 import type { Panel, Steering } from '../steering.ts';
 import { Buttons } from './answering.tsx';
 import { Choices } from './choices.tsx';

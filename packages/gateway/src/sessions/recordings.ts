@@ -1,0 +1,119 @@
+import { openAsBlob } from 'node:fs';
+import { readdir, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import { WheelhouseError, type Person, type Recording } from '@wheelhouse/base';
+import { recordScreen, screenOf, type ScreenShare, type VideoOptions } from '@wheelhouse/media';
+import type { RemoteBrowserEngine, RemoteBrowserSessionHandle } from '@wheelhouse/server';
+import PQueue from 'p-queue';
+
+export const MAX_RECORDINGS = 100;
+export const MAX_RECORDED_BYTES = 2 * 1024 ** 3;
+
+/** A file is named for when it began, so the folder is the whole index, and any node on the same disk can read it. */
+const FILE_NAME = /^(\d{13})\.(webm|mkv)$/;
+
+interface Recorder {
+  steps: PQueue;
+  running?: { id: string; share: ScreenShare; stoppedBy?: Person };
+}
+
+/** The videos that facilitators make of their sessions. They outlive the session and the server. */
+export class Recordings {
+  readonly #recorders = new Map<string, Recorder>();
+
+  constructor(
+    private readonly engine: RemoteBrowserEngine,
+    private readonly folder: string | undefined,
+    private readonly video: VideoOptions | undefined,
+  ) {}
+
+  /** Does nothing if that is how it stands already. */
+  set(handle: RemoteBrowserSessionHandle, on: boolean, by: Person): Promise<void> {
+    const recorder = this.#recorders.get(handle.SessionID) ?? { steps: new PQueue({ concurrency: 1 }) };
+    this.#recorders.set(handle.SessionID, recorder);
+    return recorder.steps
+      .add(async () => {
+        if (on === (recorder.running !== undefined)) return;
+        if (on) return this.#start(handle, recorder, by);
+        if (recorder.running) recorder.running.stoppedBy = by;
+        await recorder.running?.share.close();
+      })
+      .finally(() => this.#forgetIfIdle(handle.SessionID));
+  }
+
+  /** The finished ones, oldest first. */
+  async list(sessionID: string): Promise<Recording[]> {
+    const recorder = this.#recorders.get(sessionID);
+    // A file is finished a moment after its session has ended.
+    if (!this.engine.GetSession(sessionID)) await recorder?.running?.share.closed;
+    const runningID = this.engine.GetSession(sessionID) && recorder?.running?.id;
+    const folder = this.#folderOf(sessionID);
+    const names = await readdir(folder).catch((error: NodeJS.ErrnoException) => {
+      if (error.code === 'ENOENT') return [];
+      throw error;
+    });
+    const finished = names.filter((name) => FILE_NAME.test(name) && name !== runningID).sort();
+    return Promise.all(
+      finished.map(async (RecordingID) => ({
+        RecordingID,
+        StartedAt: Number.parseInt(RecordingID),
+        Bytes: (await stat(join(folder, RecordingID))).size,
+      })),
+    );
+  }
+
+  async open(sessionID: string, recordingID: string): Promise<File> {
+    if (!(await this.list(sessionID)).some(({ RecordingID }) => RecordingID === recordingID)) {
+      throw new WheelhouseError(
+        'not-found',
+        `There is no finished recording "${recordingID}". Stop a running one first, and list them for their ids.`,
+      );
+    }
+    return new File([await openAsBlob(join(this.#folderOf(sessionID), recordingID))], recordingID);
+  }
+
+  async close(): Promise<void> {
+    const finish = (recorder: Recorder) => recorder.steps.add(async () => recorder.running?.share.close());
+    await Promise.all(Array.from(this.#recorders.values(), finish));
+  }
+
+  async #start(handle: RemoteBrowserSessionHandle, recorder: Recorder, by: Person): Promise<void> {
+    const { SessionID } = handle;
+    if (!this.video) {
+      throw new WheelhouseError('unsupported', 'This server has no video encoder. Run "wheelhouse doctor" on it.');
+    }
+    const earlier = await this.list(SessionID);
+    const maxBytes = earlier.reduce((left, { Bytes }) => left - Bytes, MAX_RECORDED_BYTES);
+    if (maxBytes <= 0 || earlier.length >= MAX_RECORDINGS) {
+      throw new WheelhouseError(
+        'too-many',
+        `A session may have ${MAX_RECORDINGS} recordings, of ${MAX_RECORDED_BYTES / 1024 ** 3} GB in all. Start another session.`,
+      );
+    }
+    const id = `${Date.now()}.${this.video.codec === 'H264' ? 'mkv' : 'webm'}`;
+    const file = join(this.#folderOf(SessionID), id);
+    const share = await recordScreen(screenOf(this.engine, SessionID), file, { ...this.video, maxBytes });
+    recorder.running = { id, share };
+    handle.AnnounceRecording(true, by);
+    // It also ends by itself: with the session, at the limit, or on a full disk.
+    void share.closed.then(() => {
+      const stoppedBy = recorder.running?.stoppedBy;
+      recorder.running = undefined;
+      handle.AnnounceRecording(false, stoppedBy);
+      this.#forgetIfIdle(SessionID);
+    });
+  }
+
+  #forgetIfIdle(sessionID: string): void {
+    const recorder = this.#recorders.get(sessionID);
+    if (recorder && !recorder.running && recorder.steps.size + recorder.steps.pending === 0)
+      this.#recorders.delete(sessionID);
+  }
+
+  #folderOf(sessionID: string): string {
+    if (!this.folder)
+      throw new WheelhouseError('unsupported', 'Nothing is recorded. Give the gateway a recordingsDir.');
+    if (!/^[\w-]+$/.test(sessionID)) throw new WheelhouseError('not-found', 'There is no such session. Check its id.');
+    return join(this.folder, sessionID);
+  }
+}
