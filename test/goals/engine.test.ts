@@ -1,7 +1,12 @@
 import {
+  ComputerUseAuthConfig,
   ComputerUseEngine,
   ComputerUseTool,
+  CustomCallbackAuthMethod,
+  DomainAuthBinding,
   EveryNStepsFrequency,
+  EveryStepFrequency,
+  HybridJudge,
   ModelConfig,
   RunComputerUseParams,
 } from '@wheelhouse/computer-use';
@@ -56,6 +61,80 @@ describe('a run', () => {
     expect((await engine.Run({ Goal: 'Hold' })).Success).toBe(true);
     expect(adapter.calls).toEqual([]);
     expect(adapter.actions.at(-1)).toEqual({ Type: 'KeyUp', Key: 'Shift' });
+  });
+
+  it('lets go of a key although an action before that has failed', async () => {
+    const [down, up] = ['KeyDown', 'KeyUp'].map((Type) => ({ Type, Key: 'Shift' }));
+    setting.model.script({ controller: [doing(down, { Type: 'Click', Ref: 'e1' }, TAP, up), finishing(TAP)] });
+    expect((await run()).adapter.actions.map(({ Type }) => Type)).toEqual(['KeyDown', 'KeyUp', 'Click']);
+  });
+
+  it('has the documented defaults, and gives the adapter its settings', async () => {
+    const BrowserConfig = {
+      ViewportWidth: 1280,
+      ViewportHeight: 720,
+      NavigationTimeoutMs: 30_000,
+      ActionTimeoutMs: 10_000,
+    };
+    const defaults = { MaxSteps: 30, ScreenshotHistoryDepth: 5, ScreenshotDelayMs: 0, Headless: true, BrowserConfig };
+    expect(new RunComputerUseParams()).toMatchObject({ ...defaults, JudgeFrequency: new EveryStepFrequency() });
+    const Launch = vi.fn();
+    await run({ Headless: false }, undefined, Object.assign(new PaperAdapter(), { Launch }));
+    expect(Launch.mock.calls).toMatchObject([[{ ...BrowserConfig, Headless: false }]]);
+  });
+
+  it.each([
+    [{ ScreenshotDelayMs: 3_600_000 }, ['Launch', 'Navigate', 'Close']],
+    [{ BrowserConfig: { SlowMo: 3_600_000 } }, ['Launch', 'Close']],
+  ])('waits as %j says, until it is stopped', async (params, calls) => {
+    const { Status, FinalScreenshot, adapter } = await run({ ...params, MaxExecutionTimeMs: 100 });
+    expect([Status, FinalScreenshot, adapter.calls.map(([name]) => name)]).toEqual([
+      'TimeBudgetExceeded',
+      undefined,
+      calls,
+    ]);
+  });
+
+  it('takes no notice of changes to its parameters once it has begun', async () => {
+    setting.model.script({ controller: doing({ Type: 'Navigate', Url: 'https://other.test/' }) });
+    const [BrowserAdapter, Callback, Auth] = [new PaperAdapter(), vi.fn(), new ComputerUseAuthConfig()];
+    const params = new RunComputerUseParams({ Goal: 'Go', MaxSteps: 1, BrowserAdapter, Auth });
+    const running = new ComputerUseEngine().Run(params);
+    params.MaxSteps = 2;
+    params.BlockedDomains.push('other.test');
+    Auth.Bindings.push(new DomainAuthBinding(['*'], new CustomCallbackAuthMethod({ Callback })));
+    expect(await running).toMatchObject({ TotalSteps: 1, FinalUrl: 'https://other.test/' });
+    expect(Callback).not.toHaveBeenCalled();
+  });
+
+  it("gives a subclass the run's parts, and stops when it sets cancelled", async () => {
+    setting.model.script({ controller: doing(TAP) });
+    let seen;
+    class Curious extends ComputerUseEngine {
+      onStepComplete() {
+        const { browserAdapter, navigationGuard, toolProvider, authHandler, judge, cancelled } = this;
+        const isAllowed = navigationGuard.CheckNavigation('https://ads.test').Allowed;
+        const tools = toolProvider.GetToolDefinitions().map(({ Name }) => Name);
+        this.cancelled = true;
+        seen = [browserAdapter, isAllowed, tools, Boolean(authHandler), judge, cancelled, this.cancelled];
+      }
+    }
+    const engine = Object.assign(new Curious(), { OnProgress: vi.fn() });
+    const Tools = [new ComputerUseTool('lookup', 'Looks up', {}, () => 1)];
+    const { Status, TotalSteps, adapter } = await run({ Tools, BlockedDomains: ['ads.test'] }, engine);
+    expect([Status, TotalSteps]).toEqual(['Cancelled', 1]);
+    expect(seen).toEqual([adapter, false, ['lookup'], true, expect.any(HybridJudge), false, true]);
+    expect(engine.OnProgress.mock.calls).toEqual([
+      [{ Step: 1, Message: 'Taking the next step.', Url: 'https://shop.test/' }],
+    ]);
+  });
+
+  it('outlasts logging that fails', async () => {
+    const fail = () => {
+      throw new Error('The disk is full.');
+    };
+    const { Status, adapter } = await run({}, Object.assign(new ComputerUseEngine(), { log: fail, logError: fail }));
+    expect([Status, adapter.calls.at(-1)]).toEqual(['Completed', ['Close']]);
   });
 
   it('shows the controller a ring of screenshots, and the judge the page after the action', async () => {

@@ -59,6 +59,17 @@ it('AchieveGoal starts a browser, gives the engine labels only, and leaves the b
   expect(await runs[0].Browser.ExecuteAction({ Kind: 'back' })).toMatchObject({ Success: false });
 });
 
+it.each(['contextUser', 'ContextUser'])('tells the goal engine whose goal it is, given %s', async (name) => {
+  const runs = fakeGoalEngine(() => ({}));
+  const { engine } = fakeEngine();
+  const [user, ids] = [{ ID: 7 }, { AgentRunID: 'run-1', AgentRunStepID: 'step-2' }];
+  await engine.AchieveGoal('call-1', 'Pay', { ProviderName: 'Fake', [name]: user, ...ids });
+  const [{ Session, Features, ContextUser }] = engine.ActiveSessions;
+  await dispatchRemoteBrowserGoal(Session, Features, 'Pay', { [name]: user, ...ids });
+  expect(ContextUser).toBe(user);
+  expect(runs).toMatchObject(Array(2).fill({ ContextUser: user, ...ids }));
+});
+
 it.each([
   ['its signal', ({ stop }) => stop.abort(), 'cancelled by its caller'],
   ['Stop', ({ handle }) => handle.Goals.Stop(), 'was stopped'],

@@ -3,7 +3,7 @@ import type { ConfirmationAnswer } from '../control/confirmation.ts';
 import { WheelhouseError } from '../errors/errors.ts';
 import type { Viewport } from '../session/options.ts';
 import type { CallOptions } from '../session/session.ts';
-import type { GoalProgress, GoalSettings, RemoteBrowserGoalResult } from './goal.ts';
+import type { GoalOwner, GoalProgress, GoalSettings, RemoteBrowserGoalResult } from './goal.ts';
 
 /** A browser that a goal is lent. It fills in labels and redacts what it returns, and the goal cannot close it. */
 export interface GoalBrowser {
@@ -20,7 +20,7 @@ type EngineSettings =
   'StartUrl' | 'MaxSteps' | 'MaxExecutionTimeMs' | 'ControllerModelId' | 'JudgeModelId' | 'Trace' | 'ReplayHeal';
 
 /** One stretch of work on a goal. */
-export interface GoalRun extends Pick<GoalSettings, EngineSettings> {
+export interface ComputerUseGoalRun extends Pick<GoalSettings, EngineSettings>, GoalOwner {
   Goal: string;
   Browser: GoalBrowser;
   /** Its reason says why. Once it aborts, the engine cancels its model request and takes no further action. */
@@ -38,7 +38,7 @@ export interface GoalEngine {
   /** Why this goal could not even begin, such as for want of a model, so that its caller hears at once. */
   WhyNotReady?(settings: GoalSettings): string | undefined;
   /** Never throws. */
-  RunGoal(run: GoalRun): Promise<GoalOutcome>;
+  RunGoal(run: ComputerUseGoalRun): Promise<GoalOutcome>;
 }
 
 export type GoalEngineFactory = () => GoalEngine | Promise<GoalEngine>;

@@ -79,8 +79,16 @@ export interface GoalState extends Partial<Omit<RemoteBrowserGoalResult, 'Status
 
 export const isGoalOver = ({ Status }: GoalState): boolean => Status !== 'Running' && Status !== 'Paused';
 
+/** Whose goal it is. It is passed on to the goal engine, for a host that keeps records of model calls. */
+export interface GoalOwner {
+  ContextUser?: unknown;
+  AgentRunID?: string;
+  AgentRunStepID?: string;
+}
+
 /** The settings, and what only a caller in this process can give. */
-export interface GoalOptions extends GoalSettings {
+export interface GoalOptions extends GoalSettings, GoalOwner {
+  contextUser?: unknown;
   OnProgress?: (progress: GoalProgress) => void;
   /** Stops it. */
   Signal?: AbortSignal;

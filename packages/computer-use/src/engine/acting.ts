@@ -20,9 +20,11 @@ export async function carryOut(run: RunContext, step: StepRecord, decision: Deci
   let isNewView = false;
   for (const [index, action] of decision.actions.entries()) {
     if (isNewView && dependsOnView(action)) obstacle ??= 'Not run, because the page changed first. Look again.';
-    const result = obstacle
-      ? { Success: false, Error: obstacle }
-      : await takeAction(run, step, inPixels(action, run.Browser.viewport));
+    // A key that the batch pressed would otherwise stay down through later steps.
+    const result =
+      obstacle && action.Type !== 'KeyUp'
+        ? { Success: false, Error: obstacle }
+        : await takeAction(run, step, inPixels(action, run.Browser.viewport));
     step.ActionResults.push({ ...result, Action: step.ActionsRequested[index] });
     if (!result.Success) obstacle ??= 'Not run, because an earlier action failed.';
     isNewView ||= result.NewView === true;

@@ -1,9 +1,9 @@
 import {
   messageOf,
+  type ComputerUseGoalRun,
   type GoalEngine,
   type GoalOutcome,
   type GoalProgress,
-  type GoalRun,
   type GoalSettings,
 } from '@wheelhouse/base';
 import type { BaseBrowserAdapter } from '../adapters/base-adapter.ts';
@@ -44,8 +44,6 @@ export class ComputerUseEngine implements GoalEngine {
   protected toolProvider = new ToolProvider();
   /** Used unless the parameters name another. */
   protected judge: BaseJudge = new HybridJudge();
-  /** Whether the run has been told to stop. */
-  protected cancelled = false;
   #lent: BaseBrowserAdapter | undefined;
   #cache: JudgeVerdictCache | undefined;
   #stop = new AbortController();
@@ -54,6 +52,15 @@ export class ComputerUseEngine implements GoalEngine {
   /** Whether the run has been stopped, by `Stop`, its signal or its time budget. */
   get IsStopped(): boolean {
     return this.#stop.signal.aborted;
+  }
+
+  /** Whether `Stop` has been called. Setting it calls `Stop`. */
+  protected get cancelled(): boolean {
+    return this.IsStopped && !(this.#stop.signal.reason instanceof OutOfTime);
+  }
+
+  protected set cancelled(isCancelled: boolean) {
+    if (isCancelled) this.Stop();
   }
 
   /** Lends the engine a browser that is open already. It neither launches nor closes it. */
@@ -67,7 +74,6 @@ export class ComputerUseEngine implements GoalEngine {
 
   /** Cancels the model request in flight. No action follows, and the run resolves as `Cancelled`. */
   Stop(): void {
-    this.cancelled = true;
     this.#stop.abort(new Fault('Cancelled', 'The run was stopped.'));
   }
 
@@ -77,7 +83,7 @@ export class ComputerUseEngine implements GoalEngine {
       const replayer = run.Params.Trace && this.#replayerOf(run, run.Params.Trace);
       const unsuited = replayer?.whyUnsuited();
       const obstacle = this.#lackOfModels(run.Params);
-      if (unsuited) this.log(unsuited);
+      if (unsuited) void this.#quietly('log', () => this.log(unsuited));
       if (obstacle && (unsuited ?? !replayer)) throw new Fault('LLMError', `${unsuited ?? ''} ${obstacle}`.trim());
       return async () => {
         const replayed = unsuited ? undefined : await replayer?.toTheEnd();
@@ -99,7 +105,7 @@ export class ComputerUseEngine implements GoalEngine {
     });
   }
 
-  async RunGoal(goal: GoalRun): Promise<GoalOutcome> {
+  async RunGoal(goal: ComputerUseGoalRun): Promise<GoalOutcome> {
     return outcomeOf(await this.Run(paramsOfGoal(goal)));
   }
 
@@ -164,11 +170,11 @@ export class ComputerUseEngine implements GoalEngine {
       const busy = new Fault('InvalidInput', 'This engine is running already. Use one engine for each concurrent run.');
       return run.ResultOf(endingOf(run, busy));
     }
-    [this.#running, this.#stop, this.cancelled, this.toolProvider] = [run, stop, false, run.Tools];
+    [this.#running, this.#stop, this.toolProvider] = [run, stop, run.Tools];
     const undo: (() => unknown)[] = [];
     const ending = await this.#work(run, plan, undo).catch((error: unknown) => endingOf(run, error));
     const result = run.ResultOf(ending);
-    await this.#quietly('Logging', () => {
+    await this.#quietly('log', () => {
       if (result.Error) this.logError(result.Error.Message, result.Error.OriginalError);
       this.log(`The run ended as ${result.Status}. ${result.Detail}`);
     });
@@ -237,7 +243,7 @@ export class ComputerUseEngine implements GoalEngine {
           Message: clip(said || 'Working on it.', LONGEST_PROGRESS),
           Url: run.CurrentUrl,
         };
-        this.log(`Step ${StepNumber}: ${progress.Message}`);
+        void this.#quietly('log', () => this.log(`Step ${StepNumber}: ${progress.Message}`));
         void this.#quietly('OnProgress', () => this.OnProgress?.(progress));
         void this.#quietly('OnProgress', () => run.Params.OnProgress?.(progress));
       },
@@ -253,7 +259,8 @@ export class ComputerUseEngine implements GoalEngine {
     try {
       await work();
     } catch (error) {
-      this.logError(`${what} failed.`, error);
+      // The hook that hears of failures may fail too.
+      complaintOf(() => this.logError(`${what} failed.`, error));
     }
   }
 

@@ -1,4 +1,4 @@
-import type { GoalOutcome, GoalRun } from '@wheelhouse/base';
+import type { ComputerUseGoalRun, GoalOutcome } from '@wheelhouse/base';
 import { LentSessionAdapter } from '../adapters/session-adapter.ts';
 import { OnStagnationFrequency } from '../judging/frequencies.ts';
 import { RunComputerUseParams } from './params.ts';
@@ -9,7 +9,7 @@ const SCREENSHOTS_SHOWN = 2;
 /** People are waiting, and each action has already settled. */
 const TARGET_WAIT_MS = 3000;
 
-export function paramsOfGoal(goal: GoalRun): RunComputerUseParams {
+export function paramsOfGoal(goal: ComputerUseGoalRun): RunComputerUseParams {
   const { Goal, StartUrl, MaxSteps, MaxExecutionTimeMs, Signal, Trace, ReplayHeal, Resume } = goal;
   return new RunComputerUseParams({
     Goal,

@@ -125,8 +125,9 @@ const dataSchema = z.object({
 /** A checked copy, so that changing the caller's object does not change the run. */
 export function freezeParams(given: Readonly<RunComputerUseParams>): Readonly<RunComputerUseParams> {
   const data = parseInput(dataSchema, { ...definedOf(given), StartUrl: given.StartUrl || undefined }, 'run parameters');
+  const Auth = given.Auth && { GlobalCallback: given.Auth.GlobalCallback, Bindings: [...(given.Auth.Bindings ?? [])] };
   const params = new RunComputerUseParams(
-    Object.assign({}, given, data, { JudgeFrequency: parseFrequency(given.JudgeFrequency) }),
+    Object.assign({}, given, data, { Auth, JudgeFrequency: parseFrequency(given.JudgeFrequency) }),
   );
   params.Headless = params.BrowserConfig.Headless = params.Headless && params.BrowserConfig.Headless;
   return Object.freeze(params);

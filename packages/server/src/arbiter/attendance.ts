@@ -1,7 +1,7 @@
 import { roleMay, type Attendee, type PersonalMessage } from '@wheelhouse/base';
 
 /** A facilitator who has no connection, but has made a call this recently, is taken to be polling. */
-export const POLLING_WINDOW_MS = 60_000;
+const POLLING_WINDOW_MS = 60_000;
 
 export type PersonalListener = (message: PersonalMessage) => void;
 

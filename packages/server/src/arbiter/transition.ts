@@ -2,7 +2,7 @@ import type { AutoGrant, ControlChange, Floor, FloorHolder, Person, RemoteBrowse
 
 /** Stands for whoever the host means when it names nobody. */
 export const ANONYMOUS: Person = { ParticipantID: 'anonymous', Name: 'A person' };
-export const MAX_REQUESTS = 1000;
+const MAX_REQUESTS = 1000;
 
 export interface ControlPolicy {
   mode: RemoteBrowserControlMode;

@@ -45,7 +45,7 @@ import {
 } from './start-params.ts';
 import { WarmSpare } from './warm-spare.ts';
 
-export const DEFAULT_MAX_SESSIONS = 100;
+const DEFAULT_MAX_SESSIONS = 100;
 const DEFAULT_MAX_RELAUNCHES = 3;
 
 export interface RemoteBrowserEngineOptions extends HostOptions, Timeouts {
@@ -64,8 +64,6 @@ export interface AchieveGoalParams extends GoalOptions {
   /** These choose the browser, as for `StartSessionForAgentSession`. */
   InstanceKey?: string;
   ProviderName?: string;
-  ContextUser?: unknown;
-  contextUser?: unknown;
 }
 
 const agentKey = (agentSessionID: string, instanceKey = '') =>
@@ -222,14 +220,14 @@ export class RemoteBrowserEngine {
     goal: string,
     params: AchieveGoalParams = {},
   ): Promise<RemoteBrowserGoalResult> {
-    const { InstanceKey, ProviderName = DEFAULT_PROVIDER_NAME, ContextUser, contextUser, ...options } = params;
+    const { InstanceKey, ProviderName = DEFAULT_PROVIDER_NAME, ...options } = params;
     const { Goals } =
       this.GetSession(agentSessionID) ??
       (await this.StartSession({
         AgentSessionID: agentSessionID,
         InstanceKey,
         ProviderName,
-        ContextUser: ContextUser ?? contextUser,
+        ContextUser: options.ContextUser ?? options.contextUser,
         PrivateHosts: literalHostsOf(options.StartUrl),
       }));
     return Goals.Achieve(goal, options);

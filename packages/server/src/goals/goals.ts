@@ -14,7 +14,7 @@ import type { SessionCore } from '../session/session-core.ts';
 import { strategyFor } from './dispatch.ts';
 import { RunningGoal, type GatedBrowser, type NativeHarness } from './running-goal.ts';
 
-export const GOALS_KEPT = 20;
+const GOALS_KEPT = 20;
 
 /** A session's goals: the one that runs, and the last few, which can be read and resumed. */
 export class Goals implements SessionGoals {
@@ -81,7 +81,8 @@ export class Goals implements SessionGoals {
 
   async #begin(written: string | undefined, options: GoalOptions): Promise<RunningGoal> {
     const { core, browser, harness } = this;
-    const { OnProgress, Signal, Confirm, ...data } = options;
+    const { OnProgress, Signal, Confirm, ...rest } = options;
+    const { contextUser, ContextUser = contextUser, AgentRunID, AgentRunStepID, ...data } = rest;
     const { Context, ContextDomains, Resume, ResumeGoalID, ...chosen } = parseInput(
       goalSettingsSchema,
       data,
@@ -98,7 +99,7 @@ export class Goals implements SessionGoals {
     core.arbiter.agentSignal().throwIfAborted();
     this.#requireNoneRunning();
     core.addContext({ Context, ContextDomains, StartUrl: chosen.StartUrl });
-    const caller = { OnProgress, Signal, Confirm };
+    const caller = { OnProgress, Signal, Confirm, owner: { ContextUser, AgentRunID, AgentRunStepID } };
     const goal = new RunningGoal({ core, browser, harness, engine, strategy, text, settings, caller, earlier });
     if (this.#goals.push(goal) > GOALS_KEPT) this.#goals.shift();
     goal.start();

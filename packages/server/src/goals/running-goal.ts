@@ -7,6 +7,7 @@ import {
   type GoalEngine,
   type GoalOptions,
   type GoalOutcome,
+  type GoalOwner,
   type GoalProgress,
   type GoalSettings,
   type GoalState,
@@ -33,7 +34,7 @@ interface GoalPlan {
   strategy: RemoteBrowserControlStrategy;
   text: string;
   settings: GoalSettings;
-  caller: Pick<GoalOptions, 'OnProgress' | 'Signal' | 'Confirm'>;
+  caller: Pick<GoalOptions, 'OnProgress' | 'Signal' | 'Confirm'> & { owner: GoalOwner };
   /** The unfinished goal that this one goes on from. */
   earlier: RunningGoal | undefined;
 }
@@ -150,7 +151,7 @@ export class RunningGoal {
   }
 
   #target(Signal: AbortSignal): GoalTarget {
-    const { browser, harness, engine } = this.#plan;
+    const { browser, harness, engine, caller } = this.#plan;
     return {
       SecretLabels: browser.SecretLabels,
       InvokeNativeAIControl: async (intent, options) => {
@@ -167,6 +168,7 @@ export class RunningGoal {
         if (!engine) throw new Error('The goal has no engine.');
         const { History, ...outcome } = await engine.RunGoal({
           ...this.#settingsNow(),
+          ...caller.owner,
           Goal,
           Browser: this.#lend(Signal),
           Signal,

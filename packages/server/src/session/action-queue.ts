@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { WheelhouseError, type Turn } from '@wheelhouse/base';
 import PQueue from 'p-queue';
 
-export const MAX_QUEUED_ACTIONS = 256;
+const MAX_QUEUED_ACTIONS = 256;
 
 /** Runs the agent's calls one at a time, in arrival order, each with a turn of its own. */
 export class ActionQueue {

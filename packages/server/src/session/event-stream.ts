@@ -1,6 +1,6 @@
 import type { Redactor, SessionEvent, SessionEventBody, SessionEventListener } from '@wheelhouse/base';
 
-export const EVENTS_KEPT = 1000;
+const EVENTS_KEPT = 1000;
 
 /** One session's numbered events. The latest are kept, so that a subscriber can resume. */
 export class EventStream {

@@ -2,7 +2,7 @@ import { WheelhouseError, requireFeature, type CdpPeer } from '@wheelhouse/base'
 import type { LastingBrowser } from './lasting-browser.ts';
 import type { SessionCore } from './session-core.ts';
 
-export const MAX_CDP_CLIENTS = 16;
+const MAX_CDP_CLIENTS = 16;
 
 /** Raw CDP can read anything, so it is only for a session with nothing to hide. */
 export class GatedCdp {
