@@ -1,7 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { inspect } from 'node:util';
 import {
-  DEFAULT_MODELS,
   ModelConfig,
   buildComputerUseSystemPrompt,
   defineComputerUseTools,
@@ -130,8 +129,8 @@ describe.each(['anthropic/m', 'openai/m', 'openai-compatible/vendor/m'])('%s', (
 
 describe('choosing a model', () => {
   it.each([
-    ['ANTHROPIC_API_KEY', DEFAULT_MODELS.openai],
-    ['OPENAI_API_KEY', DEFAULT_MODELS.anthropic],
+    ['ANTHROPIC_API_KEY', 'gpt-6.2-sol'],
+    ['OPENAI_API_KEY', 'claude-sonnet-5-6'],
   ])('without %s', async (unset, expected) => {
     for (const name of [unset, 'WHEELHOUSE_MODEL']) vi.stubEnv(name, '');
     await runOnPaper();

@@ -143,7 +143,7 @@ it('model replies', async () => {
   const actions = [
     { Type: 'Click', BoundingBox: { XMin: 1, YMin: 1, XMax: 2, YMax: 2 }, Button: 'Left' },
     { Type: 'Keypress', Key: 'a', Modifiers: ['Shift'] },
-    { Type: 'TypeIntoElement', Index: 1, Text: 'a' },
+    { Type: 'Type', Ref: 'e1', Text: 'a' },
     { Type: 'Drag', StartX: 1, StartY: 1, EndX: 2, EndY: 2 },
   ];
   const replies = cut(

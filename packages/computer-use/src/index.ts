@@ -1,4 +1,4 @@
-export type { Cookie } from '@wheelhouse/base';
+export type { ComputerUseGoalRun, Cookie } from '@wheelhouse/base';
 export type { BrowserAction } from './actions/browser-action.ts';
 export { denormalizeCoordinate } from './actions/coordinates.ts';
 export { BaseBrowserAdapter, BrowserConfig, type ActionResult } from './adapters/base-adapter.ts';
@@ -29,7 +29,7 @@ export {
 export * from './judging/judges.ts';
 export type { JudgePromptRequest } from './judging/model-verdict.ts';
 export { JudgeVerdictCache } from './judging/verdict-cache.ts';
-export { DEFAULT_MODELS, ModelConfig } from './models/model-config.ts';
+export { ModelConfig } from './models/model-config.ts';
 export type { HealAnswer, HealRequest } from './replay/healing.ts';
 export type { Divergence } from './replay/replayer.ts';
 export {

@@ -65,24 +65,10 @@ const schemas = [
 export type BrowserAction = z.infer<(typeof schemas)[number]>;
 export type BrowserActionOf<Type extends BrowserAction['Type']> = Extract<BrowserAction, { Type: Type }>;
 
-const indexedSchemas = [
-  action('ClickElement', { Index: z.int() }).transform(({ Index }): BrowserAction => ({
-    Type: 'Click',
-    Ref: `e${Index}`,
-  })),
-  action('TypeIntoElement', { Index: z.int(), Text: text, PressEnter: z.boolean().optional() }).transform(
-    ({ Index, ...rest }): BrowserAction => ({ ...rest, Type: 'Type', Ref: `e${Index}` }),
-  ),
-];
-
 /** Reads one action as a model wrote it, or throws what to tell the model. */
 export function parseAction(written: unknown): BrowserAction {
   const type = parseInput(z.object({ Type: z.string() }), written, 'action').Type;
-  const isMeant = ({ shape }: { shape: { Type: z.ZodLiteral<string> } }) =>
-    looseName(shape.Type.value) === looseName(type);
-  const indexed = indexedSchemas.find((candidate) => isMeant(candidate.in));
-  if (indexed) return parseInput(indexed, parseInput(indexed.in, written, `${type} action`), `${type} action`);
-  const schema = schemas.find(isMeant);
+  const schema = schemas.find(({ shape }) => looseName(shape.Type.value) === looseName(type));
   if (schema) return requireTarget(withPoints(parseInput(schema, written, `${type} action`)));
   const known = schemas.map(({ shape }) => shape.Type.value).join(', ');
   throw new WheelhouseError(

@@ -1,4 +1,4 @@
-import { DEFAULT_VIEWPORT, type Cookie, type Viewport } from '@wheelhouse/base';
+import { DEFAULT_VIEWPORT, WheelhouseError, type Cookie, type Viewport } from '@wheelhouse/base';
 import type { BrowserAction } from '../actions/browser-action.ts';
 import type { ErrorCategory } from '../engine/faults.ts';
 
@@ -58,3 +58,9 @@ export abstract class BaseBrowserAdapter {
     return undefined;
   }
 }
+
+/** For the adapter of a browser that belongs to someone else. */
+export const refuseAuth = (): Promise<void> =>
+  Promise.reject(
+    new WheelhouseError('unsupported', "A run cannot set this browser's credentials. Its owner signs it in."),
+  );

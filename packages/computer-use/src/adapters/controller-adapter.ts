@@ -2,7 +2,7 @@ import { DEFAULT_VIEWPORT, MAX_WAIT_MS, WheelhouseError, type Viewport } from '@
 import type { BrowserAction, BrowserActionOf } from '../actions/browser-action.ts';
 import { DEFAULT_PAUSE_MS } from '../actions/remote-action.ts';
 import { pause } from '../engine/waiting.ts';
-import { BaseBrowserAdapter, type ActionResult } from './base-adapter.ts';
+import { BaseBrowserAdapter, refuseAuth, type ActionResult } from './base-adapter.ts';
 
 type Eventually<T> = T | Promise<T>;
 export type ScrollDirection = 'up' | 'down' | 'left' | 'right';
@@ -47,8 +47,12 @@ export class ControllerAdapter extends BaseBrowserAdapter {
     super();
   }
 
+  Launch(): Promise<void> {
+    return this.refresh();
+  }
+
   /** Learns the viewport and the address. */
-  async Launch(): Promise<void> {
+  async refresh(): Promise<void> {
     const { controller } = this;
     const size = await (typeof controller.viewport === 'function' ? controller.viewport() : controller.viewport);
     this.#viewport = { Width: size.width, Height: size.height };
@@ -67,7 +71,7 @@ export class ControllerAdapter extends BaseBrowserAdapter {
 
   async CaptureScreenshot(): Promise<string> {
     const shot = await this.controller.screenshot();
-    await this.Launch();
+    await this.refresh();
     const data = typeof shot === 'string' || shot instanceof Uint8Array ? shot : shot.data;
     return typeof data === 'string' ? data.replace(/^data:.*?,/, '') : Buffer.from(data).toString('base64');
   }
@@ -127,8 +131,3 @@ export class ControllerAdapter extends BaseBrowserAdapter {
     );
   }
 }
-
-const refuseAuth = (): Promise<void> =>
-  Promise.reject(
-    new WheelhouseError('unsupported', 'A BrowserController takes no Auth. Sign its browser in yourself.'),
-  );

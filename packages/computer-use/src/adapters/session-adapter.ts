@@ -1,14 +1,8 @@
-import {
-  WheelhouseError,
-  type Cookie,
-  type GoalBrowser,
-  type RemoteBrowserActionResult,
-  type Viewport,
-} from '@wheelhouse/base';
+import type { GoalBrowser, RemoteBrowserActionResult, Viewport } from '@wheelhouse/base';
 import type { BrowserAction } from '../actions/browser-action.ts';
 import { inControllerTerms, toRemoteAction } from '../actions/remote-action.ts';
 import { Fault, type ErrorCategory } from '../engine/faults.ts';
-import { BaseBrowserAdapter, type ActionResult, type BrowserConfig } from './base-adapter.ts';
+import { BaseBrowserAdapter, refuseAuth, type ActionResult } from './base-adapter.ts';
 
 const CATEGORIES: Record<string, ErrorCategory> = {
   'not-found': 'ElementNotFound',
@@ -20,7 +14,7 @@ const CATEGORIES: Record<string, ErrorCategory> = {
 
 /** A Wheelhouse browser, which has an outline and refs, settles after each action and fills in labels itself. */
 export abstract class SessionAdapter extends BaseBrowserAdapter {
-  abstract get Session(): GoalBrowser;
+  abstract readonly Session: GoalBrowser;
 
   override get CurrentUrl(): string {
     return this.Session.GetCurrentUrl();
@@ -58,32 +52,15 @@ const withoutPage = (detail: string): string => detail.split(/\n(?=Page: |Untrus
 
 /** The browser of a live session. A goal can neither close it nor change its credentials. */
 export class LentSessionAdapter extends SessionAdapter {
-  constructor(private readonly lent: GoalBrowser) {
+  constructor(readonly Session: GoalBrowser) {
     super();
   }
 
-  get Session(): GoalBrowser {
-    return this.lent;
-  }
-
-  async Launch(_config: BrowserConfig): Promise<void> {}
+  async Launch(): Promise<void> {}
 
   async Close(): Promise<void> {}
 
-  SetExtraHeaders(_headers: Record<string, string>): Promise<void> {
-    return refuseAuth();
-  }
-
-  SetCookies(_cookies: Cookie[]): Promise<void> {
-    return refuseAuth();
-  }
-
-  SetLocalStorage(_domain: string, _items: Record<string, string>): Promise<void> {
-    return refuseAuth();
-  }
+  SetExtraHeaders = refuseAuth;
+  SetCookies = refuseAuth;
+  SetLocalStorage = refuseAuth;
 }
-
-const refuseAuth = () =>
-  Promise.reject(
-    new WheelhouseError('refused', "A goal cannot set a session's credentials. Give Auth when the session starts."),
-  );

@@ -14,7 +14,7 @@ import type { ToolDefinition } from '../tools/custom-tools.ts';
 import type { Controller, Decision } from './controller.ts';
 import { historyOf, templateVariables } from './history.ts';
 
-export const MOST_ACTIONS_IN_A_STEP = 100;
+const MOST_ACTIONS_IN_A_STEP = 100;
 const LONGEST_MEMORY = 10_000;
 
 export interface ControllerPromptRequest extends PromptRequest {

@@ -1,7 +1,7 @@
 import { isReading } from '../actions/browser-action.ts';
 import type { StepRecord } from '../engine/results.ts';
 
-export interface Stagnation {
+interface Stagnation {
   /** How many screenshots, steps or addresses in a row show it. */
   count: number;
   kind: 'stuck' | 'loop' | 'errors';

@@ -20,8 +20,4 @@ export class JudgeVerdictCache {
   Set(key: string, verdict: JudgeVerdict): void {
     this.#verdicts.set(key, structuredClone(verdict));
   }
-
-  Clear(): void {
-    this.#verdicts.clear();
-  }
 }

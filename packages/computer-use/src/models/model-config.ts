@@ -1,7 +1,7 @@
 import { looseName } from '@wheelhouse/base';
 import { Fault } from '../engine/faults.ts';
 
-export const DEFAULT_MODELS = { anthropic: 'claude-sonnet-5-6', openai: 'gpt-6.2-sol' } as const;
+const DEFAULT_MODELS = { anthropic: 'claude-sonnet-5-6', openai: 'gpt-6.2-sol' } as const;
 
 const VENDORS = ['anthropic', 'openai', 'openai-compatible'] as const;
 type Vendor = (typeof VENDORS)[number];

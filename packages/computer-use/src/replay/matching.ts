@@ -6,7 +6,7 @@ export const ENOUGH_CONFIDENCE = 0.6;
 /** A name that has gained or lost one of these means something else. */
 const CHANGES_MEANING = /^(not?|don|never|without|all|every\w*|cancel|undo|delete|remove|pay|buy|permanently)$/;
 
-export interface Match {
+interface Match {
   element?: PageElement;
   confidence: number;
 }

@@ -5,6 +5,7 @@ import type { GuardedBrowser, PageView } from '../browser/guarded-browser.ts';
 import type { ToolCallRecord } from '../tools/custom-tools.ts';
 import { isSame, targetOf } from './matching.ts';
 import { instructionFor } from './step-descriptions.ts';
+import { recordUnaimed } from './trace-actions.ts';
 import {
   TRACE_VERSION,
   type ComputerUseTrace,
@@ -143,7 +144,7 @@ export class Recorder {
           ? []
           : [{ Method: 'wait', DurationMs: action.DurationMs, Text: action.Text }];
       default:
-        return untargeted(action);
+        return recordUnaimed(action);
     }
   }
 
@@ -171,35 +172,6 @@ export class Recorder {
     if (!this.recording) return;
     const known = Object.values((this.recording.Sensitive ??= {}));
     if (!known.includes(value)) this.recording.Sensitive[`secret${known.length + 1}`] = value;
-  }
-}
-
-function untargeted(action: BrowserAction): TraceAction[] {
-  switch (action.Type) {
-    case 'Keypress':
-      return [{ Method: 'keypress', Key: action.Key }];
-    case 'KeyDown':
-      return [{ Method: 'keyDown', Key: action.Key }];
-    case 'KeyUp':
-      return [{ Method: 'keyUp', Key: action.Key }];
-    case 'Navigate':
-      return [{ Method: 'navigate', Url: action.Url }];
-    case 'GoBack':
-      return [{ Method: 'goBack' }];
-    case 'GoForward':
-      return [{ Method: 'goForward' }];
-    case 'Refresh':
-      return [{ Method: 'refresh' }];
-    case 'Dialog':
-      return [{ Method: 'dialog', Accept: action.Accept, Text: action.Text }];
-    case 'Tabs':
-      return action.Action === 'list'
-        ? []
-        : [{ Method: 'tabs', Action: action.Action, Tab: action.Tab, Url: action.Url }];
-    case 'RequestConfirmation':
-      return [{ Method: 'confirm', Reason: action.Reason }];
-    default:
-      return [];
   }
 }
 

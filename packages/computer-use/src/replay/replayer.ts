@@ -8,7 +8,8 @@ import type { StepListener } from '../engine/step-loop.ts';
 import { pause, unlessAborted } from '../engine/waiting.ts';
 import type { HealAnswer, HealRequest } from './healing.ts';
 import { ENOUGH_CONFIDENCE, bestMatch, findRecorded, isVisible, targetOf } from './matching.ts';
-import { actionFor, describeTarget, instructionFor, type Aim } from './step-descriptions.ts';
+import { describeTarget, instructionFor } from './step-descriptions.ts';
+import { actionFor, type Aim } from './trace-actions.ts';
 import {
   parseTrace,
   type ComputerUseTrace,

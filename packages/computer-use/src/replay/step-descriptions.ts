@@ -1,13 +1,5 @@
-import type { BrowserAction } from '../actions/browser-action.ts';
 import { clip } from '../prompts/templates.ts';
 import type { TraceAction, TraceTarget } from './trace.ts';
-
-/** An element to act on, and the point in it, if that matters. */
-export interface Aim {
-  Ref?: string;
-  X?: number;
-  Y?: number;
-}
 
 export function describeTarget({ Role, Name, Selector, Repeated, Context }: TraceTarget): string {
   const what = Name ? `${Role || 'the text'} "${clip(Name, 80)}"` : `${Role || 'element'} ${Selector}`;
@@ -54,55 +46,5 @@ export function instructionFor(action: TraceAction): string {
       return `Ask for confirmation: ${action.Reason}`;
     case 'tool':
       return `Call ${action.ToolName}`;
-  }
-}
-
-/** The action, in pixels, that a recorded one stands for. */
-export function actionFor(
-  recorded: Exclude<TraceAction, { Method: 'tool' }>,
-  aim: Aim = {},
-  to: Aim = {},
-): BrowserAction {
-  switch (recorded.Method) {
-    case 'click':
-      return {
-        Type: 'Click',
-        ...aim,
-        Button: recorded.Button,
-        ClickCount: recorded.ClickCount,
-        Modifiers: recorded.Modifiers,
-      };
-    case 'type':
-      return { Type: 'Type', ...aim, Text: recorded.Text, PressEnter: recorded.PressEnter };
-    case 'fill':
-      return { Type: 'Fill', Fields: [{ Ref: aim.Ref, Value: recorded.Value }] };
-    case 'hover':
-      return { Type: 'Hover', ...aim };
-    case 'drag':
-      return { Type: 'Drag', StartRef: aim.Ref, StartX: aim.X, StartY: aim.Y, EndRef: to.Ref, EndX: to.X, EndY: to.Y };
-    case 'keypress':
-      return { Type: 'Keypress', Key: recorded.Key };
-    case 'keyDown':
-      return { Type: 'KeyDown', Key: recorded.Key };
-    case 'keyUp':
-      return { Type: 'KeyUp', Key: recorded.Key };
-    case 'scroll':
-      return { Type: 'Scroll', ...aim, ...recorded.At, DeltaX: recorded.DeltaX, DeltaY: recorded.DeltaY };
-    case 'wait':
-      return { Type: 'Wait', ...aim, DurationMs: recorded.DurationMs, Text: recorded.Text };
-    case 'navigate':
-      return { Type: 'Navigate', Url: recorded.Url };
-    case 'goBack':
-      return { Type: 'GoBack' };
-    case 'goForward':
-      return { Type: 'GoForward' };
-    case 'refresh':
-      return { Type: 'Refresh' };
-    case 'dialog':
-      return { Type: 'Dialog', Accept: recorded.Accept, Text: recorded.Text };
-    case 'tabs':
-      return { Type: 'Tabs', Action: recorded.Action, Tab: recorded.Tab, Url: recorded.Url };
-    case 'confirm':
-      return { Type: 'RequestConfirmation', Reason: recorded.Reason };
   }
 }

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { buttonSchema, fieldValueSchema, modifiersSchema, tabActionSchema } from '../actions/browser-action.ts';
 
 export const TRACE_VERSION = 1;
-export const MOST_TRACE_STEPS = 5000;
+const MOST_TRACE_STEPS = 5000;
 
 const text = z.string().max(100_000);
 const point = z.strictObject({ X: z.number(), Y: z.number() });

@@ -1,4 +1,4 @@
-import { MAX_WAIT_MS, WheelhouseError, looseName, messageOf, parseInput } from '@wheelhouse/base';
+import { MAX_WAIT_MS, WheelhouseError, messageOf, parseInput } from '@wheelhouse/base';
 import { z } from 'zod';
 import { GRID, type BrowserAction } from '../actions/browser-action.ts';
 import { inPixels } from '../actions/coordinates.ts';
@@ -105,9 +105,9 @@ export interface LocalTool extends Omit<ActionTool, 'read'> {
 
 export function actionTools(excluded: readonly string[] = []): ActionTool[] {
   const names = Object.keys(TOOLS) as ComputerUseActionName[];
-  parseInput(z.array(z.enum(names)), excluded, 'excludeActions');
+  const unwanted = parseInput(z.array(z.enum(names)), excluded, 'excludeActions');
   return names
-    .filter((name) => !excluded.some((written) => looseName(written) === looseName(name)))
+    .filter((name) => !unwanted.includes(name))
     .map((name) => {
       const { description, schema, read } = TOOLS[name];
       const { $schema: _dialect, ...parameters } = z.toJSONSchema(schema);
@@ -129,7 +129,7 @@ export function defineComputerUseTools(
       return confirmation(options.confirm, action.Reason, new AbortController().signal);
     const refusal = action.Type === 'Navigate' && new NavigationGuard().CheckNavigation(action.Url).Reason;
     if (refusal) throw new WheelhouseError('refused', refusal);
-    await adapter.Launch();
+    await adapter.refresh();
     return adapter.ExecuteAction(inPixels(action, adapter.GetViewport()));
   };
   return actionTools(options.excludeActions).map(({ name, description, parameters, read }) => ({

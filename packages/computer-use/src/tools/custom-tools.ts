@@ -51,10 +51,6 @@ export class ToolProvider {
     }
   }
 
-  Has(name: string): boolean {
-    return this.#tools.has(name);
-  }
-
   GetToolDefinitions(): ToolDefinition[] {
     return [...this.#tools.values()].map(({ tool: { Name, Description, InputSchema, OutputSchema } }) => ({
       Name,
