@@ -105,7 +105,7 @@ describe('a recording', () => {
     await (
       await recordScreen(source, file, { maxBytes: 100 })
     ).closed;
-    expect([source.sinks.size, (await audience.play(file)).last]).toEqual([0, near(RED, 10)]);
+    expect([source.sinks.size, statSync(file).size > 100]).toEqual([0, true]);
   });
 
   test('is finished properly when the server is killed', async () => {

@@ -88,8 +88,11 @@ async function play(base64, seconds) {
   const duration = Number.isFinite(video.duration) ? video.duration : undefined;
   const colours = [];
   for (const second of seconds) {
-    video.currentTime = second < 0 ? duration + second : second;
-    await Promise.all([next('seeked'), presented()]);
+    const time = second < 0 ? duration + second : second;
+    if (time !== video.currentTime) {
+      video.currentTime = time;
+      await Promise.all([next('seeked'), presented()]);
+    }
     colours.push(colourOf(video));
   }
   video.playbackRate = 16;
