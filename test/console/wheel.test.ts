@@ -59,9 +59,11 @@ describe('the hand-over', () => {
     await traveller.mouse.move(...(await onScreen(traveller, 300, 300)));
     await traveller.mouse.down();
     await expect.poll(() => meeting.told).toEqual(['keydown,Shift,true', 'mousedown,,true']);
+    await host.clock.setSystemTime(Date.now() + 3_600_000);
+    await host.reload();
     line.cut();
     await traveller.getByRole('banner').getByText('Reconnecting…').waitFor();
-    await host.getByText('Their connection dropped.').waitFor();
+    await host.getByText(/Their connection dropped.* in (1:00|0:[1-5]\d)/).waitFor();
     await expect.poll(() => meeting.told.slice(2).sort()).toEqual(['keyup,Shift,false', 'mouseup,,false']);
     await traveller.keyboard.up('Shift');
     await traveller.mouse.up();

@@ -17,7 +17,7 @@ export function Approvals({ connection, attempt }: SessionProps) {
             <p>{Reason}</p>
             <div class="buttons">
               <small>
-                Denied in <Countdown until={ExpiresAt} />
+                Denied in <Countdown connection={connection} until={ExpiresAt} />
               </small>
               {decides && <button onClick={answer(false)}>Deny</button>}
               {decides && (

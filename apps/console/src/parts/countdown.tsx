@@ -1,12 +1,13 @@
+import type { SessionConnection } from '@wheelhouse/client';
 import { useEffect, useState } from 'preact/hooks';
 
 /** Screen readers are spared the ticking. */
-export function Countdown({ until }: { until: number }) {
-  const [now, setNow] = useState(Date.now);
+export function Countdown({ connection, until }: { connection: SessionConnection; until: number }) {
+  const [now, setNow] = useState(connection.serverTime);
   useEffect(() => {
-    const timer = setInterval(() => setNow(Date.now()), 500);
+    const timer = setInterval(() => setNow(connection.serverTime), 500);
     return () => clearInterval(timer);
-  }, []);
+  }, [connection]);
   const seconds = Math.max(0, Math.round((until - now) / 1000));
   return (
     <time aria-live="off">

@@ -29,8 +29,11 @@ export type ReplyID = z.infer<typeof replyID>;
 
 /** These are the text messages. A binary one belongs to the socket's video. */
 export type ServerMessage =
-  /** `Missed` holds the events since `After`; it is null if some are no longer kept. `State` includes them all. */
-  | { Type: 'welcome'; Identity: Identity; State: SessionState; Missed: SessionEvent[] | null }
+  /**
+   * `Missed` holds the events since `After`; it is null if some are no longer kept. `State` includes them all.
+   * `Now` is the server's clock, which every time in the state is by.
+   */
+  | { Type: 'welcome'; Identity: Identity; State: SessionState; Missed: SessionEvent[] | null; Now: number }
   | { Type: 'event'; Event: SessionEvent }
   | PersonalMessage
   | { Type: 'reply'; ID: ReplyID; Result: unknown }

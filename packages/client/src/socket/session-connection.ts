@@ -70,6 +70,7 @@ export class SessionConnection {
   #address: SessionAddress;
   #socket: WebSocket | undefined;
   #pulse: ReturnType<typeof setInterval> | undefined;
+  #serverAheadMs = 0;
 
   private constructor(
     address: SessionAddress,
@@ -91,6 +92,11 @@ export class SessionConnection {
   /** Whether this connection's identity holds the wheel. */
   get driving(): boolean {
     return !this.reason && this.state.Holder?.ParticipantID === this.identity.ParticipantID;
+  }
+
+  /** The time by the server's clock, which deadlines in the state are by. This device's may be wrong. */
+  get serverTime(): number {
+    return Date.now() + this.#serverAheadMs;
   }
 
   /** Returns the function that unsubscribes. */
@@ -131,9 +137,10 @@ export class SessionConnection {
     });
   }
 
-  #adopt(socket: WebSocket, { Identity, State, Missed }: Welcome): void {
+  #adopt(socket: WebSocket, { Identity, State, Missed, Now }: Welcome): void {
     if (this.reason) return socket.close();
     this.#socket = socket;
+    this.#serverAheadMs = Now - Date.now();
     this.identity = Identity;
     this.state = State;
     this.status = 'open';

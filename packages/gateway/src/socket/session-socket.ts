@@ -87,6 +87,7 @@ export class SessionSocket {
       Identity: caller.identity,
       State,
       Missed: after === undefined ? [] : (handle.Events.After(after) ?? null),
+      Now: Date.now(),
     });
     const isPrivateToThem = ({ PrivateTo }: Floor) =>
       PrivateTo?.ParticipantID === this.#attendance?.identity.ParticipantID;
