@@ -86,6 +86,17 @@ it('searches a long page with or without accents, and shows each match under its
   expect(await agent.ok('Inspect', { find: 'leave button' })).toContain('button "Leave"');
 });
 
+it('misses nothing in a long page by reading only a part of it', async () => {
+  const filler = lines(1100, (index) => `<p>Line ${index} <input type="checkbox"></p>`);
+  await agent.open(`<p id="name">Harbour dues</p>${filler}<input aria-labelledby="name"><input value="Bergen"><p>Pier</p><div><input></div>
+    <button style="padding:9px"><i class="icon-trash"></i></button><div><p>Total</p></div><div><p>Seventeen</p></div>`);
+  for (const find of ['bergen', 'trash']) expect(await agent.ok('Inspect', { find })).toMatch(/^1 line/);
+  const fields = ['Harbour dues', 'Pier'].map((label) => ({ label, value: '5' }));
+  expect(await agent.ok('Fill', { fields })).toContain('Filled 2 fields');
+  expect(await agent.ok('Wait', { text: 'Total Seventeen' })).toContain('Found');
+  expect(await agent.ok('Wait', { text: 'Eighteen', gone: true })).toContain('Nothing shows');
+});
+
 it('goes on from the first part of a text that it has not read to the end', async () => {
   await agent.open(lines(5000, (index) => `<p>Line ${index}</p>`));
   const first = JSON.parse(await agent.ok('GetPageText'));

@@ -93,6 +93,14 @@ it('drags with the drag-and-drop API and with pointer events', async () => {
   expect(await agent.ok('Drag', { from: { x: 105, y: 408 }, to: { x: 400, y: 408 } })).toContain('"slid to 100"');
 });
 
+it('drops only once a list has made room', async () => {
+  await agent.open(`${SAY}<p id="card" style="user-select:none">Card</p><p id="place" style="margin-top:200px">Place</p><script>let room, over;
+    place.onpointerenter = () => setTimeout(() => (room = true), 200);
+    place.onpointermove = () => (over = room);
+    onpointerup = () => say(over ? 'taken' : 'too early')</script>`);
+  expect(await agent.ok('Drag', { from: { text: 'Card' }, to: { text: 'Place' } })).toContain('"taken"');
+});
+
 it('scrolls a screen, and shows what loads on the way', async () => {
   await agent.open(
     `<div style="height:1000px">Top</div><p id="end">…</p><div style="height:900px"></div><script>

@@ -55,6 +55,11 @@ describe('the outline says nothing twice, and nothing idle', () => {
       'clickable "Alpha" [e]\nclickable "Beta" [e]',
     ],
     [
+      'a list of boxes that listens for them',
+      `<div id="list"><div class="card">Alpha</div><div class="card">Beta</div></div><script>list.addEventListener('pointerdown', () => {})</script>`,
+      'clickable "Alpha" [e]\nclickable "Beta" [e]',
+    ],
+    [
       'a calendar that listens for its days',
       `<div id="month">${[1, 2, 3].map((day) => `<b style="cursor:pointer">${day}</b>`).join(' ')}</div><script>month.addEventListener('click', () => {})</script>`,
       'clickable "1" [e]\nclickable "2" [e]\nclickable "3" [e]',
@@ -98,6 +103,64 @@ describe('the outline says nothing twice, and nothing idle', () => {
   });
 });
 
+describe('the outline shows what a person sees', () => {
+  it.each([
+    ['an old price', `<p>Now <del>$40 <b>net</b></del> $30</p>`, '"Now ~~$40 net~~ $30"'],
+    [
+      'a finished task',
+      `<label style="text-decoration:line-through"><input type="checkbox">Milk</label>`,
+      'checkbox "Milk" [e] unchecked struck-out',
+    ],
+    [
+      'states that only a class gives',
+      `<ul><li class="page disabled"><a href="#">Back</a><li class="active"><a href="#">1</a><li class="not-active"><a href="#">2</a></ul>`,
+      'link "Back" [e] disabled\nlink "1" [e] current\nlink "2" [e]',
+    ],
+    [
+      'the column that a table is sorted by',
+      `<table><tr><th>Name<th aria-sort="descending">Price</table>`,
+      'table\n columns "Name | Price ↓"',
+    ],
+    [
+      'the words of a document that is painted on a canvas',
+      `<div style="position:relative"><canvas></canvas><div style="color:transparent">${['Dear ', 'Ada']
+        .map((word, at) => `<span style="position:absolute;top:9px;left:${at * 40}px">${word}</span>`)
+        .join('')}</div></div><p style="color:transparent">Unseen</p>`,
+      'canvas [e] at=8,8 size=300x150\n"Dear Ada"',
+    ],
+  ])('in %s', async (_name, html, outline) => {
+    expect(contentOf(await agent.open(html))).toBe(outline);
+  });
+
+  it.each([
+    ['moved', 'list.prepend(list.lastChild)'],
+    ['drawn afresh', `list.innerHTML = '<p>Cod<p>Ale<p>Bun'`],
+  ])('when lines are %s in another order', async (_name, sort) => {
+    await agent.open(`<button onclick="${sort}">Sort</button><div id="list"><p>Ale<p>Bun<p>Cod</div>`);
+    expect(await agent.ok('Click', { text: 'Sort' })).toMatch(/"Cod"\n~ "Ale"\n~ "Bun"\n\(Lines have moved/);
+  });
+
+  it("when the browser's bubble stops a form, and not when the page checks quietly", async () => {
+    await agent.open(`<form><input aria-label="Email" required><button>Send</button>
+      <button type="button" onclick="form.checkValidity()">Check</button></form>`);
+    for (const _time of [1, 2])
+      expect(await agent.ok('Click', { text: 'Send' })).toMatch(/holds the form back. At textbox "Email" .* "Please/);
+    expect(await agent.ok('Click', { text: 'Check' })).not.toContain('holds the form');
+  });
+
+  it('when a drawer on the left is a modal', async () => {
+    const page = await agent.open(`<h1>Behind</h1><div style="position:fixed;inset:0;background:#0008"></div>
+      <div role="dialog" aria-modal="true" style="position:fixed;inset:0 70% 0 0;background:#fff">Settings</div>`);
+    expect(page).toContain('"Settings"');
+    expect(page).not.toContain('Behind');
+  });
+});
+
+it('presses the words that were named, in a box that listens for all of its parts', async () => {
+  await agent.open(`${SAY}<div onclick="say('at ' + event.target.textContent)"><p>One</p><p>Two</p><p>Three</p></div>`);
+  expect(await agent.ok('Click', { text: 'Three' })).toContain('"at Three"');
+});
+
 it('says that a search may have missed rows that are not drawn', async () => {
   await agent.open('<div role="grid" aria-rowcount="500"><p role="row">Item 1</p></div>');
   expect(await agent.ok('Inspect', { find: 'Item 400' })).toContain('only the rows in view');
@@ -127,7 +190,7 @@ describe('a list with a text field', () => {
 
   it('has the option of that name chosen, and keeps other text as typed', async () => {
     await agent.open(list(''));
-    expect(await fill('Par')).toMatch(/value="Par"[^]*option "Paris"/);
+    expect(await fill('Par')).toMatch(/none was chosen[^]*value="Par"[^]*option "Paris"/);
     expect(await fill('rome')).toContain('"Chosen: Prague,Rome"');
   });
 
@@ -139,6 +202,7 @@ describe('a list with a text field', () => {
   it('takes several options, though its field is invisible', async () => {
     await agent.open(list('style="position:absolute;opacity:0;z-index:-1"'));
     expect(await fill(['Paris', 'Prague', 'Rome'])).toContain('"Chosen: Paris,Prague,Rome"');
+    expect(await fill(['Paris', 'Rome'])).toContain('"Chosen: Paris,Rome"');
   });
 });
 

@@ -1,47 +1,157 @@
 // Lists of options that a page draws itself.
-import type { PageDocument } from '../browser/page-document.ts';
+import type { Choice, FieldValue } from '../in-page/protocol.ts';
+import { chordOf } from '../input/keys.ts';
+import type { Located } from '../perception/refs.ts';
 import { BUSY_BOUND_MS } from '../settling/settle.ts';
+import { findFocus, press } from './keyboard.ts';
 import { clickElement } from './pointer.ts';
 import type { Step } from './step.ts';
 import { aimAt, search, tryToAcquire } from './targets.ts';
+import { isSameChoice, showsChoice } from './value-comparison.ts';
 
 /** Of the kinds of match for an option, the last that is its whole name. */
 const WHOLE_NAME_TIER = 1;
 
-const clickOption = (step: Step, Option: string) =>
-  clickElement(step, (isLast) => tryToAcquire(step, { Option }, 'click', isLast));
+export class DrawnList {
+  constructor(
+    private readonly step: Step,
+    private readonly field: Located,
+  ) {}
 
-/** The one option with this name, once the page has drawn what it is about to. */
-async function shownOption(step: Step, document: PageDocument, Option: string) {
-  await step.ask(document.call('settle', BUSY_BOUND_MS));
-  const [match] = (await search(step, { Option })).best;
-  const id = match?.answer.count === 1 && match.answer.tier <= WHOLE_NAME_TIER ? match.answer.found[0]?.id : undefined;
-  return match && id !== undefined ? { document: match.document, id } : undefined;
-}
-
-export async function chooseOptions(
-  step: Step,
-  field: { document: PageDocument; id: number },
-  { options, open }: { options: string[]; open: boolean },
-): Promise<void> {
-  const openList = () => clickElement(step, (isLast) => aimAt(step, field, 'click', isLast));
-  if (!open) await openList();
-  if (options.length === 1) return clickOption(step, options.join());
-  for (const [index, option] of options.entries()) {
-    let shown = await shownOption(step, field.document, option);
-    // Some lists close after each choice.
-    if (!shown && index > 0) {
-      await openList();
-      shown = await shownOption(step, field.document, option);
+  /** Leaves these options chosen and no others. Returns them, taken apart if they came as one text with commas. */
+  async replace(given: string[]): Promise<string[]> {
+    const options = await this.#takenApart(given);
+    const before = await this.#choices();
+    const marked = new Set<string>();
+    for (const option of options) {
+      if (before?.some(({ name }) => isSameChoice(name, option, true))) continue;
+      const shown = await this.#reveal(option);
+      const marks =
+        shown && !before && (await this.step.ask(shown.document.call('marksAround', shown.id, options.length > 1)));
+      if (marks && option === options[0]) for (const other of marks.others) marked.add(other);
+      // A second click would take it out again.
+      if (!marks || !marks.marked) await this.#click(option);
     }
-    // A second click would take it out again.
-    if (!shown || !(await step.ask(shown.document.call('isSelected', shown.id)))) await clickOption(step, option);
+    // Where the field shows its choices, a mark may only be the list's highlight.
+    if (await this.#choices()) await this.#removeOthers(options, before ?? []);
+    else for (const name of marked) if (!options.some((option) => isSameChoice(name, option))) await this.#toggle(name);
+    await this.#close(options);
+    return options;
   }
-}
 
-/** What is typed into such a list counts only once its option is chosen. Says whether there was one. */
-export async function takeSuggestion(step: Step, document: PageDocument, text: string): Promise<boolean> {
-  if (!(await shownOption(step, document, text))) return false;
-  await clickOption(step, text);
-  return true;
+  /** What is typed into such a list counts only once its option is chosen. Says whether there was one. */
+  async takeSuggestion(text: string): Promise<boolean> {
+    if (!(await this.#shown(text))) {
+      if ((await this.#state()) !== 'closed')
+        this.step.notes.push(
+          'No suggestion has exactly that name, so none was chosen. Click one if the field needs it.',
+        );
+      return false;
+    }
+    const before = await this.#choices();
+    await this.#click(text);
+    if (before) await this.#removeOthers([text], before);
+    return true;
+  }
+
+  async #takenApart(given: string[]): Promise<string[]> {
+    const parts = given.length === 1 ? given.join().split(/,\s*/).filter(Boolean) : given;
+    if (parts.length === given.length) return given;
+    await this.#open();
+    const [first = ''] = parts;
+    const isHeld = (await this.#choices())?.some(({ name }) => isSameChoice(name, first, true));
+    return !(await this.#shown(given.join())) && (isHeld || (await this.#shown(first))) ? parts : given;
+  }
+
+  #read(): Promise<FieldValue | undefined> {
+    return this.step.ask(this.field.document.call('readField', this.field.id));
+  }
+
+  async #choices(): Promise<Choice[] | undefined> {
+    await this.#settle();
+    return (await this.#read())?.choices;
+  }
+
+  #settle(): Promise<unknown> {
+    return this.step.ask(this.field.document.call('settle', BUSY_BOUND_MS));
+  }
+
+  /** The one option with this name, once the page has drawn what it is about to. */
+  async #shown(Option: string): Promise<Located | undefined> {
+    await this.#settle();
+    const [match] = (await search(this.step, { Option })).best;
+    const id =
+      match?.answer.count === 1 && match.answer.tier <= WHOLE_NAME_TIER ? match.answer.found[0]?.id : undefined;
+    return match && id !== undefined ? { document: match.document, id } : undefined;
+  }
+
+  async #state() {
+    await this.#settle();
+    return this.step.ask(this.field.document.call('listState', this.field.id));
+  }
+
+  /** Some lists close after each choice. */
+  async #open(): Promise<void> {
+    const { step, field } = this;
+    if ((await this.#state()) === 'closed') await clickElement(step, (isLast) => aimAt(step, field, 'click', isLast));
+  }
+
+  /** Left open, it would cover the next field. One whose field shows nothing yet may be waiting for its Apply. */
+  async #close(options: string[]): Promise<void> {
+    if ((await this.#state()) !== 'open') return;
+    const read = await this.#read();
+    if (!read || !(read.choices ?? read.value) || !showsChoice(read, options)) return;
+    this.step.turn.Signal.throwIfAborted();
+    // Taking out a chip may have taken the focus too.
+    await this.step.ask(this.field.document.call('focusField', this.field.id, 'end'));
+    await press(this.step, chordOf('Escape'));
+  }
+
+  /** A list that is long, or comes from a server, shows an option only once its name is typed. */
+  async #reveal(option: string): Promise<Located | undefined> {
+    const { step } = this;
+    await this.#open();
+    const shown = await this.#shown(option);
+    if (shown || (await search(step, { Option: option })).best.length > 0) return shown;
+    const focus = await findFocus(step);
+    const searches = focus?.value === '' && !focus.readOnly && !step.secretFor;
+    if (!searches) return undefined;
+    for (const character of option) await press(step, chordOf(character));
+    const found = await this.#shown(option);
+    if (found || (await search(step, { Option: option })).best.length > 0) return found;
+    // The failure then shows what the list does offer.
+    for (const _character of option) await press(step, chordOf('Backspace'));
+    return undefined;
+  }
+
+  #click(Option: string): Promise<void> {
+    return clickElement(this.step, (isLast) => tryToAcquire(this.step, { Option }, 'click', isLast));
+  }
+
+  async #toggle(option: string): Promise<void> {
+    await this.#open();
+    if (await this.#shown(option)) await this.#click(option);
+  }
+
+  /** Only what was chosen before is taken out: a new chip may go by another name than its option. */
+  async #removeOthers(options: string[], before: Choice[]): Promise<void> {
+    const spared = new Set((await this.#choices())?.map(({ name }) => name));
+    for (const { name } of before) spared.delete(name);
+    for (;;) {
+      const held = (await this.#choices()) ?? [];
+      const other = held.find(
+        ({ name }) => !spared.has(name) && !options.some((option) => isSameChoice(name, option, true)),
+      );
+      if (!other) return;
+      // One that will not go is found when the field is read back.
+      spared.add(other.name);
+      await this.#remove(other);
+    }
+  }
+
+  async #remove({ name, remover }: Choice): Promise<void> {
+    const { step, field } = this;
+    if (remover === undefined) return this.#toggle(name);
+    await clickElement(step, (isLast) => aimAt(step, { document: field.document, id: remover }, 'click', isLast));
+  }
 }

@@ -3,7 +3,7 @@ import type { PageDocument } from '../browser/page-document.ts';
 import type { Located } from '../perception/refs.ts';
 import { countOf } from '../perception/wording.ts';
 import type { Step } from './step.ts';
-import { namesElement, refOf, search } from './targets.ts';
+import { frameAt, namesElement, refOf, search } from './targets.ts';
 
 export const MOST_ELEMENTS = 5000;
 
@@ -49,12 +49,9 @@ async function choose(step: Step, action: ActionOf<'elements'>): Promise<Located
 
 /** Follows the point into any frames that it lies in. */
 async function atPoint(step: Step, document: PageDocument, point: { x: number; y: number }): Promise<Located[]> {
-  const { frames } = step.tab;
   const there = await step.ask(document.call('describeAt', point));
   if (there?.role !== 'iframe') return there ? [{ document, id: there.id }] : [];
-  for (const child of frames.documents.filter((other) => frames.parentOf(other) === document)) {
-    if ((await step.ask(frames.ownerOf(child)))?.id !== there.id) continue;
-    return atPoint(step, child, await step.ask(document.call('pointInFrame', there.id, point)));
-  }
-  return [{ document, id: there.id }];
+  const child = await frameAt(step, document, there.id);
+  if (!child) return [{ document, id: there.id }];
+  return atPoint(step, child, await step.ask(document.call('pointInFrame', there.id, point)));
 }

@@ -4,10 +4,11 @@ import type { FieldValue, FillPlan } from '../in-page/protocol.ts';
 import { chordOf, parseChord } from '../input/keys.ts';
 import { countOf, quote } from '../perception/wording.ts';
 import { fillLabels, guardSecret } from '../secrets/labels.ts';
-import { askLast, settle } from '../settling/settle.ts';
-import { chooseOptions, takeSuggestion } from './choose.ts';
+import { BUSY_BOUND_MS, askLast, settle } from '../settling/settle.ts';
+import { DrawnList } from './choose.ts';
 import { press } from './keyboard.ts';
 import { clickElement } from './pointer.ts';
+import { slide } from './slide.ts';
 import { NotYet, type Step } from './step.ts';
 import { aimAt, tryToAcquire } from './targets.ts';
 import { compareValues, showsChoice, showsCode } from './value-comparison.ts';
@@ -102,8 +103,8 @@ async function carryOut(step: Step, planned: Planned, isLastField: boolean): Pro
       return step.ask(document.call('painted'));
     case 'suggest':
       await replaceSelection(step, how.expected);
-      if (!planned.isSecret && (await takeSuggestion(step, document, how.expected)))
-        planned.plan = { step: 'choose', expected: how.expected, options: [how.expected], open: false };
+      if (!planned.isSecret && (await new DrawnList(step, planned).takeSuggestion(how.expected)))
+        planned.plan = { step: 'choose', expected: how.expected, options: [how.expected] };
       return;
     case 'boxes':
       for (const [index, character] of Array.from(how.expected).entries()) {
@@ -112,7 +113,10 @@ async function carryOut(step: Step, planned: Planned, isLastField: boolean): Pro
       }
       return;
     case 'choose':
-      return chooseOptions(step, { document, id }, how);
+      how.options = await new DrawnList(step, { document, id }).replace(how.options);
+      return;
+    case 'slide':
+      return slide(step, planned, Number(how.expected));
   }
 }
 
@@ -135,7 +139,7 @@ async function fillTextField(step: Step, planned: Planned, isLastField: boolean)
   } = planned;
   await replaceSelection(step, expected);
   step.turn.Signal.throwIfAborted();
-  const committed = document.call('commitIfHolds', id, expected);
+  const committed = document.call('commitIfHolds', id, expected, isLastField);
   if (await (isLastField ? askLast(step, committed, Boolean) : step.ask(committed))) return;
   // A field with a mask may listen only to keys.
   if (expected.length <= LONGEST_RETYPED && !/[\n\t]/.test(expected) && !(await holdsIt(step, planned))) {
@@ -143,6 +147,8 @@ async function fillTextField(step: Step, planned: Planned, isLastField: boolean)
     await replaceSelection(step, '');
     for (const character of expected) await press(step, chordOf(character));
   }
+  // Leaving the field would cancel suggestions that come after a pause.
+  if (isLastField) await step.ask(document.call('settle', BUSY_BOUND_MS));
   step.turn.Signal.throwIfAborted();
   await step.ask(document.call('commitField'));
 }
@@ -181,9 +187,11 @@ async function readBack(step: Step, filled: Planned[]): Promise<void> {
 }
 
 /** Notes any difference from what was asked for, and says whether the field is as good as filled. */
-function accepts(step: Step, { label, isSecret, plan: how }: Planned, { value, secret }: FieldValue): boolean {
+function accepts(step: Step, { label, isSecret, plan: how }: Planned, read: FieldValue): boolean {
+  const { secret, choices } = read;
+  const value = how.step === 'choose' && choices ? choices.map(({ name }) => name).join(', ') : read.value;
   const { step: kind, expected } = how;
-  if (how.step === 'choose' && showsChoice(value, how.options)) return true;
+  if (how.step === 'choose' && showsChoice(read, how.options)) return true;
   if (kind === 'paste' && showsCode(value, expected)) return true;
   const verdict = compareValues(expected, value, kind === 'edit');
   if (verdict === 'same') return true;

@@ -10,6 +10,7 @@ import { acquire, namesElement, tryToAcquire, type Acquired } from './targets.ts
 const DRAG_STEPS = 6;
 /** Past the distance at which pages and the browser take a press for the start of a drag. */
 const DRAG_START_PIXELS = 12;
+const MAKING_ROOM_MS = 400;
 
 export interface Spot {
   point: Point;
@@ -132,6 +133,8 @@ export async function drag(step: Step, { From, To }: ActionOf<'drag'>): Promise<
     from = between(from, end.point, 0.5);
   }
   for (let count = 1; count <= DRAG_STEPS; count++) await moveTo(between(from, end.point, count / DRAG_STEPS));
+  // A list takes no notice of the pointer while its items slide aside.
+  await step.ask(step.document.call('settle', MAKING_ROOM_MS));
   // A drop target answers the move that enters it only at the next one.
   await moveTo(end.point);
   step.succeed(`Dragged ${start.label} to ${end.label}.`);

@@ -70,6 +70,8 @@ export async function locate(step: Step, target: ElementTarget, includeHidden = 
         : `Nothing visible matches ${what}. ${LOOK_AGAIN}`,
     );
   }
+  if (count === 1 && target.Label && first.element.role === 'iframe')
+    return editorIn(step, first.document, first.element.id);
   if (count === 1) return { document: first.document, id: first.element.id };
   const listed = candidates.slice(0, 8).map(({ document, element }) => {
     const mention = step.browser.refs.mention(document, element);
@@ -80,6 +82,24 @@ export async function locate(step: Step, target: ElementTarget, includeHidden = 
     'bad-input',
     [`${count} elements match ${describeQuery(target)}. Give the ref of one:`, ...listed, ...more].join('\n'),
   );
+}
+
+/** The field that a frame is there for. */
+async function editorIn(step: Step, parent: PageDocument, id: number): Promise<Located | NotYet> {
+  const document = await frameAt(step, parent, id);
+  const selector = 'body:read-write,[contenteditable=true],textarea';
+  const [editor] = document ? (await step.ask(document.call('locate', { selector }))).found : [];
+  return document && editor
+    ? { document, id: editor.id }
+    : new NotYet(`That label's frame holds no field. ${LOOK_AGAIN}`);
+}
+
+/** The document inside a frame element. */
+export async function frameAt(step: Step, parent: PageDocument, id: number): Promise<PageDocument | undefined> {
+  const { frames } = step.tab;
+  for (const child of frames.documents.filter((other) => frames.parentOf(other) === parent))
+    if ((await step.ask(frames.ownerOf(child)))?.id === id) return child;
+  return undefined;
 }
 
 function resolveRef(step: Step, ref: string): Located {

@@ -1,3 +1,4 @@
+import type { FieldValue } from '../in-page/protocol.ts';
 import { folded } from '../perception/wording.ts';
 
 const linesOf = (text: string) =>
@@ -20,11 +21,31 @@ export function compareValues(given: string, held: string, inEditor: boolean): '
   return bare !== '' && bare === lettersAndDigits(linesOf(held)) ? 'reformatted' : 'different';
 }
 
-/** A list shows what was chosen by name, as a count, or somewhere outside the field. */
-export const showsChoice = (held: string, options: string[]): boolean =>
-  held === '' ||
-  options.every((option) => folded(held).includes(folded(option))) ||
-  (options.length > 1 && /^\d+ /.test(held));
+/** A list may put a code or a flag beside an option's name. `exactly` allows for none. */
+export function isSameChoice(shown: string, option: string, exactly = false): boolean {
+  const [a = '', b = ''] = [shown, option].map(
+    (text) =>
+      ` ${folded(text)
+        .replace(/[^\p{L}\p{N}+#]+/gu, ' ')
+        .trim()} `,
+  );
+  return a === b || (!exactly && (a.includes(b) || b.includes(a)));
+}
+
+/** A list shows what was chosen one by one, in its own text, as a count, or somewhere outside the field. */
+export function showsChoice({ value, choices }: FieldValue, options: string[]): boolean {
+  const counts = options.length > 1 && parseInt(value) === options.length;
+  if (!choices)
+    return (
+      value === '' ||
+      counts ||
+      (options.length > 0 && options.every((option) => folded(value).includes(folded(option))))
+    );
+  const areWanted = choices.every(({ name }) =>
+    options.some((option) => isSameChoice(name, option) || folded(name).includes(folded(option))),
+  );
+  return areWanted && (choices.length === options.length || counts);
+}
 
 /** A code editor wraps lines, and draws only those in view. */
 export function showsCode(drawn: string, given: string): boolean {

@@ -28,5 +28,14 @@ async function isPresent(step: Step, action: ActionOf<'wait'>): Promise<boolean>
     return (await step.ask(step.askFrame(document, () => document.call('isShown', id)))) === true;
   }
   if (action.Selector) return (await search(step, action)).best.length > 0;
-  return folded(pageText(await listPage(step, { whole: true }))).includes(folded(action.Text ?? ''));
+  return showsText(step, folded(action.Text ?? ''));
+}
+
+/** A long page is read whole only if it shows the longest word, and the phrase may run on from there. */
+async function showsText(step: Step, phrase: string): Promise<boolean> {
+  const [word = ''] = (phrase.match(/[\p{L}\p{N}]+/gu) ?? []).sort((a, b) => b.length - a.length);
+  const listing = await listPage(step, { whole: true, mentioning: word });
+  const text = folded(pageText(listing));
+  if (text.includes(phrase) || !listing.cutShort || !text.includes(word)) return text.includes(phrase);
+  return folded(pageText(await listPage(step, { whole: true }))).includes(phrase);
 }

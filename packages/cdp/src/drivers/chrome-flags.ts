@@ -28,6 +28,9 @@ const DISABLED_FEATURES = [
   'RenderDocument',
 ];
 
+/** Chrome refuses this port without asking the proxy. */
+const NOWHERE = 'https://nowhere.invalid:1';
+
 export const PREFERENCES = {
   // A PDF is saved like any download, since nothing can read the built-in viewer.
   plugins: { always_open_pdf_externally: true },
@@ -50,6 +53,10 @@ export function chromeFlags(profileDir: string, proxyPort: number, headed: boole
     '--webrtc-ip-handling-policy=disable_non_proxied_udp',
     '--force-webrtc-ip-handling-policy=disable_non_proxied_udp',
     '--disable-quic',
+    // No switch turns these services off, and their calls would pass for the page's.
+    `--gaia-url=${NOWHERE}`,
+    `--gcm-checkin-url=${NOWHERE}`,
+    `--component-updater=url-source=${NOWHERE}`,
     `--disable-features=${DISABLED_FEATURES.join()}`,
     // A screenshot takes the next frame, without first waiting for one more to be shown.
     '--enable-features=CDPScreenshotNewSurface',

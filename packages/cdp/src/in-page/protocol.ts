@@ -131,8 +131,6 @@ export interface Focus extends Described {
   /** Undefined for a password. */
   value?: string;
   length: number;
-  /** What the browser says in the bubble of a field that stopped its form. */
-  complaint?: string;
 }
 
 export interface Settled {
@@ -142,6 +140,8 @@ export interface Settled {
   closing: boolean;
   /** Whether there was anything to wait for. */
   waited: boolean;
+  /** The field that stopped its form, and what the browser says in the bubble there. */
+  complaint?: { field: Described; message: string };
   preview?: Preview;
 }
 
@@ -153,15 +153,23 @@ export interface Preview {
 }
 
 export type FillPlan =
-  | { step: 'insert' | 'suggest' | 'edit' | 'paste' | 'done'; expected: string }
+  | { step: 'insert' | 'suggest' | 'edit' | 'paste' | 'slide' | 'done'; expected: string }
   | { step: 'click'; id: number; expected: string }
   | { step: 'boxes'; ids: number[]; expected: string }
-  | { step: 'choose'; expected: string; options: string[]; open: boolean }
+  | { step: 'choose'; expected: string; options: string[] }
   | { step: 'refuse'; reason: string; mayChange?: boolean };
 
 export interface FieldValue {
   value: string;
   secret: boolean;
+  /** For a list that the page draws, if it shows its choices one by one. */
+  choices?: Choice[];
+}
+
+export interface Choice {
+  name: string;
+  /** The cross that takes it out. */
+  remover?: number;
 }
 
 /** The two worlds of a page share only its DOM, so they talk in events on a node that both hold. */

@@ -9,12 +9,19 @@ const phraseOf = (written: string) => folded(written.replace(/^"(.+)"$/, '$1'));
 const searchedText = ({ name, value, hint, options }: Item) =>
   folded([name, value, hint, options?.join(' ')].filter(Boolean).join(' '));
 
-/** Enough of the page to hold every match. A long page is read whole only if the phrase is in none of its lines. */
+const ROLE_WORDS =
+  /\b(button|link|tab|menu(item)?|option|(check|text|search|combo|list)box|radio|switch|slider|heading|row|table|dialog|img|clickable)\b/gi;
+
+/** Enough of the page to hold every match. */
 export async function listingToSearch(step: Step, written: string): Promise<Listing> {
-  const phrase = phraseOf(written);
   const listing = await listPage(step, { whole: true, mentioning: written });
-  const isEnough = !listing.cutShort || listing.items.some((item) => searchedText(item).includes(phrase));
-  return isEnough ? listing : listPage(step, { whole: true });
+  // In "leave button", one word is not on the page.
+  const mentioning = written.replace(ROLE_WORDS, '');
+  const isEnough =
+    !listing.cutShort ||
+    mentioning === written ||
+    listing.items.some((item) => searchedText(item).includes(phraseOf(written)));
+  return isEnough ? listing : listPage(step, { whole: true, mentioning });
 }
 
 /** The lines that match, best first: the phrase, else the phrase across a paragraph's lines, else all of its words. */

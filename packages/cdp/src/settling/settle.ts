@@ -1,6 +1,9 @@
 import type { Step } from '../actions/step.ts';
 import { ignore } from '../browser/connection.ts';
+import type { PageDocument } from '../browser/page-document.ts';
 import { TIMED_OUT } from '../browser/waiting.ts';
+import type { Settled } from '../in-page/protocol.ts';
+import { quote } from '../perception/wording.ts';
 import { inquire, previewsOf } from './inquiry.ts';
 
 export const BUSY_BOUND_MS = 3000;
@@ -91,10 +94,19 @@ async function settleDocuments(step: Step, deadline: number): Promise<'quiet' | 
   if (answers.some((answer) => answer?.closing) && (await step.until(() => tab.closed, ANNOUNCEMENT_MS)))
     return 'disturbed';
 
+  noteComplaint(step, documents, answers);
   const downloads = () => step.browser.downloads.all.filter((download) => download.startedAt >= startedAt);
   if (tab.loads.abortedAt >= startedAt || answers.some((answer) => answer?.download)) {
     await step.until(() => downloads().length > 0 || step.browser.happenings.refusal, ANNOUNCEMENT_MS);
   } else if (downloads().length === 0) step.previews = previewsOf(inquiry, answers);
   await step.until(() => downloads().every(({ State }) => State !== 'in-progress'), remaining());
   return 'quiet';
+}
+
+function noteComplaint(step: Step, documents: PageDocument[], answers: (Settled | undefined)[]): void {
+  const index = answers.findIndex((answer) => answer?.complaint);
+  const [document, complaint] = [documents[index], answers[index]?.complaint];
+  if (!document || !complaint) return;
+  const field = step.browser.refs.mention(document, complaint.field);
+  step.notes.push(`The browser holds the form back. At ${field} it says ${quote(complaint.message, 300)}`);
 }

@@ -12,7 +12,9 @@ import { signal } from './dom/bridge.ts';
 import { focusedElement, lineageOf, rememberShadowRoot, shadowRootOf } from './dom/flat-tree.ts';
 import { framePlacement } from './dom/geometry.ts';
 import { elementOf, idOf } from './dom/node-ids.ts';
-import { commitField, fieldOf, isPlainField, paste, planFill, readField } from './fields/fill.ts';
+import { commitField } from './fields/commit.ts';
+import { listState, marksAround, type ListState } from './fields/drawn-lists.ts';
+import { fieldOf, isPlainField, paste, planFill, readField } from './fields/fill.ts';
 import { focus, focusField, hasFocus } from './fields/focus.ts';
 import { maskEchoes, maskField, maskFocused } from './fields/masking.ts';
 import { acceptPreview, preview, read } from './reading/read.ts';
@@ -44,6 +46,7 @@ export const pageApi = {
   paste,
   readField,
   commitField,
+  marksAround,
   maskField,
   maskFocused,
   maskEchoes,
@@ -82,12 +85,9 @@ export const pageApi = {
     return { ...settled, preview: { reading: preview(reading), fields } };
   },
 
-  /** Says whether the field holds exactly this text, and so was committed. */
-  commitIfHolds(id: number, text: string): boolean {
-    const holds = readField(id)?.value === text;
-    if (holds) commitField();
-    return holds;
-  },
+  /** Says whether the field holds exactly this text and needs nothing more. */
+  commitIfHolds: (id: number, text: string, patient: boolean): boolean =>
+    readField(id)?.value === text && commitField(patient),
 
   hasFocus(id: number): boolean {
     const element = elementOf(id);
@@ -112,7 +112,10 @@ export const pageApi = {
     return element !== undefined && isShown(element);
   },
 
-  isSelected: (id: number): boolean => elementOf(id)?.matches('[aria-selected=true],[aria-checked=true]') ?? false,
+  listState(id: number): ListState | undefined {
+    const element = elementOf(id);
+    return element && listState(fieldOf(element));
+  },
 
   /** The control at a point, or else whatever is there. */
   describeAt(point: Point): Described | undefined {

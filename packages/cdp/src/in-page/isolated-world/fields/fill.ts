@@ -1,15 +1,16 @@
 import { SIGNAL, type FieldValue, type FillPlan } from '../../protocol.ts';
 import { signal } from '../dom/bridge.ts';
-import { elementsInside, focusedElement, isWithin, lineageOf, shadowRootOf } from '../dom/flat-tree.ts';
+import { elementsInside, focusedElement, lineageOf, shadowRootOf } from '../dom/flat-tree.ts';
 import { elementOf, idOf } from '../dom/node-ids.ts';
 import { isShown } from '../reading/visibility.ts';
 import { codeEditorAround, codeEditorOf } from '../semantics/code-editors.ts';
 import { describe, tidy } from '../semantics/names.ts';
 import { TEXT_FIELDS, TOGGLE_ROLES, isEditor, roleOf, takesText } from '../semantics/roles.ts';
 import { isChecked, isSecret, optionNames, valueOf } from '../semantics/states.ts';
-import { changedSoFar, watch } from '../settling/action-watch.ts';
+import { markChanges, watch } from '../settling/action-watch.ts';
 import { loosely } from '../targeting/locate.ts';
 import { INPUT_FORMATS, inInputFormat } from './date-values.ts';
+import { choicesOf, selectBehind } from './drawn-lists.ts';
 import { focusField } from './focus.ts';
 
 const RADIOS = 'input[type=radio],[role=radio]';
@@ -29,7 +30,7 @@ export function fieldOf(element: Element): Element {
     ...(shadowRootOf(element) ?? element).querySelectorAll(
       `${TEXT_FIELDS},select,[contenteditable=true],input[type=checkbox]`,
     ),
-  ].filter(isShown);
+  ].filter((inner) => isShown(inner) && !(inner.matches('select') && getComputedStyle(inner).pointerEvents === 'none'));
   return (
     editor ??
     (inside[0] && (inside.length === 1 || codeBoxesFrom(inside[0]).length === inside.length) ? inside[0] : element)
@@ -168,6 +169,17 @@ function fillFormatted(input: HTMLInputElement, value: string): FillPlan {
   return { step: 'done', expected: input.type === 'range' ? expected : trial.value };
 }
 
+/** A slider that the page draws follows the arrow keys. */
+function slide(slider: Element, value: string): FillPlan {
+  const [least, most] = [slider.ariaValueMin ?? '-Infinity', slider.ariaValueMax ?? 'Infinity'].map(Number);
+  const wanted = parseFloat(value);
+  if (!(wanted >= Number(least) && wanted <= Number(most))) return refuse(`takes a number from ${least} to ${most}`);
+  signal(SIGNAL.blame);
+  if (slider instanceof HTMLElement || slider instanceof SVGElement) slider.focus();
+  if (focusedElement() !== slider) return refuse('takes no keys. Use browser_Drag or browser_Click');
+  return { step: 'slide', expected: String(wanted) };
+}
+
 /** Text goes into it by real input, so planning does no more than focus it. */
 export const isPlainField = (field: Element): boolean =>
   field.matches(TEXT_FIELDS) && !(field instanceof HTMLInputElement && INPUT_FORMATS[field.type]);
@@ -184,7 +196,10 @@ export function planFill(id: number, value: string | string[]): FillPlan {
   const secret = isSecret(field);
   watch.filled.set(id, () => {
     if (!(toggled ?? field).isConnected) return undefined;
-    return { secret, value: toggled ? (isChecked(toggled) ? 'checked' : 'unchecked') : boxes.map(valueOf).join('') };
+    if (toggled) return { secret, value: isChecked(toggled) ? 'checked' : 'unchecked' };
+    if (plan.step === 'slide') return { secret, value: String(Number(field.ariaValueNow)) };
+    const isList = plan.step === 'choose' || plan.step === 'suggest';
+    return { secret, value: boxes.map(valueOf).join(''), choices: isList ? choicesOf(field) : undefined };
   });
   return plan;
 }
@@ -196,9 +211,9 @@ function planFor(field: Element, given: string | string[]): FillPlan {
   const editable = takesText(field) && !field.hasAttribute('readonly');
   const isList = Array.isArray(given) && given.length > 1;
   const chooser = field.matches('[role=listbox],[aria-haspopup=listbox]') ? field : field.closest('[role=combobox]');
-  if (chooser && (isList || !editable)) {
-    const open = role === 'listbox' || chooser.getAttribute('aria-expanded') === 'true';
-    return { step: 'choose', expected: value, options: isList ? given : [value], open };
+  const takesOnlyOptions = chooser && (!editable || selectBehind(field));
+  if (chooser && (takesOnlyOptions || (Array.isArray(given) && given.length !== 1))) {
+    return { step: 'choose', expected: value, options: [given].flat().filter(tidy) };
   }
   if (isList) return refuse('takes one value, not a list');
   if (role === 'radio' || (!TOGGLE_ROLES.has(role) && radiosIn(field).length > 0)) return fillRadio(field, value);
@@ -207,10 +222,11 @@ function planFor(field: Element, given: string | string[]): FillPlan {
     return wanted === undefined ? refuse('is a checkbox. Give it true or false') : toggle(field, wanted);
   }
   if (field.matches('input[type=file]')) return refuse('takes files. Use browser_Upload');
+  if (!takesText(field) && field.matches('[role=slider],[role=spinbutton]')) return slide(field, value);
   if (!editable)
     return takesText(field)
       ? refuse('is read-only. If it opens a picker, click it', true)
-      : refuse('is not a field. Use browser_Click, or browser_Inspect to find the field');
+      : refuse('is not a field. If a click or a double click makes it one, use browser_Click first');
   if (field instanceof HTMLInputElement && INPUT_FORMATS[field.type]) return fillFormatted(field, value);
   if (field.matches('[type=number]') && !/^\s*(-?\d*\.?\d+(e[+-]?\d+)?)?\s*$/i.test(value))
     return refuse('takes a plain number, such as 1234.5');
@@ -223,6 +239,7 @@ function planFor(field: Element, given: string | string[]): FillPlan {
     return { step: 'boxes', ids: boxes.map(idOf), expected: code };
   }
   if (!focusField(field, 'all')) return refuse('does not take the focus, so something may be in front of it', true);
+  markChanges();
   if (isEditor(field)) return { step: 'edit', expected: value };
   if (codeEditorOf(field)) return { step: 'paste', expected: value };
   // Taking a search box's suggestion would start the search.
@@ -243,29 +260,3 @@ export function paste(text: string): boolean {
 }
 
 export const readField = (id: number): FieldValue | undefined => watch.filled.get(id)?.();
-
-/**
- * Leaves the field and returns to it, as moving on would, so that the page's `change` and `blur` handlers run.
- * Not where that would close suggestions. Says whether it did.
- */
-export function commitField(): boolean {
-  const field = focusedElement();
-  if (!(field instanceof HTMLElement) || !field.matches(TEXT_FIELDS)) return false;
-  const choices = 'li,a,button,[role=option],[role=listbox]';
-  const suggests = changedSoFar().some(
-    (element) =>
-      !isWithin(field, element) &&
-      isShown(element) &&
-      (element.matches('li,[role=option]') ||
-        element.querySelector(choices) !== null ||
-        (getComputedStyle(element).cursor === 'pointer' && !element.matches('button,input')) ||
-        lineageOf(element)
-          .slice(0, 3)
-          .some((at) => !isWithin(field, at) && getComputedStyle(at).position === 'absolute')),
-  );
-  if (suggests || field.matches('[role=combobox],[aria-autocomplete],[list],[type=search]')) return false;
-  signal(SIGNAL.blame);
-  field.blur();
-  if (focusedElement() === document.body) field.focus({ preventScroll: true });
-  return true;
-}

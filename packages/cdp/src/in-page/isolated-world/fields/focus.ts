@@ -14,7 +14,6 @@ export function focus(): Focus | undefined {
   const typed = takesText(element);
   if (!typed && element === document.body) return undefined;
   const value = typed ? valueOf(element) : '';
-  const invalid = element.matches(':user-invalid') && 'validationMessage' in element;
   return {
     ...describe(element),
     takesText:
@@ -24,7 +23,6 @@ export function focus(): Focus | undefined {
     readOnly: element.hasAttribute('readonly'),
     value: isSecret(element) || !typed ? undefined : value.slice(-2000),
     length: value.length,
-    complaint: invalid && !isSecret(element) ? String(element.validationMessage) : undefined,
   };
 }
 

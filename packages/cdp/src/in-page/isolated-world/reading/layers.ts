@@ -106,7 +106,9 @@ const isTopModal = (dialog: Element) => isWithin(elementAt(1, 1) ?? document, di
 
 /** Cookie bars often call themselves modal while leaving the page usable. */
 function blocksPage(dialog: Element): boolean {
-  const hit = elementAt(innerWidth * 0.02, innerHeight * 0.4);
+  // A drawer takes up one edge.
+  const [left, right] = [0.02, 0.97].map((across) => elementAt(innerWidth * across, innerHeight * 0.4));
+  const hit = left && right && isWithin(left, dialog) ? right : left;
   if (!hit || hit === document.documentElement || shareOfViewport(dialog) > 0.5) return true;
   if (
     lineageOf(hit).some(

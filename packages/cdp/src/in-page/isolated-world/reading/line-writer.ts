@@ -39,13 +39,14 @@ export class LineWriter {
   }
 
   addText(node: Text, box: Box, preformatted: boolean, context: Surroundings): void {
-    const text = preformatted ? node.data : node.data.replace(/\s+/g, ' ');
+    const plain = preformatted ? node.data : node.data.replace(/\s+/g, ' ');
+    const text = context.struck ? plain.replace(/\S(.*\S)?/s, '~~$&~~') : plain;
     const run = this.#run;
     if (!run) {
       this.#run = { anchor: anchorOf(node), text, box, preformatted, context };
       return;
     }
-    run.text += text;
+    run.text = context.struck ? (run.text + text).replace(/~~(\s*)~~/, '$1') : run.text + text;
     run.box = {
       left: Math.min(run.box.left, box.left),
       top: Math.min(run.box.top, box.top),

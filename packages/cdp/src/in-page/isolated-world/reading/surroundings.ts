@@ -23,6 +23,8 @@ export interface Surroundings extends Bounds {
   textRole: string;
   /** Text here is already given as the name of a control or a group. */
   named?: boolean;
+  /** A line is drawn through the text, as for an old price or a finished task. */
+  struck?: boolean;
   aside?: boolean;
   floating?: boolean;
   fresh?: boolean;
@@ -82,6 +84,7 @@ export function scrollStates(element: Element, style: CSSStyleDeclaration): stri
 /** The surroundings of the element's children. */
 export function within(own: Surroundings, element: Element, style: CSSStyleDeclaration, box: Box): Surroundings {
   const inner = { ...own, cursor: style.cursor };
+  if (style.textDecorationLine.includes('line-through')) inner.struck = true;
   if (paintsBackground(style)) inner.background = style.backgroundColor;
   const axes = /^(inline|contents)$/.test(style.display) ? undefined : scrollAxes(element, style);
   if (axes) {

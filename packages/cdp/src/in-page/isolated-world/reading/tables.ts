@@ -24,14 +24,16 @@ export const isHeaderRow = (cells: Element[]): boolean =>
   cells.length > 1 &&
   cells.every((cell, index) => cell.matches('th,[role=columnheader]') || (index === 0 && !cell.textContent.trim()));
 
-export function textOfCell(lines: Line[]): string {
+const SORT_MARKS: Record<string, string | undefined> = { ascending: ' ↑', descending: ' ↓' };
+
+export function textOfCell(cell: Element, lines: Line[]): string {
   const pieces = lines.map((line) => {
     // A long name is an instruction for screen readers, and is on the control's own line anyway.
     if (TOGGLE_ROLES.has(line.role))
       return ` ${line.states?.includes('checked') ? '☑' : '☐'} ${line.name.length > LONGEST_TOGGLE_NAME ? '' : line.name}`;
     return (line.glue ?? ' ') + (FIELD_ROLES.has(line.role) ? (line.value ?? '') : line.name);
   });
-  return pieces.join('').replace(/\s+/g, ' ').trim();
+  return pieces.join('').replace(/\s+/g, ' ').trim() + (SORT_MARKS[cell.ariaSort ?? ''] ?? '');
 }
 
 /** A table that only lays out a page holds too much in a row to be read as one. */

@@ -1,6 +1,6 @@
 import type { Box } from '../../protocol.ts';
 import { lineageOf } from '../dom/flat-tree.ts';
-import { hasRoom } from '../dom/geometry.ts';
+import { hasRoom, intersect } from '../dom/geometry.ts';
 
 const isTransparent = (colour: string) => /^rgba\(.*, 0(\.0\d*)?\)$/.test(colour);
 export const paintsBackground = (style: CSSStyleDeclaration): boolean => !isTransparent(style.backgroundColor);
@@ -21,7 +21,26 @@ export const LABEL_STANDS_IN = 'input[type=checkbox],input[type=radio],input[typ
 /** A working field that is made invisible, on top of the prettier one that the page draws. */
 export const liesOverItsLikeness = (element: Element, style: CSSStyleDeclaration): boolean =>
   element.matches('input[type=range]') ||
-  (style.opacity !== '1' && element.matches(`${LABEL_STANDS_IN},select,input[role=combobox]`));
+  (style.opacity !== '1' &&
+    (element.matches(`${LABEL_STANDS_IN},input[role=combobox]`) ||
+      (element.matches('select') && style.pointerEvents !== 'none')));
+
+/** A document viewer paints each page on a canvas, and lays the same words over it in clear ink to be selected. */
+function transcribesCanvas(element: Element): boolean {
+  const near = lineageOf(element).slice(0, 5);
+  const canvas = near
+    .map((outer) => outer.querySelector(':scope > canvas, :scope > div > canvas'))
+    .find((found) => found !== null);
+  return (
+    canvas !== undefined &&
+    near.slice(0, 2).some((at) => getComputedStyle(at).position === 'absolute') &&
+    hasRoom(intersect(canvas.getBoundingClientRect(), element.getBoundingClientRect()))
+  );
+}
+
+/** Such a viewer places each word by itself, though together they are running text. */
+export const isPlacedWord = (element: Element, style: CSSStyleDeclaration): boolean =>
+  element.localName === 'span' && style.position === 'absolute' && isTransparent(style.color);
 
 /** Whether text in this style is too small or too faint for anyone to read. */
 export function isUnreadable(style: CSSStyleDeclaration): boolean {
@@ -37,7 +56,7 @@ export function isUnreadable(style: CSSStyleDeclaration): boolean {
 const channelsOf = (colour: string) =>
   colour.startsWith('rgb(') ? (colour.match(/\d+/g) ?? []).map(Number) : undefined;
 
-export function looksAlike(first: string, second: string): boolean {
+function looksAlike(first: string, second: string): boolean {
   const [a, b] = [channelsOf(first), channelsOf(second)];
   return (
     first === second ||
@@ -46,7 +65,7 @@ export function looksAlike(first: string, second: string): boolean {
 }
 
 /** For text in its background's colour: whether a picture or another layer may lie between the two after all. */
-export function mayHaveLayerBehind(element: Element): boolean {
+function mayHaveLayerBehind(element: Element): boolean {
   const box = element.getBoundingClientRect();
   const overlaps = (other: Element) => {
     const { left, right, top, bottom } = other.getBoundingClientRect();
@@ -101,4 +120,14 @@ export function mayHostDeclaredRoot(element: Element, box: Box): boolean {
     element.computedStyleMap().get('height')?.toString() === 'auto' &&
     getComputedStyle(element, '::before').content === 'none'
   );
+}
+
+/** Whether a person can read an element's own text, against this colour. */
+export function showsText(element: Element, style: CSSStyleDeclaration, background: string): boolean {
+  if (style.visibility !== 'visible') return false;
+  if (element instanceof SVGElement) return true;
+  if (!isUnreadable(style)) return !looksAlike(style.color, background) || mayHaveLayerBehind(element);
+  const isCutFromBackground = () =>
+    lineageOf(element).some((at) => getComputedStyle(at).backgroundClip.includes('text'));
+  return parseFloat(style.fontSize) >= 4 && (transcribesCanvas(element) || isCutFromBackground());
 }

@@ -28,12 +28,11 @@ import {
   boxOfContents,
   hidesSubtree,
   isOffPage,
+  isPlacedWord,
   isShown,
-  isUnreadable,
   liesOverItsLikeness,
-  looksAlike,
-  mayHaveLayerBehind,
   mayHostDeclaredRoot,
+  showsText,
 } from './visibility.ts';
 
 const UNREAD_TAGS = new Set('head script style noscript template datalist defs title desc symbol'.split(' '));
@@ -54,7 +53,7 @@ export class Walk {
   readonly writer: LineWriter;
   readonly shadowRoots: ShadowRoot[] = [];
   readonly possibleHosts: Element[] = [];
-  readonly #focused = focusedElement();
+  readonly #focused = window === top || document.hasFocus() ? focusedElement() : undefined;
   readonly #leadsToChange: Set<Element>;
   #leadsToFloating: Set<Element> | undefined;
   #table: { grid: ColumnGrid; leadsToFirstRow: Element[] } = { grid: new ColumnGrid(), leadsToFirstRow: [] };
@@ -97,7 +96,10 @@ export class Walk {
     noteCodeEditor(element, style);
 
     const isBlock =
-      (!display.startsWith('inline') && display !== 'contents' && !display.startsWith('ruby')) ||
+      (!display.startsWith('inline') &&
+        display !== 'contents' &&
+        !display.startsWith('ruby') &&
+        !isPlacedWord(element, style)) ||
       element.localName === 'text';
     const apart = () =>
       isBlock ? this.writer.endParagraph() : display.startsWith('inline-') && this.writer.addSpace();
@@ -168,19 +170,8 @@ export class Walk {
       if (node instanceof Element) this.#element(node, inner);
       else if (!(node instanceof Text) || inner.named) continue;
       else if (!/\S/.test(node.data)) this.writer.addSpace(keepsNewlines(visit.style) ? node.data : ' ');
-      else if ((readable ??= this.#showsText(visit, inner))) this.#text(node, visit, inner);
+      else if ((readable ??= showsText(element, visit.style, inner.background))) this.#text(node, visit, inner);
     }
-  }
-
-  #showsText({ element, style }: Visit, inner: Surroundings): boolean {
-    if (style.visibility !== 'visible') return false;
-    if (element instanceof SVGElement) return true;
-    if (isUnreadable(style))
-      return (
-        parseFloat(style.fontSize) >= 4 &&
-        lineageOf(element).some((at) => getComputedStyle(at).backgroundClip.includes('text'))
-      );
-    return !looksAlike(style.color, inner.background) || mayHaveLayerBehind(element);
   }
 
   #text(node: Text, { element, style, box: outerBox }: Visit, inner: Surroundings): void {
@@ -246,7 +237,7 @@ export class Walk {
       !isOffPage(control.getBoundingClientRect(), around.scrolled);
     const standsIn =
       !drawn &&
-      control.matches(LABEL_STANDS_IN) &&
+      (control.matches(LABEL_STANDS_IN) || (control.matches('input[role=combobox]') && isShown(control))) &&
       this.#canBeSeen(visit) &&
       labelsOf(control).find(isShown) === element;
     if (standsIn) this.#addControl(control, roleOf(control), visit);
@@ -309,7 +300,7 @@ export class Walk {
       this.#element(cell, inner);
       writer.endParagraph();
       return writer.lines.length > first || cell.checkVisibility()
-        ? { cell, text: textOfCell(writer.lines.slice(first)) }
+        ? { cell, text: textOfCell(cell, writer.lines.slice(first)) }
         : [];
     });
     const lines = writer.lines.slice(start);

@@ -28,7 +28,8 @@ export function hintOf(element: Element, role: string): string | undefined {
   const own = ['name', 'data-testid', 'id']
     .map((name) => element.getAttribute(name))
     .filter((value) => !GENERATED.test(value ?? ''));
-  const icon = element.querySelector('svg[class],i[class],img[src],use');
+  // The icons in a drop area belong to what lies in it.
+  const icon = role === 'droparea' ? null : element.querySelector('svg[class],i[class],img[src],use');
   const picture = icon?.getAttribute('data-testid') ?? icon?.getAttribute('href') ?? icon?.getAttribute('src');
   // A field's classes only style it.
   const looks =

@@ -8,6 +8,9 @@ const FEWEST_DELEGATED = 3;
 /** The middle of anything this big is not where its words are. */
 const WORKSPACE_SHARE = 0.4;
 
+/** An app that takes files dropped anywhere is not a place to drop things. */
+const WHOLE_PAGE_SHARE = 0.9;
+
 const words = (list: string) => new Set(list.split(' '));
 
 export const TOGGLE_ROLES = words('checkbox radio switch menuitemcheckbox menuitemradio');
@@ -105,10 +108,17 @@ export function behaviourOf(
   const ownCursor = cursor === inheritedCursor ? '' : cursor;
   if (element.getAttribute('draggable') === 'true' || ownCursor === 'grab' || ownCursor === 'move') return 'draggable';
   if (ownCursor === 'pointer' || element.hasAttribute('onclick')) return 'clickable';
-  const list = element.localName === 'li' ? element.parentElement : null;
-  if (signal(SIGNAL.takesClicks, element) || (list && signal(SIGNAL.takesClicks, list)))
-    return listensForOthers(element) ? undefined : 'clickable';
-  return element.hasAttribute('ondrop') || signal(SIGNAL.takesDrops, element) ? 'droparea' : undefined;
+  const list = element.parentElement;
+  const isItem = list && (element.localName === 'li' || isListOfLikes(list)) && signal(SIGNAL.takesClicks, list);
+  if (isItem || signal(SIGNAL.takesClicks, element)) return listensForOthers(element) ? undefined : 'clickable';
+  const takesDrops = element.hasAttribute('ondrop') || signal(SIGNAL.takesDrops, element);
+  return takesDrops && shareOfViewport(element) < WHOLE_PAGE_SHARE ? 'droparea' : undefined;
+}
+
+/** A list that is not marked up as one: its first and last children are built alike. */
+function isListOfLikes({ firstElementChild: first, lastElementChild: last }: Element): boolean {
+  const kind = first?.classList[0];
+  return kind !== undefined && first !== last && first?.localName === 'div' && last?.classList[0] === kind;
 }
 
 export const holdsControl = (element: Element): boolean =>
@@ -119,7 +129,11 @@ export const holdsControl = (element: Element): boolean =>
 function listensForOthers(element: Element): boolean {
   const isWorkspace = () => shareOfViewport(element) > WORKSPACE_SHARE && /\S/.test(element.textContent);
   return (
-    element.matches('ul,ol') || isWorkspace() || holdsControl(element) || clickablesInside(element) >= FEWEST_DELEGATED
+    element.matches('ul,ol') ||
+    isListOfLikes(element) ||
+    isWorkspace() ||
+    holdsControl(element) ||
+    clickablesInside(element) >= FEWEST_DELEGATED
   );
 }
 

@@ -1,7 +1,7 @@
 import type { Line } from '../../protocol.ts';
 import { lineageOf } from '../dom/flat-tree.ts';
 import { codeEditorOf, drawnText } from './code-editors.ts';
-import { clip, contentOf, isNamedByContent, tidy } from './names.ts';
+import { clip, contentOf, isNamedByContent, labelsOf, tidy } from './names.ts';
 import { FIELD_ROLES, TOGGLE_ROLES, isEditor } from './roles.ts';
 
 const OPTIONS_LISTED = 12;
@@ -66,21 +66,42 @@ export function valueOf(element: Element): string {
   return element.getAttribute('aria-valuetext') ?? element.getAttribute('aria-valuenow') ?? contentOf(element);
 }
 
+const CURRENT_CLASS = /(^|\s)(is-|[a-z-]+--)?(active|selected|current)(\s|$)/;
+const DISABLED_CLASS = /(^|\s)(is-|[a-z-]+--)?disabled(\s|$)/;
+
+/** Many pages mark the open tab or a dead link with nothing but a class, on the link or on its list item. */
+function classesOf(element: Element, role: string): string {
+  if (!/^(link|button|clickable|tab)$/.test(role)) return '';
+  const isItem = element.parentElement?.localName === 'li' && !element.previousElementSibling;
+  return `${element.getAttribute('class')} ${isItem ? element.parentElement.getAttribute('class') : ''}`;
+}
+
+function isStruckOut(element: Element, role: string): boolean {
+  const only = element.firstChild === element.lastChild ? element.firstElementChild : null;
+  return [element, ...(TOGGLE_ROLES.has(role) ? labelsOf(element) : only ? [only] : [])].some((at) =>
+    getComputedStyle(at).textDecorationLine.includes('line-through'),
+  );
+}
+
 function statesOf(element: Element, role: string): string[] {
   const aria = (name: string) => element.getAttribute(`aria-${name}`);
   const input = element instanceof HTMLInputElement ? element : undefined;
   const details = element.localName === 'summary' ? element.closest('details') : null;
   const expanded = details ? String(details.open) : aria('expanded');
   const mixed = input?.indeterminate || aria('checked') === 'mixed';
+  const classes = classesOf(element, role);
+  const looksCurrent =
+    CURRENT_CLASS.test(classes) && !element.matches('[aria-selected],[aria-pressed],[aria-expanded],[aria-current]');
   const states = [
     input && !PLAIN_INPUT_TYPES.includes(input.type) && `type=${input.type}`,
     isSecret(element) && (input?.value ? 'filled' : 'empty'),
     TOGGLE_ROLES.has(role) && (mixed ? 'mixed' : isChecked(element) ? 'checked' : 'unchecked'),
     aria('pressed') === 'true' && 'pressed',
     aria('selected') === 'true' && 'selected',
-    ![null, 'false', ''].includes(aria('current')) && 'current',
+    (![null, 'false', ''].includes(aria('current')) || looksCurrent) && 'current',
+    isStruckOut(element, role) && 'struck-out',
     expanded === 'true' ? 'expanded' : expanded === 'false' && 'collapsed',
-    (element.matches(':disabled') || aria('disabled') === 'true') && 'disabled',
+    (element.matches(':disabled') || aria('disabled') === 'true' || DISABLED_CLASS.test(classes)) && 'disabled',
     (element.hasAttribute('readonly') || aria('readonly') === 'true') && 'readonly',
     (element.hasAttribute('required') || aria('required') === 'true') && 'required',
     (element.matches(':user-invalid') || aria('invalid') === 'true') && 'invalid',

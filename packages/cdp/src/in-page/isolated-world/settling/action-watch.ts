@@ -28,23 +28,32 @@ export const watch = {
   target: undefined as Element | undefined,
   /** How the value of each field that was filled is read back, by its id. */
   filled: new Map<number, () => FieldValue | undefined>(),
+  /** The fields that failed their form's checks. */
+  invalid: new Map<EventTarget | null, Event>(),
   scrolled: false,
   download: false,
   active: false,
 };
 
+/** What has changed since a field got the focus. */
+const sinceMark = new Set<Element>();
 const observer = new MutationObserver(record);
 
 function record(mutations: MutationRecord[]): void {
   for (const { type, target, addedNodes, attributeName, oldValue } of mutations) {
     if (attributeName === 'type' && oldValue === 'password') rememberPasswordField(target as Element);
-    if (watch.changed.size >= MOST_CHANGES_KEPT) continue;
+    if (sinceMark.size >= MOST_CHANGES_KEPT) continue;
     if (type === 'attributes' && (target as Element).getAttribute(attributeName ?? '') === oldValue) continue;
     for (const node of type === 'childList' ? addedNodes : [target]) {
       const element = node instanceof Element ? node : parentOf(node);
-      if (element) watch.changed.add(element);
+      if (element) sinceMark.add(element);
+      if (element && watch.changed.size < MOST_CHANGES_KEPT) watch.changed.add(element);
     }
   }
+}
+
+function noteInvalid(event: Event): void {
+  if (watch.active) watch.invalid.set(event.target, event);
 }
 
 export const runningAnimations = (): Animation[] =>
@@ -58,16 +67,19 @@ export function watchShadowRoots(roots: ShadowRoot[]): void {
 
 export function beginAction(): void {
   observer.disconnect();
+  sinceMark.clear();
   Object.assign(watch, {
     changed: new Set(),
     earlierAnimations: new Set(runningAnimations()),
     target: undefined,
     filled: new Map(),
+    invalid: new Map(),
     scrolled: false,
     download: false,
     active: true,
   });
   for (const root of [document, ...watch.shadowRoots]) {
+    root.addEventListener('invalid', noteInvalid, true);
     observer.observe(root, {
       subtree: true,
       childList: true,
@@ -79,16 +91,23 @@ export function beginAction(): void {
   signal(SIGNAL.begin);
 }
 
-export function changedSoFar(): Element[] {
+function stillInPage(changed: Set<Element>): Element[] {
   record(observer.takeRecords());
-  return [...watch.changed].filter((element) => element.isConnected);
+  return [...changed].filter((element) => element.isConnected);
 }
+
+export function markChanges(): void {
+  record(observer.takeRecords());
+  sinceMark.clear();
+}
+
+export const changedSinceMark = (): Element[] => stillInPage(sinceMark);
 
 /** The parts of the page that the action changed. */
 export function changedParts(): Set<Element> {
   const isSmall = (element: Element) => !element.getElementsByTagName('*')[MOST_ELEMENTS_IN_A_CHANGE];
   return new Set(
-    changedSoFar().filter(
+    stillInPage(watch.changed).filter(
       (element) => element !== document.body && element !== document.documentElement && isSmall(element),
     ),
   );
@@ -96,7 +115,14 @@ export function changedParts(): Set<Element> {
 
 export function finishAction(): void {
   observer.disconnect();
-  Object.assign(watch, { changed: new Set(), earlierAnimations: new Set(), target: undefined, active: false });
+  sinceMark.clear();
+  Object.assign(watch, {
+    changed: new Set(),
+    earlierAnimations: new Set(),
+    invalid: new Map(),
+    target: undefined,
+    active: false,
+  });
   signal(SIGNAL.end);
 }
 

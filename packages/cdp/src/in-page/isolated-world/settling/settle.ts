@@ -1,7 +1,8 @@
 import { SIGNAL, type Settled } from '../../protocol.ts';
 import { pageRunsScripts, signal } from '../dom/bridge.ts';
-import { documentRoots, isWithin, nodesInside, parentOf } from '../dom/flat-tree.ts';
+import { documentRoots, focusedElement, isWithin, nodesInside, parentOf } from '../dom/flat-tree.ts';
 import { isShown } from '../reading/visibility.ts';
+import { describe } from '../semantics/names.ts';
 import { CONTROL_SELECTOR } from '../semantics/roles.ts';
 import { runningAnimations, watch } from './action-watch.ts';
 
@@ -96,5 +97,14 @@ export async function settle(limitMs: number): Promise<Settled> {
       await pause(POLL_MS);
     }
   }
-  return { busy, waited, download: watch.download, closing: window.closed };
+  return { busy, waited, download: watch.download, closing: window.closed, complaint: complaint() };
+}
+
+/** The browser focuses the first field that stops a form, and draws a bubble there which is no part of the page. */
+function complaint(): Settled['complaint'] {
+  const field = watch.invalid.size > 0 ? focusedElement() : undefined;
+  if (!field || watch.invalid.get(field)?.defaultPrevented !== false || !('validationMessage' in field))
+    return undefined;
+  const message = String(field.validationMessage);
+  return message ? { field: describe(field), message } : undefined;
 }

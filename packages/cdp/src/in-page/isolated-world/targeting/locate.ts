@@ -1,11 +1,11 @@
 import type { Line, Matches, Query } from '../../protocol.ts';
-import { allRoots, lineageOf } from '../dom/flat-tree.ts';
+import { allRoots, findInside, lineageOf } from '../dom/flat-tree.ts';
 import { elementOf } from '../dom/node-ids.ts';
 import { listing } from '../reading/read.ts';
 import { isShown } from '../reading/visibility.ts';
 import { clip, contentOf, describe, labelsOf, tidy } from '../semantics/names.ts';
-import { FIELD_ROLES, TOGGLE_ROLES } from '../semantics/roles.ts';
-import { mentionsOf } from './mentions.ts';
+import { FIELD_ROLES, TOGGLE_ROLES, isControlRole, roleOf } from '../semantics/roles.ts';
+import { inContext, mentionsOf } from './mentions.ts';
 
 const MOST_LISTED = 8;
 const NO_MATCH: Matches = { tier: 99, count: 0, found: [], hidden: 0 };
@@ -22,19 +22,18 @@ export const loosely = (text: string): string =>
 export function locate(query: Query, includeHidden = false): Matches {
   if ('selector' in query) return bySelector(query.selector, includeHidden);
   const mentions = mentionsOf(Object.values(query).join());
-  const found = mentions && among(listing(mentions), query);
-  // A word may be split over several elements.
-  return found?.count ? found : among(listing(), query);
+  // The words before a field may be in a block of their own.
+  return among(listing('label' in query ? inContext(mentions) : mentions), query);
 }
 
 function among(lines: Line[], query: Exclude<Query, { selector: string }>): Matches {
-  if ('option' in query)
-    return byText(
-      lines.filter(({ role }) => /^(option|menuitem|treeitem)/.test(role)),
-      query.option,
-    );
+  if ('option' in query) return byText(lines.filter(isOnOffer), query.option);
   return 'text' in query ? byText(lines, query.text) : byLabel(lines, query.label);
 }
+
+/** A closed list may show its choice as an option too. */
+const isOnOffer = ({ id, role }: Line) =>
+  /^(option|menuitem|treeitem)/.test(role) && !elementOf(id)?.closest('[role=combobox][aria-expanded=false]');
 
 function matches(tier: number, elements: Element[], hidden = 0): Matches {
   const unique = [...new Set(elements)];
@@ -122,9 +121,16 @@ function byText(lines: Line[], text: string): Matches {
       ),
     () =>
       holders().filter((element) => loosely(element.textContent) === wanted && !element.closest('h1,h2,h3,h4,h5,h6')),
-    () => innermost(elementsOf(controls)),
+    () => innermost(elementsOf(controls)).map((control) => partNamed(control, wanted)),
     holders,
   ]);
+}
+
+/** A box that only listens may act on whichever of its parts is pressed, so the words themselves are aimed at. */
+function partNamed(control: Element, wanted: string): Element {
+  if (isControlRole(roleOf(control))) return control;
+  const part = findInside(control, (inner) => containsWords(loosely(inner.textContent), wanted) && isShown(inner));
+  return part ? smallestHolder(part, wanted) : control;
 }
 
 function smallestHolder(start: Element, wanted: string): Element {
@@ -142,7 +148,11 @@ function smallestHolder(start: Element, wanted: string): Element {
 function byLabel(lines: Line[], label: string): Matches {
   const wanted = loosely(label);
   const isField = (line: Line) => FIELD_ROLES.has(line.role) || TOGGLE_ROLES.has(line.role);
-  const fields = lines.filter(isField);
+  // An open list has the name of the field that it drops from.
+  const names = new Set(lines.filter(({ role }) => role === 'combobox').map(({ name }) => name));
+  const fields = lines.filter(
+    (line) => isField(line) && !(line.role === 'listbox' && line.name && names.has(line.name)),
+  );
   const named = (candidates: Line[]) => elementsOf(candidates.filter((line) => loosely(line.name) === wanted));
   const hasAttribute = (element: Element) =>
     ['placeholder', 'name', 'id'].some((name) => loosely(element.getAttribute(name) ?? '') === wanted);
@@ -157,7 +167,18 @@ function byLabel(lines: Line[], label: string): Matches {
     () => named(fields),
     () => named(lines.filter((line) => line.role === 'group' || line.role === 'radiogroup')),
     () => elementsOf(fields).filter(hasAttribute),
+    () => standInsFor(wanted, elementsOf(lines.filter((line) => isField(line) || line.role === 'iframe'))),
     () => elementsOf(lines.flatMap(follows)),
     () => elementsOf(fields.filter((line) => containsWords(loosely(line.name), wanted))),
   ]);
+}
+
+/** An editor hides the text area that its label names, and is drawn after it, toolbar first. */
+function standInsFor(wanted: string, fields: Element[]): Element[] {
+  return [...document.querySelectorAll('textarea')]
+    .filter((area) => !isShown(area) && labelsOf(area).some((label) => loosely(label.textContent) === wanted))
+    .flatMap(
+      ({ nextElementSibling: editor }) =>
+        fields.find((field) => editor?.contains(field) && !field.matches('input,select,[role=combobox]')) ?? [],
+    );
 }

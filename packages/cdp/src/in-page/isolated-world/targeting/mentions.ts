@@ -5,9 +5,17 @@ import { CONTROL_SELECTOR } from '../semantics/roles.ts';
 const LONG_PAGE = 2000;
 const MOST_MENTIONS = 400;
 const MOST_ELEMENTS_THAT_FOLLOW = 200;
-const NAMING_ATTRIBUTES = ['aria-label', 'title', 'alt', 'placeholder', 'value'];
-/** These can be named by text that is somewhere else. */
-const NAMED_FROM_AFAR = 'input,select,textarea,[aria-labelledby]';
+const NAMING_ATTRIBUTES = [
+  'aria-label',
+  'title',
+  'alt',
+  'placeholder',
+  'aria-placeholder',
+  'data-placeholder',
+  'aria-valuetext',
+];
+const HINTING_ATTRIBUTES = ['name', 'id', 'data-testid', 'href', 'src', 'class'];
+const FIELDS = 'input,select,textarea';
 
 /**
  * The few parts of a long page that may show this text, found without laying anything out.
@@ -21,7 +29,8 @@ export function mentionsOf(text: string): Set<Element> | undefined {
   const roots = allRoots();
   for (const word of words) {
     const found = roots.flatMap((root) => mentionsIn(root, word));
-    if (found.length <= MOST_MENTIONS) return new Set(found.map(partAround));
+    if (found.length === 0) found.push(...roots.flatMap((root) => hintsIn(root, word)));
+    if (found.length <= MOST_MENTIONS) return new Set([...found, ...found.flatMap(namedBy)].map(partAround));
   }
   return undefined;
 }
@@ -32,20 +41,52 @@ export function inContext(parts: Set<Element> | undefined): Set<Element> | undef
   const headings = [...document.querySelectorAll('h1,h2,h3,h4,h5,h6,[role=heading]')];
   const isShort = (next: Element) => !next.getElementsByTagName('*')[MOST_ELEMENTS_THAT_FOLLOW];
   const following = [...parts].flatMap((part) => part.nextElementSibling ?? []).filter(isShort);
-  return new Set([...parts, ...headings, ...following]);
+  return new Set([...parts, ...(parts.size > 0 ? headings : []), ...following]);
 }
 
-const withoutAccents = (text: string) =>
-  (/[^ -~\s]/.test(text) ? text.normalize('NFKD').replace(/\p{M}/gu, '') : text).toLowerCase();
+const bare = (text: string) =>
+  (/[^ -~\s]/.test(text) ? text.normalize('NFKD').replace(/[\p{M}\u00ad\u200b\ufeff]/gu, '') : text).toLowerCase();
 
-function mentionsIn(root: Document | ShadowRoot, word: string): Node[] {
-  const inAttributes = NAMING_ATTRIBUTES.map((name) => `[${name}*="${word}" i]`);
-  const found: Node[] = [...root.querySelectorAll([NAMED_FROM_AFAR, ...inAttributes].join())];
-  const bare = withoutAccents(word);
+function mentionsIn(root: Document | ShadowRoot, written: string): Node[] {
+  const word = bare(written);
+  const says = (text: string | null) => text !== null && bare(text).includes(word);
+  const named = [...root.querySelectorAll(NAMING_ATTRIBUTES.map((name) => `[${name}]`).join())].filter((element) =>
+    NAMING_ATTRIBUTES.some((name) => says(element.getAttribute(name))),
+  );
+  const fields = [...root.querySelectorAll<HTMLInputElement>(FIELDS)].filter((field) =>
+    says([field.value, field.name, field.id, /^(submit|reset)$/.exec(field.type)?.[0]].join(' ')),
+  );
+  return [...named, ...fields, ...textsWith(root, word)];
+}
+
+/** The text nodes in which the word ends, which may have begun in earlier ones. */
+function textsWith(root: Document | ShadowRoot, word: string): Node[] {
+  const found: Node[] = [];
   const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
-  for (let node; found.length <= MOST_MENTIONS && (node = walker.nextNode());)
-    if (withoutAccents((node as Text).data).includes(bare)) found.push(node);
+  let carried = '';
+  for (let node; found.length <= MOST_MENTIONS && (node = walker.nextNode());) {
+    const text = carried + bare((node as Text).data);
+    if (text.includes(word)) found.push(node);
+    carried = word.length > 1 ? text.slice(1 - word.length) : '';
+  }
   return found;
+}
+
+const hintsIn = (root: Document | ShadowRoot, word: string): Node[] => [
+  ...root.querySelectorAll(HINTING_ATTRIBUTES.map((name) => `[${name}*="${word}" i]`).join()),
+];
+
+/** The controls that take their name from this text, wherever they are. */
+function namedBy(node: Node): Element[] {
+  const root = node.getRootNode() as Document | ShadowRoot;
+  return lineageOf(node)
+    .slice(0, 4)
+    .flatMap((element) => {
+      const id = element.getAttribute('id');
+      const control = element instanceof HTMLLabelElement ? element.control : null;
+      const named = id ? root.querySelectorAll(`[aria-labelledby~="${CSS.escape(id)}"]`) : [];
+      return [...(control ? [control, control.nextElementSibling ?? control] : []), ...named];
+    });
 }
 
 /** The row, the control or the paragraph whose line the node is a part of. */
