@@ -49,7 +49,7 @@ async function measure(
   await viewer.run('takeWheel');
   await sleep(1200);
   if (!brief) {
-    for (const ms of await viewer.run('clicks', MARKER, 4 * rounds)) add(ROW.click, ms);
+    for (const ms of await viewer.run('clicks', MARKER, 8 * rounds)) add(ROW.click, ms);
     await sleep(1000);
     add(ROW.still, (await cores(() => sleep(3000)))[0].total);
   }

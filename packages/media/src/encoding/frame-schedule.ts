@@ -4,8 +4,13 @@ import type { EncodeRequest } from '../processes/protocol.ts';
 /** However many viewers ask, key frames, which are large, are at least this far apart. */
 export const KEY_FRAME_GAP_MS = 250;
 const STILL_AFTER_MS = 120;
-/** Moving text is legible at the first; the second is reached when the bit rate is used up. */
-const MOVING = { finest: 42, coarsest: 63 };
+/**
+ * A new picture's quantizer. In lasting motion a finer one spends half of its bits on the JPEGs' own noise, and text is
+ * legible without them. Either rises to the coarsest as the bit rate is used up.
+ */
+const QUANTIZER = { change: 42, motion: 55, coarsest: 63 };
+/** So many pictures in a row, each before the last was still, are motion. */
+const MOTION_AFTER_FRAMES = 3;
 /** A still picture is encoded again at each of these, in steps so that a click need not wait behind one huge frame. */
 const SHARPENING = [26, 12] as const;
 /** How far the stream may run ahead of its bit rate before frames are left out. */
@@ -36,6 +41,8 @@ export class FrameSchedule {
   #repeats = 0;
   /** How many have been encoded since the last of layer 0. */
   #sinceBase = 0;
+  /** How many pictures have come since the last still one. */
+  #changes = 0;
   #changedAt = -Infinity;
   #encodedAt = -Infinity;
   #keyFrameAt = -Infinity;
@@ -52,6 +59,7 @@ export class FrameSchedule {
     if (jpeg === this.#jpeg) return;
     this.#jpeg = jpeg;
     this.#isNew = true;
+    this.#changes = now - this.#changedAt < STILL_AFTER_MS ? this.#changes + 1 : 1;
     this.#changedAt = now;
   }
 
@@ -114,6 +122,7 @@ export class FrameSchedule {
 
   #movingQuantizer(now: number): number {
     const pressure = Math.min(1, this.#bits.leadMs(now) / BURST_MS);
-    return Math.round(MOVING.finest + pressure * (MOVING.coarsest - MOVING.finest));
+    const finest = this.#changes >= MOTION_AFTER_FRAMES ? QUANTIZER.motion : QUANTIZER.change;
+    return Math.round(finest + pressure * (QUANTIZER.coarsest - finest));
   }
 }
