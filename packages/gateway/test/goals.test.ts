@@ -91,8 +91,8 @@ it('serves the audit log, with refusals by role, to the facilitator and after th
 });
 
 describe('browser_AchieveGoal over MCP', () => {
-  async function connect(options) {
-    const served = await fakeGateway();
+  async function connect(options, existing?) {
+    const served = existing ?? (await fakeGateway());
     const client = new Client({ name: 'test', version: '1' }, { versionNegotiation: { mode: 'auto' }, ...options });
     const requestInit = { headers: { authorization: `Bearer ${served.Tokens.Agent}` } };
     await client.connect(
@@ -123,9 +123,20 @@ describe('browser_AchieveGoal over MCP', () => {
     expect((await (await connect()).achieve()).content[0].text).toContain('"false,false"');
   });
 
-  it('stops the goal when the call is cancelled', async () => {
+  it("leaves an older client's call alone when another cancels its own of the same number", async () => {
     fakeGoalEngine(oneStepThenWait);
-    const { handle, achieve } = await connect();
+    const first = await connect({ versionNegotiation: { mode: 'legacy' } });
+    const second = await connect({ versionNegotiation: { mode: 'legacy' } }, first);
+    const achieving = first.achieve();
+    await expect.poll(() => first.handle.State.Goal?.Status).toBe('Running');
+    await second.client.transport.send({ jsonrpc: '2.0', method: 'notifications/cancelled', params: { requestId: 1 } });
+    await first.handle.Goals.Stop(undefined, 'The host stopped it.');
+    expect((await achieving).content[0].text).toContain('The host stopped it.');
+  });
+
+  it.each(['auto', 'legacy'])('stops the goal when a call is cancelled, in %s mode', async (mode) => {
+    fakeGoalEngine(oneStepThenWait);
+    const { handle, achieve } = await connect({ versionNegotiation: { mode } });
     const cancel = new AbortController();
     await expect(achieve({ signal: cancel.signal, onprogress: () => cancel.abort() })).rejects.toThrow(/abort/i);
     await expect.poll(() => handle.State.Goal.Status).toBe('Cancelled');

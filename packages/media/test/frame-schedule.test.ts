@@ -31,6 +31,11 @@ test('a picture too rich for the bit rate gets coarser, and then slower', () => 
   expect(taken.length / 10).toBeCloseTo(10, 0);
 });
 
+test('lasting motion is coarser than the change that begins it', () => {
+  const quantizers = play(200, (schedule, now) => now % 40 === 0 && schedule.show(`picture ${now}`, now));
+  expect(quantizers.map(({ quantizer }) => quantizer)).toEqual([42, 42, 55, 55, 55]);
+});
+
 test('a flood of key frame requests is rate-limited, and the last is still honoured', () => {
   const keys = play(2000, (schedule, now) => {
     schedule.show('still', now);

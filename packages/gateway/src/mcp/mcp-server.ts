@@ -19,7 +19,7 @@ const approvalSchema = z.object({ approve: z.boolean() });
 const screenshotSchema = z.looseObject({ ScreenshotBase64: z.string() });
 
 /** The channel's tools over MCP. The channel checks arguments itself, and more forgivingly than the SDK would. */
-export function createMcpServer(channel: ToolChannel): McpServer {
+export function createMcpServer(channel: ToolChannel, cancelled?: AbortSignal): McpServer {
   const mcp = new McpServer(
     { name: 'wheelhouse', version: VERSION },
     { instructions: INSTRUCTIONS, inputRequired: { maxRounds: 100 } },
@@ -46,7 +46,7 @@ export function createMcpServer(channel: ToolChannel): McpServer {
       return toMcpResult(params.name, { Success: false, Output: 'That question has expired. Call the tool again.' });
     const progressToken = params._meta?.progressToken;
     const turning = await call.follow({
-      signal: mcpReq.signal,
+      signal: cancelled ? AbortSignal.any([mcpReq.signal, cancelled]) : mcpReq.signal,
       onProgress(progress, message) {
         if (progressToken === undefined) return;
         // A client that has gone cancels the call by its signal.
