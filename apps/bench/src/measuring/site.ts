@@ -4,8 +4,11 @@ import { readFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { extname, join } from 'node:path';
+import { WORKBENCH } from '../calls/tool-tour.ts';
 
 const LARGE_PAGE = 'library/stdtypes.html';
+/** Only the calls suite opens this one, so nothing else has been tuned to it. */
+const OTHER_LARGE_PAGE = 'library/os.html';
 const TYPES: Record<string, string | undefined> = {
   '.css': 'text/css',
   '.js': 'text/javascript',
@@ -28,6 +31,9 @@ export interface Site {
   small(visit: number): string;
   large(visit: number): string;
   ledger(elements: number, visit: number): string;
+  workbench(large: boolean): string;
+  /** A megabyte, as an attachment. */
+  download: string;
   close(): void;
 }
 
@@ -38,6 +44,7 @@ export async function serveSite(docsDir: string): Promise<Site> {
       `${join(docsDir, LARGE_PAGE)} is missing. Install Debian's python3.11-doc, or give Python's HTML documentation with --docs.`,
     );
   }
+  const chapter = (await readFile(join(docsDir, OTHER_LARGE_PAGE), 'utf8')).replace(/^.*?<body>/s, '');
   const server = createServer((request, response) => {
     const { pathname, searchParams } = new URL(request.url ?? '/', 'http://site');
     const send = (body: string | Buffer) =>
@@ -45,6 +52,10 @@ export async function serveSite(docsDir: string): Promise<Site> {
     const start = `<!doctype html><title>Sample</title><link rel="icon" href="data:,"><h1>Visit ${Number(searchParams.get('visit'))}.</h1>`;
     if (pathname === '/small') send(start + controls);
     else if (pathname === '/ledger') send(start + ledger(Number(searchParams.get('elements'))));
+    else if (pathname === '/workbench')
+      send(start.replace('Sample', 'Workbench') + WORKBENCH + (searchParams.has('large') ? chapter : ''));
+    else if (pathname === '/download')
+      response.writeHead(200, { 'content-disposition': 'attachment' }).end(Buffer.alloc(1024 ** 2));
     else readFile(join(docsDir, pathname)).then(send, () => response.writeHead(404).end());
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
@@ -53,6 +64,8 @@ export async function serveSite(docsDir: string): Promise<Site> {
     small: (visit) => `${url}/small?visit=${visit}`,
     large: (visit) => `${url}/${LARGE_PAGE}?visit=${visit}`,
     ledger: (elements, visit) => `${url}/ledger?elements=${elements}&visit=${visit}`,
+    workbench: (large) => `${url}/workbench${large ? '?large' : ''}`,
+    download: `${url}/download`,
     close: () => server.close().closeAllConnections(),
   };
 }

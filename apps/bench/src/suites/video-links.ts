@@ -4,12 +4,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { DEFAULT_PROVIDER_NAME } from '@wheelhouse/base';
 import { registerBuiltInDrivers } from '@wheelhouse/cdp';
-import type { VideoCodec } from '@wheelhouse/media';
+import type { TurnOptions, VideoCodec } from '@wheelhouse/media';
 import { RemoteBrowserEngine } from '@wheelhouse/server';
 import which from 'which';
 import type { Bench } from '../measuring/bench.ts';
+import { mustShow } from '../measuring/samples.ts';
 import { Figures, targetsTable } from '../video/figures.ts';
 import { MARKER, SCROLL_SWITCH, proseOf, servePages } from '../video/pages.ts';
+import { withRelay } from '../video/relay.ts';
 import { wheelhouseStream } from '../video/streams.ts';
 import { TestHosts } from '../video/test-hosts.ts';
 import { launchViewers, openViewer, type Viewer } from '../video/viewers.ts';
@@ -21,6 +23,7 @@ const LOSS = '3% loss';
 const FREEZE = 'longest freeze, ms';
 /** How long a link's rate is given to settle. */
 const ADAPT_MS = 7000;
+const MEDIA_PORT = 40_000;
 
 interface Job {
   id: number;
@@ -31,8 +34,11 @@ interface Job {
 
 /** The screen share over shaped links. The measuring is done by this same file, run on the server's test host. */
 export default async function videoLinks({ site, chrome, rounds }: Bench): Promise<string> {
-  if (process.getuid?.() !== 0 || !['ip', 'tc', 'nft'].every((name) => which.sync(name, { nothrow: true })))
-    return 'Not run: it needs Linux, root, iproute2 and nftables.';
+  if (
+    process.getuid?.() !== 0 ||
+    !['ip', 'tc', 'nft', 'turnserver'].every((name) => which.sync(name, { nothrow: true }))
+  )
+    return 'Not run: it needs Linux, root, iproute2, nftables and coturn.';
   const job: Job = { id: process.pid, chrome, rounds, prose: await proseOf(site.large(0)) };
   const hosts = new TestHosts(job.id);
   try {
@@ -98,9 +104,30 @@ async function onServerHost({ id, chrome, prose, rounds }: Job): Promise<string>
     await stream.close();
   }
 
+  /** A viewer behind a firewall, which must end up on `path`. */
+  async function getThrough(link: string, path: string, turn?: TurnOptions): Promise<void> {
+    const stream = await wheelhouseStream(engine, `${pages.url}/text`, 'VP8', { port: MEDIA_PORT, turn });
+    const viewer = await openViewer(far, pages.url);
+    const { picture, track } = await viewer.run('join', stream.target, path === 'webrtc');
+    await viewer.run('takeWheel');
+    await viewer.run('click', SCROLL_SWITCH);
+    await sleep(2000);
+    figures.add(`${link}: join, ms`, VP8, path === 'webrtc' ? track : picture);
+    figures.add(`${link}: frames a second`, VP8, (await viewer.run('watch', 3000)).fps);
+    mustShow(String(await viewer.run('path')), path);
+    await viewer.close();
+    await stream.close();
+  }
+
   try {
     await measure(VP8, 'VP8');
     await measure(JPEG);
+    hosts.shape(100_000);
+    hosts.block(MEDIA_PORT, 'udp');
+    await getThrough('UDP blocked, so over TCP', 'webrtc');
+    hosts.block(MEDIA_PORT, 'tcp');
+    await getThrough('Port blocked, so over the WebSocket', 'websocket');
+    await withRelay(hosts.serverAddress, (turn) => getThrough('Port blocked, so through coturn', 'webrtc', turn));
   } finally {
     await Promise.all([far.close(), near.close(), engine.Close()]);
     pages.close();

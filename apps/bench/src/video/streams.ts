@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { startGateway } from '@wheelhouse/gateway';
-import { MediaServer, type VideoCodec } from '@wheelhouse/media';
+import { MediaServer, type MediaServerOptions, type VideoCodec } from '@wheelhouse/media';
 import type { RemoteBrowserEngine, RemoteBrowserSessionHandle } from '@wheelhouse/server';
 import { agentBrowserBinary, installPeers } from '../peers/install.ts';
 import type { Target } from './probe.ts';
@@ -27,9 +27,10 @@ export async function wheelhouseStream(
   engine: RemoteBrowserEngine,
   StartUrl: string,
   codec?: VideoCodec,
+  more: Partial<MediaServerOptions> = {},
 ): Promise<Stream> {
   const { hostname: host, origin } = new URL(StartUrl);
-  const media = codec && new MediaServer({ listenIp: host, codec });
+  const media = codec && new MediaServer({ listenIp: host, codec, ...more });
   await media?.start();
   const consoleDir = resolve('dist/assets/console');
   const gateway = await startGateway({

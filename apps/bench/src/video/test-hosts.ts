@@ -46,6 +46,12 @@ export class TestHosts {
     }
   }
 
+  /** From now on the viewer cannot reach this port of the server, as behind a strict firewall. */
+  block(port: number, protocol: 'udp' | 'tcp'): void {
+    const drop = `iifname wire ${protocol} dport ${port} drop;`;
+    run(this.onServer, 'nft -f -', `table ip wall { chain in { type filter hook input priority 0; ${drop} }; }\n`);
+  }
+
   remove(): void {
     const present = run([], 'ip netns list');
     for (const name of this.#names) if (present.includes(name)) run([], `ip netns delete ${name}`);
