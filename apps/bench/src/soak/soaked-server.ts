@@ -10,6 +10,8 @@ import { descendantsOf } from '../../../../fixtures/src/processes.ts';
 /** Loaded into the server, so that it can be asked for its memory after a collection. */
 const PROBE = `process.on('message', () => { gc(); gc(); process.send(process.memoryUsage()); }); process.channel.unref();`;
 
+const EXIT_DEADLINE_MS = 30_000;
+
 export interface SoakedServer {
   admin: WheelhouseClient;
   pid: number;
@@ -53,11 +55,13 @@ export async function startServer(chrome: string): Promise<SoakedServer> {
     async stop() {
       const children = descendantsOf(pid).map((found) => found.pid);
       child.kill('SIGINT');
+      const deadline = setTimeout(() => child.kill('SIGKILL'), EXIT_DEADLINE_MS);
       await exited;
+      clearTimeout(deadline);
       const alive = descendantsOf(0).filter((found) => children.includes(found.pid) || found.command.includes(scratch));
       const left = [...alive.map(({ command }) => command.slice(0, 80)), ...readdirSync(scratch)];
       rmSync(folder, { recursive: true, force: true });
-      return left;
+      return child.signalCode === 'SIGKILL' ? ['the server, which did not exit', ...left] : left;
     },
   };
 }

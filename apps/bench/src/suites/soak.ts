@@ -84,6 +84,7 @@ class Soak {
         () => tool('browser_Fill', { fields: [{ label: 'Name', value: String(Math.random()) }] }),
         () => tool('browser_OpenUrl', { url: this.site.small(1) }),
         () => tool('browser_Screenshot', {}),
+        () => viewer.call('setRecording', { On: Math.random() < 0.3 }, options),
         () => tool('browser_Wait', { ms: 5000 }, { Signal: AbortSignal.timeout(50) }),
         () => Promise.all([tool('browser_Type', { selector: 'input', text: 'typing' }), takeOver()]),
       ];
@@ -114,6 +115,8 @@ class Soak {
         having('--type=renderer'),
         having('mediasoup-worker'),
         having('--type=utility'),
+        having('encoder.js'),
+        having('recorder.js'),
       ]) ?? [],
     );
     try {
