@@ -120,4 +120,16 @@ it('describes every HTTP operation in OpenAPI, with schemas that judge bodies as
   expect(accepts('/v1/sessions/{SessionID}/tools/{Name}', { url: 'example.test' })).toBe(true);
   for (const path of Object.keys(document.paths).filter((each) => document.paths[each].post))
     expect(() => accepts(path, {})).not.toThrow();
+
+  const isReplyOf = (name, reply) => {
+    const { Method, Path, Status = 200 } = operations[name].Http;
+    const path = encodeURIComponent(Path.replace(/:(\w+)/g, '{$1}').replaceAll('/', '~1'));
+    const place = `${path}/${Method.toLowerCase()}/responses/${Status}/content/application~1json/schema`;
+    return ajv.validate(`document#/paths/${place}`, reply);
+  };
+  const admin = new WheelhouseClient({ url: served.url, token: ADMIN }).session(served.SessionID);
+  for (const name of ['takeControl', 'getSession', 'listSessions', 'listProviders', 'listTools', 'getLinks', 'join']) {
+    const verdicts = [isReplyOf(name, await admin.call(name)), isReplyOf(name, {})];
+    expect(verdicts, name).toEqual([true, false]);
+  }
 });

@@ -1,5 +1,9 @@
 import { VERSION, callIDSchema, operations, type Operation } from '@wheelhouse/base';
 import { z } from 'zod';
+// A test writes this file from the table's reply types, which do not exist at run time.
+import replySchemas from './reply-schemas.json' with { type: 'json' };
+
+const replies: Partial<Record<string, object>> = replySchemas.replies;
 
 type Http = NonNullable<Operation['Http']>;
 
@@ -44,7 +48,9 @@ function describe(
   const { required, schema } = bodyOf(movedTo($ref, jsonSchemaOf(Input)), http, inPath);
   if (hasBody) schemas[name] = schema;
   const retry = { name: 'Idempotency-Key', in: 'header', schema: jsonSchemaOf(callIDSchema) };
-  const content = RepliesWithFile ? { 'application/octet-stream': {} } : { 'application/json': { schema: {} } };
+  const content = RepliesWithFile
+    ? { 'application/octet-stream': {} }
+    : { 'application/json': { schema: replies[name] } };
   return {
     operationId: name,
     summary: Summary,
@@ -66,7 +72,7 @@ function describe(
 /** The table's HTTP operations, as OpenAPI 3.1. */
 export function openApiDocument(url: string): object {
   const paths: Record<string, Record<string, object>> = {};
-  const schemas: Record<string, unknown> = {};
+  const schemas: Record<string, unknown> = { ...replySchemas.named };
   for (const [name, operation] of Object.entries<Operation>(operations)) {
     const { Http } = operation;
     if (!Http) continue;
