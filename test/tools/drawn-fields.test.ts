@@ -57,6 +57,23 @@ describe('a list of several choices', () => {
   });
 });
 
+it('chooses among boxes without a role, in a list that drops over the middle of its dialog', async () => {
+  await agent.open(`<h1>Behind</h1><div style="position:fixed;inset:0;background:#0008"></div><div style="position:fixed;inset:0">
+    <div role="dialog" aria-modal="true" style="margin:100px;height:300px;background:#fff">${SAY}
+    <input role="combobox" aria-label="Size" readonly aria-expanded="false" aria-controls="twins" onclick="ariaExpanded = true; popup.hidden = false"></div></div>
+    <div id="popup" hidden style="position:absolute;inset:200px;background:#fff;z-index:1"><div id="twins" role="listbox"></div>
+    <p style="cursor:pointer" onclick="say('Chosen: ' + textContent)">Large</p></div>`);
+  const output = await fill('Size', 'Large');
+  expect(output).toContain('"Chosen: Large"');
+  expect(output).not.toContain('Behind');
+});
+
+it('opens a list by its key where a click only focuses it', async () => {
+  await agent.open(`${SAY}<label>Size <input role="combobox" readonly aria-expanded="false" onkeydown="ariaExpanded = true; large.hidden = false"></label>
+    <p id="large" role="option" hidden onclick="say('Chosen')">Large</p>`);
+  expect(await fill('Size', 'Large')).toContain('"Chosen"');
+});
+
 it('moves a slider by its keys, and says where it stopped', async () => {
   await agent.open(`<div role="slider" aria-label="Budget" tabindex="0" aria-valuemin="0" aria-valuemax="5000" aria-valuenow="20"
     style="height:20px" onkeydown="this.ariaValueNow -= -{ ArrowUp: 5, ArrowDown: -5, PageUp: 200, PageDown: -200 }[event.key]"></div>`);

@@ -1,9 +1,17 @@
 import { serveSite } from '@wheelhouse/fixtures';
 import { parseWebAddress } from '@wheelhouse/cdp';
-import { describe, expect, it } from 'vitest';
+import { beforeAll, describe, expect, it } from 'vitest';
 import { SAY, answerAfter, refOf, useAgent } from './agent.ts';
 
 const agent = useAgent();
+let idle;
+beforeAll(async () => {
+  idle = await agent.engine.StartSession({
+    ProviderName: 'Self-Hosted Chrome',
+    AllowedDomains: ['127.0.0.1'],
+    StrictNetwork: true,
+  });
+});
 
 describe('navigation', () => {
   it('has nowhere to go back to at first', async () => {
@@ -137,4 +145,8 @@ describe('tabs', () => {
     for (let open = 3; open > 0; open--) await agent.ok('Tabs', { action: 'close' });
     expect(await agent.ok('Tabs')).toMatch(/^1 tab open.\ntab 5 .*about:blank active$/);
   });
+});
+
+it('makes no request of its own in a browser that was left alone all this time', () => {
+  expect(idle.Events.After(0).filter(({ Type }) => Type === 'blocked')).toEqual([]);
 });

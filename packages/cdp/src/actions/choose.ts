@@ -13,6 +13,8 @@ import { isSameChoice, showsChoice } from './value-comparison.ts';
 const WHOLE_NAME_TIER = 1;
 
 export class DrawnList {
+  #wasOpened = false;
+
   constructor(
     private readonly step: Step,
     private readonly field: Located,
@@ -57,8 +59,8 @@ export class DrawnList {
   async #takenApart(given: string[]): Promise<string[]> {
     const parts = given.length === 1 ? given.join().split(/,\s*/).filter(Boolean) : given;
     if (parts.length === given.length) return given;
-    await this.#open();
     const [first = ''] = parts;
+    await this.#open(first);
     const isHeld = (await this.#choices())?.some(({ name }) => isSameChoice(name, first, true));
     return !(await this.#shown(given.join())) && (isHeld || (await this.#shown(first))) ? parts : given;
   }
@@ -90,10 +92,15 @@ export class DrawnList {
     return this.step.ask(this.field.document.call('listState', this.field.id));
   }
 
-  /** Some lists close after each choice. */
-  async #open(): Promise<void> {
+  /** Some lists close after each choice, and some never say whether they are open. */
+  async #open(option: string): Promise<void> {
     const { step, field } = this;
-    if ((await this.#state()) === 'closed') await clickElement(step, (isLast) => aimAt(step, field, 'click', isLast));
+    if ((await this.#state()) !== 'closed' || (this.#wasOpened && (await this.#shown(option)))) return;
+    this.#wasOpened = true;
+    await clickElement(step, (isLast) => aimAt(step, field, 'click', isLast));
+    // A click that reaches only the field's label gives it the focus and no more.
+    if ((await this.#state()) === 'closed' && (await findFocus(step))?.id === field.id)
+      await press(step, chordOf('ArrowDown'));
   }
 
   /** Left open, it would cover the next field. One whose field shows nothing yet may be waiting for its Apply. */
@@ -110,7 +117,7 @@ export class DrawnList {
   /** A list that is long, or comes from a server, shows an option only once its name is typed. */
   async #reveal(option: string): Promise<Located | undefined> {
     const { step } = this;
-    await this.#open();
+    await this.#open(option);
     const shown = await this.#shown(option);
     if (shown || (await search(step, { Option: option })).best.length > 0) return shown;
     const focus = await findFocus(step);
@@ -129,7 +136,7 @@ export class DrawnList {
   }
 
   async #toggle(option: string): Promise<void> {
-    await this.#open();
+    await this.#open(option);
     if (await this.#shown(option)) await this.#click(option);
   }
 

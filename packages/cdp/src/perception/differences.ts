@@ -41,7 +41,7 @@ export class PageMemory {
       const at = before ? -1 : removed.findIndex((line) => line.text === text);
       const [twin] = at < 0 ? [] : removed.splice(at, 1);
       if (text !== before?.text && (!twin || item.actionable)) marks.set(item, (before ?? twin) ? '~' : '+');
-      const place = (before ?? (isAmbiguous.has(text) ? undefined : twin))?.place ?? -1;
+      const place = (before ?? (isAmbiguous.has(text) || item.actionable ? undefined : twin))?.place ?? -1;
       if (place >= start && !item.floating && !item.inRow) stayed.push({ item, place });
     }
     this.#lastListing = { start: end, end: end + lines.length };

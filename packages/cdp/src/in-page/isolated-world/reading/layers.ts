@@ -65,11 +65,14 @@ function findBackdrop(): Element | undefined {
   return hidesSomething ? backdrop : undefined;
 }
 
+/** A dialog's own list may have dropped over its middle. */
 function isInFront(element: Element): boolean {
   const { left, top, width, height } = element.getBoundingClientRect();
   const x = Math.min(Math.max(left + width / 2, 1), innerWidth - 1);
-  const hit = elementAt(x, Math.min(Math.max(top + height / 2, 1), innerHeight - 1));
-  return hit !== undefined && isWithin(hit, element);
+  return [0.5, 0.05, 0.95].some((down) => {
+    const hit = elementAt(x, Math.min(Math.max(top + height * down, 1), innerHeight - 1));
+    return hit !== undefined && isWithin(hit, element);
+  });
 }
 
 /** While a modal is up: it, and whatever else floats in front, such as its menus. Otherwise undefined. */

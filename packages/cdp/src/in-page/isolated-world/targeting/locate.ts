@@ -1,5 +1,5 @@
 import type { Line, Matches, Query } from '../../protocol.ts';
-import { allRoots, findInside, lineageOf } from '../dom/flat-tree.ts';
+import { allRoots, findInside, focusedElement, lineageOf } from '../dom/flat-tree.ts';
 import { elementOf } from '../dom/node-ids.ts';
 import { listing } from '../reading/read.ts';
 import { isShown } from '../reading/visibility.ts';
@@ -27,13 +27,27 @@ export function locate(query: Query, includeHidden = false): Matches {
 }
 
 function among(lines: Line[], query: Exclude<Query, { selector: string }>): Matches {
-  if ('option' in query) return byText(lines.filter(isOnOffer), query.option);
+  if ('option' in query) return byText(onOffer(lines), query.option);
   return 'text' in query ? byText(lines, query.text) : byLabel(lines, query.label);
 }
 
-/** A closed list may show its choice as an option too. */
-const isOnOffer = ({ id, role }: Line) =>
-  /^(option|menuitem|treeitem)/.test(role) && !elementOf(id)?.closest('[role=combobox][aria-expanded=false]');
+/** A list that draws only what is in view may keep its roles on hidden twins, and show plain boxes beside them. */
+function onOffer(lines: Line[]): Line[] {
+  const field = focusedElement()?.closest('[role=combobox][aria-expanded=true]');
+  const list = (field?.getRootNode() as Document | undefined)?.getElementById(
+    field?.getAttribute('aria-controls') ?? '',
+  );
+  const popup =
+    list &&
+    lineageOf(list)
+      .slice(0, 4)
+      .find((outer) => /absolute|fixed/.test(getComputedStyle(outer).position));
+  return lines.filter(({ id, role }) => {
+    if (role === 'clickable') return field && popup?.contains(elementOf(id) ?? null) && !popup.contains(field);
+    // A closed list may show its choice as an option too.
+    return /^(option|menuitem|treeitem)/.test(role) && !elementOf(id)?.closest('[role=combobox][aria-expanded=false]');
+  });
+}
 
 function matches(tier: number, elements: Element[], hidden = 0): Matches {
   const unique = [...new Set(elements)];
