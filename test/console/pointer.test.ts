@@ -43,6 +43,19 @@ describe('a mouse', () => {
     await expectLast(300);
   });
 
+  it('has its drag told to the agent, though the page follows the pointer itself', async () => {
+    await meeting.drive(
+      person,
+      `<body style="user-select: none"><style>b { cursor: grab }</style><b ${at(100, 100)}>Ferry</b><i ${at(500, 300)}>Friday</i>`,
+    );
+    await moveTo(150, 120);
+    await person.mouse.down();
+    await moveTo(550, 320, 3);
+    await person.mouse.up();
+    await person.getByText('Dragged "Ferry" to "Friday"').waitFor();
+    expect(await meeting.handBackNote()).toContain('Dragged draggable "Ferry" to element "Friday"');
+  });
+
   it('drags and drops, and ends a drag that leaves the picture', async () => {
     await meeting.drive(
       person,
@@ -171,6 +184,20 @@ describe('a phone', () => {
     await expectLast('hello');
     await gesture(0, [300, 340]);
     await expect.poll(keyboard).toBe('none');
+  });
+
+  it('has the page laid out for its screen, until the wheel goes back', async () => {
+    await meeting.drive(phone, `<script>onresize = () => tell(innerWidth)</script>`);
+    const { width } = phone.viewportSize();
+    await press(phone, 'Fit to me');
+    await expectLast(width);
+    await press(phone, 'Full size');
+    await expectLast(1280);
+    await press(phone, 'Fit to me');
+    await expectLast(width);
+    await press(phone, 'Hand back');
+    await expectLast(1280);
+    expect(meeting.handle.State.Viewport).toEqual({ Width: 1280, Height: 720 });
   });
 
   it('scrolls by a swipe, and drags or right-clicks by a long press', async () => {

@@ -47,10 +47,11 @@ function goalEntry({ Change, Goal }: EventOf<'goal'>): Entry {
   return { icon: 'flag', tone: failed ? 'trouble' : 'agent', text: texts[Change], by };
 }
 
-/** Refs, and advice on which tool to use next, mean something only to the agent. */
+/** Refs, the outline's own roles, and advice on which tool to use next, mean something only to the agent. */
 const forPeople = (summary: string) =>
   summary
     .replace(/ \[e\d+\]/g, '')
+    .replace(/\b(clickable|draggable|droparea|element) (?=")/g, '')
     .split(/(?<=\.) /)
     .filter((sentence) => !/\bbrowser_[A-Z]/.test(sentence))
     .join(' ')
@@ -88,7 +89,7 @@ export function describeEvents(events: readonly SessionEvent[]): (Entry & Pick<S
         };
       case 'human-step':
         lastStep = event.Summary;
-        return { icon: 'pointer', tone: 'person', text: event.Summary, by: holder };
+        return { icon: 'pointer', tone: 'person', text: forPeople(event.Summary), by: holder };
       case 'control':
         holder = event.Holder?.Name;
         return { icon: event.Change.endsWith('covered') ? 'lock' : 'wheel', tone: 'person', text: controlText(event) };

@@ -1,13 +1,15 @@
 import type { OpenTab, RemoteBrowserHumanInput } from '@wheelhouse/base';
+import type { ComponentChildren } from 'preact';
 import { Icon } from '../parts/icon.tsx';
 
 interface Props {
   tabs: readonly OpenTab[];
   /** Absent unless this person drives. */
   send: ((input: RemoteBrowserHumanInput) => void) | undefined;
+  children: ComponentChildren;
 }
 
-export function TabStrip({ tabs, send }: Props) {
+export function TabStrip({ tabs, send, children }: Props) {
   return (
     <nav class="tabs" aria-label="Tabs">
       <ol>
@@ -39,6 +41,7 @@ export function TabStrip({ tabs, send }: Props) {
           <Icon name="plus" />
         </button>
       )}
+      {children}
       <small class="way-out">Shift+Esc leaves the page</small>
     </nav>
   );

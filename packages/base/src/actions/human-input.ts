@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { urlSchema } from '../session/options.ts';
+import { urlSchema, viewportSchema } from '../session/options.ts';
 
 export const mouseButtonSchema = z.enum(['left', 'middle', 'right']);
 export const modifiersSchema = z.array(z.enum(['Shift', 'Control', 'Alt', 'Meta'])).max(4);
@@ -60,6 +60,8 @@ export const humanInputSchema = z.discriminatedUnion('Kind', [
   z.strictObject({ Kind: z.literal('new-tab'), Url: urlSchema.optional() }),
   z.strictObject({ Kind: z.literal('switch-tab'), Tab: tab }),
   z.strictObject({ Kind: z.literal('close-tab'), Tab: tab }),
+  /** Resizes the page until this person's turn ends. Without a size, it goes back at once. */
+  z.strictObject({ Kind: z.literal('fit'), Viewport: viewportSchema.optional() }),
 
   z.strictObject({ Kind: z.literal('dialog'), Accept: z.boolean(), Text: text.optional() }),
   z.strictObject({ Kind: z.literal('answer-list'), ...answering, Index: z.int().min(0) }),

@@ -49,6 +49,7 @@ export class HumanTurn {
     this.finishEditing();
     this.#forgetCopy();
     this.prompts.dismiss();
+    this.window.fit().catch(ignore);
     this.browser.gate.askForPassword = undefined;
   }
 

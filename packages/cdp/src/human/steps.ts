@@ -12,7 +12,7 @@ function inWords(deed: Deed): string {
     case 'unchecked':
       return `Unchecked ${target}`;
     case 'dragged':
-      return `Dragged ${target}`;
+      return `Dragged ${target}${deed.onto?.name ? ` to ${nameElement(deed.onto)}` : ''}`;
     case 'entered':
       return `Pressed Enter in ${target}`;
     default:

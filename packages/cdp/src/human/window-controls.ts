@@ -1,4 +1,4 @@
-import { WheelhouseError, requireFeature, type HumanInputOf, type Turn } from '@wheelhouse/base';
+import { WheelhouseError, requireFeature, type HumanInputOf, type Turn, type Viewport } from '@wheelhouse/base';
 import type { Protocol } from 'puppeteer-core';
 import { afterHandover, ignore } from '../browser/connection.ts';
 import type { Tab } from '../browser/tab.ts';
@@ -20,6 +20,9 @@ export async function historyAround({ session }: Tab): Promise<{ back: Entry; fo
 
 /** A person's address bar, buttons and tabs, under the same rules as the agent's. */
 export class WindowControls {
+  /** The size that the agent left, while the person has another. */
+  #agentsViewport: Viewport | undefined;
+
   constructor(
     private readonly browser: Browser,
     private readonly turn: Turn,
@@ -62,6 +65,17 @@ export class WindowControls {
         return () => this.#manage(tab, input.Kind);
       }
     }
+  }
+
+  /** Without a size, gives back the agent's. */
+  async fit(wanted?: Viewport): Promise<void> {
+    const { tabs } = this.browser;
+    const Viewport = wanted ?? this.#agentsViewport;
+    if (!Viewport) return;
+    this.#agentsViewport = wanted && (this.#agentsViewport ?? tabs.viewport);
+    const resized = tabs.resize(Viewport);
+    this.browser.report({ Type: 'viewport', Viewport });
+    await resized;
   }
 
   #permitted(written: string): URL {

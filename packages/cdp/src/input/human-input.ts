@@ -92,6 +92,11 @@ export class HumanInput {
         };
       case 'dialog':
         return () => this.#answerDialog(input, human);
+      case 'fit':
+        return () => {
+          prompts.dismissPopup();
+          return human.window.fit(input.Viewport);
+        };
       case 'dismiss':
         return () => prompts.current?.PromptID === input.PromptID && prompts.dismiss();
       case 'answer-list':

@@ -1,13 +1,16 @@
-import { elementAt, focusedElement, lineageOf } from '../isolated-world/dom/flat-tree.ts';
+import { elementAt, focusedElement, isWithin, lineageOf } from '../isolated-world/dom/flat-tree.ts';
 import { idOf } from '../isolated-world/dom/node-ids.ts';
 import { clip, describe } from '../isolated-world/semantics/names.ts';
 import { CONTROL_SELECTOR, takesText } from '../isolated-world/semantics/roles.ts';
 import { isChecked, isSecret, valueOf } from '../isolated-world/semantics/states.ts';
+import type { Described } from '../protocol.ts';
 import { afterPage, beforePage, report } from './listening.ts';
 import type { Deed } from './protocol.ts';
 import { isSensitive, noticePasswordFields } from './sensitive.ts';
 
 const LONGEST_VALUE = 120;
+const SHORTEST_DRAG = 10;
+const DRAGGED_ROLES = /^(draggable|clickable|slider)$/;
 const TOGGLE = 'input:is([type=checkbox],[type=radio])';
 /** What is done to these is told when their value changes. */
 const FIELD = 'select,option,textarea,input:not([type=button],[type=submit],[type=reset],[type=image],[type=file])';
@@ -58,8 +61,32 @@ export function watchDeeds(): void {
     if (key === 'Enter' && !isComposing && field instanceof HTMLInputElement && takesText(field))
       did({ verb: 'entered', target: describe(field) });
   });
-  beforePage('dragend', ({ target, dataTransfer }) => {
-    if (target instanceof Element && dataTransfer?.dropEffect !== 'none')
-      did({ verb: 'dragged', target: describe(target) });
+  watchDrags();
+}
+
+/** A calendar or a slider follows the pointer itself, without the browser's drag and drop. */
+function watchDrags(): void {
+  let pressed: { element: Element; target: Described; x: number; y: number } | undefined;
+  const finish = ({ clientX, clientY }: MouseEvent) => {
+    const from = pressed;
+    pressed = undefined;
+    if (!from || Math.hypot(clientX - from.x, clientY - from.y) < SHORTEST_DRAG) return;
+    const hit = elementAt(clientX, clientY);
+    const onto = hit && !isWithin(hit, from.element) && !isWithin(from.element, hit) ? describe(hit) : undefined;
+    did({ verb: 'dragged', target: from.target, onto: onto?.name === from.target.name ? undefined : onto });
+  };
+  beforePage('pointerdown', ({ clientX: x, clientY: y }) => {
+    const hit = elementAt(x, y);
+    const element =
+      hit &&
+      lineageOf(hit)
+        .slice(0, 5)
+        .find((outer) => DRAGGED_ROLES.test(describe(outer).role));
+    pressed = element && !takesText(element) ? { element, target: describe(element), x, y } : undefined;
   });
+  beforePage('dragstart', ({ target, clientX: x, clientY: y }) => {
+    if (target instanceof Element) pressed = { element: target, target: describe(target), x, y };
+  });
+  beforePage('pointerup', (event) => getSelection()?.type !== 'Range' && finish(event));
+  beforePage('dragend', (event) => event.dataTransfer?.dropEffect !== 'none' && finish(event));
 }

@@ -8,7 +8,8 @@ export const HOLDER_BINDING = 'wheelhouseReport';
 
 /** One thing that a person did. A sensitive field's has no `value`. */
 export type Deed =
-  | { verb: 'clicked' | 'checked' | 'unchecked' | 'dragged'; target: Described }
+  | { verb: 'clicked' | 'checked' | 'unchecked'; target: Described }
+  | { verb: 'dragged'; target: Described; onto?: Described }
   | { verb: 'typed' | 'chose'; target: Described; value?: string }
   | { verb: 'entered'; target: Described };
 
