@@ -10,12 +10,11 @@ const { dependencies, peerDependencies } = JSON.parse(readFileSync('package.json
 
 const libraries = {
   index: 'src/index.ts',
+  base: 'src/base.ts',
+  cdp: 'src/cdp.ts',
   playwright: 'packages/computer-use/src/playwright/index.ts',
   ...Object.fromEntries(
-    ['base', 'cdp', 'computer-use', 'media', 'voice', 'gateway', 'client'].map((name) => [
-      name,
-      `packages/${name}/src/index.ts`,
-    ]),
+    ['computer-use', 'media', 'voice', 'gateway', 'client'].map((name) => [name, `packages/${name}/src/index.ts`]),
   ),
 };
 

@@ -6,5 +6,13 @@ registerBuiltInDrivers();
 LoadRemoteBrowserChannel();
 setBuiltInGoalEngine(async () => new (await import('@wheelhouse/computer-use')).ComputerUseEngine());
 
-export * from '@wheelhouse/base';
-export * from '@wheelhouse/server';
+export * from './base.ts';
+export type * from '@wheelhouse/server';
+export {
+  BaseRealtimeChannelServer,
+  LoadRemoteBrowserChannel,
+  RealtimeChannelServerHost,
+  RemoteBrowserChannel,
+  RemoteBrowserEngine,
+  dispatchRemoteBrowserGoal,
+} from '@wheelhouse/server';

@@ -1,6 +1,7 @@
+import { setImmediate } from 'node:timers/promises';
 import { serveSite } from '@wheelhouse/fixtures';
 import { parseWebAddress } from '@wheelhouse/cdp';
-import { beforeAll, describe, expect, it } from 'vitest';
+import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { SAY, answerAfter, refOf, useAgent } from './agent.ts';
 
 const agent = useAgent();
@@ -149,4 +150,19 @@ describe('tabs', () => {
 
 it('makes no request of its own in a browser that was left alone all this time', () => {
   expect(idle.Events.After(0).filter(({ Type }) => Type === 'blocked')).toEqual([]);
+});
+
+it("keeps the size that a person sets while the agent's screenshot is being taken", async () => {
+  const { handle } = agent;
+  await agent.open('<script>onresize = () => (document.body.textContent = `Width ${innerWidth}`)</script>Start');
+  handle.TakeControl({ ParticipantID: 'person', Name: 'Person' });
+  onTestFinished(() => void handle.GrantControl('Agent'));
+  for (const Width of [900, 1000, 1100]) {
+    const taking = handle.Session.CaptureScreenshot();
+    await setImmediate();
+    handle.RouteHumanInput({ Kind: 'fit', Viewport: { Width, Height: 720 } });
+    await taking;
+    await expect.poll(() => agent.ok('Inspect', {})).toContain(`Width ${Width}`);
+    expect(Buffer.from(await handle.Session.CaptureScreenshot(), 'base64').readUInt32BE(16)).toBe(Width);
+  }
 });

@@ -40,7 +40,7 @@ export class Tab {
     readonly id: string,
     readonly session: CDPSession,
     readonly opener: Tab | undefined,
-    viewport: Viewport,
+    private viewport: Viewport,
     private userAgent: string | undefined,
     private readonly listener: TabListener,
   ) {
@@ -67,7 +67,19 @@ export class Tab {
     this.ready = Promise.all([this.resize(viewport), this.#watch(session)]).catch(ignore);
   }
 
-  resize({ Width, Height }: Viewport): Promise<unknown> {
+  /** A PNG in base64. */
+  async screenshot(): Promise<string> {
+    const before = this.viewport;
+    try {
+      return (await this.session.send('Page.captureScreenshot', { optimizeForSpeed: true })).data;
+    } finally {
+      // Chrome ends a screenshot by putting back the size with which it began.
+      if (this.viewport !== before) await this.resize(this.viewport).catch(ignore);
+    }
+  }
+
+  resize(viewport: Viewport): Promise<unknown> {
+    const { Width, Height } = (this.viewport = viewport);
     const size = { width: Width, height: Height, screenWidth: Width, screenHeight: Height };
     return this.session.send('Emulation.setDeviceMetricsOverride', { ...size, deviceScaleFactor: 1, mobile: false });
   }

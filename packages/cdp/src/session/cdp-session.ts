@@ -133,11 +133,11 @@ export class CdpSession implements IRemoteBrowserDriverSession {
   }
 
   async CaptureScreenshot(): Promise<string> {
-    const { session, dialog } = this.#attachment.tabs.active;
-    if (dialog) throw new WheelhouseError('refused', describeDialog(dialog));
-    const capture = () => session.send('Page.captureScreenshot', { optimizeForSpeed: true });
+    const tab = this.#attachment.tabs.active;
+    if (tab.dialog) throw new WheelhouseError('refused', describeDialog(tab.dialog));
+    const capture = () => tab.screenshot();
     const picture = await within(afterHandover(capture), READ_DEADLINE_MS);
-    if (picture !== TIMED_OUT) return picture.data;
+    if (picture !== TIMED_OUT) return picture;
     throw new WheelhouseError('unavailable', 'The page is too busy to be drawn. Use browser_Wait, then try again.');
   }
 

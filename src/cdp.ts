@@ -1,0 +1,9 @@
+export {
+  CdpRemoteBrowserProvider,
+  CdpRemoteBrowserSession,
+  SelfHostRemoteBrowser,
+  findChrome,
+  registerBuiltInDrivers,
+  type AcquiredBrowser,
+  type BrowserBackend,
+} from '@wheelhouse/cdp';
