@@ -55,7 +55,11 @@ export function useMeeting({ session = {}, engine = {} } = {}) {
       const page = await context.newPage();
       page.setDefaultTimeout(30_000);
       page.on('pageerror', onError);
-      page.on('console', (message) => /Content Security Policy/.test(message.text()) && onError(message.text()));
+      await page.addInitScript(() =>
+        addEventListener('securitypolicyviolation', ({ violatedDirective, blockedURI }) =>
+          reportError(new Error(`${violatedDirective} refused ${blockedURI}`)),
+        ),
+      );
       await page.goto(url);
       return page;
     },

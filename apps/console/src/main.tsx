@@ -1,3 +1,4 @@
+import './without-eval.ts';
 import { defineWheelhouseView } from '@wheelhouse/client';
 import { render } from 'preact';
 import { AdminPage } from './admin/admin-page.tsx';

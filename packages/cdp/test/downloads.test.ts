@@ -9,7 +9,8 @@ async function downloading() {
   const downloads = new Downloads(chrome, 'unused', onLimit, () => {});
   await downloads.start();
   const begin = (guid) => chrome.emit('Browser.downloadWillBegin', { guid, url: '', suggestedFilename: 'file' });
-  const cancelled = () => chrome.send.mock.calls.flatMap(([name, { guid }]) => (name.endsWith('cancelDownload') ? guid : []));
+  const cancelled = () =>
+    chrome.send.mock.calls.flatMap(([name, { guid }]) => (name.endsWith('cancelDownload') ? guid : []));
   return { chrome, downloads, onLimit, begin, cancelled };
 }
 

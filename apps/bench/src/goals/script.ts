@@ -18,7 +18,7 @@ const PAGES: Record<string, string | undefined> = {
 const typing = FIELDS.map((name, index) => [clickOn(index), { Type: 'Type', Text: `my-${name}` }]);
 const sending = [clickOn(FIELDS.length)];
 const SENT = `/sent?${FIELDS.map((name) => `${name}=my-${name}`).join('&')}`;
-export const CLICKS = 12;
+const CLICKS = 12;
 
 /** What the scripted model does. Both engines get the same replies, by coordinates, with no delay. */
 export interface Task {

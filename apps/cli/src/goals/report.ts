@@ -35,7 +35,7 @@ function markup(strings: TemplateStringsArray, ...parts: Part[]): Html {
   return new Html(strings.map((text, index) => text + write(parts[index])).join(''));
 }
 
-export const countOf = (count: number, noun: string): string =>
+const countOf = (count: number, noun: string): string =>
   `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
 
 export function figuresOf({ TotalSteps, TotalDurationMs, Usage }: ComputerUseResult): string {

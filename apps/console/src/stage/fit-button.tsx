@@ -1,4 +1,5 @@
 import type { RemoteBrowserHumanInput, Viewport } from '@wheelhouse/base';
+import { useEffect, useState } from 'preact/hooks';
 import { Icon } from '../parts/icon.tsx';
 
 const SMALLEST_SIDE = 320;
@@ -12,7 +13,13 @@ interface Props {
 
 /** A desktop page is too small to use on a phone, so its holder can have it laid out for theirs. */
 export function FitButton({ viewport, send }: Props) {
-  const fits = viewport.Width <= Math.max(innerWidth, SMALLEST_SIDE);
+  const [width, setWidth] = useState(innerWidth);
+  useEffect(() => {
+    const follow = () => setWidth(innerWidth);
+    addEventListener('resize', follow);
+    return () => removeEventListener('resize', follow);
+  }, []);
+  const fits = viewport.Width <= Math.max(width, SMALLEST_SIDE);
   const side = (pixels: number) => Math.max(SMALLEST_SIDE, 2 * Math.floor(pixels / 2));
   const mine = () => ({ Width: side(innerWidth), Height: side(innerHeight * SHARE_OF_HEIGHT) });
   return (

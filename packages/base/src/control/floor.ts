@@ -12,6 +12,15 @@ export interface Person {
   Name: string;
 }
 
+/** Stands for whoever the host means when it names nobody. */
+export const ANONYMOUS: Person = { ParticipantID: 'anonymous', Name: 'A person' };
+
+/** How the agent is told of a person. The name is quoted, since they may have chosen it. */
+export function describeHuman(person: Person | null | undefined): string {
+  const isNamed = person && person.ParticipantID !== ANONYMOUS.ParticipantID;
+  return isNamed ? `A human (${JSON.stringify(person.Name)})` : 'A human';
+}
+
 /** Who is driving and who is waiting. Times are in milliseconds since the epoch. */
 export interface Floor {
   FloorHolder: FloorHolder;

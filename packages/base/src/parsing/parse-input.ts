@@ -25,6 +25,11 @@ export function looseName(name: string): string {
 
 function explain(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.code === 'invalid_type' && issue.input === undefined) return `missing (expected ${issue.expected})`;
+  if (issue.code === 'invalid_type' && typeof issue.input === 'string') {
+    // Either is welcome in quotes, so its being a string is not the fault.
+    if (issue.expected === 'number') return 'expected a number, in digits and without a unit';
+    if (issue.expected === 'boolean') return 'expected true or false';
+  }
   if (issue.code !== 'unrecognized_keys' || !(issue.inst instanceof z.ZodObject)) return undefined;
   const unknown = issue.keys.slice(0, 5).map((key) => JSON.stringify(key.slice(0, 60)));
   return `unknown field ${unknown.join(', ')} (known: ${Object.keys(issue.inst.shape).join(', ') || 'none'})`;

@@ -1,3 +1,4 @@
+import { describeHuman } from '../control/floor.ts';
 import type { GoalState } from '../goals/goal.ts';
 import type { SessionEvent } from '../session/events.ts';
 
@@ -93,7 +94,7 @@ export class NoteWriter {
 type EventOf<Type extends SessionEvent['Type']> = Extract<SessionEvent, { Type: Type }>;
 
 function controlNote({ Change, Holder, PrivateTo, Note }: EventOf<'control'>): ContextNote | undefined {
-  const person = `A human (${JSON.stringify(Holder?.Name)})`;
+  const person = describeHuman(Holder);
   const mayRead = PrivateTo ? 'You cannot read the page or act.' : 'You can read the page, but not act.';
   const texts: Partial<Record<typeof Change, string>> = {
     granted: `${person} took the wheel. ${mayRead}`,

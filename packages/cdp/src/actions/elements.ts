@@ -5,7 +5,7 @@ import { countOf } from '../perception/wording.ts';
 import type { Step } from './step.ts';
 import { frameAt, namesElement, refOf, search } from './targets.ts';
 
-export const MOST_ELEMENTS = 5000;
+const MOST_ELEMENTS = 5000;
 
 /** Describes elements in terms that another run can find them by. */
 export async function elements(step: Step, action: ActionOf<'elements'>): Promise<void> {

@@ -6,7 +6,7 @@ import { shortUrl } from '../perception/wording.ts';
 import { fillLabelsInAddress } from '../secrets/labels.ts';
 import type { Step } from './step.ts';
 
-export const RESPONSE_DEADLINE_MS = 20_000;
+const RESPONSE_DEADLINE_MS = 20_000;
 const COMMIT_DEADLINE_MS = 5000;
 const HISTORY_START_MS = 1000;
 

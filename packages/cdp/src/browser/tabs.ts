@@ -212,7 +212,7 @@ export class Tabs {
 }
 
 /** Lets go of somebody else's target, which may be waiting for us. */
-export function letBe(session: CDPSession): void {
+function letBe(session: CDPSession): void {
   session.send('Runtime.runIfWaitingForDebugger').catch(ignore);
   session.detach().catch(ignore);
 }

@@ -5,8 +5,8 @@ import sanitize from 'sanitize-filename';
 import { ignore, type Connection } from '../browser/connection.ts';
 
 /** Of all of a session's downloads together. */
-export const MAX_DOWNLOAD_BYTES = 2 * 1024 ** 3;
-export const MAX_DOWNLOADS = 1000;
+const MAX_DOWNLOAD_BYTES = 2 * 1024 ** 3;
+const MAX_DOWNLOADS = 1000;
 
 export interface SessionDownload extends Download {
   path?: string;

@@ -6,7 +6,7 @@ import { ignore } from '../browser/connection.ts';
 import type { PageDocument } from '../browser/page-document.ts';
 import type { Downloads } from './downloads.ts';
 
-export const MAX_UPLOAD_BYTES = 20 * 1024 ** 2;
+const MAX_UPLOAD_BYTES = 20 * 1024 ** 2;
 
 const MAX_SESSION_UPLOAD_BYTES = 1024 ** 3;
 

@@ -8,7 +8,7 @@ import { check, lock } from 'proper-lockfile';
 import { z } from 'zod';
 import { hasExited } from '../files/scratch.ts';
 
-export const PROFILE_VERSION = 1;
+const PROFILE_VERSION = 1;
 
 const manifestSchema = z.object({
   Format: z.literal('wheelhouse-profile'),

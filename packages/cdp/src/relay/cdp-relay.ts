@@ -7,7 +7,7 @@ import { ClientTarget } from './client-target.ts';
 import { installsLibrary, isRead, isSetup, type Params } from './command-rules.ts';
 import { makeSafe } from './safe-command.ts';
 
-export const MAX_PENDING_COMMANDS = 10_000;
+const MAX_PENDING_COMMANDS = 10_000;
 /** Replies that are mostly Base64, in which a short secret would turn up by chance. */
 const PICTURES = /^(Page\.(captureScreenshot|printToPDF|screencastFrame)|IO\.read)$/;
 

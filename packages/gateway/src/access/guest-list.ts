@@ -3,10 +3,10 @@ import { TokenBucket } from 'limiter';
 import { LRUCache } from 'lru-cache';
 import type { Caller } from './tokens.ts';
 
-export const MAX_CONNECTIONS = 1000;
-export const MAX_IDENTITIES = 10_000;
-export const CALLS_PER_SECOND = 1000;
-export const CALL_BURST = 5000;
+const MAX_CONNECTIONS = 1000;
+const MAX_IDENTITIES = 10_000;
+const CALLS_PER_SECOND = 1000;
+const CALL_BURST = 5000;
 
 interface Connection {
   caller: Caller;

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { WheelhouseError } from '@wheelhouse/base';
 import { LRUCache } from 'lru-cache';
 
-export const CALLS_REMEMBERED = 1000;
+const CALLS_REMEMBERED = 1000;
 const CHARACTERS_REMEMBERED = 64 * 1024 * 1024;
 
 type Run = (signal: AbortSignal) => Promise<unknown>;

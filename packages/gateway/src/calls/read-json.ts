@@ -1,6 +1,6 @@
 import { WheelhouseError, messageOf } from '@wheelhouse/base';
 
-export const MAX_NESTING = 32;
+const MAX_NESTING = 32;
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 

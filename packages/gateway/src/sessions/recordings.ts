@@ -6,8 +6,8 @@ import { recordScreen, screenOf, type ScreenShare, type VideoOptions } from '@wh
 import type { RemoteBrowserEngine, RemoteBrowserSessionHandle } from '@wheelhouse/server';
 import PQueue from 'p-queue';
 
-export const MAX_RECORDINGS = 100;
-export const MAX_RECORDED_BYTES = 2 * 1024 ** 3;
+const MAX_RECORDINGS = 100;
+const MAX_RECORDED_BYTES = 2 * 1024 ** 3;
 
 /** A file is named for when it began, so the folder is the whole index, and any node on the same disk can read it. */
 const FILE_NAME = /^(\d{13})\.(webm|mkv)$/;

@@ -24,7 +24,7 @@ import type { SessionDirectory } from '../sessions/session-directory.ts';
 import { MediaSignalling, type ViewerSource } from './media-signalling.ts';
 
 export const HELLO_WAIT_MS = 10_000;
-export const MAX_PENDING_CALLS = 1024;
+const MAX_PENDING_CALLS = 1024;
 const HEARTBEAT_MS = 15_000;
 const MAX_UNSENT_BYTES = 64 * 1024 * 1024;
 

@@ -1,4 +1,11 @@
-import { WheelhouseError, type ControlChange, type Floor, type Person, type Turn } from '@wheelhouse/base';
+import {
+  WheelhouseError,
+  describeHuman,
+  type ControlChange,
+  type Floor,
+  type Person,
+  type Turn,
+} from '@wheelhouse/base';
 import {
   agentFloor,
   automaticGrant,
@@ -132,7 +139,7 @@ export class Arbiter {
 
   #whyNotAgent(): WheelhouseError {
     const { Holder, PrivateTo } = this.#floor;
-    const human = `A human (${JSON.stringify((PrivateTo ?? Holder)?.Name)})`;
+    const human = describeHuman(PrivateTo ?? Holder);
     const message = PrivateTo
       ? `${human} has made the page private${Holder ? ' and is driving' : ''}. You can neither read nor act until they, or a facilitator, show it again.`
       : Holder

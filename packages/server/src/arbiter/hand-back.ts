@@ -1,4 +1,4 @@
-import { shortUrl, type ControlChange, type PageState } from '@wheelhouse/base';
+import { describeHuman, shortUrl, type ControlChange, type PageState } from '@wheelhouse/base';
 import type { FloorChange } from './arbiter.ts';
 
 const STEPS_TOLD = 12;
@@ -28,7 +28,7 @@ export class HandBack {
     const how = HOW_IT_ENDED[change];
     if (floor.Holder || !(how || change === 'uncovered')) return undefined;
     const opening = how
-      ? `You have the wheel back. A human (${JSON.stringify(who?.Name)}) ${how}.`
+      ? `You have the wheel back. ${describeHuman(who)} ${how}.`
       : 'The page is no longer private, and you have the wheel.';
     if (floor.PrivateTo) {
       return `${opening} The page is still private, so you can neither read nor act until they, or a facilitator, show it again.`;

@@ -1,7 +1,13 @@
-import type { AutoGrant, ControlChange, Floor, FloorHolder, Person, RemoteBrowserControlMode } from '@wheelhouse/base';
+import {
+  ANONYMOUS,
+  type AutoGrant,
+  type ControlChange,
+  type Floor,
+  type FloorHolder,
+  type Person,
+  type RemoteBrowserControlMode,
+} from '@wheelhouse/base';
 
-/** Stands for whoever the host means when it names nobody. */
-export const ANONYMOUS: Person = { ParticipantID: 'anonymous', Name: 'A person' };
 const MAX_REQUESTS = 1000;
 
 export interface ControlPolicy {

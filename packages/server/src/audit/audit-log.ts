@@ -15,7 +15,7 @@ import { z } from 'zod';
 /** These only keep a picture of the session up to date, or are talk, which nobody expects to be kept. */
 const UNAUDITED = new Set<SessionEvent['Type']>(['aim', 'tabs', 'prompt', 'viewport', 'speech']);
 
-export const MAX_AUDIT_BYTES = 128 * 1024 ** 2;
+const MAX_AUDIT_BYTES = 128 * 1024 ** 2;
 const MAX_UNWRITTEN_BYTES = 1024 ** 2;
 
 const headerSchema = z.looseObject({

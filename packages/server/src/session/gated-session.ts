@@ -1,5 +1,6 @@
 import {
   WheelhouseError,
+  describeHuman,
   isReadAction,
   messageOf,
   requireFeature,
@@ -127,7 +128,7 @@ export class GatedSession implements IRemoteBrowserSession, SessionServices {
     if (refusal) throw new WheelhouseError('refused', refusal);
     const { Holder } = arbiter.floor;
     const then = 'You will be told when the wheel is back, and what they did.';
-    if (Holder) return `A human (${JSON.stringify(Holder.Name)}) has the wheel and can see your reason. ${then}`;
+    if (Holder) return `${describeHuman(Holder)} has the wheel and can see your reason. ${then}`;
     return attendance.people.some(({ Role }) => Role !== 'Agent' && Role !== 'Viewer')
       ? `Everyone watching can see your reason. Wait for a person to take the wheel. ${then}`
       : `Your reason is shown, but nobody who could take the wheel is connected yet. Ask the user to open their link. ${then}`;

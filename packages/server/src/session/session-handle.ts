@@ -1,4 +1,4 @@
-import { roleMay } from '@wheelhouse/base';
+import { ANONYMOUS, roleMay } from '@wheelhouse/base';
 import type {
   Attendee,
   BaseRemoteBrowserProvider,
@@ -16,7 +16,7 @@ import type {
   SessionState,
 } from '@wheelhouse/base';
 import type { PersonalListener } from '../arbiter/attendance.ts';
-import { ANONYMOUS, type ControlCommand } from '../arbiter/transition.ts';
+import type { ControlCommand } from '../arbiter/transition.ts';
 import type { EventStream } from './event-stream.ts';
 import type { GatedSession } from './gated-session.ts';
 import type { SessionCore, StoredDownload } from './session-core.ts';
