@@ -73,25 +73,40 @@ async function stats(id) {
   return [...(await views.get(id).consumer.getStats()).values()].find(({ type }) => type === 'inbound-rtp');
 }
 
+/** A frame can be drawn only some time after `loadeddata` or `seeked`. Resolves to the new one's timestamp. */
+async function otherFrame(video, earlier) {
+  for (;;) {
+    try {
+      const frame = new VideoFrame(video);
+      const { timestamp } = frame;
+      frame.close();
+      if (timestamp !== earlier) return timestamp;
+    } catch {
+      // It has no frame yet.
+    }
+    await new Promise((resolve) => setTimeout(resolve, 5));
+  }
+}
+
 /** A recording's length, its colour at each of `seconds`, and the colour on which it ends. */
 async function play(base64, seconds) {
-  const video = Object.assign(document.createElement('video'), { muted: true });
+  const video = Object.assign(document.createElement('video'), { muted: true, preload: 'auto' });
   const next = (event) =>
     new Promise((resolve, reject) => {
       video.addEventListener(event, resolve, { once: true });
       video.addEventListener('error', () => reject(new Error(video.error.message)), { once: true });
     });
   video.src = URL.createObjectURL(new Blob([Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0))]));
-  // A frame can be drawn only once it is presented, which may be after `loadeddata` and `seeked`.
-  const presented = () => new Promise((resolve) => video.requestVideoFrameCallback(resolve));
-  await Promise.all([next('loadeddata'), presented()]);
+  await next('loadeddata');
+  let shownAt = await otherFrame(video, undefined);
   const duration = Number.isFinite(video.duration) ? video.duration : undefined;
   const colours = [];
   for (const second of seconds) {
     const time = second < 0 ? duration + second : second;
     if (time !== video.currentTime) {
       video.currentTime = time;
-      await Promise.all([next('seeked'), presented()]);
+      await next('seeked');
+      shownAt = await otherFrame(video, shownAt);
     }
     colours.push(colourOf(video));
   }
