@@ -1,4 +1,5 @@
 import { expect, it } from 'vitest';
+import { answerAfter } from '../tools/agent.ts';
 import { useSessions } from './session.ts';
 
 const world = useSessions();
@@ -89,6 +90,28 @@ it('shows the same picture for two different secrets, in the field and in its ec
     await call('OpenUrl', { url: `${site.url}/echo` });
     await call('Fill', { fields: [{ label: 'Pin', value }] });
     pictures.push(await handle.Session.CaptureScreenshot());
+  }
+  expect([pictures[0] === pictures[1], pictures[0] === pictures[2]]).toEqual([true, false]);
+});
+
+it('paints over an echo in a popup that takes over the window of its first, blank page', async () => {
+  const { site } = world;
+  site.routes['/opener'] =
+    `<input id="pin" aria-label="Pin"><button onclick="sessionStorage.pin = pin.value; window.open('/receipt')">Print</button>`;
+  const receipt = `<p id="echo" style="font: 24px 'Liberation Mono', monospace"></p>
+    <script>const { pin } = sessionStorage; setTimeout(() => { echo.textContent = pin; fetch('/echoed'); }, 700)</script>Receipt`;
+  site.routes['/receipt'] = answerAfter(200, receipt);
+  const { call, handle } = await world.start({
+    StartUrl: `${site.url}/opener`,
+    Context: { a: 'WWWWMMMM', b: 'oxoxoxox' },
+  });
+  const pictures = [];
+  for (const value of ['{{a}}', '{{b}}', 'plainish']) {
+    await call('Fill', { fields: [{ label: 'Pin', value }] });
+    await call('Click', { text: 'Print' });
+    await expect.poll(() => site.requests.filter((path) => path === '/echoed')).toHaveLength(pictures.length + 1);
+    pictures.push(await handle.Session.CaptureScreenshot());
+    await call('Tabs', { action: 'close' });
   }
   expect([pictures[0] === pictures[1], pictures[0] === pictures[2]]).toEqual([true, false]);
 });

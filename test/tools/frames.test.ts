@@ -82,3 +82,27 @@ describe('a popup is followed', () => {
     expect(await agent.ok('Tabs', { action: 'close' })).toContain('button "Print"');
   });
 });
+
+describe('a popup waits for its own work', () => {
+  const ask = (word) => `fetch('/late').then((reply) => reply.text()).then((text) => say('${word} ' + text))`;
+  it.each([
+    ['when it takes over the window of its first, blank page', `window.open('/popup')`],
+    [
+      'when its opener writes it',
+      `fetch('/popup').then((reply) => reply.text()).then((html) => { const page = window.open().document; page.write(html); page.close(); })`,
+    ],
+  ])('%s', async (_name, script) => {
+    await agent.open(`<button onclick="${script}">Open</button>`, {
+      '/late': answerAfter(150, 'at last'),
+      '/popup': `${SAY}<script>${ask('loaded')}</script><button onclick="${ask('clicked')}">Go</button>`,
+    });
+    expect(await agent.ok('Click', { text: 'Open' })).toContain('"loaded at last"');
+    expect(await agent.ok('Click', { text: 'Go' })).toContain('"clicked at last"');
+    await agent.ok('Tabs', { action: 'close' });
+  });
+});
+
+it('leaves no node of its own in a page, nor takes it out of standards mode', async () => {
+  const page = await agent.open(`${SAY}<script>say(document.compatMode + ' ' + document.childNodes.length)</script>`);
+  expect(page).toContain('"CSS1Compat 2"');
+});

@@ -61,10 +61,12 @@ export class Frames {
       if (!frameId) return;
       const frame = this.#frame(frameId);
       if (isDefault) frame.origin = origin;
-      if (name !== WORLD_NAME) return;
-      if (frame.document) frame.document.gone = true;
-      frame.document = new PageDocument(session, frameId, id);
-      this.onChange();
+      if (name === WORLD_NAME) this.#enter(new PageDocument(session, frameId, id));
+    });
+    // A popup's first, blank page hands its context on to the next, which must still be taken for a new document.
+    session.on('Page.frameNavigated', ({ frame: { id } }) => {
+      const kept = this.documentOf(id);
+      if (kept?.session === session) this.#enter(new PageDocument(session, id, kept.contextId));
     });
     session.on('Runtime.executionContextDestroyed', ({ executionContextId }) =>
       this.#forget(session, executionContextId),
@@ -75,13 +77,13 @@ export class Frames {
     return Promise.all([
       session.send('Page.enable'),
       session.send('Runtime.enable'),
-      // In this order, since the second script greets the first.
+      // In this order, since the first script leaves something for the second.
+      session.send('Page.addScriptToEvaluateOnNewDocument', { source: main, runImmediately: true }),
       session.send('Page.addScriptToEvaluateOnNewDocument', {
         source: isolated,
         worldName: WORLD_NAME,
         runImmediately: true,
       }),
-      session.send('Page.addScriptToEvaluateOnNewDocument', { source: main, runImmediately: true }),
       // Chrome holds a page's workers back whether or not the filter lets them be attached.
       session.send('Target.setAutoAttach', { ...AUTO_ATTACH, filter: [{ type: 'service_worker', exclude: true }, {}] }),
     ]).catch(ignore);
@@ -89,6 +91,13 @@ export class Frames {
 
   close(): void {
     this.#forgetWhere(() => true);
+  }
+
+  #enter(document: PageDocument): void {
+    const frame = this.#frame(document.frameId);
+    if (frame.document) frame.document.gone = true;
+    frame.document = document;
+    this.onChange();
   }
 
   #frame(frameId: string): Frame {

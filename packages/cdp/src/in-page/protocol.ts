@@ -172,9 +172,11 @@ export interface Choice {
   remover?: number;
 }
 
+/** The text of the comment node that the two worlds hold. */
+export const COURIER_TEXT = 'wheelhouse:courier';
+
 /** The two worlds of a page share only its DOM, so they talk in events on a node that both hold. */
 export const SIGNAL = {
-  handshake: 'wheelhouse:handshake',
   begin: 'wheelhouse:begin',
   /** What runs next was caused by the action. */
   blame: 'wheelhouse:blame',
@@ -185,6 +187,7 @@ export const SIGNAL = {
   /** On the window, with the text that the page has put on the clipboard. */
   copied: 'wheelhouse:copied',
   // Questions, to which cancelling the event means yes.
+  isListening: 'wheelhouse:is-listening',
   isBusy: 'wheelhouse:is-busy',
   isAnimating: 'wheelhouse:is-animating',
   takesClicks: 'wheelhouse:takes-clicks',

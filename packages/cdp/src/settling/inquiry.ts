@@ -15,8 +15,13 @@ export interface Inquiry {
 
 export function inquire(step: Step, limitMs: number): Inquiry {
   const { documents, main } = step.tab.frames;
-  const ask = (document: PageDocument) => document.call('settle', limitMs, document === main ? {} : document.lastRead);
-  const answers = Promise.all(documents.map((document) => step.askFrame(document, ask, limitMs + ANSWER_MARGIN_MS)));
+  const askAll = (ask: (document: PageDocument) => Promise<Settled>) =>
+    Promise.all(documents.map((document) => step.askFrame(document, ask, limitMs + ANSWER_MARGIN_MS)));
+  const settleAll = () =>
+    askAll((document) => document.call('settle', limitMs, document === main ? {} : document.lastRead));
+  // A message from one process to another is on its way only once its sender has finished a task.
+  const spansProcesses = documents.some(({ session }) => session !== step.tab.session);
+  const answers = spansProcesses ? askAll((document) => document.call('settle', 0)).then(settleAll) : settleAll();
   // One that is overtaken by events is never awaited.
   answers.catch(ignore);
   return { main, documents, answers };

@@ -8,7 +8,7 @@ import {
   type ReadOptions,
   type Settled,
 } from '../protocol.ts';
-import { signal } from './dom/bridge.ts';
+import { signal, takeCourier } from './dom/bridge.ts';
 import { focusedElement, lineageOf, rememberShadowRoot, shadowRootOf } from './dom/flat-tree.ts';
 import { framePlacement } from './dom/geometry.ts';
 import { elementOf, idOf } from './dom/node-ids.ts';
@@ -34,6 +34,7 @@ import { elementIdAt, pageScrollPoint, scrollOffset, scrollToCentre } from './ta
 
 /** Everything that the server can ask of a document. */
 export const pageApi = {
+  takeCourier,
   beginAction,
   read,
   acceptPreview,

@@ -1,5 +1,4 @@
 // Runs in every document, in a world of its own that the page's scripts and CSP cannot touch.
-import { awaitMainWorld } from './dom/bridge.ts';
 import { pageApi } from './page-api.ts';
 import { forgetLabels } from './semantics/names.ts';
 import { watchForDownloads } from './settling/action-watch.ts';
@@ -7,7 +6,6 @@ import { listenForClicks } from './targeting/click-guard.ts';
 
 // A popup's first document hands its window, and with it this world, on to the next one.
 if (!Object.hasOwn(globalThis, 'wheelhouse')) {
-  awaitMainWorld();
   listenForClicks();
   watchForDownloads();
   Object.defineProperty(globalThis, 'wheelhouse', {
@@ -17,3 +15,4 @@ if (!Object.hasOwn(globalThis, 'wheelhouse')) {
     },
   });
 }
+(Reflect.get(globalThis, 'wheelhouse') as (method: keyof typeof pageApi) => void)('takeCourier');

@@ -1,6 +1,6 @@
 // Notices what an isolated world cannot: the page's timers, requests, listeners and closed shadow roots.
 // It holds no secrets, and a page that breaks it only makes settling less exact.
-import { SIGNAL } from '../protocol.ts';
+import { COURIER_TEXT, SIGNAL } from '../protocol.ts';
 import { beginWatch, blameAction, endWatch, expectScripts, isBusy, listenForEntryPoints } from './causes.ts';
 import { apply, dispatch, listen, sayYes, wrap, type Callable } from './natives.ts';
 import { trackRequests } from './requests.ts';
@@ -12,7 +12,7 @@ const { appendChild, removeChild } = Node.prototype;
 const NativeEvent = Event;
 const NativeCustomEvent = CustomEvent;
 const NativeElement = Element;
-const courier = document.createComment('');
+const courier = document.createComment(COURIER_TEXT);
 
 listen(courier, SIGNAL.begin, beginWatch);
 listen(courier, SIGNAL.blame, blameAction);
@@ -20,7 +20,9 @@ listen(courier, SIGNAL.expectScripts, expectScripts);
 listen(courier, SIGNAL.end, endWatch);
 listen(courier, SIGNAL.isBusy, (event) => isBusy() && sayYes(event));
 listen(courier, SIGNAL.isAnimating, (event) => isAnimating() && sayYes(event));
-dispatch(window, new FocusEvent(SIGNAL.handshake, { relatedTarget: courier }));
+listen(courier, SIGNAL.isListening, sayYes);
+// The isolated world's script runs next, and takes it out again.
+apply(appendChild, document, [courier]);
 
 // No event can carry a closed root out, but the courier can be put inside one and asked where it is.
 wrap(Element.prototype, 'attachShadow', (original, self, args) => {

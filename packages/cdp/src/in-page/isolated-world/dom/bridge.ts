@@ -1,23 +1,29 @@
-import { SIGNAL } from '../../protocol.ts';
+import { COURIER_TEXT, SIGNAL } from '../../protocol.ts';
 import { rememberShadowRoot } from './flat-tree.ts';
 
-let courier: EventTarget | undefined;
+let courier: Node | undefined;
 
-/** Must run before the main-world script, which offers its courier once. */
-export function awaitMainWorld(): void {
-  const accept = (event: Event) => {
-    const node = (event as FocusEvent).relatedTarget;
-    if (!(node instanceof Node)) return;
-    courier = node;
-    node.addEventListener(SIGNAL.closedRoot, () => rememberShadowRoot(node.getRootNode()));
-  };
-  window.addEventListener(SIGNAL.handshake, accept, { once: true });
+/**
+ * Takes the node that the main-world script has just left in the document. An event could not bring it: none is heard
+ * in a popup while its opener is still inside `window.open`.
+ */
+export function takeCourier(): void {
+  const node = [...document.childNodes].find((child) => child instanceof Comment && child.data === COURIER_TEXT);
+  if (!node) return;
+  node.remove();
+  courier = node;
+  node.addEventListener(SIGNAL.closedRoot, () => rememberShadowRoot(node.getRootNode()));
 }
 
 /** False in a sandboxed frame, where no timer or listener of ours runs either. */
-export const pageRunsScripts = (): boolean => courier !== undefined;
+export const pageRunsScripts = (): boolean => signal(SIGNAL.isListening);
 
 /** Sends a signal to the main world, and returns its answer if it is a question. */
-export function signal(name: string, target = courier): boolean {
+export function signal(name: string, target: EventTarget | undefined = liveCourier()): boolean {
   return target !== undefined && !target.dispatchEvent(new Event(name, { cancelable: true }));
+}
+
+/** A popup's first document hands its window on to the next, and a node that stays with it hears nothing. */
+function liveCourier(): Node | undefined {
+  return courier && courier.ownerDocument !== document ? document.adoptNode(courier) : courier;
 }

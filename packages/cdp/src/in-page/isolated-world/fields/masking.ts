@@ -10,7 +10,8 @@ const INLINE = 'a,abbr,b,code,em,i,mark,small,span,strong,u';
 
 const secrets = new Set<string>();
 const covered = new WeakMap<Node, Map<string, Range>>();
-let painter: { highlight: Highlight; sheet: CSSStyleSheet; observer: MutationObserver } | undefined;
+/** A sheet fits only the document that it was made for, and this world may outlive one. */
+let painter: { of: Document; highlight: Highlight; sheet: CSSStyleSheet; observer: MutationObserver } | undefined;
 
 function mask(element: Element): void {
   if (element instanceof HTMLElement) element.style.setProperty('-webkit-text-security', 'disc', 'important');
@@ -54,7 +55,7 @@ function startPainter(): NonNullable<typeof painter> {
     for (const scope of new Set(changed.map(blockAround))) if (scope.isConnected) cover(scope);
   });
   for (const type of ['input', 'change']) addEventListener(type, () => coverFields(document), true);
-  return { highlight, sheet, observer };
+  return { of: document, highlight, sheet, observer };
 }
 
 function blockAround(node: Node): Node {
@@ -65,7 +66,8 @@ function blockAround(node: Node): Node {
 }
 
 function cover(scope: Node): void {
-  const { highlight, sheet, observer } = (painter ??= startPainter());
+  if (painter?.of !== document) painter = startPainter();
+  const { highlight, sheet, observer } = painter;
   const root = scope.getRootNode() as Document | ShadowRoot;
   if (scope === root) observer.observe(root, { subtree: true, childList: true, characterData: true });
   if (scope instanceof Element || scope === root) coverFields(scope as ParentNode);
