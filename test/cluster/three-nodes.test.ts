@@ -67,6 +67,14 @@ const via = (node, { SessionID, Tokens }, role?) => node.client.session(SessionI
 const create = (body) => ready[0].client.call('createSession', { StartUrl: `${site.url}/counter`, ...body });
 const retire = (node) => ready.splice(ready.indexOf(node), 1);
 
+/** Resolves once so many of the session's recordings have had their first picture. */
+function recorded({ SessionID }, count) {
+  const own = join(folder, 'recordings', SessionID);
+  return eventually(() =>
+    expect(readdirSync(own).filter((name) => statSync(join(own, name)).size > 0)).toHaveLength(count),
+  );
+}
+
 async function tool(node, session, name, Arguments) {
   const { Output } = await via(node, session, 'Agent').call('callTool', { Name: `browser_${name}`, Arguments });
   return Output;
@@ -122,6 +130,7 @@ it('plays the story with the agent, the facilitator and a viewer each on a diffe
 
   await press(facilitator, 'Record');
   await viewer.getByRole('banner').getByText('Recording').waitFor();
+  await recorded(session, 1);
   await press(viewer, 'Ask for the wheel');
   await facilitator.getByRole('button', { name: /^Grant the wheel to/ }).click();
   await heading(viewer, 'You are driving');
@@ -142,6 +151,7 @@ it('plays the story with the agent, the facilitator and a viewer each on a diffe
   expect(video.subarray(0, 50).toString('latin1')).toContain('webm');
   await browser.close();
   await via(forAgent, session, 'Facilitator').call('setRecording', { On: true });
+  await recorded(session, 2);
 
   const endpoint = (await via(forAgent, session).call('getAdminLinks')).CdpEndpoint;
   const target = endpoint.replace(new URL(owner.url).host, new URL(forAgent.url).host);
@@ -178,8 +188,7 @@ it('loses no session of a living node when a node is killed, Redis restarts and 
   onTestFinished(() => watcher.close());
   const clicking = load(sessions);
   await via(ready[0], inCloud).call('setRecording', { On: true });
-  const recorded = join(folder, 'recordings', inCloud.SessionID);
-  await eventually(() => expect(statSync(join(recorded, readdirSync(recorded)[0])).size).toBeGreaterThan(0));
+  await recorded(inCloud, 1);
   await clicking.goesOn();
 
   doomed.child.kill('SIGKILL');
