@@ -33,7 +33,7 @@ test('a picture too rich for the bit rate gets coarser, and then slower', () => 
 
 test('lasting motion is coarser than the change that begins it', () => {
   const quantizers = play(200, (schedule, now) => now % 40 === 0 && schedule.show(`picture ${now}`, now));
-  expect(quantizers.map(({ quantizer }) => quantizer)).toEqual([42, 42, 55, 55, 55]);
+  expect(quantizers.map(({ quantizer }) => quantizer)).toEqual([42, 42, 54, 54, 54]);
 });
 
 test('a flood of key frame requests is rate-limited, and the last is still honoured', () => {

@@ -147,6 +147,9 @@ async function measure(nodes: Node[], work: ((step: number) => Promise<unknown>)
 
 async function costs(nodes: [Node, Node], { site, chrome }: Bench, own: Own): Promise<string> {
   const [{ client }] = nodes;
+  // A new process tidies its heap for a while, which would be taken off every later row.
+  await measure(nodes);
+  await measure(nodes);
   const empty = await measure(nodes);
   const rows = [['A node with its warm spare', ...empty.map((value) => format(value / nodes.length))]];
   function add(name: string, figures: number[], less: number[], count: number): void {

@@ -8,7 +8,7 @@ const STILL_AFTER_MS = 120;
  * A new picture's quantizer. In lasting motion a finer one spends half of its bits on the JPEGs' own noise, and text is
  * legible without them. Either rises to the coarsest as the bit rate is used up.
  */
-const QUANTIZER = { change: 42, motion: 55, coarsest: 63 };
+const QUANTIZER = { change: 42, motion: 54, coarsest: 63 };
 /** So many pictures in a row, each before the last was still, are motion. */
 const MOTION_AFTER_FRAMES = 3;
 /** A still picture is encoded again at each of these, in steps so that a click need not wait behind one huge frame. */

@@ -14,8 +14,10 @@ const TUNINGS: Record<VideoCodec, Tuning> = {
     encoder: (av) => av.FF_ENCODER_LIBVPX_VP8,
     options: {
       deadline: 'realtime',
-      // From -7 on, the motion search loses scrolling text, which then costs five times the bits.
-      'cpu-used': -5,
+      // From -5 on, the motion search loses text that scrolls unevenly, which then costs twice the bits.
+      'cpu-used': -4,
+      // Whole-pixel motion and no smoothing between blocks: that is how pages move, and it halves the work.
+      profile: 3,
       'lag-in-frames': 0,
       'screen-content-mode': 1,
       'static-thresh': 100,
