@@ -93,26 +93,29 @@ async function toolSlowdown({ browser, viewerUrl, rounds }: Run, stream: Stream)
   return watched / alone;
 }
 
-/** The cores that Node, the encoder and mediasoup use for a crowd, over those for one viewer. */
+/** The cores that Node and mediasoup use for a crowd, over those for one viewer. There is one encode either way. */
 async function crowdCost({ browser, viewerUrl }: Run, stream: Stream): Promise<{ cores: number; note: string }> {
   const viewer = await openViewer(browser, viewerUrl);
   await viewer.run('join', stream.target, true);
   await viewer.run('takeWheel');
   async function scroll() {
     await viewer.run('click', SCROLL_SWITCH);
-    const [{ total, chrome }, seen] = await coresDuring(stream.pid, browser.process()?.pid, () =>
-      viewer.run('watch', 2500),
-    );
+    const [cores, seen] = await coresDuring(stream.pid, browser.process()?.pid, () => viewer.run('watch', 4000));
     await viewer.run('click', SCROLL_SWITCH);
-    return { cores: total - chrome, ...seen };
+    return { ...cores, ...seen };
   }
   const one = await scroll();
   if ('link' in stream.target) await viewer.run('crowd', stream.target.link, CROWD);
   const many = await scroll();
   await viewer.close();
   const note = `With the crowd, viewers received ${many.mbps.toFixed(0)} Mbit/s in all, and the first showed ${many.fps.toFixed(0)} frames a second.`;
-  // On a full machine fewer frames are captured, so the cost is taken at the one viewer's frame rate.
-  return { cores: (many.cores * one.fps) / many.fps - one.cores, note };
+  // The crowd may fill the machine. Node's cost follows the frames and mediasoup's the bits, so each is scaled up if fewer flowed.
+  const server = many.server * Math.max(1, one.fps / many.fps);
+  const mediasoup = many.mediasoup * Math.max(1, ((CROWD + 1) * one.mbps) / many.mbps);
+  return {
+    cores: server + mediasoup - one.server - one.mediasoup,
+    note: `${note} Node took ${many.server.toFixed(2)} cores and mediasoup ${many.mediasoup.toFixed(2)}.`,
+  };
 }
 
 /** The screen share on loopback, beside JPEG streams. `--only` also takes "tools" and "crowd". */

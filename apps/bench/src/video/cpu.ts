@@ -20,6 +20,9 @@ function processes(): { pid: number; parent: number; name: string; ticks: number
 export interface Cores {
   total: number;
   chrome: number;
+  mediasoup: number;
+  /** The root process alone. */
+  server: number;
 }
 
 /** The cores that a process and its descendants use during `work`, apart from the viewers' browser. */
@@ -38,11 +41,13 @@ export async function coresDuring<T>(
   const start = performance.now();
   const result = await work();
   const ticksPerCore = (TICKS_PER_SECOND * (performance.now() - start)) / 1000;
-  const cores = { total: 0, chrome: 0 };
+  const cores = { total: 0, chrome: 0, mediasoup: 0, server: 0 };
   for (const { pid, name, ticks } of tree()) {
     const used = (ticks - (before.get(pid) ?? 0)) / ticksPerCore;
     cores.total += used;
     if (name.startsWith('chrom')) cores.chrome += used;
+    if (name.startsWith('mediasoup')) cores.mediasoup += used;
+    if (pid === root) cores.server += used;
   }
   return [cores, result];
 }
