@@ -31,9 +31,12 @@ test('a picture too rich for the bit rate gets coarser, and then slower', () => 
   expect(taken.length / 10).toBeCloseTo(10, 0);
 });
 
-test('lasting motion is coarser than the change that begins it', () => {
-  const quantizers = play(200, (schedule, now) => now % 40 === 0 && schedule.show(`picture ${now}`, now));
-  expect(quantizers.map(({ quantizer }) => quantizer)).toEqual([42, 42, 54, 54, 54]);
+test.each([
+  ['large stays coarse', 4000, [42, 42, 54, 54, 54, 54, 54, 54, 54, 54]],
+  ['small is sharpened', 300, [42, 42, 54, 48, 42, 36, 30, 24, 18, 18]],
+])('lasting motion that is %s', (_name, bytes, expected) => {
+  const taken = play(400, (schedule, now) => now % 40 === 0 && schedule.show(`picture ${now}`, now), { bytes });
+  expect(taken.map(({ quantizer }) => quantizer)).toEqual(expected);
 });
 
 test('a flood of key frame requests is rate-limited, and the last is still honoured', () => {

@@ -138,6 +138,14 @@ export default async function video({ engine, site, chrome, rounds, includes }: 
       await using(open(`${pages.url}/text`), (stream) =>
         measure(run, stream, (row, value) => text.add(row, name, value), false),
       );
+      await using(open(`${pages.url}/spinner`), (stream) =>
+        measure(
+          run,
+          stream,
+          (row, value) => row === ROW.ssim && text.add('The same, beside a spinner', name, value),
+          true,
+        ),
+      );
       await using(open(`${pages.url}/pictures`), (stream) =>
         measure(run, stream, (row, value) => pictures.add(row, name, value), true),
       );

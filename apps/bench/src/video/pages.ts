@@ -23,6 +23,10 @@ const CONTROLS = `<!doctype html><link rel="icon" href="data:,">
     });
   </script>`;
 
+/** It never stops, so the page is never still. */
+const SPINNER = `<style>@keyframes turn { to { rotate: 1turn } }</style>
+  <div style="position: fixed; right: 24px; top: 24px; width: 24px; height: 24px; border: 4px solid #ccc; border-top-color: #06c; border-radius: 50%; animation: turn 1s linear infinite"></div>`;
+
 /** A gallery of fractal noise, which has detail at every scale as photographs do. */
 const PICTURES = `<script>
   let seed = 1;
@@ -49,13 +53,17 @@ export async function proseOf(url: string): Promise<string> {
 }
 
 export interface Pages {
-  /** It serves `/text`, `/pictures`, and an empty page for viewers at `/`. */
+  /** It serves `/text`, `/spinner`, `/pictures`, and an empty page for viewers at `/`. */
   url: string;
   close(): void;
 }
 
 export async function servePages(prose: string, host = '127.0.0.1'): Promise<Pages> {
-  const bodies: Partial<Record<string, string>> = { '/text': CONTROLS + prose, '/pictures': CONTROLS + PICTURES };
+  const bodies: Partial<Record<string, string>> = {
+    '/text': CONTROLS + prose,
+    '/spinner': CONTROLS + SPINNER + prose,
+    '/pictures': CONTROLS + PICTURES,
+  };
   const server = createServer(({ url = '' }, response) => {
     response.writeHead(200, { 'content-type': 'text/html; charset=utf-8' });
     response.end(bodies[url] ?? '<!doctype html><body style="margin: 0">');

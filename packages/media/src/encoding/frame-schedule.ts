@@ -9,6 +9,8 @@ const STILL_AFTER_MS = 120;
  * legible without them. Either rises to the coarsest as the bit rate is used up.
  */
 const QUANTIZER = { change: 42, motion: 54, coarsest: 63 };
+/** Motion this cheap is a spinner or a ticker. The page around it is never still, so it is sharpened as it goes. */
+const SMALL_MOTION = { bytes: 1200, step: 6, finest: 18 };
 /** So many pictures in a row, each before the last was still, are motion. */
 const MOTION_AFTER_FRAMES = 3;
 /** A still picture is encoded again at each of these, in steps so that a click need not wait behind one huge frame. */
@@ -43,6 +45,7 @@ export class FrameSchedule {
   #sinceBase = 0;
   /** How many pictures have come since the last still one. */
   #changes = 0;
+  #motionQuantizer = QUANTIZER.motion;
   #changedAt = -Infinity;
   #encodedAt = -Infinity;
   #keyFrameAt = -Infinity;
@@ -112,6 +115,10 @@ export class FrameSchedule {
   /** Counts a frame against the bit rate. */
   charge(bytes: number, now: number): void {
     this.#bits.spend((8000 * bytes) / this.demand.bitrate, now);
+    const isSmallMotion = this.#repeats === 0 && this.#changes >= MOTION_AFTER_FRAMES && bytes < SMALL_MOTION.bytes;
+    this.#motionQuantizer = isSmallMotion
+      ? Math.max(SMALL_MOTION.finest, this.#motionQuantizer - SMALL_MOTION.step)
+      : QUANTIZER.motion;
   }
 
   get #repeatAt(): number {
@@ -122,7 +129,7 @@ export class FrameSchedule {
 
   #movingQuantizer(now: number): number {
     const pressure = Math.min(1, this.#bits.leadMs(now) / BURST_MS);
-    const finest = this.#changes >= MOTION_AFTER_FRAMES ? QUANTIZER.motion : QUANTIZER.change;
+    const finest = this.#changes >= MOTION_AFTER_FRAMES ? this.#motionQuantizer : QUANTIZER.change;
     return Math.round(finest + pressure * (QUANTIZER.coarsest - finest));
   }
 }
