@@ -77,7 +77,8 @@ export function DriverBar({ connection, attempt }: SessionProps) {
           <p class="warning">Stopping… The provider's agent has not confirmed it yet, and may still act.</p>
         ) : away && !connection.driving ? (
           <p>
-            Their connection dropped. The wheel returns to the agent in <Countdown connection={connection} until={away.Until} />.
+            Their connection dropped. The wheel returns to the agent in{' '}
+            <Countdown connection={connection} until={away.Until} />.
           </p>
         ) : leftPrivate ? (
           <p>
