@@ -52,7 +52,7 @@ async function gitUrl() {
   return `git+${pathToFileURL(repository).href}`;
 }
 
-/** Each value that an entry point exports when run must be declared, and as something better than `any`. */
+/** Each value that an entry point exports when run must be declared, as something better than `any`, and no other. */
 async function checkImports(project) {
   const listing = `console.log(JSON.stringify(Object.keys(await import(process.argv[1]))))`;
   const lines = ['type Typed<T> = 0 extends 1 & T ? never : true;'];
@@ -61,6 +61,8 @@ async function checkImports(project) {
     assert.notEqual(names.length, 0, `${entryPoint} exports nothing.`);
     lines.push(`import * as entry${index} from '${entryPoint}';`);
     lines.push(...names.map((member) => `true satisfies Typed<typeof entry${index}.${member}>;`));
+    const declared = `keyof typeof entry${index}`;
+    lines.push(`((name: ${declared}): ${names.map((member) => `'${member}'`).join(' | ')} => name);`);
   }
   await writeFile(join(project, 'imports.mts'), lines.join('\n'));
   // Everything imports without the optional peers. Their types are needed only by those who use them.

@@ -7,7 +7,6 @@ LoadRemoteBrowserChannel();
 setBuiltInGoalEngine(async () => new (await import('@wheelhouse/computer-use')).ComputerUseEngine());
 
 export * from './base.ts';
-export type * from '@wheelhouse/server';
 export {
   BaseRealtimeChannelServer,
   LoadRemoteBrowserChannel,
@@ -15,4 +14,11 @@ export {
   RemoteBrowserChannel,
   RemoteBrowserEngine,
   dispatchRemoteBrowserGoal,
+  type AchieveGoalParams,
+  type RealtimeChannelContext,
+  type RemoteBrowserChannelDeps,
+  type RemoteBrowserEngineOptions,
+  type RemoteBrowserSessionHandle,
+  type StartRemoteBrowserSessionParams,
+  type StoredDownload,
 } from '@wheelhouse/server';
