@@ -1,4 +1,4 @@
-import { isIPv6, type AddressInfo } from 'node:net';
+import type { AddressInfo } from 'node:net';
 import {
   WheelhouseError,
   messageOf,
@@ -15,6 +15,7 @@ import { Tokens } from './access/tokens.ts';
 import type { ClusterOptions } from './cluster/cluster-options.ts';
 import { addConsoleRoutes } from './http/console-routes.ts';
 import { createApp } from './http/create-app.ts';
+import { httpUrl } from './http/http-url.ts';
 import { addMcpRoute } from './http/mcp-route.ts';
 import { addOperationRoutes } from './http/operation-routes.ts';
 import { addOperatingRoutes } from './operating/operating-routes.ts';
@@ -112,7 +113,7 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
     });
   });
   const { port } = app.server.address() as AddressInfo;
-  const url = publicUrl ? publicUrl.origin + publicUrl.pathname.replace(/\/+$/, '') : localUrl(host, port);
+  const url = publicUrl ? publicUrl.origin + publicUrl.pathname.replace(/\/+$/, '') : httpUrl(host, port);
   const invite = async (sessionID: string) => sessions.get(sessionID).invitation();
   const liveViewUrlFor = async (sessionID: string) => (await invite(sessionID)).Links.Viewer;
   const cdpEndpointFor = (sessionID: string) => cdpEndpointOf(url, sessionID, tokens);
@@ -148,9 +149,4 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
       (cluster ?? sessions).create(parseInput(operations.createSession.Input, body, 'session options')),
     close: () => (closing ??= close()),
   };
-}
-
-function localUrl(host: string, port: number): string {
-  const reachable = host === '0.0.0.0' || host === '::' ? '127.0.0.1' : host;
-  return `http://${isIPv6(reachable) ? `[${reachable}]` : reachable}:${port}`;
 }

@@ -1,6 +1,7 @@
 import { WheelhouseError, type Role } from '@wheelhouse/base';
-import { TokenBucket } from 'limiter';
+import type { TokenBucket } from 'limiter';
 import { LRUCache } from 'lru-cache';
+import { allowanceOf } from './allowance.ts';
 import type { Caller } from './tokens.ts';
 
 const MAX_CONNECTIONS = 1000;
@@ -31,12 +32,7 @@ export class GuestList {
     const refusal = this.#refusalOf(caller);
     if (refusal) throw refusal;
     const id = caller.identity.ParticipantID;
-    const allowance =
-      this.#allowances.get(id) ??
-      Object.assign(
-        new TokenBucket({ bucketSize: CALL_BURST, tokensPerInterval: CALLS_PER_SECOND, interval: 'second' }),
-        { content: CALL_BURST },
-      );
+    const allowance = this.#allowances.get(id) ?? allowanceOf(CALL_BURST, CALLS_PER_SECOND);
     this.#allowances.set(id, allowance);
     if (!allowance.tryRemoveTokens(1))
       throw new WheelhouseError('too-many', `A token may make ${CALLS_PER_SECOND} calls a second. Slow down.`);

@@ -30,6 +30,10 @@ const claimsSchema = z.object({
 
 const digest = (text: string) => createHash('sha256').update(text).digest();
 
+/** Takes the same time wherever the two differ. */
+export const isSameToken = (given: string | undefined, known: string): boolean =>
+  timingSafeEqual(digest(given ?? ''), digest(known));
+
 export const bearerOf = (authorization = ''): string | undefined => /^\s*bearer\s+(.+?)\s*$/i.exec(authorization)?.[1];
 
 /** Signs and checks tokens. They name their session, so they are worth nothing once it has ended. */
@@ -62,7 +66,7 @@ export class Tokens {
   }
 
   isCdpKey(token: string | undefined, sessionID: string): boolean {
-    return timingSafeEqual(digest(token ?? ''), digest(this.cdpKeyFor(sessionID)));
+    return isSameToken(token, this.cdpKeyFor(sessionID));
   }
 
   async verify(token: string | undefined): Promise<Caller> {

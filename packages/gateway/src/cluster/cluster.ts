@@ -1,4 +1,4 @@
-import { isIPv6, type AddressInfo } from 'node:net';
+import type { AddressInfo } from 'node:net';
 import { setTimeout } from 'node:timers/promises';
 import {
   callIDSchema,
@@ -12,6 +12,7 @@ import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import type { Tokens } from '../access/tokens.ts';
 import { dispatch } from '../calls/dispatch.ts';
+import { httpUrl } from '../http/http-url.ts';
 import { admitting, type SessionRoute } from '../http/operation-routes.ts';
 import type { SessionDirectory } from '../sessions/session-directory.ts';
 import type { ClusterOptions } from './cluster-options.ts';
@@ -67,8 +68,7 @@ export class Cluster {
 
   async join({ address, port }: AddressInfo): Promise<void> {
     const towardsRedis = await this.membership.directory.connect();
-    const host = address === '0.0.0.0' || address === '::' ? (towardsRedis ?? '127.0.0.1') : address;
-    await this.membership.join(this.options.nodeUrl ?? `http://${isIPv6(host) ? `[${host}]` : host}:${port}`);
+    await this.membership.join(this.options.nodeUrl ?? httpUrl(address, port, towardsRedis));
   }
 
   create(Input: OperationInput<'createSession'>): Promise<SessionInvitation> {

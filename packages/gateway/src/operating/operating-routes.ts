@@ -1,7 +1,6 @@
-import { createHash, timingSafeEqual } from 'node:crypto';
 import { WheelhouseError, type TokenUsage } from '@wheelhouse/base';
 import type { FastifyInstance } from 'fastify';
-import { bearerOf, type Tokens } from '../access/tokens.ts';
+import { bearerOf, isSameToken, type Tokens } from '../access/tokens.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import type { SessionDirectory } from '../sessions/session-directory.ts';
 import type { Metrics } from './metrics.ts';
@@ -20,8 +19,6 @@ interface OperatingServices {
 interface Counters {
   countVoiceUsage: (usage: TokenUsage) => void;
 }
-
-const digest = (text = '') => createHash('sha256').update(text).digest();
 
 /** What a supervisor, a load balancer, a scraper and a client generator ask of one node. */
 export function addOperatingRoutes(app: FastifyInstance, services: OperatingServices): Counters {
@@ -61,7 +58,7 @@ function addMetricsRoute(
 
   app.get('/metrics', async ({ headers }, reply) => {
     const token = bearerOf(headers.authorization);
-    const isScraper = Boolean(metricsToken) && timingSafeEqual(digest(token), digest(metricsToken));
+    const isScraper = metricsToken ? isSameToken(token, metricsToken) : false;
     if (!isScraper && (await tokens.verify(token)).identity.Role !== 'Admin') {
       throw new WheelhouseError('forbidden', 'Metrics need the admin token, or WHEELHOUSE_METRICS_TOKEN.');
     }

@@ -4,7 +4,7 @@ import type { FastifyInstance } from 'fastify';
 import { bearerOf } from '../access/tokens.ts';
 import { SessionSocket, type SocketServices } from './session-socket.ts';
 
-export const MAX_SOCKETS = 10_000;
+const MAX_SOCKETS = 10_000;
 const GOODBYE_WAIT_MS = 500;
 
 /** Comes before every hook, so that an upgrade which a hook refuses is still cleaned up. */
@@ -19,15 +19,18 @@ export async function acceptUpgrades(app: FastifyInstance): Promise<void> {
   });
 }
 
+export function requireRoomForSocket({ websocketServer }: FastifyInstance): void {
+  if (websocketServer.clients.size >= MAX_SOCKETS)
+    throw new WheelhouseError('too-many', `${MAX_SOCKETS} WebSockets are open. Close one, or try again later.`);
+}
+
 export function addSocketRoute(app: FastifyInstance, services: SocketServices): void {
   app.route<{ Params: { SessionID: string }; Querystring: { after?: number } }>({
     method: 'GET',
     url: '/v1/sessions/:SessionID/ws',
     async onRequest({ query }) {
       query.after = parseInput(resumePointSchema, query.after, '"after"');
-      if (app.websocketServer.clients.size >= MAX_SOCKETS) {
-        throw new WheelhouseError('too-many', `${MAX_SOCKETS} WebSockets are open. Close one, or try again later.`);
-      }
+      requireRoomForSocket(app);
     },
     handler() {
       throw new WheelhouseError('bad-input', 'This address is a WebSocket. Open it with a WebSocket client.');

@@ -11,7 +11,7 @@ import {
 } from '@wheelhouse/base';
 import { RemoteBrowserChannel, type RemoteBrowserSessionHandle } from '@wheelhouse/server';
 import type { FastifyBaseLogger } from 'fastify';
-import { TokenBucket } from 'limiter';
+import { allowanceOf } from '../access/allowance.ts';
 
 /** The model is paid for while it is connected, so it does not wait for ever, nor at all long for an empty room. */
 export const IDLE_MS = 10 * 60_000;
@@ -20,9 +20,6 @@ const AUDIO_BURST_MS = 30_000;
 const LINES_BURST = 30;
 
 const NO_VOICE = 'The voice agent is off. Set OPENAI_API_KEY on the server, and start wheelhouse serve again.';
-
-const fullBucket = (bucketSize: number, tokensPerInterval: number) =>
-  Object.assign(new TokenBucket({ bucketSize, tokensPerInterval, interval: 'second' }), { content: bucketSize });
 
 export interface RoomMember {
   identity: Identity;
@@ -36,8 +33,8 @@ export interface RoomMember {
 /** One session's voice agent and its listeners. The agent starts when somebody first addresses it. */
 export class VoiceRoom {
   readonly #members = new Set<RoomMember>();
-  readonly #audio = fullBucket(AUDIO_BURST_MS * VOICE_BYTES_PER_MS, 2000 * VOICE_BYTES_PER_MS);
-  readonly #lines = fullBucket(LINES_BURST, 1);
+  readonly #audio = allowanceOf(AUDIO_BURST_MS * VOICE_BYTES_PER_MS, 2000 * VOICE_BYTES_PER_MS);
+  readonly #lines = allowanceOf(LINES_BURST, 1);
   readonly #unsubscribe: () => void;
   #state: Omit<VoiceState, 'Talker'>;
   #talker: RoomMember | undefined;

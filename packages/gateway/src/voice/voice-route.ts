@@ -3,7 +3,7 @@ import type { RemoteBrowserSessionHandle } from '@wheelhouse/server';
 import type { FastifyInstance } from 'fastify';
 import { bearerOf, type Tokens } from '../access/tokens.ts';
 import type { SessionDirectory } from '../sessions/session-directory.ts';
-import { MAX_SOCKETS } from '../socket/socket-route.ts';
+import { requireRoomForSocket } from '../socket/socket-route.ts';
 import { VoiceRoom } from './voice-room.ts';
 import { VoiceSocket, type Admission } from './voice-socket.ts';
 
@@ -30,11 +30,7 @@ export function addVoiceRoute(app: FastifyInstance, { tokens, sessions, voice }:
   app.route<{ Params: { SessionID: string } }>({
     method: 'GET',
     url: '/v1/sessions/:SessionID/voice',
-    async onRequest() {
-      if (app.websocketServer.clients.size >= MAX_SOCKETS) {
-        throw new WheelhouseError('too-many', `${MAX_SOCKETS} WebSockets are open. Close one, or try again later.`);
-      }
-    },
+    onRequest: async () => requireRoomForSocket(app),
     handler() {
       throw new WheelhouseError('bad-input', 'This address is a WebSocket. Open it with a WebSocket client.');
     },
