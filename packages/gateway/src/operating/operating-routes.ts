@@ -4,7 +4,6 @@ import { bearerOf, isSameToken, type Tokens } from '../access/tokens.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import type { SessionDirectory } from '../sessions/session-directory.ts';
 import type { Metrics } from './metrics.ts';
-import { openApiDocument } from './openapi.ts';
 import { follow } from './session-log.ts';
 
 interface OperatingServices {
@@ -30,7 +29,7 @@ export function addOperatingRoutes(app: FastifyInstance, services: OperatingServ
     return reply.code(Status === 'ok' ? 200 : 503).send({ Status });
   });
   let document: object | undefined;
-  app.get('/openapi.json', () => (document ??= openApiDocument(url())));
+  app.get('/openapi.json', async () => (document ??= (await import('./openapi.ts')).openApiDocument(url())));
   return addMetricsRoute(app, services);
 }
 

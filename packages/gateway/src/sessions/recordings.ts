@@ -33,10 +33,12 @@ export class Recordings {
     this.#recorders.set(handle.SessionID, recorder);
     return recorder.steps
       .add(async () => {
-        if (on === (recorder.running !== undefined)) return;
-        if (on) return this.#start(handle, recorder, by);
-        if (recorder.running) recorder.running.stoppedBy = by;
-        await recorder.running?.share.close();
+        const { running } = recorder;
+        if (on && !running) await this.#start(handle, recorder, by);
+        if (!on && running) {
+          running.stoppedBy = by;
+          await running.share.close();
+        }
       })
       .finally(() => this.#forgetIfIdle(handle.SessionID));
   }
