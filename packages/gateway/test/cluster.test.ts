@@ -1,7 +1,9 @@
+import { once } from 'node:events';
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { FakeDriver } from '@wheelhouse/fixtures';
 import { ADMIN, fakeGateway } from '@wheelhouse/fixtures/gateway';
 import { beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
+import { WebSocket } from 'ws';
 import { fakeCluster, metricOf } from '../../../fixtures/src/fake-cluster.ts';
 import { fakeGoalEngine, untilAborted } from '../../../fixtures/src/fake-goal-engine.ts';
 import { ensureRedis, freePort } from '../../../fixtures/src/redis.ts';
@@ -72,6 +74,17 @@ describe('placing', () => {
 });
 
 describe('forwarding', () => {
+  it('says that it closes the connection of a refused WebSocket, so that no pool uses it again', async () => {
+    const { nodes } = await fakeCluster(2);
+    const { SessionID } = await nodes[0].create();
+    for (const { url } of nodes) {
+      const socket = new WebSocket(`${url}/v1/sessions/${SessionID}/cdp?token=wrong`);
+      const [request, { statusCode, headers }] = await once(socket, 'unexpected-response');
+      request.destroy();
+      expect([statusCode, headers.connection]).toEqual([401, 'close']);
+    }
+  });
+
   it('carries calls, events, retries and revocations through any node', async () => {
     const { nodes, placeOf } = await fakeCluster(3);
     const session = await nodes[0].create();

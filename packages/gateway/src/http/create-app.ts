@@ -41,6 +41,8 @@ export async function createApp(
   app.decorateRequest('caller', null);
   await acceptUpgrades(app);
   app.addHook('onRequest', (request, reply, done) => {
+    // An upgrade that is refused loses its connection, which a proxy or another node must not keep for its next call.
+    if (request.ws) reply.raw.shouldKeepAlive = false;
     reply.headers({ 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' });
     done(ASKED_BY_ANY_NAME.has(request.routeOptions.url) ? undefined : origins.refusalOf(request.headers));
   });
