@@ -1,9 +1,9 @@
+export { CdpRemoteBrowserSession } from '@wheelhouse/base';
 export {
   CdpRemoteBrowserProvider,
-  CdpRemoteBrowserSession,
   SelfHostRemoteBrowser,
-  findChrome,
   registerBuiltInDrivers,
   type AcquiredBrowser,
   type BrowserBackend,
-} from '@wheelhouse/cdp';
+} from '@wheelhouse/drivers';
+export { findChrome } from '@wheelhouse/setup';

@@ -1,5 +1,5 @@
 import { setBuiltInGoalEngine } from '@wheelhouse/base';
-import { registerBuiltInDrivers } from '@wheelhouse/cdp';
+import { registerBuiltInDrivers } from '@wheelhouse/drivers';
 import { LoadRemoteBrowserChannel } from '@wheelhouse/server';
 
 registerBuiltInDrivers();

@@ -1,7 +1,7 @@
 import { mkdtempSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { findChrome } from '@wheelhouse/cdp';
+import { findChrome } from '@wheelhouse/setup';
 import { serveSite } from '@wheelhouse/fixtures';
 import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
 import { chromesOf, descendantsOf } from '../../fixtures/src/processes.ts';

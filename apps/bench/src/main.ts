@@ -3,7 +3,7 @@ import { readdirSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { basename } from 'node:path';
 import { DEFAULT_PROVIDER_NAME, parseInput } from '@wheelhouse/base';
-import { registerBuiltInDrivers } from '@wheelhouse/cdp';
+import { registerBuiltInDrivers } from '@wheelhouse/drivers';
 import { RemoteBrowserEngine } from '@wheelhouse/server';
 import { ensureChrome } from '@wheelhouse/setup';
 import { program } from 'commander';

@@ -1,11 +1,7 @@
-export { CdpRemoteBrowserSession } from '@wheelhouse/base';
-export { findChrome } from '@wheelhouse/setup';
-export { Credentials } from './auth/credentials.ts';
-export { destinationOf } from './secrets/destination.ts';
-export { registerBuiltInDrivers } from './drivers/register.ts';
-export { CdpRemoteBrowserProvider, type AcquiredBrowser, type BrowserBackend } from './drivers/remote/cdp-provider.ts';
-export { SelfHostRemoteBrowser } from './drivers/self-host.ts';
-export { classifyAddress, type AddressClass } from './network/addresses.ts';
-export { HostList } from './network/host-list.ts';
-export { parseWebAddress } from './network/web-address.ts';
+// The session itself is at `./session`, so that a driver can load it while Chrome starts.
+export type { Cookies, CookieStore } from './browser/cookie-copy.ts';
+export type { BrowserLink, NativeHarness, Sharing } from './context/link.ts';
+export { Credentials } from './network/credentials.ts';
+export { HostList, classifyAddress, destinationOf, parseWebAddress, type AddressClass } from './network/hosts.ts';
+export { LoopbackProxy } from './network/loopback-proxy.ts';
 export { NetworkPolicy, type Resolver } from './network/network-policy.ts';

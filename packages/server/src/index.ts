@@ -1,4 +1,4 @@
-export { BaseRealtimeChannelServer, type RealtimeChannelContext } from './channel/base-channel.ts';
+export { BaseRealtimeChannelServer, type RealtimeChannelContext } from './channel/channel-host.ts';
 export { RealtimeChannelServerHost } from './channel/channel-host.ts';
 export {
   LoadRemoteBrowserChannel,
@@ -12,6 +12,6 @@ export {
   type AchieveGoalParams,
   type RemoteBrowserEngineOptions,
 } from './engine/remote-browser-engine.ts';
-export type { StartRemoteBrowserSessionParams } from './engine/start-params.ts';
+export type { StartRemoteBrowserSessionParams } from './engine/providers.ts';
 export type { StoredDownload } from './session/session-core.ts';
 export type { RemoteBrowserSessionHandle } from './session/session-handle.ts';

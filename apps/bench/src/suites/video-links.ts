@@ -3,7 +3,7 @@ import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { DEFAULT_PROVIDER_NAME } from '@wheelhouse/base';
-import { registerBuiltInDrivers } from '@wheelhouse/cdp';
+import { registerBuiltInDrivers } from '@wheelhouse/drivers';
 import type { TurnOptions, VideoCodec } from '@wheelhouse/media';
 import { RemoteBrowserEngine } from '@wheelhouse/server';
 import which from 'which';

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { DEFAULT_PROVIDER_NAME, WheelhouseError, readObject, type HostOptions } from '@wheelhouse/base';
-import { registerBuiltInDrivers } from '@wheelhouse/cdp';
+import { registerBuiltInDrivers } from '@wheelhouse/drivers';
 import { RemoteBrowserEngine, type ConfigFile, type RemoteBrowserEngineOptions } from '@wheelhouse/server';
 import envPaths from 'env-paths';
 

@@ -1,6 +1,6 @@
 import type { RemoteBrowserAction, RemoteBrowserActionResult } from '../actions/actions.ts';
-import type { ConfirmationAnswer } from '../control/confirmation.ts';
-import { WheelhouseError } from '../errors/errors.ts';
+import type { ConfirmationAnswer } from '../control/floor.ts';
+import { WheelhouseError } from '../errors.ts';
 import type { Viewport } from '../session/options.ts';
 import type { CallOptions } from '../session/session.ts';
 import type { GoalOwner, GoalProgress, GoalSettings, RemoteBrowserGoalResult } from './goal.ts';

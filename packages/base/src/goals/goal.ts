@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { RemoteBrowserControlStrategy } from '../control/modes.ts';
+import type { RemoteBrowserControlStrategy } from '../providers/features.ts';
 import { contextSchema } from '../secrets/secrets.ts';
 import { hostsSchema, urlSchema } from '../session/options.ts';
 

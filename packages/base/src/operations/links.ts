@@ -1,4 +1,4 @@
-import { WheelhouseError } from '../errors/errors.ts';
+import { WheelhouseError } from '../errors.ts';
 
 /** All that a client needs to reach one session. */
 export interface SessionAddress {

@@ -1,10 +1,9 @@
 import { z } from 'zod';
 import { humanInputSchema } from '../actions/human-input.ts';
 import { floorHolderSchema } from '../control/floor.ts';
-import { controlModeSchema } from '../control/modes.ts';
 import { goalSettingsSchema, goalTextSchema, type GoalState } from '../goals/goal.ts';
-import type { RemoteBrowserFeatures } from '../providers/features.ts';
-import type { RemoteBrowserProvider } from '../providers/provider-row.ts';
+import { controlModeSchema, type RemoteBrowserFeatures } from '../providers/features.ts';
+import type { RemoteBrowserProvider } from '../providers/provider-rows.ts';
 import type { AuditLog } from '../session/audit.ts';
 import type { Attendee, Download, Recording } from '../session/events.ts';
 import { profileNameSchema, sessionOptionsSchema, type StoredProfile } from '../session/options.ts';

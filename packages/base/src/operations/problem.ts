@@ -1,4 +1,4 @@
-import { WheelhouseError, type ErrorCode } from '../errors/errors.ts';
+import { WheelhouseError, type ErrorCode } from '../errors.ts';
 
 /** An RFC 9457 problem document. */
 export interface Problem {

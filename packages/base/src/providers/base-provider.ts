@@ -1,10 +1,14 @@
-import type { RemoteBrowserControlMode } from '../control/modes.ts';
 import type { Secrets } from '../secrets/secrets.ts';
 import type { DriverEvent } from '../session/events.ts';
 import type { BrowserOptions, HostOptions, StoredProfile } from '../session/options.ts';
 import type { IRemoteBrowserDriverSession } from '../session/session.ts';
-import { requireFeature, type RemoteBrowserFeature, type RemoteBrowserFeatures } from './features.ts';
-import type { RemoteBrowserProvider } from './provider-row.ts';
+import {
+  requireFeature,
+  type RemoteBrowserControlMode,
+  type RemoteBrowserFeature,
+  type RemoteBrowserFeatures,
+} from './features.ts';
+import type { RemoteBrowserProvider } from './provider-rows.ts';
 
 export interface RemoteBrowserProviderContext {
   SessionID: string;

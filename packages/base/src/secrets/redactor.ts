@@ -1,8 +1,8 @@
 /** Anything shorter is in every page, so replacing it would ruin replies and give it away besides. */
-export const SHORTEST_SECRET = 3;
+export const MIN_SECRET_LENGTH = 3;
 /** A shorter value counts only as a whole word: a card's 123 is not in order 41234. */
-const SHORTEST_INSIDE_A_WORD = 6;
-const SHORTEST_TELLING_START = 4;
+const MIN_INSIDE_A_WORD_LENGTH = 6;
+const MIN_TELLING_START_LENGTH = 4;
 
 /** Fields that hold our own vocabulary, which must survive a password such as "admin". */
 const OWN_WORDS = /^(Type|Kind|Change|State|Status|Strategy|FloorHolder|By|Role|Ref|Fault|Method|Format|\w*ID)$/;
@@ -24,7 +24,7 @@ function spellingsOf(character: string): string {
 
 function patternOf(value: string): string {
   const spelled = Array.from(value, spellingsOf).join('');
-  if (value.length < SHORTEST_INSIDE_A_WORD) return `(?:(?<![a-z\\d])|(?<=%[a-f\\d]{2}|\\\\n))${spelled}(?![a-z\\d])`;
+  if (value.length < MIN_INSIDE_A_WORD_LENGTH) return `(?:(?<![a-z\\d])|(?<=%[a-f\\d]{2}|\\\\n))${spelled}(?![a-z\\d])`;
   const base64 = btoa(bytesOf(value).reduce((binary, byte) => binary + String.fromCharCode(byte), ''));
   return `${spelled}|${Array.from(base64.replace(/=+$/, ''), spellingsOf).join('')}`;
 }
@@ -46,7 +46,7 @@ export class Redactor {
    */
   Protect(label: string, value: string): () => void {
     // An outline collapses white space.
-    const forms = new Set(value.trim().length < SHORTEST_SECRET ? [] : [value, value.trim().replace(/\s+/g, ' ')]);
+    const forms = new Set(value.trim().length < MIN_SECRET_LENGTH ? [] : [value, value.trim().replace(/\s+/g, ' ')]);
     for (const form of forms) {
       this.#claims.set(form, (this.#claims.get(form) ?? 0) + 1);
       if (!this.#labels.has(form)) this.#labels.set(form, `{{${label}}}`);
@@ -83,7 +83,7 @@ export class Redactor {
   #withoutStartOfSecret(text: string): string {
     for (const [value, label] of this.#labels) {
       for (const form of [value, encodeURIComponent(value.toWellFormed())]) {
-        for (let length = Math.min(form.length, text.length); length >= SHORTEST_TELLING_START; length--) {
+        for (let length = Math.min(form.length, text.length); length >= MIN_TELLING_START_LENGTH; length--) {
           if (text.endsWith(form.slice(0, length))) return text.slice(0, -length) + label;
         }
       }

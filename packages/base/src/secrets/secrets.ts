@@ -1,12 +1,12 @@
 import { z } from 'zod';
-import { WheelhouseError } from '../errors/errors.ts';
+import { WheelhouseError } from '../errors.ts';
 import type { AuthBinding } from './auth.ts';
 import { Redactor } from './redactor.ts';
 
 export const MAX_CONTEXT_VALUES = 1000;
 export const MAX_CONTEXT_CHARACTERS = 10_000;
 /** A cookie or stored item that is shorter is a preference, such as "dark". */
-const SHORTEST_TOKEN = 12;
+const MIN_TOKEN_LENGTH = 12;
 const LABEL = /\{\{\s*([^{}]{1,200}?)\s*\}\}/g;
 
 export const contextSchema = z.record(z.string(), z.json());
@@ -108,7 +108,7 @@ export class Secrets extends Redactor {
 }
 
 function sensitivePartsOf(method: AuthBinding['Method']): string[] {
-  const tokens = (values: string[]) => values.filter((value) => value.length >= SHORTEST_TOKEN);
+  const tokens = (values: string[]) => values.filter((value) => value.length >= MIN_TOKEN_LENGTH);
   switch (method.Type) {
     case 'Basic':
       return [method.Password, `${method.Username}:${method.Password}`];

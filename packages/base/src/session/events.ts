@@ -1,6 +1,5 @@
 import type { Rectangle, RemoteBrowserAction } from '../actions/actions.ts';
-import type { Confirmation, ConfirmationAnswer } from '../control/confirmation.ts';
-import type { ControlChange, Floor, FloorHolder, Person } from '../control/floor.ts';
+import type { Confirmation, ConfirmationAnswer, ControlChange, Floor, FloorHolder, Person } from '../control/floor.ts';
 import type { GoalState } from '../goals/goal.ts';
 import type { Role } from '../operations/roles.ts';
 import type { HolderMessage, PagePrompt } from './holder.ts';
@@ -50,7 +49,7 @@ export type PageEvent =
   /** Where the agent is about to act, in viewport pixels. */
   | { Type: 'aim'; X: number; Y: number; Box?: Rectangle; Label: string }
   /** One thing that the holder did, such as `Clicked button "Sign in"`. It never holds a sensitive field's value. */
-  | { Type: 'human-step'; Summary: string };
+  | { Type: 'human-step'; Summary: string; Text?: string; Url?: string };
 
 /** What a driver reports about its browser. */
 export type DriverEvent =
@@ -63,16 +62,16 @@ export type DriverEvent =
   /** `Carryover` is for the driver that replaces this one. Only it can read that. */
   | { Type: 'lost'; Reason: string; Carryover?: unknown };
 
-/** No `Summary` holds what was typed. */
+/** A `Summary` is worded for a model, and `Text` is the same for a person. Neither holds what was typed. */
 export type SessionEventBody =
   | PageEvent
   | { Type: 'viewport'; Viewport: Viewport }
   /** `Who` is the person concerned, and `By` whoever decided for them. `Note` is for an agent that can act again. */
   | ({ Type: 'control'; Change: ControlChange; Who?: Person; By?: Person; Note?: string } & Floor)
   | { Type: 'presence'; Person: Attendee; Present: boolean }
-  | { Type: 'tool'; Name: string; Success: boolean; Summary: string; DurationMs: number }
+  | { Type: 'tool'; Name: string; Success: boolean; Summary: string; Text?: string; DurationMs: number }
   /** An action of a goal or of the host. That of a tool is told as a `tool` event. */
-  | { Type: 'action'; Kind: RemoteBrowserAction['Kind']; Success: boolean; Summary: string }
+  | { Type: 'action'; Kind: RemoteBrowserAction['Kind']; Success: boolean; Summary: string; Text?: string }
   | { Type: 'goal'; Change: 'started' | 'progress' | 'paused' | 'resumed' | 'ended'; Goal: GoalState }
   /** Without an `Answer`, it has just been asked. */
   | { Type: 'confirmation'; Confirmation: Confirmation; Answer?: ConfirmationAnswer }

@@ -1,7 +1,6 @@
-import type { Confirmation } from '../control/confirmation.ts';
-import type { AutoGrant, Floor } from '../control/floor.ts';
-import type { RemoteBrowserControlMode } from '../control/modes.ts';
+import type { AutoGrant, Confirmation, Floor } from '../control/floor.ts';
 import type { GoalState } from '../goals/goal.ts';
+import type { RemoteBrowserControlMode } from '../providers/features.ts';
 import type { Attendee, OpenTab, PageDialog, PageEvent, SessionEvent } from './events.ts';
 import type { PagePrompt } from './holder.ts';
 import type { Viewport } from './options.ts';

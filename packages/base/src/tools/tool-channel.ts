@@ -1,6 +1,6 @@
 import type { GoalOptions } from '../goals/goal.ts';
 import type { CallOptions } from '../session/session.ts';
-import type { NoteListener } from './context-notes.ts';
+import type { NoteListener } from './notes.ts';
 
 export interface ServerToolDefinition {
   Name: string;

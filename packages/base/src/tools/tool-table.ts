@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { modifiersSchema, mouseButtonSchema } from '../actions/human-input.ts';
-import type { RemoteBrowserControlStrategy } from '../control/modes.ts';
-import { looseName } from '../parsing/parse-input.ts';
+import type { RemoteBrowserControlStrategy } from '../providers/features.ts';
+import { looseName } from '../parse-input.ts';
 import { urlSchema, viewportSideSchema } from '../session/options.ts';
 import type { ServerToolDefinition } from './tool-channel.ts';
 

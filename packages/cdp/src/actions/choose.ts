@@ -1,11 +1,11 @@
 // Lists of options that a page draws itself.
-import type { Choice, FieldValue } from '../in-page/protocol.ts';
+import type { Choice, FieldValue } from '@wheelhouse/page';
 import { chordOf } from '../input/keys.ts';
 import type { Located } from '../perception/refs.ts';
 import { BUSY_BOUND_MS } from '../settling/settle.ts';
 import { findFocus, press } from './keyboard.ts';
 import { clickElement } from './pointer.ts';
-import type { Step } from './step.ts';
+import type { Step } from '../context/action-context.ts';
 import { aimAt, search, tryToAcquire } from './targets.ts';
 import { isSameChoice, showsChoice } from './value-comparison.ts';
 

@@ -1,15 +1,15 @@
 import type { ActionOf, PageElement } from '@wheelhouse/base';
-import type { PageDocument } from '../browser/page-document.ts';
+import type { PageDocument } from '../browser/frames.ts';
 import type { Located } from '../perception/refs.ts';
 import { countOf } from '../perception/wording.ts';
-import type { Step } from './step.ts';
+import type { Step } from '../context/action-context.ts';
 import { frameAt, namesElement, refOf, search } from './targets.ts';
 
-const MOST_ELEMENTS = 5000;
+const MAX_ELEMENTS = 5000;
 
 /** Describes elements in terms that another run can find them by. */
 export async function elements(step: Step, action: ActionOf<'elements'>): Promise<void> {
-  const chosen = (await choose(step, action)).slice(0, MOST_ELEMENTS);
+  const chosen = (await choose(step, action)).slice(0, MAX_ELEMENTS);
   const described = [...new Set(chosen.map(({ document }) => document))].map(
     async (document): Promise<PageElement[]> => {
       const ids = chosen.filter((located) => located.document === document).map(({ id }) => id);

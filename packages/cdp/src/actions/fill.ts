@@ -1,20 +1,20 @@
 import { WheelhouseError, type ActionOf, type FillField } from '@wheelhouse/base';
-import type { PageDocument } from '../browser/page-document.ts';
-import type { FieldValue, FillPlan } from '../in-page/protocol.ts';
+import type { FieldValue, FillPlan } from '@wheelhouse/page';
+import type { PageDocument } from '../browser/frames.ts';
 import { chordOf, parseChord } from '../input/keys.ts';
+import type { Located } from '../perception/refs.ts';
 import { countOf, quote } from '../perception/wording.ts';
 import { fillLabels, guardSecret } from '../secrets/labels.ts';
 import { BUSY_BOUND_MS, askLast, settle } from '../settling/settle.ts';
 import { DrawnList } from './choose.ts';
 import { press } from './keyboard.ts';
 import { clickElement } from './pointer.ts';
-import { slide } from './slide.ts';
-import { NotYet, type Step } from './step.ts';
+import { NotYet, type Step } from '../context/action-context.ts';
 import { aimAt, tryToAcquire } from './targets.ts';
 import { compareValues, showsChoice, showsCode } from './value-comparison.ts';
 
 /** Longer text is not worth typing a second time, key by key. */
-const LONGEST_RETYPED = 200;
+const MAX_RETYPED_LENGTH = 200;
 
 interface Planned {
   document: PageDocument;
@@ -142,7 +142,7 @@ async function fillTextField(step: Step, planned: Planned, isLastField: boolean)
   const committed = document.call('commitIfHolds', id, expected, isLastField);
   if (await (isLastField ? askLast(step, committed, Boolean) : step.ask(committed))) return;
   // A field with a mask may listen only to keys.
-  if (expected.length <= LONGEST_RETYPED && !/[\n\t]/.test(expected) && !(await holdsIt(step, planned))) {
+  if (expected.length <= MAX_RETYPED_LENGTH && !/[\n\t]/.test(expected) && !(await holdsIt(step, planned))) {
     if (!(await step.ask(document.call('focusField', id, 'all')))) return;
     await replaceSelection(step, '');
     for (const character of expected) await press(step, chordOf(character));
@@ -203,4 +203,28 @@ function accepts(step: Step, { label, isSecret, plan: how }: Planned, read: Fiel
   );
   // A masked card number may be grouped in fours, but a password must stay as it is.
   return verdict === 'reformatted' && (!secret || (isSecret && /^[\d\s/-]+$/.test(expected)));
+}
+
+const MAX_PRESSES = 300;
+/** With fewer arrow presses than this to go, Page Up is not worth trying. */
+const FAR = 12;
+
+/** Brings the focused slider as near to a value as its keys can. */
+export async function slide(step: Step, { document, id }: Located, wanted: number): Promise<void> {
+  const read = async () => Number((await step.ask(document.call('readField', id)))?.value);
+  let now = await read();
+  /** How far each key has been seen to move it. */
+  const strides: { arrow?: number; page?: number } = {};
+  for (let presses = 0; presses < MAX_PRESSES; presses++) {
+    const distance = Math.abs(wanted - now);
+    if (!(distance > (strides.arrow ?? 0) / 2)) return;
+    const { arrow = Infinity, page = arrow * FAR } = strides;
+    const size = page > 0 && distance >= page ? 'page' : 'arrow';
+    await press(step, chordOf(`${size === 'page' ? 'Page' : 'Arrow'}${wanted > now ? 'Up' : 'Down'}`));
+    const before = now;
+    now = await read();
+    if (now === before) now = await step.ask(document.call('painted')).then(read);
+    if (now === before && size === 'arrow') return;
+    strides[size] = Math.abs(now - before);
+  }
 }

@@ -1,12 +1,12 @@
 import { WheelhouseError, type ActionOf } from '@wheelhouse/base';
-import type { PageDocument } from '../browser/page-document.ts';
-import type { Focus } from '../in-page/protocol.ts';
+import type { Focus } from '@wheelhouse/page';
+import type { PageDocument } from '../browser/frames.ts';
 import { chordName, chordOf, keyFor, parseChord, type Chord } from '../input/keys.ts';
 import { countOf, nameElement, quote } from '../perception/wording.ts';
 import { fillLabels, guardSecret } from '../secrets/labels.ts';
 import { askLast } from '../settling/settle.ts';
 import { clickElement, spotOf } from './pointer.ts';
-import type { Step } from './step.ts';
+import type { Step } from '../context/action-context.ts';
 import { acquire, namesElement, tryToAcquire } from './targets.ts';
 
 const PRESSED_ROLES = new Set(['button', 'link', 'checkbox', 'radio', 'switch', 'menuitem', 'tab', 'option']);

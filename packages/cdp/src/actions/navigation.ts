@@ -1,10 +1,10 @@
-import { WheelhouseError, type ActionOf } from '@wheelhouse/base';
-import { afterHandover, ignore } from '../browser/connection.ts';
-import { TIMED_OUT } from '../browser/waiting.ts';
-import { parseWebAddress } from '../network/web-address.ts';
-import { shortUrl } from '../perception/wording.ts';
+import { TIMED_OUT, WheelhouseError, ignore, requireFeature, type ActionOf } from '@wheelhouse/base';
+import { afterHandover } from '../browser/connection.ts';
+import type { Tab } from '../browser/tab.ts';
+import type { Step } from '../context/action-context.ts';
+import { destinationOf, parseWebAddress } from '../network/hosts.ts';
+import { countOf, quote, shortUrl } from '../perception/wording.ts';
 import { fillLabelsInAddress } from '../secrets/labels.ts';
-import type { Step } from './step.ts';
 
 const RESPONSE_DEADLINE_MS = 20_000;
 const COMMIT_DEADLINE_MS = 5000;
@@ -88,4 +88,67 @@ export async function reload(step: Step): Promise<void> {
   step.succeed('Reloaded the page.');
   loads.expect(undefined, HISTORY_START_MS);
   await step.ask(afterHandover(() => session.send('Page.reload')));
+}
+
+// Actions on the browser's window rather than on the page in it: tabs, dialogs and its size.
+
+function listTabs({ browser: { tabs } }: Step): string[] {
+  return tabs.all.map(
+    (tab) => `tab ${tab.number} ${quote(tab.title, 100)} ${shortUrl(tab.url)}${tab === tabs.active ? ' active' : ''}`,
+  );
+}
+
+function tabNumbered(step: Step, number: number | undefined): Tab {
+  const tab = step.browser.tabs.all.find((open) => open.number === number);
+  if (tab) return tab;
+  const fault = number === undefined ? 'No tab was named.' : `There is no tab ${number}.`;
+  throw new WheelhouseError('not-found', [`${fault} Give the number of one of these:`, ...listTabs(step)].join('\n'));
+}
+
+export async function manageTabs(step: Step, { Action, Tab: number, Url }: ActionOf<'tabs'>): Promise<void> {
+  const { tabs, context } = step.browser;
+  if (Action === 'list') {
+    step.body = listTabs(step);
+    return step.succeed(`${countOf(tabs.all.length, 'tab')} open.`);
+  }
+  step.turn.Signal.throwIfAborted();
+  step.wantsOutline = true;
+  if (Action === 'new') {
+    requireFeature(context.Features, 'MultiTab', context.ProviderName);
+    if (Url) permittedAddress(step, Url);
+    step.succeed(`Opened tab ${(await tabs.open()).number}.`);
+    return Url ? navigate(step, { Url }) : undefined;
+  }
+  const tab = Action === 'close' && number === undefined ? step.tab : tabNumbered(step, number);
+  step.succeed(Action === 'close' ? `Closed tab ${tab.number}.` : `Switched to tab ${tab.number}.`);
+  if (Action === 'switch') return tabs.activate(tab);
+  step.wantsOutline = tab === step.tab;
+  await tabs.close(tab);
+}
+
+export async function answerDialog(step: Step, { Accept, Text }: ActionOf<'dialog'>): Promise<void> {
+  const { tab } = step;
+  const { dialog } = tab;
+  if (!dialog)
+    throw new WheelhouseError(
+      'refused',
+      "No browser dialog is open. A dialog in the page's outline is answered with browser_Click.",
+    );
+  const promptText =
+    Text === undefined ? dialog.DefaultText : step.browser.context.Secrets.Fill(Text, destinationOf(tab.dialogSource));
+  step.turn.Signal.throwIfAborted();
+  if (dialog.Kind === 'beforeunload' && Accept) tab.loads.expect(undefined, 1000);
+  await tab.session.send('Page.handleJavaScriptDialog', { accept: Accept, promptText });
+  await step.until(() => tab.dialog !== dialog, 1000);
+  step.succeed(`${Accept ? 'Accepted' : 'Dismissed'} the ${dialog.Kind} dialog.`);
+}
+
+export async function resize(step: Step, { Width, Height }: ActionOf<'resize'>): Promise<void> {
+  step.turn.Signal.throwIfAborted();
+  step.wantsOutline = true;
+  step.succeed(`The viewport is ${Width}x${Height}.`);
+  const resized = step.browser.tabs.resize({ Width, Height });
+  step.browser.report({ Type: 'viewport', Viewport: { Width, Height } });
+  await step.ask(resized);
+  await step.ask(step.document.call('painted'));
 }

@@ -1,27 +1,24 @@
 import {
   WheelhouseError,
+  ignore,
   isReadAction,
   type ActionOf,
   type RemoteBrowserAction,
   type RemoteBrowserActionResult,
   type Turn,
 } from '@wheelhouse/base';
-import { ignore } from '../browser/connection.ts';
-import { describeDialog } from '../perception/happenings.ts';
+import { Step, isInterruption } from '../context/action-context.ts';
+import type { Browser } from '../context/browser.ts';
+import { describeDialog } from '../context/notices.ts';
 import { shortUrl } from '../perception/wording.ts';
-import type { Browser } from '../session/browser.ts';
 import { NAVIGATION_BOUND_MS, awaitDocument, settle } from '../settling/settle.ts';
 import { elements } from './elements.ts';
 import { fill } from './fill.ts';
 import { key, type } from './keyboard.ts';
-import { navigate, reload, traverse } from './navigation.ts';
-import { click, drag, hover } from './pointer.ts';
-import { getPageText, inspect } from './reading.ts';
-import { scroll } from './scroll.ts';
-import { Step, isInterruption } from './step.ts';
+import { answerDialog, manageTabs, navigate, reload, resize, traverse } from './navigation.ts';
+import { click, drag, hover, scroll } from './pointer.ts';
+import { getPageText, inspect, wait } from './reading.ts';
 import { upload } from './upload.ts';
-import { wait } from './wait.ts';
-import { answerDialog, manageTabs, resize } from './window.ts';
 
 type Kind = RemoteBrowserAction['Kind'];
 
@@ -49,7 +46,7 @@ const handlers: { [K in Kind]: (step: Step, action: ActionOf<K>) => Promise<void
 
 /** These work whatever state the tab's page is in. */
 const NEEDS_NO_PAGE = new Set<Kind>(['navigate', 'back', 'forward', 'reload', 'tabs', 'dialog', 'wait']);
-const MOST_READING_ATTEMPTS = 3;
+const MAX_READING_ATTEMPTS = 3;
 
 /** The one place where actions are carried out: act, wait for what that caused, and say what changed. */
 export async function perform(
@@ -120,7 +117,7 @@ function whyUnreadable({ tab, browser }: Step): string | undefined {
 }
 
 async function describePage(step: Step): Promise<string[]> {
-  for (let attempt = 1; attempt <= MOST_READING_ATTEMPTS; attempt++) {
+  for (let attempt = 1; attempt <= MAX_READING_ATTEMPTS; attempt++) {
     const obstacle = whyUnreadable(step);
     if (obstacle) return [obstacle];
     if (step.refused && step.tab.frames.main?.overdue) return [];
@@ -137,7 +134,7 @@ async function describePage(step: Step): Promise<string[]> {
       step.turn.Signal.throwIfAborted();
       if (error instanceof WheelhouseError) return [error.message];
       if (!isInterruption(error)) throw error;
-      await awaitDocument(step, NAVIGATION_BOUND_MS / MOST_READING_ATTEMPTS);
+      await awaitDocument(step, NAVIGATION_BOUND_MS / MAX_READING_ATTEMPTS);
     }
   }
   return ['The page keeps changing, so it could not be read. Use browser_Wait, then browser_Inspect.'];

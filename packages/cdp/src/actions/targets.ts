@@ -1,9 +1,9 @@
 import { WheelhouseError, type ActionTarget } from '@wheelhouse/base';
-import type { PageDocument } from '../browser/page-document.ts';
-import type { AimOptions, Aimed, Matches, Obstacle, Purpose, Query } from '../in-page/protocol.ts';
+import type { AimOptions, Aimed, Matches, Obstacle, Purpose, Query } from '@wheelhouse/page';
+import type { PageDocument } from '../browser/frames.ts';
 import { asRef, type Located } from '../perception/refs.ts';
 import { nameElement, quote } from '../perception/wording.ts';
-import { NotYet, type Step } from './step.ts';
+import { NotYet, type Step } from '../context/action-context.ts';
 
 export type ElementTarget = Pick<ActionTarget, 'Ref' | 'Selector' | 'Text'> & { Label?: string; Option?: string };
 

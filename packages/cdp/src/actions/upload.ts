@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import { WheelhouseError, type ActionOf } from '@wheelhouse/base';
 import { countOf, quote } from '../perception/wording.ts';
 import { clickElement } from './pointer.ts';
-import { TARGET_WAIT_MS, type Step } from './step.ts';
+import { TARGET_WAIT_MS, type Step } from '../context/action-context.ts';
 import { locate, namesElement, tryToAcquire, type ElementTarget } from './targets.ts';
 
 interface Receiver {

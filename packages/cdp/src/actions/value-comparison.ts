@@ -1,4 +1,4 @@
-import type { FieldValue } from '../in-page/protocol.ts';
+import type { FieldValue } from '@wheelhouse/page';
 import { folded } from '../perception/wording.ts';
 
 const linesOf = (text: string) =>

@@ -6,7 +6,6 @@ import type { EventEmitter } from 'puppeteer-core/internal/common/EventEmitter.j
 // everything and enable domains that cost time on every navigation.
 export { Connection } from 'puppeteer-core/internal/cdp/Connection.js';
 export { CDPSessionEvent, type CDPSession } from 'puppeteer-core/internal/api/CDPSession.js';
-export { PipeTransport } from 'puppeteer-core/internal/node/PipeTransport.js';
 
 const HANDOVER_ATTEMPTS = 100;
 
@@ -21,9 +20,6 @@ export async function afterHandover<T>(command: () => Promise<T>): Promise<T> {
     }
   }
 }
-
-/** For a command whose target may have closed meanwhile, when that leaves nothing to do. */
-export const ignore = (): undefined => undefined;
 
 /** The whole browser, or one tab or frame of it. */
 export type Target = Pick<CDPSession, 'send'> & Pick<EventEmitter<CDPSessionEvents>, 'on'>;

@@ -1,5 +1,6 @@
+import { ignore } from '@wheelhouse/base';
 import type { Protocol } from 'puppeteer-core';
-import { ignore, type Connection } from './connection.ts';
+import type { Connection } from './connection.ts';
 
 const REFRESH_EVERY_MS = 1000;
 

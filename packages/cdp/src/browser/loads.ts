@@ -1,5 +1,6 @@
+import { ignore } from '@wheelhouse/base';
 import type { Protocol } from 'puppeteer-core';
-import { ignore, type CDPSession } from './connection.ts';
+import type { CDPSession } from './connection.ts';
 
 /** A page may ask for a navigation that never starts, for example to `mailto:`. */
 const START_GRACE_MS = 150;

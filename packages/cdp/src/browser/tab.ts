@@ -1,6 +1,6 @@
-import type { PageDialog, Viewport } from '@wheelhouse/base';
+import { ignore, type PageDialog, type Viewport } from '@wheelhouse/base';
 import type { Protocol } from 'puppeteer-core';
-import { ignore, type CDPSession } from './connection.ts';
+import type { CDPSession } from './connection.ts';
 import { Frames } from './frames.ts';
 import { Loads, type LoadFault } from './loads.ts';
 

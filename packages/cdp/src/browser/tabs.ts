@@ -1,10 +1,10 @@
-import { DEFAULT_VIEWPORT, WheelhouseError, type Viewport } from '@wheelhouse/base';
+import { DEFAULT_VIEWPORT, WheelhouseError, ignore, type Viewport } from '@wheelhouse/base';
 import type { Protocol } from 'puppeteer-core';
-import { ignore, type CDPSession, type Connection } from './connection.ts';
+import type { Sharing } from '../context/link.ts';
+import type { Changes } from './changes.ts';
+import type { CDPSession, Connection } from './connection.ts';
 import { AUTO_ATTACH } from './frames.ts';
-import type { Sharing } from './link.ts';
 import { Tab, type TabListener } from './tab.ts';
-import type { Changes } from './waiting.ts';
 
 export const MAX_TABS = 50;
 const NEW_TAB_GRACE_MS = 500;
@@ -166,7 +166,7 @@ export class Tabs {
     if (!session || targetInfo.type !== 'page') return;
     if (!this.owns(targetInfo)) {
       const [waiting] = this.#undecided;
-      return waiting ? void waiting.push(attached) : letBe(session);
+      return waiting ? void waiting.push(attached) : detachFrom(session);
     }
     this.onSession?.(session);
     const openedByPage = this.#expected !== undefined || targetInfo.openerId !== undefined;
@@ -212,7 +212,7 @@ export class Tabs {
 }
 
 /** Lets go of somebody else's target, which may be waiting for us. */
-function letBe(session: CDPSession): void {
+function detachFrom(session: CDPSession): void {
   session.send('Runtime.runIfWaitingForDebugger').catch(ignore);
   session.detach().catch(ignore);
 }

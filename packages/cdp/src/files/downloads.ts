@@ -1,8 +1,8 @@
 import { mkdirSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Download } from '@wheelhouse/base';
+import { ignore, type Download } from '@wheelhouse/base';
 import sanitize from 'sanitize-filename';
-import { ignore, type Connection } from '../browser/connection.ts';
+import type { Connection } from '../browser/connection.ts';
 
 /** Of all of a session's downloads together. */
 const MAX_DOWNLOAD_BYTES = 2 * 1024 ** 3;

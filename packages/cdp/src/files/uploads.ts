@@ -1,9 +1,8 @@
 import { mkdtemp, readFile, realpath, stat, writeFile } from 'node:fs/promises';
 import { basename, isAbsolute, join, relative, resolve, sep } from 'node:path';
-import { WheelhouseError, type UploadFile } from '@wheelhouse/base';
+import { WheelhouseError, ignore, type UploadFile } from '@wheelhouse/base';
 import sanitize from 'sanitize-filename';
-import { ignore } from '../browser/connection.ts';
-import type { PageDocument } from '../browser/page-document.ts';
+import type { PageDocument } from '../browser/frames.ts';
 import type { Downloads } from './downloads.ts';
 
 const MAX_UPLOAD_BYTES = 20 * 1024 ** 2;

@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
+import { ignore } from '@wheelhouse/base';
+import { HOLDER_BINDING, HOLDER_WORLD, type HolderApi, type Report } from '@wheelhouse/page';
 import type { Protocol } from 'puppeteer-core';
-import { ignore, type CDPSession } from '../browser/connection.ts';
-import type { PageDocument } from '../browser/page-document.ts';
-import type { HolderApi } from '../in-page/holder-world/holder-api.ts';
-import { HOLDER_BINDING, HOLDER_WORLD, type Report } from '../in-page/holder-world/protocol.ts';
+import type { CDPSession } from '../browser/connection.ts';
+import type { PageDocument } from '../browser/frames.ts';
 
 const CALL = 'function (method, ...args) { return holder[method](...args); }';
 

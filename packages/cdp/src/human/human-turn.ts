@@ -1,13 +1,10 @@
-import type { HolderMessage, Turn } from '@wheelhouse/base';
-import { ignore } from '../browser/connection.ts';
-import type { PageDocument } from '../browser/page-document.ts';
-import { within } from '../browser/waiting.ts';
-import type { Report } from '../in-page/holder-world/protocol.ts';
-import type { Browser } from '../session/browser.ts';
+import { ignore, within, type HolderMessage, type Turn } from '@wheelhouse/base';
+import type { HumanStep, Report } from '@wheelhouse/page';
+import type { PageDocument } from '../browser/frames.ts';
+import type { Browser } from '../context/browser.ts';
+import { nameElement, quote } from '../perception/wording.ts';
 import { HolderWorld } from './holder-world.ts';
-import { Prompts } from './prompts.ts';
-import { Questions } from './questions.ts';
-import { Steps } from './steps.ts';
+import { Prompts, Questions } from './prompts.ts';
 import { TypedPasswords } from './typed-passwords.ts';
 import { WindowControls, historyAround } from './window-controls.ts';
 
@@ -118,9 +115,9 @@ export class HumanTurn {
       case 'tell':
         if (report.message.Kind === 'focus') this.#focused = document;
         return this.tell(report.message);
-      case 'deed':
-        if (report.deed.verb === 'entered') this.#passwords.finishEditing();
-        return this.steps.addDeed(report.deed, document.serial);
+      case 'step':
+        if (report.step.verb === 'entered') this.#passwords.finishEditing();
+        return this.steps.addReported(report.step, document.serial);
       case 'title':
         for (const tab of this.browser.tabs.all) if (tab.frames.main === document) tab.title = report.title;
         return this.browser.changes.announce();
@@ -130,5 +127,51 @@ export class HumanTurn {
         if (report.question) this.#questions.askAboutField(report.question, document).catch(ignore);
         else this.prompts.dismissPopup();
     }
+  }
+}
+
+function inWords(step: HumanStep): string {
+  const target = nameElement({ ...step.target, hint: undefined });
+  switch (step.verb) {
+    case 'clicked':
+      // The keys of an on-screen keypad would spell out a PIN.
+      return /^[\p{L}\p{N}]$/u.test(step.target.name) ? `Clicked a ${step.target.role}` : `Clicked ${target}`;
+    case 'checked':
+      return `Checked ${target}`;
+    case 'unchecked':
+      return `Unchecked ${target}`;
+    case 'dragged':
+      return `Dragged ${target}${step.onto?.name ? ` to ${nameElement(step.onto)}` : ''}`;
+    case 'entered':
+      return `Pressed Enter in ${target}`;
+    default:
+      if (step.value === undefined) return `Filled in ${target}`;
+      if (step.value === '') return `Cleared ${target}`;
+      return `${step.verb === 'typed' ? 'Typed' : 'Chose'} ${quote(step.value)} in ${target}`;
+  }
+}
+
+/** Tells what a person does, in words. All the edits of one field in a row make one step. */
+export class Steps {
+  #editing: { field: string; summary: string } | undefined;
+
+  constructor(private readonly tell: (summary: string) => void) {}
+
+  add(summary: string): void {
+    this.finishEditing();
+    this.tell(summary);
+  }
+
+  addReported(step: HumanStep, documentSerial: number): void {
+    if (step.verb !== 'typed' && step.verb !== 'chose') return this.add(inWords(step));
+    const field = `${documentSerial} ${step.target.id}`;
+    if (this.#editing?.field !== field) this.finishEditing();
+    this.#editing = { field, summary: inWords(step) };
+  }
+
+  finishEditing(): void {
+    const summary = this.#editing?.summary;
+    this.#editing = undefined;
+    if (summary) this.tell(summary);
   }
 }

@@ -1,11 +1,21 @@
 import {
   MAX_CHOSEN_BYTES,
   WheelhouseError,
+  ignore,
+  type FieldQuestion,
   type HumanInputOf,
   type PagePrompt,
   type PageQuestion,
+  type Rectangle,
+  type Turn,
 } from '@wheelhouse/base';
-import type { Browser } from '../session/browser.ts';
+import type { PageDocument } from '../browser/frames.ts';
+import type { FileChooser, Tab } from '../browser/tab.ts';
+import type { Browser } from '../context/browser.ts';
+import { quote } from '../perception/wording.ts';
+import type { HolderWorld } from './holder-world.ts';
+import type { Steps } from './human-turn.ts';
+import { TYPED_PASSWORD_LABEL } from './typed-passwords.ts';
 
 export type Answer = HumanInputOf<'answer-list' | 'answer-picker' | 'answer-files' | 'answer-sign-in'>;
 
@@ -84,4 +94,104 @@ function faultOf(answer: Answer, prompt: PagePrompt): string | undefined {
     if (bytes > MAX_CHOSEN_BYTES) return `The files are over ${MAX_CHOSEN_BYTES / 1024 ** 2} MB. Choose smaller ones.`;
   }
   return undefined;
+}
+
+type Credentials = { username: string; password: string } | undefined;
+
+/** Puts the browser's own popups to the person as prompts, and carries their answers back. */
+export class Questions {
+  #chooser: FileChooser | undefined;
+  #signIn: { site: string; given: Promise<Credentials> } | undefined;
+
+  constructor(
+    private readonly browser: Browser,
+    private readonly turn: Turn,
+    private readonly world: HolderWorld,
+    private readonly prompts: Prompts,
+    private readonly steps: Steps,
+  ) {}
+
+  async askAboutField(question: FieldQuestion, document: PageDocument): Promise<void> {
+    const tab = this.browser.tabs.active;
+    const Box = await inViewport(tab, document, question.Box);
+    const isMoot = () => document.gone || this.#hasLeft(tab);
+    if (isMoot()) return;
+    const answered = async (answer: Answer) => {
+      const choice = answer.Kind === 'answer-list' ? answer.Index : answer.Kind === 'answer-picker' ? answer.Value : '';
+      if ((await this.world.call(document, 'answer', choice)) === false)
+        throw new WheelhouseError('refused', 'The page has changed that field meanwhile. Open it again.');
+    };
+    this.prompts.ask({ ...question, Box }, { answered, isMoot });
+  }
+
+  /** Asks once for each file chooser that the active tab opens. */
+  async askForFiles(): Promise<void> {
+    const tab = this.browser.tabs.active;
+    const { chooser } = tab;
+    const document = chooser && tab.frames.documentOf(chooser.frameId);
+    if (!document || chooser === this.#chooser) return;
+    this.#chooser = chooser;
+    const { backendNodeId, multiple: Multiple } = chooser;
+    const Accept = (await this.world.callWithNode(document, 'acceptOf', backendNodeId)) ?? '';
+    const isMoot = () => tab.chooser !== chooser || document.gone || this.#hasLeft(tab);
+    if (isMoot()) return;
+    const answered = async (answer: Answer) => {
+      if (answer.Kind !== 'answer-files') return;
+      tab.chooser = undefined;
+      const files = await Promise.all(answer.Files.map((file) => this.browser.uploads.pathOf(file)));
+      this.turn.Signal.throwIfAborted();
+      const names = answer.Files.slice(0, 10).map(({ Name }) => quote(Name, 80));
+      this.steps.add(`Uploaded ${names.join(', ')}`);
+      await this.browser.uploads.give(document, { backendNodeId }, files);
+    };
+    const dismissed = () => {
+      if (tab.chooser !== chooser) return;
+      tab.chooser = undefined;
+      this.world.callWithNode(document, 'cancelChooser', backendNodeId).catch(ignore);
+    };
+    this.prompts.ask({ Kind: 'files', Multiple, Accept }, { answered, dismissed, isMoot });
+  }
+
+  /** Requests that a site challenges together share one prompt. */
+  askToSignIn({ origin, realm }: { origin: string; realm: string }): Promise<Credentials> {
+    const site = `${origin} ${realm}`;
+    if (this.#signIn?.site === site && this.prompts.current?.Kind === 'sign-in') return this.#signIn.given;
+    const tab = this.browser.tabs.active;
+    const { commits } = tab.loads;
+    const given = new Promise<Credentials>((resolve) => {
+      const answered = (answer: Answer) => {
+        if (answer.Kind !== 'answer-sign-in') return;
+        this.browser.context.Secrets.Protect(TYPED_PASSWORD_LABEL, answer.Password);
+        this.browser.context.Secrets.Protect(TYPED_PASSWORD_LABEL, `${answer.Username}:${answer.Password}`);
+        this.steps.add(`Gave ${origin} a name and password`);
+        resolve({ username: answer.Username, password: answer.Password });
+      };
+      const isMoot = () => tab.loads.commits !== commits || this.#hasLeft(tab);
+      this.prompts.ask(
+        { Kind: 'sign-in', Origin: origin, Realm: realm.slice(0, 200) },
+        { answered, dismissed: () => resolve(undefined), isMoot },
+      );
+    });
+    this.#signIn = { site, given };
+    return given;
+  }
+
+  #hasLeft(tab: Tab): boolean {
+    return tab !== this.browser.tabs.active || this.turn.Signal.aborted;
+  }
+}
+
+/** A box of one frame in the coordinates of the tab, through each frame around it. */
+async function inViewport(tab: Tab, document: PageDocument, box: Rectangle): Promise<Rectangle> {
+  const owner = await tab.frames.ownerOf(document);
+  if (!owner) return box;
+  const inFrame = (at: number) => owner.parent.call('pointInFrame', owner.id, { x: at, y: at });
+  const [origin, unit] = await Promise.all([inFrame(0), inFrame(1)]);
+  const scale = 1 / (unit.x - origin.x);
+  return inViewport(tab, owner.parent, {
+    X: (box.X - origin.x) * scale,
+    Y: (box.Y - origin.y) * scale,
+    Width: box.Width * scale,
+    Height: box.Height * scale,
+  });
 }

@@ -1,6 +1,6 @@
 import { MAX_CONTEXT_CHARACTERS } from '@wheelhouse/base';
-import type { PageDocument } from '../browser/page-document.ts';
-import type { Browser } from '../session/browser.ts';
+import type { PageDocument } from '../browser/frames.ts';
+import type { Browser } from '../context/browser.ts';
 
 export const TYPED_PASSWORD_LABEL = 'password';
 /** A page that echoes each key into its title or address is heard of late. */

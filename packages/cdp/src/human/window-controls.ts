@@ -1,12 +1,12 @@
-import { WheelhouseError, requireFeature, type HumanInputOf, type Turn, type Viewport } from '@wheelhouse/base';
+import { WheelhouseError, ignore, requireFeature, type HumanInputOf, type Turn, type Viewport } from '@wheelhouse/base';
 import type { Protocol } from 'puppeteer-core';
-import { afterHandover, ignore } from '../browser/connection.ts';
+import { afterHandover } from '../browser/connection.ts';
 import type { Tab } from '../browser/tab.ts';
 import { MAX_TABS } from '../browser/tabs.ts';
-import { parseWebAddress } from '../network/web-address.ts';
+import type { Browser } from '../context/browser.ts';
+import { parseWebAddress } from '../network/hosts.ts';
 import { quote, shortUrl } from '../perception/wording.ts';
-import type { Browser } from '../session/browser.ts';
-import type { Steps } from './steps.ts';
+import type { Steps } from './human-turn.ts';
 
 type Entry = Protocol.Page.NavigationEntry | undefined;
 

@@ -1,7 +1,7 @@
-import type { KeyModifier, MouseButton, Turn } from '@wheelhouse/base';
+import { ignore, type KeyModifier, type MouseButton, type Turn } from '@wheelhouse/base';
+import type { Point } from '@wheelhouse/page';
 import type { Protocol } from 'puppeteer-core';
-import { ignore, type CDPSession } from '../browser/connection.ts';
-import type { Point } from '../in-page/protocol.ts';
+import type { CDPSession } from '../browser/connection.ts';
 import { NUMBER_PAD, chordOf, isModifier, keyFor, modifierBits, type Chord } from './keys.ts';
 
 export interface Press {

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { connect, createServer, isIP, type AddressInfo, type Socket } from 'node:net';
 import { LRUCache } from 'lru-cache';
-import { canonicalHost } from './host-list.ts';
+import { canonicalHost } from './hosts.ts';
 import { FROM_PUBLIC_PAGE, isLoopbackUrl, type NetworkPolicy } from './network-policy.ts';
 
 const SOCKS = { version: 5, connect: 1, byName: 3 };

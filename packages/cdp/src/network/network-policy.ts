@@ -1,9 +1,17 @@
 import { lookup } from 'node:dns/promises';
 import { networkInterfaces } from 'node:os';
 import { WheelhouseError, type BrowserOptions } from '@wheelhouse/base';
-import { classifyAddress, classifyLiteral, isLocalhostName, withoutBrackets, type AddressClass } from './addresses.ts';
-import { HostList, canonicalHost, portOf } from './host-list.ts';
-import { parseWebAddress } from './web-address.ts';
+import {
+  HostList,
+  canonicalHost,
+  classifyAddress,
+  classifyLiteral,
+  isLocalhostName,
+  parseWebAddress,
+  portOf,
+  withoutBrackets,
+  type AddressClass,
+} from './hosts.ts';
 
 export type Resolver = (host: string) => Promise<string[]>;
 

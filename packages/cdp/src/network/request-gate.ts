@@ -1,10 +1,11 @@
+import { ignore } from '@wheelhouse/base';
 import type { Protocol } from 'puppeteer-core';
-import type { SiteAuth } from '../auth/site-auth.ts';
-import { CDPSessionEvent, ignore, type CDPSession, type Connection, type Target } from '../browser/connection.ts';
+import { CDPSessionEvent, type CDPSession, type Connection, type Target } from '../browser/connection.ts';
 import type { Tabs } from '../browser/tabs.ts';
-import { portOf } from './host-list.ts';
+import { portOf } from './hosts.ts';
 import type { ProxyRules } from './loopback-proxy.ts';
 import { FROM_PUBLIC_PAGE, isLoopbackUrl } from './network-policy.ts';
+import type { SiteAuth } from './site-auth.ts';
 
 const DOCUMENTS: Protocol.Fetch.RequestPattern = { resourceType: 'Document' };
 /** Wider than loopback; the policy decides. */

@@ -1,11 +1,11 @@
-import type { PageDocument } from '../browser/page-document.ts';
-import { Excerpt, OUTLINE_TOKENS, indexesWhere, isWorthALine } from './excerpt.ts';
+import type { PageDocument } from '../browser/frames.ts';
+import { Excerpt, OUTLINE_TOKENS, indexesWhere, isWorthALine } from './outline.ts';
 import type { Item, Listing } from './listing.ts';
 import type { Refs } from './refs.ts';
 import { formatLine, shorten } from './wording.ts';
 
-const MOST_REMOVALS_LISTED = 8;
-const MOST_LINES_REMEMBERED = 20_000;
+const MAX_REMOVALS_LISTED = 8;
+const MAX_LINES_REMEMBERED = 20_000;
 
 interface Remembered {
   text: string;
@@ -54,7 +54,7 @@ export class PageMemory {
     for (const [uid, line] of this.#lines) {
       const hasLeft = gone.has(uid) || line.document.gone;
       if (hasLeft) removed.push(line);
-      if (hasLeft || this.#lines.size > MOST_LINES_REMEMBERED) this.#lines.delete(uid);
+      if (hasLeft || this.#lines.size > MAX_LINES_REMEMBERED) this.#lines.delete(uid);
     }
     return removed;
   }
@@ -109,10 +109,10 @@ export function describeDifferences(
   );
   const lines = excerpt.render(refs, (item) => `${marks.get(item) ?? (moved.has(item) ? '~' : ' ')} `);
   lines.push(
-    ...removed.slice(0, MOST_REMOVALS_LISTED).map((text) => `- ${text.length > 90 ? `${shorten(text, 80)}"` : text}`),
+    ...removed.slice(0, MAX_REMOVALS_LISTED).map((text) => `- ${text.length > 90 ? `${shorten(text, 80)}"` : text}`),
   );
-  if (removed.length > MOST_REMOVALS_LISTED)
-    lines.push(`(${removed.length - MOST_REMOVALS_LISTED} more lines are gone.)`);
+  if (removed.length > MAX_REMOVALS_LISTED)
+    lines.push(`(${removed.length - MAX_REMOVALS_LISTED} more lines are gone.)`);
   if (moved.size > 0) lines.push('(Lines have moved, and are shown in their new order.)');
   if (taken < changed.length) lines.push(`(${changed.length - taken} more lines changed. Use browser_Inspect.)`);
   return lines;

@@ -1,9 +1,9 @@
-import type { Step } from '../actions/step.ts';
-import { Excerpt, OUTLINE_TOKENS, indexesWhere, isWorthALine } from './excerpt.ts';
+import type { Step } from '../context/action-context.ts';
+import { Excerpt, OUTLINE_TOKENS, indexesWhere, isWorthALine } from './outline.ts';
 import { listPage, type Item, type Listing } from './listing.ts';
 import { folded } from './wording.ts';
 
-const MOST_CONTROLS_OF_A_MATCH = 12;
+const MAX_CONTROLS_OF_A_MATCH = 12;
 
 const phraseOf = (written: string) => folded(written.replace(/^"(.+)"$/, '$1'));
 const searchedText = ({ name, value, hint, options }: Item) =>
@@ -94,7 +94,7 @@ export async function showMatches(
 function withCompanions(items: Item[], match: number, matchCount: number): number[] {
   const depth = items[match]?.depth ?? 0;
   const group = [match];
-  for (let index = match + 1; (items[index]?.depth ?? 0) > depth && group.length <= MOST_CONTROLS_OF_A_MATCH; index++)
+  for (let index = match + 1; (items[index]?.depth ?? 0) > depth && group.length <= MAX_CONTROLS_OF_A_MATCH; index++)
     group.push(index);
   if (items[match]?.role !== 'row' && !items[match]?.inRow) {
     if (items[match]?.glue !== undefined) group.push(match - 1);

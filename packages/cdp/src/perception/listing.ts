@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Step } from '../actions/step.ts';
-import { ignore } from '../browser/connection.ts';
-import type { PageDocument } from '../browser/page-document.ts';
-import type { Line, ReadOptions, Reading } from '../in-page/protocol.ts';
+import { ignore } from '@wheelhouse/base';
+import type { Line, ReadOptions, Reading } from '@wheelhouse/page';
+import type { PageDocument } from '../browser/frames.ts';
+import type { Step } from '../context/action-context.ts';
 
-const MOST_FRAME_DEPTH = 8;
+const MAX_FRAME_DEPTH = 8;
 const WHOLE_READ_DEADLINE_MS = 30_000;
 
 export interface Item extends Line {
@@ -39,7 +39,7 @@ async function listDocument(step: Step, document: PageDocument, options: ReadOpt
   const uidOf = (key: string) => `${document.serial}.${key}`;
   const inner = new Map<Line, Listing | undefined>();
   const listFrame = async (line: Line) => {
-    const child = line.frame && depth < MOST_FRAME_DEPTH ? frames.documentOf(line.frame.id) : undefined;
+    const child = line.frame && depth < MAX_FRAME_DEPTH ? frames.documentOf(line.frame.id) : undefined;
     const list = (frame: PageDocument) => listDocument(step, frame, { ...options, view: line.frame?.view }, depth + 1);
     inner.set(
       line,

@@ -1,4 +1,4 @@
-import type { Step } from '../actions/step.ts';
+import type { Step } from '../context/action-context.ts';
 import { PageMemory, describeDifferences } from './differences.ts';
 import { listPage, type Listing } from './listing.ts';
 import { outline } from './outline.ts';

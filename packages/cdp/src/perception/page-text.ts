@@ -2,7 +2,7 @@ import type { Item, Listing } from './listing.ts';
 import { lengthWithin } from './wording.ts';
 
 const PART_TOKENS = 1400;
-const LONGEST_PART = 12_000;
+const MAX_PART_LENGTH = 12_000;
 const CONTAINERS = new Set(['gap', 'iframe', 'scrollarea', 'navigation', 'menu', 'tablist']);
 
 function textOf({ role, name, value, states, glue }: Item): string {
@@ -25,7 +25,7 @@ export function pageText({ items }: Listing): string {
 
 /** Where the part that starts here ends: at a line's end if one is near, else a word's. */
 export function endOfPart(text: string, start: number): number {
-  const rest = text.slice(start, start + LONGEST_PART);
+  const rest = text.slice(start, start + MAX_PART_LENGTH);
   const part = rest.slice(0, lengthWithin(rest, PART_TOKENS));
   if (start + part.length === text.length) return text.length;
   const cut = [part.lastIndexOf('\n'), part.lastIndexOf(' ')].find((index) => index > part.length * 0.7);

@@ -1,9 +1,9 @@
 import { WheelhouseError } from '@wheelhouse/base';
-import type { PageDocument } from '../browser/page-document.ts';
-import type { Described, Reported } from '../in-page/protocol.ts';
+import type { Described, Reported } from '@wheelhouse/page';
+import type { PageDocument } from '../browser/frames.ts';
 import { nameElement, quote } from './wording.ts';
 
-const MOST_REFS_KEPT = 100_000;
+const MAX_REFS_KEPT = 100_000;
 
 /** An element in one document. */
 export interface Located {
@@ -29,7 +29,7 @@ export class Refs {
     const ref = known.get(id) ?? `e${++this.count}`;
     this.#byDocument.set(document, known.set(id, ref));
     this.#elements.set(ref, { document, id, reported });
-    this.#elements.delete(`e${this.count - MOST_REFS_KEPT}`);
+    this.#elements.delete(`e${this.count - MAX_REFS_KEPT}`);
     return ref;
   }
 

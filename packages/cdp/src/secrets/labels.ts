@@ -1,9 +1,8 @@
 // Puts secret values in place of their labels, at the last moment.
 import { WheelhouseError } from '@wheelhouse/base';
-import type { Step } from '../actions/step.ts';
-import type { PageDocument } from '../browser/page-document.ts';
-import { parseWebAddress } from '../network/web-address.ts';
-import { destinationOf } from './destination.ts';
+import type { Step } from '../context/action-context.ts';
+import type { PageDocument } from '../browser/frames.ts';
+import { destinationOf, parseWebAddress } from '../network/hosts.ts';
 
 /** The text to enter in a document. If it holds a secret, the step's input is bound to that document. */
 export function fillLabels(step: Step, document: PageDocument, text: string): string {

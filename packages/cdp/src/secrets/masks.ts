@@ -1,9 +1,8 @@
-import { SHORTEST_SECRET, type Secrets } from '@wheelhouse/base';
-import { ignore } from '../browser/connection.ts';
-import type { PageDocument } from '../browser/page-document.ts';
+import { MIN_SECRET_LENGTH, ignore, type Secrets } from '@wheelhouse/base';
+import type { Line } from '@wheelhouse/page';
+import type { PageDocument } from '../browser/frames.ts';
 import type { Tabs } from '../browser/tabs.ts';
-import type { Line } from '../in-page/protocol.ts';
-import { destinationOf } from './destination.ts';
+import { destinationOf } from '../network/hosts.ts';
 
 /** Has pages paint over the secrets that they show, so that no screenshot or video does. */
 export class Masks {
@@ -41,7 +40,7 @@ export class Masks {
   }
 
   async mask(document: PageDocument, values: string[]): Promise<void> {
-    const forms = values.filter((value) => value.trim().length >= SHORTEST_SECRET).flatMap(formsOf);
+    const forms = values.filter((value) => value.trim().length >= MIN_SECRET_LENGTH).flatMap(formsOf);
     if (forms.length > 0) await document.call('maskEchoes', forms).catch(ignore);
   }
 }

@@ -1,9 +1,13 @@
 import {
   DEFAULT_VIEWPORT,
   RemoteBrowserCapabilityNotSupportedError,
+  TIMED_OUT,
   WheelhouseError,
+  ignore,
   isReadAction,
+  rateLimit,
   requireFeature,
+  within,
   type AuthBinding,
   type CdpGate,
   type CdpPeer,
@@ -19,18 +23,18 @@ import {
   type Turn,
 } from '@wheelhouse/base';
 import { perform } from '../actions/perform.ts';
-import { Connection, afterHandover, ignore } from '../browser/connection.ts';
+import { Changes } from '../browser/changes.ts';
+import { Connection, afterHandover } from '../browser/connection.ts';
 import { CookieCopy } from '../browser/cookie-copy.ts';
-import type { BrowserLink } from '../browser/link.ts';
 import { Tabs } from '../browser/tabs.ts';
-import { Changes, TIMED_OUT, within } from '../browser/waiting.ts';
-import { HumanInput } from '../input/human-input.ts';
+import { Screencast } from '../capture/screencast.ts';
+import { Browser, carryoverOf, type Attachment, type Carryover } from '../context/browser.ts';
+import type { BrowserLink } from '../context/link.ts';
+import { Happenings, describeDialog } from '../context/notices.ts';
+import { HumanInput } from '../human/human-input.ts';
 import type { NetworkPolicy } from '../network/network-policy.ts';
-import { Happenings, describeDialog } from '../perception/happenings.ts';
+import { shorten } from '../perception/wording.ts';
 import type { CdpRelay } from '../relay/cdp-relay.ts';
-import { Screencast } from '../screencast/screencast.ts';
-import { Browser, carryoverOf, type Attachment, type Carryover } from './browser.ts';
-import { PageReports } from './page-reports.ts';
 
 const COMMAND_DEADLINE_MS = 60_000;
 const READ_DEADLINE_MS = 10_000;
@@ -182,9 +186,10 @@ export class CdpSession implements IRemoteBrowserDriverSession {
       const opened = await this.ExecuteAction({ Kind: 'navigate', Url: options.StartUrl }, turn);
       if (!opened.Success) return opened;
     }
-    const { stagehandHarness } = await import('../harnesses/stagehand.ts');
-    const harness = this.#attachment.link.harness ?? stagehandHarness(this, this.#browser.context);
-    return { ...(await harness(intent, turn, options)), CurrentUrl: this.GetCurrentUrl() };
+    return {
+      ...(await this.#attachment.link.harness(intent, turn, options, this, this.#browser.context)),
+      CurrentUrl: this.GetCurrentUrl(),
+    };
   }
 
   /** The driver releases the browser. */
@@ -238,5 +243,55 @@ export class CdpSession implements IRemoteBrowserDriverSession {
       browser.report({ Type: 'lost', Reason, Carryover: carryover });
     }
     this.#attachment.connection.dispose();
+  }
+}
+
+/** A page can change its title thousands of times a second, and every report goes to every viewer and the audit log. */
+const REPORTS_PER_SECOND = 10;
+const REPORT_BURST = 200;
+const MAX_URL_LENGTH = 8000;
+
+/** Tells the session where the browser is, whenever that changes. */
+export class PageReports {
+  readonly #allowance = rateLimit(REPORT_BURST, REPORTS_PER_SECOND);
+  #told = { url: 'about:blank', title: '', dialog: undefined as unknown, tabs: '' };
+  #retry: NodeJS.Timeout | undefined;
+
+  constructor(private readonly browser: Browser) {}
+
+  update(): void {
+    const { browser } = this;
+    const { url, title, dialog } = browser.tabs.active;
+    const before = this.#told;
+    if (dialog !== before.dialog) {
+      before.dialog = dialog;
+      browser.report({ Type: 'dialog', Dialog: dialog ?? null });
+    }
+    if (this.#retry) return;
+    const Tabs = browser.tabs.all.map((tab) => ({
+      Tab: tab.number,
+      Title: tab.title,
+      Url: shorten(tab.url, 2000),
+      Active: tab === browser.tabs.active,
+      Loading: tab.loads.pendingUrl !== undefined,
+    }));
+    const tabs = JSON.stringify(Tabs);
+    const moved = url !== before.url || title !== before.title;
+    if (!moved && tabs === before.tabs) return;
+    if (!this.#allowance.tryRemoveTokens(1)) return this.#updateLater();
+    this.#told = { url, title, dialog, tabs };
+    if (tabs !== before.tabs) browser.report({ Type: 'tabs', Tabs });
+    if (moved) browser.report({ Type: 'page', Url: shorten(url, MAX_URL_LENGTH), Title: title });
+  }
+
+  stop(): void {
+    clearTimeout(this.#retry);
+  }
+
+  #updateLater(): void {
+    this.#retry = setTimeout(() => {
+      this.#retry = undefined;
+      this.update();
+    }, 1000 / REPORTS_PER_SECOND);
   }
 }

@@ -11,7 +11,7 @@ import {
   type GoalBrowser,
   type IRemoteBrowserDriverSession,
 } from '@wheelhouse/base';
-import { SelfHostRemoteBrowser } from '@wheelhouse/cdp';
+import { SelfHostRemoteBrowser } from '@wheelhouse/drivers';
 import { Fault } from '../engine/faults.ts';
 import { BrowserConfig } from './base-adapter.ts';
 import { SessionAdapter } from './session-adapter.ts';

@@ -1,6 +1,7 @@
 import {
   MAX_WAIT_MS,
   messageOf,
+  unlessAborted,
   type ActionOf,
   type GoalBrowser,
   type PageElement,
@@ -14,7 +15,7 @@ import type { ActionResult, BaseBrowserAdapter, BrowserConfig } from '../adapter
 import { SessionAdapter } from '../adapters/session-adapter.ts';
 import type { AuthHandler } from '../auth/auth-handler.ts';
 import { Fault } from '../engine/faults.ts';
-import { pause, unlessAborted } from '../engine/waiting.ts';
+import { pause } from '../engine/waiting.ts';
 import type { NavigationGuard } from './navigation-guard.ts';
 
 /** The page at one moment. */

@@ -4,7 +4,7 @@ import type { StepRecord } from '../engine/results.ts';
 import type { RunContext } from '../engine/run-context.ts';
 import { clip, section, type Variables } from '../prompts/templates.ts';
 
-const STEPS_TOLD = 40;
+const MAX_STEPS_TOLD = 40;
 /** In characters: the last step is told in full, and older ones briefly. */
 const LAST = { action: 20_000, tool: 20_000 };
 const OLDER = { action: 300, tool: 2000 };
@@ -25,8 +25,8 @@ export function templateVariables(run: RunContext, stepNumber: number, url: stri
 }
 
 export function historyOf(steps: readonly StepRecord[]): string {
-  const told = steps.slice(-STEPS_TOLD).map((step, index, { length }) => describeStep(step, index === length - 1));
-  return [...(steps.length > STEPS_TOLD ? ['(Earlier steps are left out.)'] : []), ...told].join('\n');
+  const told = steps.slice(-MAX_STEPS_TOLD).map((step, index, { length }) => describeStep(step, index === length - 1));
+  return [...(steps.length > MAX_STEPS_TOLD ? ['(Earlier steps are left out.)'] : []), ...told].join('\n');
 }
 
 function describeStep(step: StepRecord, isLast: boolean): string {

@@ -1,10 +1,9 @@
-import { messageOf } from '@wheelhouse/base';
+import { messageOf, unlessAborted } from '@wheelhouse/base';
 import { z } from 'zod';
 import { parseAction } from '../actions/browser-action.ts';
 import type { PageView } from '../browser/guarded-browser.ts';
 import { Fault } from '../engine/faults.ts';
 import type { RunContext } from '../engine/run-context.ts';
-import { unlessAborted } from '../engine/waiting.ts';
 import { answerSchema } from '../judging/model-verdict.ts';
 import { parseArguments } from '../models/conversation.ts';
 import { readJsonReply } from '../models/json-reply.ts';
@@ -14,8 +13,8 @@ import type { ToolDefinition } from '../tools/custom-tools.ts';
 import type { Controller, Decision } from './controller.ts';
 import { historyOf, templateVariables } from './history.ts';
 
-const MOST_ACTIONS_IN_A_STEP = 100;
-const LONGEST_MEMORY = 10_000;
+const MAX_ACTIONS_IN_A_STEP = 100;
+const MAX_MEMORY_LENGTH = 10_000;
 
 export interface ControllerPromptRequest extends PromptRequest {
   Goal: string;
@@ -30,10 +29,10 @@ export interface ControllerPromptRequest extends PromptRequest {
 const replySchema = z
   .object({
     reasoning: z.string().optional(),
-    actions: z.array(z.unknown()).max(MOST_ACTIONS_IN_A_STEP).optional(),
+    actions: z.array(z.unknown()).max(MAX_ACTIONS_IN_A_STEP).optional(),
     toolCalls: z
       .array(z.object({ toolName: z.string(), arguments: z.unknown().optional() }))
-      .max(MOST_ACTIONS_IN_A_STEP)
+      .max(MAX_ACTIONS_IN_A_STEP)
       .optional(),
     requestJudgement: z.boolean().optional(),
     requestJudgment: z.boolean().optional(),
@@ -111,7 +110,7 @@ function decisionIn(text: string): Decision {
     actions: [],
     claim: giveUp ? 'stuck' : (reply.requestJudgement ?? reply.requestJudgment) ? 'done' : undefined,
     answer,
-    memory: memory && clip(memory, LONGEST_MEMORY),
+    memory: memory && clip(memory, MAX_MEMORY_LENGTH),
   };
   for (const [index, action] of actions.entries()) {
     try {

@@ -1,4 +1,4 @@
-import { messageOf, type ConfirmationAnswer } from '@wheelhouse/base';
+import { messageOf, unlessAborted, type ConfirmationAnswer } from '@wheelhouse/base';
 import { dependsOnView, plainActions, type BrowserAction } from '../actions/browser-action.ts';
 import { inPixels } from '../actions/coordinates.ts';
 import type { ActionResult } from '../adapters/base-adapter.ts';
@@ -9,7 +9,6 @@ import { Fault } from './faults.ts';
 import type { Confirm } from './params.ts';
 import type { StepRecord } from './results.ts';
 import type { RunContext } from './run-context.ts';
-import { unlessAborted } from './waiting.ts';
 
 /** Calls a decision's tools, then takes its actions until one fails or the page changes under the rest. */
 export async function carryOut(run: RunContext, step: StepRecord, decision: Decision): Promise<void> {

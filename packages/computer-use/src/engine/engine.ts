@@ -1,5 +1,6 @@
 import {
   messageOf,
+  unlessAborted,
   type ComputerUseGoalRun,
   type GoalEngine,
   type GoalOutcome,
@@ -27,9 +28,9 @@ import { RunComputerUseParams, freezeParams, type RunOptions } from './params.ts
 import type { ComputerUseResult, Ending, StepRecord } from './results.ts';
 import { RunContext } from './run-context.ts';
 import { StepLoop, type LoopParts, type StepListener } from './step-loop.ts';
-import { settlesWithin, unlessAborted } from './waiting.ts';
+import { settlesWithin } from './waiting.ts';
 
-const LONGEST_PROGRESS = 160;
+const MAX_PROGRESS_LENGTH = 160;
 const CLOSING_DEADLINE_MS = 15_000;
 
 class OutOfTime extends Fault {}
@@ -240,7 +241,7 @@ export class ComputerUseEngine implements GoalEngine {
         const said = ControllerReasoning || Error?.Message || ActionResults[0]?.Detail?.split('\n', 1)[0];
         const progress = {
           Step: StepNumber,
-          Message: clip(said || 'Working on it.', LONGEST_PROGRESS),
+          Message: clip(said || 'Working on it.', MAX_PROGRESS_LENGTH),
           Url: run.CurrentUrl,
         };
         void this.#quietly('log', () => this.log(`Step ${StepNumber}: ${progress.Message}`));

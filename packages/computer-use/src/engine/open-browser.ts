@@ -1,4 +1,4 @@
-import { Secrets, WheelhouseError, domainsOfStartUrl } from '@wheelhouse/base';
+import { Secrets, WheelhouseError, domainsOfStartUrl, unlessAborted } from '@wheelhouse/base';
 import type { BaseBrowserAdapter } from '../adapters/base-adapter.ts';
 import { CdpBrowserAdapter } from '../adapters/cdp-adapter.ts';
 import { AuthHandler, bindingsOf } from '../auth/auth-handler.ts';
@@ -7,7 +7,6 @@ import type { NavigationGuard } from '../browser/navigation-guard.ts';
 import { Fault } from './faults.ts';
 import type { RunComputerUseParams } from './params.ts';
 import type { RunContext } from './run-context.ts';
-import { unlessAborted } from './waiting.ts';
 
 export function defaultAdapter(params: Readonly<RunComputerUseParams>): CdpBrowserAdapter {
   const { StartUrl, AllowedDomains, BlockedDomains, StrictNetwork, PrivateHosts, AllowPrivate } = params;

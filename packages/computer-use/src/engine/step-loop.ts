@@ -1,3 +1,4 @@
+import { unlessAborted } from '@wheelhouse/base';
 import type { PageView } from '../browser/guarded-browser.ts';
 import type { Controller, Decision } from '../controller/controller.ts';
 import { isDue } from '../judging/frequencies.ts';
@@ -7,9 +8,9 @@ import { carryOut } from './acting.ts';
 import { Fault } from './faults.ts';
 import type { Ending, StepRecord } from './results.ts';
 import type { RunContext } from './run-context.ts';
-import { settlesWithin, unlessAborted } from './waiting.ts';
+import { settlesWithin } from './waiting.ts';
 
-const MOST_EMPTY_STEPS = 3;
+const MAX_EMPTY_STEPS = 3;
 /** A verdict that comes at once, as from heuristics or the cache, is waited for: it may save the next call. */
 const JUDGE_HEAD_START_MS = 100;
 
@@ -124,8 +125,8 @@ export class StepLoop {
   }
 
   #afterEmptySteps(step: StepRecord, { flaw, claim }: Decision): Ending | undefined {
-    if (this.#emptySteps < MOST_EMPTY_STEPS) return undefined;
-    const empty = `The controller gave no action in ${MOST_EMPTY_STEPS} consecutive steps.`;
+    if (this.#emptySteps < MAX_EMPTY_STEPS) return undefined;
+    const empty = `The controller gave no action in ${MAX_EMPTY_STEPS} consecutive steps.`;
     if (flaw) throw new Fault('LLMParseError', `${empty} ${flaw}`);
     if (!claim) throw new Fault('LLMError', `${empty} ${step.ControllerReasoning}`.trim());
     return { Status: 'Failed', Detail: `${empty} The goal is not reached. ${step.JudgeVerdict?.Reason ?? ''}`.trim() };

@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
+import { unlessAborted } from '@wheelhouse/base';
 import { z } from 'zod';
 import { historyOf, templateVariables } from '../controller/history.ts';
 import { Fault } from '../engine/faults.ts';
 import type { RunContext } from '../engine/run-context.ts';
-import { unlessAborted } from '../engine/waiting.ts';
 import { readJsonReply } from '../models/json-reply.ts';
 import { promptOf, type PromptRequest } from '../models/model-client.ts';
 import { render, renderCustom, section, template } from '../prompts/templates.ts';

@@ -1,6 +1,6 @@
 import Anthropic from '@anthropic-ai/sdk';
 import {
-  MOST_OUTPUT_TOKENS,
+  MAX_OUTPUT_TOKENS,
   REPLY_DEADLINE_MS,
   fetchWithoutLongRetries,
   type Conversation,
@@ -28,7 +28,7 @@ export function converse({ id, apiKey, baseURL }: ChosenModel, { system, tools }
     const { content, stop_reason, stop_details, usage } = await client.messages.create(
       {
         model: id,
-        max_tokens: MOST_OUTPUT_TOKENS,
+        max_tokens: MAX_OUTPUT_TOKENS,
         system: system ? [{ type: 'text', text: system, cache_control: CACHED }] : undefined,
         // Only a conversation with tools is sent again, so only there is the whole of it worth caching.
         cache_control: tools && CACHED,

@@ -1,4 +1,4 @@
-import { LONGEST_RETRY_WAIT_MS, retryAfterMs, type TokenUsage } from '@wheelhouse/base';
+import { MAX_RETRY_WAIT_MS, retryAfterMs, type TokenUsage } from '@wheelhouse/base';
 
 export interface Picture {
   mediaType: 'image/png' | 'image/jpeg' | 'image/webp';
@@ -30,7 +30,7 @@ export interface ConversationSetup {
 export type Conversation = (turn: UserTurn, signal: AbortSignal) => Promise<ModelReply>;
 
 /** Reasoning counts towards it. */
-export const MOST_OUTPUT_TOKENS = 16_000;
+export const MAX_OUTPUT_TOKENS = 16_000;
 /** For one reply, with the SDK's retries. */
 export const REPLY_DEADLINE_MS = 300_000;
 
@@ -39,7 +39,7 @@ export const dataUrlOf = ({ mediaType, base64 }: Picture): string => `data:${med
 /** The SDKs wait for as long as `Retry-After` says, which for a spent quota can be hours. */
 export const fetchWithoutLongRetries: typeof fetch = async (input, init) => {
   const response = await fetch(input, init);
-  if ((retryAfterMs(response.headers) ?? 0) <= LONGEST_RETRY_WAIT_MS) return response;
+  if ((retryAfterMs(response.headers) ?? 0) <= MAX_RETRY_WAIT_MS) return response;
   const headers = new Headers(response.headers);
   headers.set('x-should-retry', 'false');
   return new Response(response.body, { status: response.status, headers });

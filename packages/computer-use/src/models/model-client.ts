@@ -1,6 +1,5 @@
-import { messageOf, type TokenUsage } from '@wheelhouse/base';
+import { TIMED_OUT, childController, messageOf, within, type TokenUsage } from '@wheelhouse/base';
 import { Fault } from '../engine/faults.ts';
-import { unlessAborted } from '../engine/waiting.ts';
 import { clip } from '../prompts/templates.ts';
 import { REPLY_DEADLINE_MS, type Conversation, type ConversationSetup } from './conversation.ts';
 import { chooseModel, keyVariableOf, type ChosenModel, type ModelConfig } from './model-config.ts';
@@ -44,17 +43,12 @@ export async function openConversation(
   const model = chooseModel(config);
   const send = (await vendors[model.vendor]()).converse(model, setup);
   return async (turn, signal) => {
-    const request = new AbortController();
-    const timer = setTimeout(
-      () => request.abort(new Error(`No reply came in ${REPLY_DEADLINE_MS / 1000} s.`)),
-      REPLY_DEADLINE_MS,
-    );
-    const either = AbortSignal.any([signal, request.signal]);
+    const request = childController(signal);
     try {
-      const reply = await unlessAborted(either, () => {
-        usage.ModelCalls++;
-        return send(turn, either);
-      });
+      signal.throwIfAborted();
+      usage.ModelCalls++;
+      const reply = await within(send(turn, request.signal), REPLY_DEADLINE_MS, signal);
+      if (reply === TIMED_OUT) throw new Error(`No reply came in ${REPLY_DEADLINE_MS / 1000} s.`);
       usage.InputTokens += reply.usage.InputTokens;
       usage.CachedInputTokens += reply.usage.CachedInputTokens;
       usage.OutputTokens += reply.usage.OutputTokens;
@@ -64,7 +58,7 @@ export async function openConversation(
       signal.throwIfAborted();
       throw error instanceof Fault ? error : faultOf(model, error);
     } finally {
-      clearTimeout(timer);
+      request.abort();
     }
   };
 }

@@ -1,6 +1,6 @@
 import OpenAI from 'openai';
 import {
-  MOST_OUTPUT_TOKENS,
+  MAX_OUTPUT_TOKENS,
   dataUrlOf,
   fetchWithoutLongRetries,
   parseArguments,
@@ -25,7 +25,7 @@ export function converse({ id, apiKey, baseURL }: ChosenModel, { system, tools }
         instructions: system || undefined,
         input,
         tools: tools?.map((tool) => ({ type: 'function', ...tool, strict: false })),
-        max_output_tokens: MOST_OUTPUT_TOKENS,
+        max_output_tokens: MAX_OUTPUT_TOKENS,
         // Pages are not left on the provider's servers, so reasoning has to travel with the conversation.
         store: false,
         include: tools && ['reasoning.encrypted_content'],

@@ -2,16 +2,16 @@ import { Fault } from '../engine/faults.ts';
 import type { Picture } from './conversation.ts';
 
 // The strictest of the providers' limits. Past 20 images, one of them allows only small ones.
-export const MOST_PICTURES = 20;
-export const MOST_CHARACTERS_IN_ALL = 24_000_000;
-const MOST_CHARACTERS = 5_000_000;
-const LONGEST_SIDE = 8000;
+export const MAX_PICTURES = 20;
+export const MAX_CHARACTERS_IN_ALL = 24_000_000;
+const MAX_CHARACTERS = 5_000_000;
+const MAX_SIDE_PIXELS = 8000;
 
 /** The newest screenshots that fit in one request, oldest first. */
 export async function fitPictures(screenshots: readonly string[]): Promise<Picture[]> {
   const pictures: Picture[] = [];
-  let room = MOST_CHARACTERS_IN_ALL;
-  for (const screenshot of screenshots.filter(Boolean).slice(-MOST_PICTURES).toReversed()) {
+  let room = MAX_CHARACTERS_IN_ALL;
+  for (const screenshot of screenshots.filter(Boolean).slice(-MAX_PICTURES).toReversed()) {
     const picture = await fitPicture(screenshot);
     if ((room -= picture.base64.length) < 0) break;
     pictures.unshift(picture);
@@ -26,7 +26,7 @@ async function fitPicture(base64: string): Promise<Picture> {
   const header = Buffer.from(base64.slice(0, 32), 'base64');
   const isPng = header.length === 24 && header.toString('latin1', 12, 16) === 'IHDR';
   const side = isPng ? Math.max(header.readUInt32BE(16), header.readUInt32BE(20)) : 0;
-  if (base64.length <= MOST_CHARACTERS && side <= LONGEST_SIDE) return { mediaType: mediaTypeOf(base64), base64 };
+  if (base64.length <= MAX_CHARACTERS && side <= MAX_SIDE_PIXELS) return { mediaType: mediaTypeOf(base64), base64 };
   if (isPng) return fitPicture(await halved(base64));
   throw new Fault(
     'InvalidInput',

@@ -1,5 +1,5 @@
 import { WheelhouseError, type Cookie, type Viewport } from '@wheelhouse/base';
-import { findChrome } from '@wheelhouse/cdp';
+import { findChrome } from '@wheelhouse/setup';
 import type { Browser, CDPSession, Page } from 'playwright-core';
 import type { BrowserAction, BrowserActionOf } from '../actions/browser-action.ts';
 import { BUTTONS } from '../actions/remote-action.ts';

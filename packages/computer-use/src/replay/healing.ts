@@ -6,7 +6,7 @@ import { askModel } from '../models/model-client.ts';
 import { render, template } from '../prompts/templates.ts';
 import type { TraceTarget } from './trace.ts';
 
-const MOST_ELEMENTS_SHOWN = 300;
+const MAX_ELEMENTS_SHOWN = 300;
 
 export interface HealRequest {
   instruction: string;
@@ -25,7 +25,7 @@ export async function askHealerModel(
 ): Promise<HealAnswer> {
   const line = ({ Role, Name, Context }: TraceTarget) => JSON.stringify({ Role, Name, Context });
   const likeliest = elements.toSorted((a, b) => Number(b.Role === recorded.Role) - Number(a.Role === recorded.Role));
-  const listed = likeliest.slice(0, MOST_ELEMENTS_SHOWN).map((element) => `${element.Index}: ${line(element)}`);
+  const listed = likeliest.slice(0, MAX_ELEMENTS_SHOWN).map((element) => `${element.Index}: ${line(element)}`);
   const variables = { goal, instruction, recorded: line(recorded), elements: listed.join('\n') };
   const Prompt = run.Redact(render(template('healer'), variables));
   const Model = run.Params.JudgeModel ?? run.Params.ControllerModel;

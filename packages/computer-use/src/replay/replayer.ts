@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
-import { messageOf, type PageElement } from '@wheelhouse/base';
+import { messageOf, unlessAborted, type PageElement } from '@wheelhouse/base';
 import { callTool, takeAction } from '../engine/acting.ts';
 import { Fault } from '../engine/faults.ts';
 import type { Ending, ReplayReport, ReplayStepResult, StepRecord } from '../engine/results.ts';
 import type { RunContext } from '../engine/run-context.ts';
 import type { StepListener } from '../engine/step-loop.ts';
-import { pause, unlessAborted } from '../engine/waiting.ts';
+import { pause } from '../engine/waiting.ts';
 import type { HealAnswer, HealRequest } from './healing.ts';
 import { ENOUGH_CONFIDENCE, bestMatch, findRecorded, isVisible, targetOf } from './matching.ts';
 import { describeTarget, instructionFor } from './step-descriptions.ts';

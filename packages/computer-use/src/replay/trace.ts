@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { buttonSchema, fieldValueSchema, modifiersSchema, tabActionSchema } from '../actions/browser-action.ts';
 
 export const TRACE_VERSION = 1;
-const MOST_TRACE_STEPS = 5000;
+const MAX_TRACE_STEPS = 5000;
 
 const text = z.string().max(100_000);
 const point = z.strictObject({ X: z.number(), Y: z.number() });
@@ -95,7 +95,7 @@ const traceSchema = z.strictObject({
   Variables: z.array(z.string().min(1).max(200)).max(1000).default([]),
   /** The goal asked to be told something, which takes a model. */
   NeedsAnswer: z.boolean().optional(),
-  Steps: z.array(stepSchema).max(MOST_TRACE_STEPS),
+  Steps: z.array(stepSchema).max(MAX_TRACE_STEPS),
   GoalPostconditions: z.array(goalPostconditionSchema).max(1000).default([]),
   // For the caller's own bookkeeping.
   TestId: text.optional(),

@@ -1,7 +1,7 @@
 import type { ComputerUseTrace } from './trace.ts';
 
 /** A shorter value counts only when it is the whole text. */
-const SHORTEST_INSIDE = 3;
+const MIN_INSIDE_LENGTH = 3;
 /** What a person wrote or reads, as opposed to the trace's own vocabulary. */
 const WORDS = /^(Goal|Instruction|Text|Value|Name|Context|Reason|Input|Output)$/;
 const ADDRESSES = /^(StartUrl|Url|UrlBefore|UrlPattern)$/;
@@ -43,7 +43,7 @@ export function withVariables<T extends object>(
     used.add(name);
     return `%${name}%`;
   };
-  const inside = [...names.keys()].filter(({ length }) => length >= SHORTEST_INSIDE);
+  const inside = [...names.keys()].filter(({ length }) => length >= MIN_INSIDE_LENGTH);
   const pattern = new RegExp(anyOf(inside) || '(?!)', 'g');
   const result = rewritten(data, (text, isAddress) => {
     if (names.has(text) && !isAddress) return placeholder(text);

@@ -4,7 +4,7 @@ import { historyOf } from '../controller/history.ts';
 import type { RunContext } from '../engine/run-context.ts';
 import type { Conversation, ModelReply, UserTurn } from '../models/conversation.ts';
 import { CUT_SHORT, openConversation } from '../models/model-client.ts';
-import { MOST_CHARACTERS_IN_ALL, MOST_PICTURES, fitPictures } from '../models/pictures.ts';
+import { MAX_CHARACTERS_IN_ALL, MAX_PICTURES, fitPictures } from '../models/pictures.ts';
 import { section } from '../prompts/templates.ts';
 import { acknowledgement, type ActionTool } from './action-tools.ts';
 
@@ -21,7 +21,7 @@ export function toolController(
     const pictures = await fitPictures([view.Screenshot]);
     const size = pictures[0]?.base64.length ?? 0;
     // Old screenshots may not be taken out of a conversation, so a full one is begun again from a summary.
-    if (open && (open.pictures >= MOST_PICTURES || open.characters + size > MOST_CHARACTERS_IN_ALL)) open = undefined;
+    if (open && (open.pictures >= MAX_PICTURES || open.characters + size > MAX_CHARACTERS_IN_ALL)) open = undefined;
     const last = run.Steps.at(-1);
     const told = open
       ? []

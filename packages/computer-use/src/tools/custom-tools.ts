@@ -1,5 +1,4 @@
-import { WheelhouseError, messageOf } from '@wheelhouse/base';
-import { unlessAborted } from '../engine/waiting.ts';
+import { WheelhouseError, messageOf, unlessAborted } from '@wheelhouse/base';
 
 export type JsonSchema = object;
 

@@ -1,7 +1,6 @@
-import { WheelhouseError, type Role } from '@wheelhouse/base';
+import { WheelhouseError, rateLimit, type Role } from '@wheelhouse/base';
 import type { TokenBucket } from 'limiter';
 import { LRUCache } from 'lru-cache';
-import { allowanceOf } from './allowance.ts';
 import type { Caller } from './tokens.ts';
 
 const MAX_CONNECTIONS = 1000;
@@ -32,7 +31,7 @@ export class GuestList {
     const refusal = this.#refusalOf(caller);
     if (refusal) throw refusal;
     const id = caller.identity.ParticipantID;
-    const allowance = this.#allowances.get(id) ?? allowanceOf(CALL_BURST, CALLS_PER_SECOND);
+    const allowance = this.#allowances.get(id) ?? rateLimit(CALL_BURST, CALLS_PER_SECOND);
     this.#allowances.set(id, allowance);
     if (!allowance.tryRemoveTokens(1))
       throw new WheelhouseError('too-many', `A token may make ${CALLS_PER_SECOND} calls a second. Slow down.`);

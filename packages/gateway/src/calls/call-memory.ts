@@ -2,8 +2,8 @@ import { createHash } from 'node:crypto';
 import { WheelhouseError } from '@wheelhouse/base';
 import { LRUCache } from 'lru-cache';
 
-const CALLS_REMEMBERED = 1000;
-const CHARACTERS_REMEMBERED = 64 * 1024 * 1024;
+const MAX_CALLS_REMEMBERED = 1000;
+const MAX_CHARACTERS_REMEMBERED = 64 * 1024 * 1024;
 
 type Run = (signal: AbortSignal) => Promise<unknown>;
 
@@ -15,7 +15,10 @@ interface RememberedCall {
 
 /** Gives a retried call its first reply, whether or not that has arrived yet, instead of running it again. */
 export class CallMemory {
-  readonly #calls = new LRUCache<string, RememberedCall>({ max: CALLS_REMEMBERED, maxSize: CHARACTERS_REMEMBERED });
+  readonly #calls = new LRUCache<string, RememberedCall>({
+    max: MAX_CALLS_REMEMBERED,
+    maxSize: MAX_CHARACTERS_REMEMBERED,
+  });
 
   /** The `signal` of any attempt cancels the one run. */
   once(key: string, request: unknown, signal: AbortSignal | undefined, run: Run): Promise<unknown> {

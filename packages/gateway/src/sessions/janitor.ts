@@ -3,7 +3,7 @@ import { isGoalOver } from '@wheelhouse/base';
 import type { RemoteBrowserSessionHandle } from '@wheelhouse/server';
 import type { SessionDirectory } from './session-directory.ts';
 
-const LONGEST_SWEEP_MS = 30_000;
+const MAX_SWEEP_MS = 30_000;
 const DRAIN_POLL_MS = 50;
 /** While draining, a session that has been quiet for this share of the deadline is taken to be finished. */
 const QUIET_SHARE = 0.2;
@@ -33,7 +33,7 @@ export class Janitor {
     this.#idleMs = SessionIdleMs;
     this.#lifetimeMs = SessionLifetimeMs;
     const sweep = () => void this.#sweep().catch(onError);
-    this.#timer = setInterval(sweep, Math.min(LONGEST_SWEEP_MS, SessionIdleMs / 2, SessionLifetimeMs / 2)).unref();
+    this.#timer = setInterval(sweep, Math.min(MAX_SWEEP_MS, SessionIdleMs / 2, SessionLifetimeMs / 2)).unref();
     sweep();
   }
 

@@ -5,7 +5,7 @@ import type { SessionDirectory } from '../sessions/session-directory.ts';
 
 const MAX_UNSENT_BYTES = 128 * 1024 * 1024;
 /** What a WebSocket's closing frame has room for. */
-const LONGEST_REASON = 120;
+const MAX_REASON_LENGTH = 120;
 
 type CdpRoute = { Params: { SessionID: string }; Querystring: { token?: unknown } };
 
@@ -38,7 +38,7 @@ export function addCdpRoute(app: FastifyInstance, tokens: Tokens, sessions: Sess
     wsHandler(socket, { params }) {
       const client: CdpPeer = {
         Send: (message) => (socket.bufferedAmount > MAX_UNSENT_BYTES ? socket.terminate() : socket.send(message)),
-        Close: (reason) => socket.close(1000, reason.replace(/[^ -~]/g, '?').slice(0, LONGEST_REASON)),
+        Close: (reason) => socket.close(1000, reason.replace(/[^ -~]/g, '?').slice(0, MAX_REASON_LENGTH)),
       };
       const relay = sessions.get(params.SessionID).handle.OpenCdp(client);
       const withRelay = (use: (peer: CdpPeer) => void) =>

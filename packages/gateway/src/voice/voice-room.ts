@@ -3,6 +3,7 @@ import {
   WheelhouseError,
   isGoalOver,
   messageOf,
+  rateLimit,
   type Identity,
   type Person,
   type VoiceAgent,
@@ -11,7 +12,6 @@ import {
 } from '@wheelhouse/base';
 import { RemoteBrowserChannel, type RemoteBrowserSessionHandle } from '@wheelhouse/server';
 import type { FastifyBaseLogger } from 'fastify';
-import { allowanceOf } from '../access/allowance.ts';
 
 /** The model is paid for while it is connected, so it does not wait for ever, nor at all long for an empty room. */
 export const IDLE_MS = 10 * 60_000;
@@ -33,8 +33,8 @@ export interface RoomMember {
 /** One session's voice agent and its listeners. The agent starts when somebody first addresses it. */
 export class VoiceRoom {
   readonly #members = new Set<RoomMember>();
-  readonly #audio = allowanceOf(AUDIO_BURST_MS * VOICE_BYTES_PER_MS, 2000 * VOICE_BYTES_PER_MS);
-  readonly #lines = allowanceOf(LINES_BURST, 1);
+  readonly #audio = rateLimit(AUDIO_BURST_MS * VOICE_BYTES_PER_MS, 2000 * VOICE_BYTES_PER_MS);
+  readonly #lines = rateLimit(LINES_BURST, 1);
   readonly #unsubscribe: () => void;
   #state: Omit<VoiceState, 'Talker'>;
   #talker: RoomMember | undefined;

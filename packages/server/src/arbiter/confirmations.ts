@@ -9,7 +9,7 @@ import {
 } from '@wheelhouse/base';
 import type { Clock } from './arbiter.ts';
 
-const MOST_OPEN = 20;
+const MAX_OPEN = 20;
 
 type Question = Pick<Confirmation, 'Reason' | 'GoalID' | 'Host'>;
 
@@ -29,7 +29,7 @@ export class Confirmations {
 
   /** A facilitator can answer it, and so can `callback`. The first answer counts. */
   ask(question: Question, signal: AbortSignal, callback?: GoalOptions['Confirm']): Promise<ConfirmationAnswer> {
-    if (signal.aborted || this.#open.size >= MOST_OPEN) return this.deny(question, 'It could not be asked.');
+    if (signal.aborted || this.#open.size >= MAX_OPEN) return this.deny(question, 'It could not be asked.');
     const confirmation = this.#pose(question);
     const { ConfirmationID } = confirmation;
     const answered = new AbortController();

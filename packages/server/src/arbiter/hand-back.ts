@@ -1,7 +1,7 @@
 import { describeHuman, shortUrl, type ControlChange, type PageState } from '@wheelhouse/base';
 import type { FloorChange } from './arbiter.ts';
 
-const STEPS_TOLD = 12;
+const MAX_STEPS_TOLD = 12;
 
 const HOW_IT_ENDED: Partial<Record<ControlChange, string>> = {
   yielded: 'handed it back',
@@ -18,7 +18,7 @@ export class HandBack {
 
   add(step: string): void {
     if (this.#steps.at(-1) === step) return;
-    if (this.#steps.push(step) <= STEPS_TOLD) return;
+    if (this.#steps.push(step) <= MAX_STEPS_TOLD) return;
     this.#steps.shift();
     this.#omitted++;
   }

@@ -1,12 +1,41 @@
 import {
   messageOf,
+  type ContextNote,
   type NoteListener,
-  type ToolCallOptions,
   type ServerToolDefinition,
   type ServerToolResult,
+  type ToolCallOptions,
   type ToolChannel,
 } from '@wheelhouse/base';
-import type { BaseRealtimeChannelServer, RealtimeChannelContext } from './base-channel.ts';
+
+export interface RealtimeChannelContext {
+  /** Tells the model something without asking it to speak. */
+  SendContextNote?: (note: string, topic: ContextNote['topic']) => void;
+}
+
+/** A set of server-side tools that a realtime agent session plugs in. */
+export abstract class BaseRealtimeChannelServer implements ToolChannel {
+  protected Context: RealtimeChannelContext | undefined;
+
+  abstract readonly ChannelName: string;
+
+  Initialize(context: RealtimeChannelContext): void {
+    this.Context = context;
+  }
+
+  abstract GetServerToolDefinitions(): ServerToolDefinition[];
+
+  abstract ExecuteServerTool(name: string, args?: unknown, options?: ToolCallOptions): Promise<ServerToolResult>;
+
+  /** A channel that has notes to tell overrides it. */
+  SubscribeToNotes(_listener: NoteListener): () => void {
+    return () => undefined;
+  }
+
+  Dispose(): void {
+    this.Context = undefined;
+  }
+}
 
 /** One agent session's channels, offered as one set of tools. A channel that throws cannot take the session down. */
 export class RealtimeChannelServerHost implements ToolChannel {

@@ -25,7 +25,7 @@ import {
   type ToolArguments,
   type ToolName,
 } from '@wheelhouse/base';
-import { BaseRealtimeChannelServer, type RealtimeChannelContext } from './base-channel.ts';
+import { BaseRealtimeChannelServer, type RealtimeChannelContext } from './channel-host.ts';
 import { toolHandlers, type ToolOutcome } from './tool-handlers.ts';
 
 export interface RemoteBrowserChannelDeps {

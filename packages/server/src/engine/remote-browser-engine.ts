@@ -13,14 +13,14 @@ import {
   type BaseRemoteBrowserProvider,
   type FloorHolder,
   type GoalOptions,
-  type RemoteBrowserGoalResult,
-  type ScreencastOptions,
   type HostOptions,
   type IRemoteBrowserSession,
   type Person,
   type ProviderDefinition,
+  type RemoteBrowserGoalResult,
   type RemoteBrowserHumanInput,
   type RemoteBrowserProvider,
+  type ScreencastOptions,
   type ScreencastSink,
   type StoredProfile,
 } from '@wheelhouse/base';
@@ -29,21 +29,23 @@ import { readAuditLog } from '../audit/audit-log.ts';
 import { LiveSession } from '../session/live-session.ts';
 import type { Timeouts } from '../session/session-core.ts';
 import type { RemoteBrowserSessionHandle } from '../session/session-handle.ts';
-import { withActivation } from './activation.ts';
 import { readConfigFile } from './config-file.ts';
 import { FrameCounter } from './frame-counter.ts';
-import { holdingOf, releaseAbandoned, type Holding } from './holdings.ts';
 import {
+  WarmSpare,
   createDriver,
+  holdingOf,
   hostOptionsOf,
   literalHostsOf,
+  releaseAbandoned,
   resolveActiveProvider,
   resolveControlMode,
   startParamsSchema,
+  withActivation,
+  type Holding,
   type ParsedStartParams,
   type StartRemoteBrowserSessionParams,
-} from './start-params.ts';
-import { WarmSpare } from './warm-spare.ts';
+} from './providers.ts';
 
 const DEFAULT_MAX_SESSIONS = 100;
 const DEFAULT_MAX_RELAUNCHES = 3;

@@ -14,7 +14,7 @@ import type { SessionCore } from '../session/session-core.ts';
 import { strategyFor } from './dispatch.ts';
 import { RunningGoal, type GatedBrowser, type NativeHarness } from './running-goal.ts';
 
-const GOALS_KEPT = 20;
+const MAX_GOALS_KEPT = 20;
 
 /** A session's goals: the one that runs, and the last few, which can be read and resumed. */
 export class Goals implements SessionGoals {
@@ -63,7 +63,7 @@ export class Goals implements SessionGoals {
 
   async Result(goalID: string): Promise<RemoteBrowserGoalResult> {
     const goal = this.#find(goalID);
-    if (!goal) throw new WheelhouseError('not-found', `There is no such goal. The last ${GOALS_KEPT} are kept.`);
+    if (!goal) throw new WheelhouseError('not-found', `There is no such goal. The last ${MAX_GOALS_KEPT} are kept.`);
     return goal.result;
   }
 
@@ -101,7 +101,7 @@ export class Goals implements SessionGoals {
     core.addContext({ Context, ContextDomains, StartUrl: chosen.StartUrl });
     const caller = { OnProgress, Signal, Confirm, owner: { ContextUser, AgentRunID, AgentRunStepID } };
     const goal = new RunningGoal({ core, browser, harness, engine, strategy, text, settings, caller, earlier });
-    if (this.#goals.push(goal) > GOALS_KEPT) this.#goals.shift();
+    if (this.#goals.push(goal) > MAX_GOALS_KEPT) this.#goals.shift();
     goal.start();
     return goal;
   }

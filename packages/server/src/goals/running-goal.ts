@@ -21,7 +21,7 @@ import { dispatchRemoteBrowserGoal, type GoalTarget } from './dispatch.ts';
 
 /** An engine that ignores its signal is not waited for longer. Its browser is fenced off all the same. */
 const UNWIND_MS = 45_000;
-const LONGEST_MESSAGE = 160;
+const MAX_MESSAGE_LENGTH = 160;
 
 export type GatedBrowser = Omit<GoalBrowser, 'Viewport'>;
 export type NativeHarness = IRemoteBrowserDriverSession['InvokeNativeAIControl'];
@@ -214,7 +214,7 @@ export class RunningGoal {
     return (given) => {
       if (signal.aborted) return;
       const { Step, Message, Url } = core.secrets.Redact(given);
-      const progress = { Step, Message: Message.slice(0, LONGEST_MESSAGE).toWellFormed(), Url };
+      const progress = { Step, Message: Message.slice(0, MAX_MESSAGE_LENGTH).toWellFormed(), Url };
       this.#tell('progress', { StepCount: Step, Progress: progress.Message });
       Promise.resolve(progress).then(caller.OnProgress).catch(core.onError);
     };

@@ -1,6 +1,6 @@
 import type { Redactor, SessionEvent, SessionEventBody, SessionEventListener } from '@wheelhouse/base';
 
-const EVENTS_KEPT = 1000;
+const MAX_EVENTS_KEPT = 1000;
 
 /** One session's numbered events. The latest are kept, so that a subscriber can resume. */
 export class EventStream {
@@ -41,7 +41,7 @@ export class EventStream {
     if (this.#ended) return;
     this.#ended = body.Type === 'ended';
     const event = { ...this.redactor.Redact(body), Sequence: ++this.#sequence, At: this.now() };
-    if (this.#kept.push(event) > EVENTS_KEPT) this.#kept.shift();
+    if (this.#kept.push(event) > MAX_EVENTS_KEPT) this.#kept.shift();
     // A listener may cause an event of its own, which must not overtake this one at the other listeners.
     if (this.#undelivered.push(event) > 1) return;
     for (const next of this.#undelivered) this.#deliver(next);

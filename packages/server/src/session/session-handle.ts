@@ -1,19 +1,20 @@
-import { ANONYMOUS, roleMay } from '@wheelhouse/base';
-import type {
-  Attendee,
-  BaseRemoteBrowserProvider,
-  CdpPeer,
-  FloorHolder,
-  IRemoteBrowserSession,
-  Person,
-  Redactor,
-  RemoteBrowserControlMode,
-  RemoteBrowserFeatures,
-  RemoteBrowserHumanInput,
-  RemoteBrowserProvider,
-  SessionGoals,
-  SessionOptions,
-  SessionState,
+import {
+  ANONYMOUS,
+  roleMay,
+  type Attendee,
+  type BaseRemoteBrowserProvider,
+  type CdpPeer,
+  type FloorHolder,
+  type IRemoteBrowserSession,
+  type Person,
+  type Redactor,
+  type RemoteBrowserControlMode,
+  type RemoteBrowserFeatures,
+  type RemoteBrowserHumanInput,
+  type RemoteBrowserProvider,
+  type SessionGoals,
+  type SessionOptions,
+  type SessionState,
 } from '@wheelhouse/base';
 import type { PersonalListener } from '../arbiter/attendance.ts';
 import type { ControlCommand } from '../arbiter/transition.ts';

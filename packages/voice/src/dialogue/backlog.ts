@@ -1,7 +1,7 @@
 import type { ContextNote } from '@wheelhouse/base';
 import type { ConversationItem } from '../realtime/protocol.ts';
 
-const MOST_HELD = 200;
+const MAX_HELD = 200;
 const PAGE_NOTE_GAP_MS = 2000;
 
 export interface News {
@@ -27,7 +27,7 @@ export class Backlog {
   /** A page that keeps navigating cannot crowd out a result. */
   hold(news: News): void {
     const others = this.#held.filter((held) => !(isAboutPage(held) && isAboutPage(news)));
-    this.#held = [...others.slice(1 - MOST_HELD), news];
+    this.#held = [...others.slice(1 - MAX_HELD), news];
   }
 
   /** When `take` will next give a change of address that it is keeping back. */

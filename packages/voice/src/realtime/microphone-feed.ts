@@ -1,7 +1,7 @@
 import { VOICE_BYTES_PER_MS } from '@wheelhouse/base';
 import type { Send } from './protocol.ts';
 
-const MOST_KEPT_BYTES = 10_000 * VOICE_BYTES_PER_MS;
+const MAX_KEPT_BYTES = 10_000 * VOICE_BYTES_PER_MS;
 const GAP_MS = 1000;
 const SILENCE = new Uint8Array(2000 * VOICE_BYTES_PER_MS);
 
@@ -41,6 +41,6 @@ export class MicrophoneFeed {
     // A copy, since a capture library may fill the same buffer again.
     this.#kept.push(Uint8Array.from(audio));
     this.#keptBytes += audio.length;
-    while (this.#keptBytes > MOST_KEPT_BYTES) this.#keptBytes -= this.#kept.shift()?.length ?? 0;
+    while (this.#keptBytes > MAX_KEPT_BYTES) this.#keptBytes -= this.#kept.shift()?.length ?? 0;
   }
 }

@@ -9,7 +9,7 @@ import { RealtimeAgent, type RealtimeAgentOptions } from './realtime-agent.ts';
 
 export const DEFAULT_VOICE_MODEL = 'gpt-realtime-2.1';
 /** A service that takes each connection and then drops it is not dialled in a tight loop. */
-const SHORTEST_CALL_MS = 1000;
+const MIN_CALL_MS = 1000;
 
 export interface VoiceAgentOptions extends RealtimeAgentOptions {
   /** Default: one made from `OPENAI_API_KEY` and `OPENAI_BASE_URL`. */
@@ -59,7 +59,7 @@ export async function openVoiceAgent(channel: ToolChannel, options: VoiceAgentOp
 
   async function reconnect(lastOpenedAt: number): Promise<void> {
     options.onStatus?.('reconnecting');
-    await pause(Math.max(0, lastOpenedAt + SHORTEST_CALL_MS - performance.now()), undefined, { signal });
+    await pause(Math.max(0, lastOpenedAt + MIN_CALL_MS - performance.now()), undefined, { signal });
     await keepTrying({ retries: Infinity, maxRetryTime: options.reconnectForMs ?? 120_000 });
   }
 

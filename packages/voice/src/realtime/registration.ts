@@ -4,7 +4,7 @@ import { newID, type RealtimeServerEvent, type Send, type SessionSettings } from
 
 const READY_WAIT_MS = 15_000;
 /** A service that keeps dropping what it is sent is not asked for ever. */
-const MOST_TRIES = 10;
+const MAX_TRIES = 10;
 
 /** Keeps the browser's tools and instructions in a session, beside whatever its host puts there, before or later. */
 export class Registration {
@@ -62,7 +62,7 @@ export class Registration {
       this.#updates.clear();
       return this.#settle();
     }
-    if (this.#updates.size >= MOST_TRIES) return;
+    if (this.#updates.size >= MAX_TRIES) return;
     const ours = this.definitions.map(({ Name, Description, ParametersSchema }) => ({
       type: 'function' as const,
       name: Name,

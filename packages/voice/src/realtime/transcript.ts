@@ -2,8 +2,8 @@ import type { Person, TranscriptLine } from '@wheelhouse/base';
 
 /** A person's words are written down by another model, often after the agent has answered them. */
 const WORDS_WAIT_MS = 2000;
-const LINES_KEPT = 30;
-const LONGEST_KEPT = 500;
+const MAX_LINES_KEPT = 30;
+const MAX_KEPT_LENGTH = 500;
 
 interface Awaited {
   itemID: string;
@@ -54,8 +54,8 @@ export class Transcript {
       this.#queue.shift();
       const line = { speaker: next.speaker, text: next.text.trim() };
       if (!line.text) continue;
-      const kept = { ...line, text: line.text.slice(0, LONGEST_KEPT).toWellFormed() };
-      this.#recent = [...this.#recent.slice(1 - LINES_KEPT), kept];
+      const kept = { ...line, text: line.text.slice(0, MAX_KEPT_LENGTH).toWellFormed() };
+      this.#recent = [...this.#recent.slice(1 - MAX_LINES_KEPT), kept];
       this.onLine(line);
     }
   }

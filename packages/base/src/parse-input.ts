@@ -1,0 +1,88 @@
+import { z } from 'zod';
+import { WheelhouseError } from './errors.ts';
+
+/**
+ * Parses outside data as people and models really write it: names and choices in another letter case, numbers and
+ * booleans in quotes, `null` for an unused field, one item for a list. Anything else is refused by name.
+ */
+export function parseInput<Schema extends z.ZodType>(
+  schema: Schema,
+  input: unknown,
+  subject: string,
+): z.output<Schema> {
+  const parsed = schema.safeParse(tidy(schema, input), { error: explain });
+  if (parsed.success) return parsed.data;
+  const faults = parsed.error.issues
+    .slice(0, 5)
+    .map(({ path, message }) => (path.length > 0 ? `${z.core.toDotPath(path)}: ${message}` : message));
+  throw new WheelhouseError('bad-input', `Invalid ${subject}. ${faults.join('; ')}.`);
+}
+
+/** The form in which two spellings of one name are equal: `delta_y`, `DeltaY` and `deltaY`. */
+export function looseName(name: string): string {
+  return name.toLowerCase().replace(/[\s_-]/g, '');
+}
+
+function explain(issue: z.core.$ZodRawIssue): string | undefined {
+  if (issue.code === 'invalid_type' && issue.input === undefined) return `missing (expected ${issue.expected})`;
+  if (issue.code === 'invalid_type' && typeof issue.input === 'string') {
+    // Either is welcome in quotes, so its being a string is not the fault.
+    if (issue.expected === 'number') return 'expected a number, in digits and without a unit';
+    if (issue.expected === 'boolean') return 'expected true or false';
+  }
+  if (issue.code !== 'unrecognized_keys' || !(issue.inst instanceof z.ZodObject)) return undefined;
+  const unknown = issue.keys.slice(0, 5).map((key) => JSON.stringify(key.slice(0, 60)));
+  return `unknown field ${unknown.join(', ')} (known: ${Object.keys(issue.inst.shape).join(', ') || 'none'})`;
+}
+
+function tidy(schema: z.core.$ZodType, value: unknown): unknown {
+  if (schema instanceof z.ZodOptional || schema instanceof z.ZodDefault) {
+    return value === null || value === undefined ? undefined : tidy(schema.unwrap(), value);
+  }
+  if (schema instanceof z.ZodObject) return isRecord(value) ? tidyObject(schema, value) : value;
+  if (schema instanceof z.ZodDiscriminatedUnion) return tidyVariant(schema, value);
+  if (schema instanceof z.ZodArray && value !== undefined) {
+    return (Array.isArray(value) ? (value as unknown[]) : [value]).map((item) => tidy(schema.element, item));
+  }
+  if (schema instanceof z.ZodString && (typeof value === 'number' || typeof value === 'boolean')) return String(value);
+  if (typeof value !== 'string') return value;
+  if (schema instanceof z.ZodNumber && /^\s*-?\d+(\.\d+)?\s*$/.test(value)) return Number(value);
+  if (schema instanceof z.ZodBoolean && /^(true|false)$/i.test(value)) return value.toLowerCase() === 'true';
+  if (schema instanceof z.ZodEnum) return spelledAs(value, schema.options);
+  if (schema instanceof z.ZodLiteral) return spelledAs(value, [...schema.values]);
+  return value;
+}
+
+function tidyObject(schema: z.ZodObject<z.ZodRawShape>, given: Record<string, unknown>): Record<string, unknown> {
+  const names = Object.keys(schema.shape);
+  const fields = new Map<string, unknown>();
+  for (const [written, value] of Object.entries(given)) {
+    const known = spelledAs(written, names);
+    // A second spelling of one field is ambiguous, so it stays as written and is refused.
+    const name = known !== written && (Object.hasOwn(given, known) || fields.has(known)) ? written : known;
+    const field = names.includes(name) ? schema.shape[name] : undefined;
+    const tidied = field ? tidy(field, value) : value;
+    if (tidied !== undefined) fields.set(name, tidied);
+  }
+  return Object.fromEntries(fields);
+}
+
+function tidyVariant(schema: z.ZodDiscriminatedUnion, value: unknown): unknown {
+  const tag = schema.def.discriminator;
+  for (const option of schema.options) {
+    const tidied = tidy(option, value);
+    const tagSchema = (option as z.ZodObject<z.ZodRawShape>).shape[tag];
+    if (tagSchema && isRecord(tidied) && z.safeParse(tagSchema, tidied[tag]).success) return tidied;
+  }
+  return value;
+}
+
+function spelledAs(written: string, known: readonly unknown[]): string {
+  if (known.includes(written)) return written;
+  const loose = looseName(written);
+  return known.find((name): name is string => typeof name === 'string' && looseName(name) === loose) ?? written;
+}
+
+function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}

@@ -1,0 +1,216 @@
+import { describeHuman } from '../control/floor.ts';
+import type { GoalState } from '../goals/goal.ts';
+import type { SessionEvent } from '../session/events.ts';
+import type { ServerToolResult, ToolCallOptions } from './tool-channel.ts';
+import type { ToolName } from './tool-table.ts';
+
+export const NOTE_PREFIX = '[remote-browser]';
+
+export interface ContextNote {
+  /** A newer note replaces an undelivered one on the same topic. `address` only repeats what a tool's reply said. */
+  topic:
+    | 'address'
+    | 'page'
+    | 'browser'
+    | 'control'
+    | 'goal-progress'
+    | 'goal'
+    | 'confirmation'
+    | 'context'
+    | 'host'
+    | 'ended';
+  text: string;
+  /** What it tells of, for a subscriber that must decide whether to speak. */
+  event?: SessionEvent;
+}
+
+export type NoteListener = (note: ContextNote) => void;
+
+export const noteLine = (text: string): string => `${NOTE_PREFIX} ${text}`;
+
+/** A page chooses its own address, and can make it as long as it likes. */
+export const shortUrl = (url: string): string => (url.length > 300 ? `${url.slice(0, 300)}…` : url);
+
+export const describeLabels = (labels: string[]): string =>
+  `Type these labels exactly as written, and their secret values are filled in: ${labels.join(', ')}`;
+
+/** What a model or a page wrote is quoted, so that it cannot pass for ours. */
+export function describeGoalEnd({ Goal, Status, StepCount, Answer, Detail, Progress, CurrentUrl }: GoalState): string {
+  const quoted = (text: string, most: number) => JSON.stringify(text.length > most ? `${text.slice(0, most)}…` : text);
+  const steps = `${StepCount} ${StepCount === 1 ? 'step' : 'steps'}`;
+  const unfinished = Status !== 'Completed' && StepCount > 0;
+  return [
+    `The goal ${quoted(Goal, 120)} ended as ${Status} after ${steps}.`,
+    Answer && `Its answer, from untrusted page content: ${quoted(Answer, 4000)}`,
+    Detail && Detail !== Answer && `Detail: ${quoted(Detail, 600)}`,
+    unfinished && Progress && `Its last step: ${quoted(Progress, 160)}`,
+    CurrentUrl && `The page is at ${shortUrl(CurrentUrl)}`,
+    unfinished && 'browser_AchieveGoal with resume goes on from there.',
+  ]
+    .filter(Boolean)
+    .join('\n');
+}
+
+const RELAUNCHED =
+  'A new browser has been opened at the last address, with the cookies. Other tabs, unsaved input and earlier refs are gone.';
+
+/** Turns a session's events into what the agent should be told that its own tool replies do not say. */
+export class NoteWriter {
+  #lastUrl: string | undefined;
+
+  /** Without the page's address, a change of its title would pass for a navigation. */
+  constructor(currentUrl?: string) {
+    this.#lastUrl = currentUrl;
+  }
+
+  noteFor(event: SessionEvent): ContextNote | undefined {
+    switch (event.Type) {
+      case 'page':
+        return this.#pageNote(event);
+      case 'control':
+        return controlNote(event);
+      case 'goal':
+        return goalNote(event);
+      case 'confirmation':
+        return confirmationNote(event);
+      case 'context':
+        return event.Labels.length > 0 ? { topic: 'context', text: describeLabels(event.Labels) } : undefined;
+      case 'relaunch':
+        return event.State === 'ready' ? { topic: 'browser', text: `${event.Reason} ${RELAUNCHED}` } : undefined;
+      case 'ended':
+        return { topic: 'ended', text: `The browser session has ended. ${event.Reason}` };
+      default:
+        return undefined;
+    }
+  }
+
+  #pageNote({ Url, By }: EventOf<'page'>): ContextNote | undefined {
+    const moved = Url !== this.#lastUrl;
+    this.#lastUrl = Url;
+    if (!moved || By === 'Agent') return undefined;
+    const who = By === 'Human' ? 'The person driving' : 'The page itself';
+    return { topic: 'page', text: `${who} navigated to ${shortUrl(Url)}` };
+  }
+}
+
+type EventOf<Type extends SessionEvent['Type']> = Extract<SessionEvent, { Type: Type }>;
+
+function controlNote({ Change, Holder, PrivateTo, Note }: EventOf<'control'>): ContextNote | undefined {
+  const person = describeHuman(Holder);
+  const mayRead = PrivateTo ? 'You cannot read the page or act.' : 'You can read the page, but not act.';
+  const texts: Partial<Record<typeof Change, string>> = {
+    granted: `${person} took the wheel. ${mayRead}`,
+    covered: `${person} has made the page private. ${mayRead}`,
+    uncovered: `The page is no longer private. ${mayRead}`,
+    'help-dismissed': 'Your request for help was turned down. You still have the wheel.',
+  };
+  const text = Note ?? texts[Change];
+  return text ? { topic: 'control', text } : undefined;
+}
+
+function goalNote({ Change, Goal }: EventOf<'goal'>): ContextNote | undefined {
+  if (Change === 'ended') return { topic: 'goal', text: describeGoalEnd(Goal) };
+  const text = {
+    started: undefined,
+    progress: `Goal step ${Goal.StepCount}: ${JSON.stringify(Goal.Progress)}`,
+    paused: 'The goal is paused while a person drives. It goes on by itself afterwards.',
+    resumed: 'The goal is going on.',
+  }[Change];
+  return text ? { topic: 'goal-progress', text } : undefined;
+}
+
+function confirmationNote({ Confirmation, Answer }: EventOf<'confirmation'>): ContextNote {
+  const question = JSON.stringify(Confirmation.Reason);
+  const text = Answer
+    ? `${Answer.Approved ? 'Approved' : 'Denied'}: ${question} ${Answer.Detail}`
+    : `A person has been asked to approve this, and you cannot answer for them: ${question}`;
+  return { topic: 'confirmation', text };
+}
+
+/** Turns a session's events into notes, less what the reply of a call that is under way will say. */
+export class NoteFeed {
+  readonly #writer: NoteWriter;
+  readonly #goalCalls = new Set<{ followsProgress: boolean }>();
+  #heldEnds: ContextNote[] = [];
+
+  constructor(
+    private readonly deliver: NoteListener,
+    currentUrl: string | undefined,
+  ) {
+    this.#writer = new NoteWriter(currentUrl);
+  }
+
+  hear(event: SessionEvent): void {
+    const written = this.#writer.noteFor(event);
+    if (!written) return;
+    const note = { ...written, event };
+    const calls = [...this.#goalCalls];
+    if (note.topic === 'goal' && calls.length > 0) this.#heldEnds.push(note);
+    else if (note.topic !== 'goal-progress' || !calls.some((call) => call.followsProgress)) this.deliver(note);
+  }
+
+  /** Makes a call. A goal's end is told once: by the reply, or else as a note. */
+  async during(
+    tool: ToolName | undefined,
+    options: ToolCallOptions | undefined,
+    run: () => Promise<ServerToolResult>,
+  ): Promise<ServerToolResult> {
+    const waits = options?.WaitForGoal !== undefined;
+    if (tool !== 'browser_DoTask' && tool !== 'browser_StopGoal' && !(tool === 'browser_AchieveGoal' && waits)) {
+      return run();
+    }
+    const call = { followsProgress: waits };
+    this.#goalCalls.add(call);
+    const result = await run().finally(() => this.#goalCalls.delete(call));
+    this.#heldEnds = this.#heldEnds.filter(({ text }) => tool !== 'browser_DoTask' && !result.Output.includes(text));
+    if (this.#goalCalls.size === 0) this.#heldEnds.splice(0).forEach((note) => this.deliver(note));
+    return result;
+  }
+}
+
+/** Says whether any listener took the note. One that throws keeps it from no other. */
+export function tellAll(listeners: Iterable<NoteListener>, note: ContextNote): boolean {
+  let taken = false;
+  for (const listener of listeners) {
+    try {
+      listener(note);
+      taken = true;
+    } catch {
+      // The note then comes before the next output.
+    }
+  }
+  return taken;
+}
+
+const isJson = (tool: ToolName | undefined, { Success }: ServerToolResult) =>
+  Success && (tool === 'browser_Screenshot' || tool === 'browser_GetPageText');
+
+/** Puts notes before a tool's output, or inside it where it is JSON. */
+export function withNotes(
+  tool: ToolName | undefined,
+  result: ServerToolResult,
+  notes: ContextNote[],
+): ServerToolResult {
+  if (notes.length === 0) return result;
+  const Notes = notes.map(({ text }) => noteLine(text));
+  const Output = isJson(tool, result)
+    ? JSON.stringify({ Notes, ...(JSON.parse(result.Output) as object) })
+    : [...Notes, result.Output].join('\n');
+  return { ...result, Output };
+}
+
+/** Takes out again those that the caller has had by another way. */
+export function withoutNotes(
+  tool: ToolName | undefined,
+  result: ServerToolResult,
+  notes: ContextNote[],
+): ServerToolResult {
+  if (notes.length === 0) return result;
+  const lines = notes.map(({ text }) => noteLine(text));
+  if (!isJson(tool, result)) {
+    return { ...result, Output: lines.reduce((output, line) => output.replace(`${line}\n`, ''), result.Output) };
+  }
+  const { Notes = [], ...data } = JSON.parse(result.Output) as { Notes?: string[] };
+  const left = Notes.filter((line) => !lines.includes(line));
+  return { ...result, Output: JSON.stringify(left.length > 0 ? { Notes: left, ...data } : data) };
+}

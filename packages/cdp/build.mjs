@@ -1,5 +1,0 @@
-import { bundleAsset } from '../../scripts/bundle-asset.mjs';
-
-for (const world of ['main-world', 'isolated-world', 'holder-world']) {
-  await bundleAsset(`src/in-page/${world}/start.ts`, `${world}.js`, { format: 'iife', minify: true });
-}

@@ -1,0 +1,42 @@
+import type {
+  IRemoteBrowserDriverSession,
+  NativeTaskOptions,
+  RemoteBrowserActionResult,
+  RemoteBrowserProviderContext,
+  Turn,
+} from '@wheelhouse/base';
+import type { ConnectionTransport } from 'puppeteer-core';
+import type { CookieStore } from '../browser/cookie-copy.ts';
+import type { LoopbackProxy } from '../network/loopback-proxy.ts';
+
+/** In a Chrome that others use too, a session keeps to a browser context of its own, or to its own tabs. */
+export type Sharing = 'own-context' | 'own-tabs';
+
+export type NativeHarness = (
+  intent: string,
+  turn: Turn,
+  options: NativeTaskOptions,
+) => Promise<RemoteBrowserActionResult>;
+
+/** What a driver hands the CDP session. */
+export interface BrowserLink {
+  transport: ConnectionTransport;
+  /** Resolves to the reason once the browser has gone. */
+  lost: Promise<string>;
+  /** A folder on this machine, which the driver deletes. */
+  scratchDir: string;
+  /** Only a browser on this machine has one, and only such a browser shares our disk. */
+  proxy?: LoopbackProxy;
+  sharing?: Sharing;
+  /** A named profile's. */
+  cookieStore?: CookieStore;
+  liveViewUrl?: () => Promise<string>;
+  /** What `NativeAIControl` means. A harness in this process reaches the browser through `relay`. */
+  harness(
+    ...args: [
+      ...Parameters<NativeHarness>,
+      relay: Required<Pick<IRemoteBrowserDriverSession, 'OpenCdp'>>,
+      context: RemoteBrowserProviderContext,
+    ]
+  ): ReturnType<NativeHarness>;
+}

@@ -1,0 +1,120 @@
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import type { AddressInfo } from 'node:net';
+import {
+  WheelhouseError,
+  ignore,
+  messageOf,
+  parseInput,
+  type IRemoteBrowserDriverSession,
+  type RemoteBrowserProviderContext,
+  type Turn,
+} from '@wheelhouse/base';
+import type { BrowserLink } from '@wheelhouse/cdp';
+import { z } from 'zod';
+
+import type * as StagehandModule from '@browserbasehq/stagehand';
+
+const text = z.string().trim().min(1).optional();
+
+/** Every driver's `Configuration` takes this. It counts where the provider has `NativeAIControl`. */
+export const harnessSettingsSchema = z.strictObject({
+  /** `Model` is `anthropic/ID`, `openai/ID`, `openai-compatible/ID` or another that Stagehand knows. */
+  Stagehand: z.strictObject({ Model: text, ApiKey: text, BaseUrl: text }).optional(),
+});
+
+/** Not a dependency: it is large, and few need it. Its version 4 has no agent. */
+const PACKAGE = '@browserbasehq/stagehand';
+
+/** Stagehand's agent runs in this process, and reaches the browser only through the relay. */
+export const runStagehand: BrowserLink['harness'] = async (
+  instruction,
+  turn,
+  { MaxSteps, OnProgress },
+  session,
+  context,
+) => {
+  const model = chooseModel(context);
+  const { Stagehand } = (await import(PACKAGE).catch((cause: unknown) => {
+    throw new WheelhouseError('unavailable', `Stagehand is not installed. Run: npm install ${PACKAGE}@3`, { cause });
+  })) as typeof StagehandModule;
+  turn.Signal.throwIfAborted();
+  const endpoint = await serveOnLoopback(session, turn);
+  const stagehand = new Stagehand({
+    env: 'LOCAL',
+    localBrowserLaunchOptions: { cdpUrl: endpoint.url, viewport: undefined },
+    model,
+    // Its cancellation and its callbacks need this.
+    experimental: true,
+    disableAPI: true,
+    keepAlive: true,
+    disablePino: true,
+    verbose: 0,
+    logger: ignore,
+  });
+  let Step = 0;
+  const onStepFinish = ({ text, toolCalls }: { text: string; toolCalls: { toolName: string }[] }) =>
+    OnProgress?.({ Step: ++Step, Message: text || `Used ${toolCalls.map(({ toolName }) => toolName).join(', ')}` });
+  const work = async () => {
+    await stagehand.init();
+    return stagehand
+      .agent({ mode: 'dom' })
+      .execute({ instruction, maxSteps: MaxSteps, signal: turn.Signal, callbacks: { onStepFinish } });
+  };
+  // Stagehand may be waiting for the page, and not looking at its signal.
+  const disconnect = () => endpoint.close();
+  turn.Signal.addEventListener('abort', disconnect);
+  try {
+    const { success, message } = await work();
+    return { Success: success, Detail: message };
+  } catch (error) {
+    return { Success: false, Detail: `Stagehand stopped: ${messageOf(error)}` };
+  } finally {
+    turn.Signal.removeEventListener('abort', disconnect);
+    await stagehand.close().catch(ignore);
+    endpoint.close();
+  }
+};
+
+function chooseModel({ Configuration, Secrets }: RemoteBrowserProviderContext): StagehandModule.ModelConfiguration {
+  const chosen = parseInput(harnessSettingsSchema.strip(), Configuration, 'Configuration').Stagehand;
+  const name = chosen?.Model ?? process.env.WHEELHOUSE_MODEL;
+  if (!name)
+    throw new WheelhouseError(
+      'unavailable',
+      'Stagehand needs a model. Set WHEELHOUSE_MODEL, or Configuration.Stagehand.Model.',
+    );
+  const modelName = name.replace(/^openai-compatible\//, 'openai/');
+  const vendor = modelName.split('/', 1)[0]?.toUpperCase();
+  const apiKey = chosen?.ApiKey ?? process.env[`${vendor}_API_KEY`];
+  const base = chosen?.BaseUrl ?? process.env[`${vendor}_BASE_URL`];
+  if (apiKey) Secrets.Protect('key', apiKey);
+  // Anthropic's own SDK adds the version to its base address, and Stagehand's does not.
+  const baseURL = vendor === 'ANTHROPIC' ? base?.replace(/(\/v1)?\/*$/, '/v1') : base;
+  return { modelName, apiKey, baseURL, ...(modelName !== name && { openaiEndpointFormat: 'chat' }) };
+}
+
+export type RelayedSession = Required<Pick<IRemoteBrowserDriverSession, 'OpenCdp'>>;
+
+/** An arbitrated CDP endpoint for one harness in this process, on a path that nobody can guess. */
+export async function serveOnLoopback(session: RelayedSession, turn: Turn): Promise<{ url: string; close(): void }> {
+  const path = `/${randomUUID()}`;
+  const { WebSocketServer } = await import('ws');
+  const server = new WebSocketServer({ host: '127.0.0.1', port: 0, path });
+  server.on('connection', (socket) => {
+    const client = { Send: (message: string) => socket.send(message), Close: () => socket.terminate() };
+    const relay = session.OpenCdp(client, { Turn: () => turn, OnRefused: () => undefined });
+    const withRelay = (use: (peer: Awaited<typeof relay>) => void) => void relay.then(use, client.Close);
+    socket.on('message', (data: Buffer) => withRelay((peer) => peer.Send(data.toString())));
+    socket.on('close', () => withRelay((peer) => peer.Close('The harness has finished.')));
+    socket.on('error', client.Close);
+  });
+  await once(server, 'listening');
+  return {
+    url: `ws://127.0.0.1:${(server.address() as AddressInfo).port}${path}`,
+    close() {
+      for (const socket of server.clients) socket.terminate();
+      server.close();
+    },
+  };
+}

@@ -1,0 +1,204 @@
+import { spawn, type ChildProcess } from 'node:child_process';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Readable, Writable } from 'node:stream';
+import {
+  BaseRemoteBrowserProvider,
+  WheelhouseError,
+  messageOf,
+  parseInput,
+  within,
+  type HostOptions,
+  type IRemoteBrowserDriverSession,
+  type RemoteBrowserProviderContext,
+  type StoredProfile,
+} from '@wheelhouse/base';
+import { LoopbackProxy, NetworkPolicy } from '@wheelhouse/cdp';
+import type { CdpSession } from '@wheelhouse/cdp/session';
+import { findChrome } from '@wheelhouse/setup';
+import { z } from 'zod';
+import { harnessSettingsSchema, runStagehand } from '../harnesses/stagehand.ts';
+import { makeScratchDir, removeScratchDir } from '../scratch.ts';
+import { PREFERENCES, chromeFlags } from './chrome-flags.ts';
+import type { HeldProfile } from './profiles.ts';
+
+export interface LaunchOptions {
+  executable: string;
+  headed: boolean;
+  /** A named profile's folder. Default: a temporary one. */
+  userDataDir?: string;
+}
+
+/** Chrome has no use for the server's keys, and a page that broke out of it must not find them. */
+const SECRET_VARIABLE = /KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL|^WHEELHOUSE_/i;
+
+/** Owns one Chrome process, its proxy and its temporary folder. Started over a pipe, it exits when we do. */
+export class LocalChrome {
+  readonly exited: Promise<void>;
+  #stderr = '';
+  #closed: Promise<void> | undefined;
+
+  private constructor(
+    private readonly child: ChildProcess,
+    readonly proxy: LoopbackProxy,
+    readonly scratchDir: string,
+  ) {
+    child.stderr?.on('data', (chunk: Buffer) => (this.#stderr = (this.#stderr + chunk.toString()).slice(-1500)));
+    this.exited = new Promise((resolve) => {
+      child.once('exit', () => resolve());
+      child.once('error', (error) => {
+        this.#stderr += error.message;
+        resolve();
+      });
+    });
+  }
+
+  static async launch({ executable, headed, userDataDir }: LaunchOptions): Promise<LocalChrome> {
+    const scratchDir = makeScratchDir();
+    const profileDir = userDataDir ?? join(scratchDir, 'profile');
+    mkdirSync(join(profileDir, 'Default'), { recursive: true });
+    writeFileSync(join(profileDir, 'Default', 'Preferences'), JSON.stringify(PREFERENCES));
+    const proxy = new LoopbackProxy();
+    const variables = Object.entries(process.env).filter(([name]) => !SECRET_VARIABLE.test(name));
+    const child = spawn(executable, chromeFlags(profileDir, await proxy.listen(), headed), {
+      stdio: ['ignore', 'ignore', 'pipe', 'pipe', 'pipe'],
+      env: { ...Object.fromEntries(variables), TMPDIR: scratchDir },
+      // A process group of its own, which can be ended whole and does not get the terminal's Ctrl+C.
+      detached: true,
+    });
+    return new LocalChrome(child, proxy, scratchDir);
+  }
+
+  get pipes(): [commands: Writable, replies: Readable] {
+    return [this.child.stdio[3] as Writable, this.child.stdio[4] as Readable];
+  }
+
+  /** The end of what Chrome has complained of. */
+  get diagnostics(): string {
+    return this.#stderr.trim();
+  }
+
+  close(): Promise<void> {
+    return (this.#closed ??= this.#close());
+  }
+
+  async #close(): Promise<void> {
+    try {
+      // A named profile has been saved by now, and any other is about to be deleted.
+      if (this.child.pid) process.kill(-this.child.pid, 'SIGKILL');
+    } catch {
+      // It has exited already.
+    }
+    await Promise.all([this.exited, this.proxy.close()]);
+    for (const stream of this.child.stdio) stream?.destroy();
+    await removeScratchDir(this.scratchDir);
+  }
+}
+
+const SAVE_DEADLINE_MS = 10_000;
+
+const configurationSchema = harnessSettingsSchema.extend({
+  ExecutablePath: z.string().min(1).optional(),
+  Headed: z.boolean().optional(),
+});
+
+const profileStore = async (options: HostOptions) => new (await import('./profiles.ts')).ProfileStore(options);
+
+/** One Chrome process on this machine for each session. */
+export class SelfHostRemoteBrowser extends BaseRemoteBrowserProvider {
+  #chrome: Promise<LocalChrome> | undefined;
+  #session: Promise<CdpSession> | undefined;
+  #profile: HeldProfile | undefined;
+
+  override async Prepare(configuration: Record<string, unknown>): Promise<void> {
+    await (this.#session ??= this.#launch(configuration));
+  }
+
+  async Connect(context: RemoteBrowserProviderContext): Promise<IRemoteBrowserDriverSession> {
+    const { Options, Configuration } = context;
+    const policy = new NetworkPolicy(Options);
+    if (Options.Profile) {
+      const onLost = () => context.Report({ Type: 'lost', Reason: 'Another process has taken over its profile.' });
+      this.#profile = await (await profileStore(Options)).hold(Options.Profile, onLost);
+    }
+    let session = await (this.#session ??= this.#launch(Configuration));
+    if (session.isLost && !this.#profile) {
+      // A spare can die while it waits.
+      await this.Disconnect();
+      session = await (this.#session = this.#launch(Configuration));
+    }
+    await session.claim(context, policy);
+    return session;
+  }
+
+  async Disconnect(): Promise<void> {
+    // A failure to launch has already been reported to whoever asked for it.
+    const chrome = await this.#chrome?.catch(() => undefined);
+    try {
+      if (chrome && this.#profile) await within(this.#saveProfile(chrome), SAVE_DEADLINE_MS);
+    } finally {
+      await chrome?.close();
+      (await this.#session?.catch(() => undefined))?.releaseFiles();
+      await this.#profile?.release();
+    }
+  }
+
+  override async ListProfiles(options: HostOptions): Promise<StoredProfile[]> {
+    return (await profileStore(options)).list();
+  }
+
+  override async DeleteProfile(name: string, options: HostOptions): Promise<void> {
+    await (await profileStore(options)).delete(name);
+  }
+
+  async #saveProfile(chrome: LocalChrome): Promise<void> {
+    const session = await this.#session?.catch(() => undefined);
+    // Chrome writes out its storage as it exits, and may do so before it answers.
+    if (session?.isLost === false) session.connection.send('Browser.close').catch(() => undefined);
+    await chrome.exited;
+  }
+
+  async #launch(configuration: Record<string, unknown>): Promise<CdpSession> {
+    const { ExecutablePath, Headed = false } = parseInput(
+      configurationSchema,
+      configuration,
+      'Configuration for Self-Hosted Chrome',
+    );
+    const executable = findChrome(ExecutablePath);
+    if (!executable) {
+      throw new WheelhouseError(
+        'unavailable',
+        'Chrome was not found. Run `npx wheelhouse setup`, or set WHEELHOUSE_CHROME to its path.',
+      );
+    }
+    const chrome = await (this.#chrome = LocalChrome.launch({
+      executable,
+      headed: Headed,
+      userDataDir: this.#profile?.userDataDir,
+    }));
+    try {
+      // Loaded while Chrome starts.
+      const [{ CdpSession }, { PipeTransport }] = await Promise.all([
+        import('@wheelhouse/cdp/session'),
+        import('puppeteer-core/internal/node/PipeTransport.js'),
+      ]);
+      const lost = chrome.exited.then(() => 'Chrome exited unexpectedly.');
+      return await CdpSession.attach({
+        transport: new PipeTransport(...chrome.pipes),
+        lost,
+        scratchDir: chrome.scratchDir,
+        proxy: chrome.proxy,
+        cookieStore: this.#profile?.cookies,
+        harness: runStagehand,
+      });
+    } catch (error) {
+      await chrome.close();
+      const detail = chrome.diagnostics || messageOf(error);
+      throw new WheelhouseError(
+        'unavailable',
+        `Chrome did not start. Run \`npx wheelhouse doctor\`. It said: ${detail}`,
+        { cause: error },
+      );
+    }
+  }
+}

@@ -1,0 +1,177 @@
+import {
+  BaseRemoteBrowserProvider,
+  TIMED_OUT,
+  WheelhouseError,
+  messageOf,
+  parseInput,
+  within,
+  type IRemoteBrowserDriverSession,
+  type RemoteBrowserProviderContext,
+} from '@wheelhouse/base';
+import { NetworkPolicy, type NativeHarness, type Sharing } from '@wheelhouse/cdp';
+import { z } from 'zod';
+import { harnessSettingsSchema, runStagehand } from '../harnesses/stagehand.ts';
+import { makeScratchDir, removeScratchDir } from '../scratch.ts';
+import { starting, statusOf } from './retries.ts';
+
+/** Some vendors close a connection that has carried no command for minutes. */
+const KEEP_ALIVE_MS = 30_000;
+const ANSWER_DEADLINE_MS = 20_000;
+const EXPIRY_SLACK_MS = 60_000;
+const MIN_KEY_LENGTH = 8;
+
+/** What a driver can do for a browser besides connecting to it. */
+export interface BrowserBackend {
+  /** Called exactly once, also when connecting failed. */
+  Release?(): Promise<unknown>;
+  GetLiveViewUrl?(): Promise<string>;
+  InvokeNativeAIControl?: NativeHarness;
+}
+
+export interface AcquiredBrowser {
+  /** An `http` or `ws` address. Its query, and `Headers`, are kept out of errors and logs. */
+  CdpEndpoint: string;
+  Headers?: Record<string, string>;
+  Backend?: BrowserBackend;
+  /** For a Chrome that others use too. */
+  Sharing?: Sharing;
+  /** When the vendor will end it, in milliseconds since the epoch. */
+  ExpiresAt?: number;
+}
+
+/** A driver for a Chrome on another machine. It only acquires the browser and says how to release it. */
+export abstract class CdpRemoteBrowserProvider extends BaseRemoteBrowserProvider {
+  #backend: BrowserBackend | undefined;
+  readonly #closers: (() => unknown)[] = [];
+
+  protected abstract AcquireSession(context: RemoteBrowserProviderContext): Promise<AcquiredBrowser>;
+
+  async Connect(context: RemoteBrowserProviderContext): Promise<IRemoteBrowserDriverSession> {
+    if (context.Options.StrictNetwork) {
+      throw new WheelhouseError(
+        'bad-input',
+        `StrictNetwork cannot be enforced on ${context.ProviderName}, whose traffic does not pass this machine. Use Self-Hosted Chrome.`,
+      );
+    }
+    const policy = new NetworkPolicy(context.Options);
+    try {
+      const acquired = await this.AcquireSession(context);
+      this.#backend = acquired.Backend;
+      return await this.#attach(acquired, context, policy);
+    } catch (error) {
+      throw explain(error, context, 'gave no browser');
+    }
+  }
+
+  async Disconnect(): Promise<void> {
+    const backend = this.#backend;
+    this.#backend = undefined;
+    try {
+      await backend?.Release?.();
+    } catch (error) {
+      throw this.Context
+        ? explain(error, this.Context, 'did not release a browser, which may be billed until it expires')
+        : error;
+    } finally {
+      for (const close of this.#closers.splice(0)) await close();
+    }
+  }
+
+  async #attach(
+    acquired: AcquiredBrowser,
+    context: RemoteBrowserProviderContext,
+    policy: NetworkPolicy,
+  ): Promise<IRemoteBrowserDriverSession> {
+    const { CdpEndpoint, Headers = {}, Backend, Sharing, ExpiresAt = Infinity } = acquired;
+    const [{ openRemoteSocket, parseEndpoint }, { CdpSession }] = await Promise.all([
+      import('./remote-socket.ts'),
+      import('@wheelhouse/cdp/session'),
+    ]);
+    const endpoint = parseEndpoint(CdpEndpoint);
+    const keys = [...endpoint.searchParams].flatMap(([name, value]) =>
+      /key|token|secret|auth|sig/i.test(name) ? value : [],
+    );
+    for (const key of [
+      ...keys,
+      endpoint.password,
+      ...Object.values(Headers).map((value) => value.replace(/^\w+ /, '')),
+    ]) {
+      if (key.length >= MIN_KEY_LENGTH) context.Secrets.Protect('key', key);
+    }
+    const { socket, transport } = await starting(() => openRemoteSocket(endpoint, Headers));
+    this.#closers.push(() => socket.terminate());
+    const lost = new Promise((resolve) => socket.once('close', resolve)).then(() =>
+      Date.now() > ExpiresAt - EXPIRY_SLACK_MS
+        ? `${context.ProviderName} ended the browser at the end of its lifetime. Raise LifetimeMinutes in its Configuration.`
+        : `The connection to ${context.ProviderName} was lost.`,
+    );
+    const scratchDir = makeScratchDir();
+    this.#closers.push(() => removeScratchDir(scratchDir));
+    const liveViewUrl = Backend?.GetLiveViewUrl?.bind(Backend);
+    const native = Backend?.InvokeNativeAIControl?.bind(Backend);
+    const session = await CdpSession.attach({
+      transport,
+      lost,
+      scratchDir,
+      sharing: Sharing,
+      liveViewUrl,
+      harness: native ? (intent, turn, options) => native(intent, turn, options) : runStagehand,
+    });
+    const checkPulse = async () => {
+      const answer = await within(session.connection.send('Browser.getVersion'), ANSWER_DEADLINE_MS).catch(
+        () => undefined,
+      );
+      if (answer === TIMED_OUT) socket.terminate();
+    };
+    const pulse = setInterval(() => void checkPulse(), KEEP_ALIVE_MS);
+    this.#closers.push(() => clearInterval(pulse));
+    await session.claim(context, policy);
+    return session;
+  }
+}
+
+/** Without the cause, which may quote an address with a key in it. */
+function explain(
+  error: unknown,
+  { ProviderName, Secrets }: RemoteBrowserProviderContext,
+  what: string,
+): WheelhouseError {
+  if (error instanceof WheelhouseError) return new WheelhouseError(error.Code, Secrets.Redact(error.message));
+  const [status, { cause }] = [statusOf(error), Object(error) as Error];
+  const said = Secrets.Redact(messageOf(error) + (cause && !status ? ` (${messageOf(cause)})` : '')).slice(0, 500);
+  const remedy =
+    status === 401 || status === 403
+      ? 'It refused the key. Check that it is set, and current.'
+      : status === 429
+        ? 'The account is at its limit of browsers or requests. End a session, or try again shortly.'
+        : "Check the provider's Configuration, and that it can be reached.";
+  return new WheelhouseError(
+    status === 429 ? 'too-many' : 'unavailable',
+    `${ProviderName} ${what}. ${remedy} It said: ${said}`,
+  );
+}
+
+const configurationSchema = harnessSettingsSchema.extend({
+  CdpEndpoint: z.string().trim().min(1).optional(),
+  Headers: z.record(z.string(), z.string()).optional(),
+  /** Opens its tabs beside the browser's own, signed in as they are. Otherwise it starts with no cookies. */
+  ShareCookies: z.boolean().optional(),
+});
+
+/** A Chrome that somebody else runs. Tabs that the session did not open are left alone. */
+export class RemoteChromeBrowser extends CdpRemoteBrowserProvider {
+  protected async AcquireSession({ Configuration }: RemoteBrowserProviderContext): Promise<AcquiredBrowser> {
+    const {
+      CdpEndpoint = process.env.WHEELHOUSE_CDP_ENDPOINT,
+      Headers,
+      ShareCookies,
+    } = parseInput(configurationSchema, Configuration, 'Configuration for Remote Chrome');
+    if (!CdpEndpoint) {
+      throw new WheelhouseError(
+        'bad-input',
+        'Remote Chrome has no endpoint. Set WHEELHOUSE_CDP_ENDPOINT, or CdpEndpoint in its Configuration.',
+      );
+    }
+    return { CdpEndpoint, Headers, Sharing: ShareCookies ? 'own-tabs' : 'own-context' };
+  }
+}

@@ -1,0 +1,29 @@
+import { COURIER_TEXT, SIGNAL } from '../protocol.ts';
+import { rememberShadowRoot } from './tree.ts';
+
+let courier: Node | undefined;
+
+/**
+ * Takes the node that the main-world script has just left in the document. An event could not bring it: none is heard
+ * in a popup while its opener is still inside `window.open`.
+ */
+export function takeCourier(): void {
+  const node = [...document.childNodes].find((child) => child instanceof Comment && child.data === COURIER_TEXT);
+  if (!node) return;
+  node.remove();
+  courier = node;
+  node.addEventListener(SIGNAL.closedRoot, () => rememberShadowRoot(node.getRootNode()));
+}
+
+/** False in a sandboxed frame, where no timer or listener of ours runs either. */
+export const pageRunsScripts = (): boolean => signal(SIGNAL.isListening);
+
+/** Sends a signal to the main world, and returns its answer if it is a question. */
+export function signal(name: string, target: EventTarget | undefined = liveCourier()): boolean {
+  return target !== undefined && !target.dispatchEvent(new Event(name, { cancelable: true }));
+}
+
+/** A popup's first document hands its window on to the next, and a node that stays with it hears nothing. */
+function liveCourier(): Node | undefined {
+  return courier && courier.ownerDocument !== document ? document.adoptNode(courier) : courier;
+}

@@ -1,0 +1,133 @@
+import type { Box } from '../protocol.ts';
+import { lineageOf } from './tree.ts';
+import { hasRoom, intersect } from './geometry.ts';
+
+const isTransparent = (colour: string) => /^rgba\(.*, 0(\.0\d*)?\)$/.test(colour);
+export const paintsBackground = (style: CSSStyleDeclaration): boolean => !isTransparent(style.backgroundColor);
+
+/** Whether a style hides its element together with everything inside it. */
+export function hidesSubtree(style: CSSStyleDeclaration, position: string): boolean {
+  if (Number(style.opacity) < 0.05 || style.contentVisibility === 'hidden') return true;
+  const { clipPath } = style;
+  if (clipPath !== 'none' && /^(inset\((50|100)%\)|circle\(0(px|%)?[ )])/.test(clipPath)) return true;
+  return (
+    (position === 'absolute' || position === 'fixed') &&
+    /^rect\([01]px, [01]px, [01]px, [01]px\)$/.test(style.getPropertyValue('clip'))
+  );
+}
+
+export const LABEL_STANDS_IN = 'input[type=checkbox],input[type=radio],input[type=file]';
+
+/** A working field that is made invisible, on top of the prettier one that the page draws. */
+export const liesOverItsLikeness = (element: Element, style: CSSStyleDeclaration): boolean =>
+  element.matches('input[type=range]') ||
+  (style.opacity !== '1' &&
+    (element.matches(`${LABEL_STANDS_IN},input[role=combobox]`) ||
+      (element.matches('select') && style.pointerEvents !== 'none')));
+
+/** A document viewer paints each page on a canvas, and lays the same words over it in clear ink to be selected. */
+function transcribesCanvas(element: Element): boolean {
+  const near = lineageOf(element).slice(0, 5);
+  const canvas = near
+    .map((outer) => outer.querySelector(':scope > canvas, :scope > div > canvas'))
+    .find((found) => found !== null);
+  return (
+    canvas !== undefined &&
+    near.slice(0, 2).some((at) => getComputedStyle(at).position === 'absolute') &&
+    hasRoom(intersect(canvas.getBoundingClientRect(), element.getBoundingClientRect()))
+  );
+}
+
+/** Such a viewer places each word by itself, though together they are running text. */
+export const isPlacedWord = (element: Element, style: CSSStyleDeclaration): boolean =>
+  element.localName === 'span' && style.position === 'absolute' && isTransparent(style.color);
+
+/** Whether text in this style is too small or too faint for anyone to read. */
+export function isUnreadable(style: CSSStyleDeclaration): boolean {
+  if (parseFloat(style.fontSize) < 4) return true;
+  return (
+    isTransparent(style.webkitTextFillColor) &&
+    !style.backgroundClip.includes('text') &&
+    style.textShadow === 'none' &&
+    parseFloat(style.webkitTextStrokeWidth) === 0
+  );
+}
+
+const channelsOf = (colour: string) =>
+  colour.startsWith('rgb(') ? (colour.match(/\d+/g) ?? []).map(Number) : undefined;
+
+function looksAlike(first: string, second: string): boolean {
+  const [a, b] = [channelsOf(first), channelsOf(second)];
+  return (
+    first === second ||
+    (a !== undefined && b !== undefined && a.every((value, index) => Math.abs(value - (b[index] ?? 0)) < 8))
+  );
+}
+
+/** For text in its background's colour: whether a picture or another layer may lie between the two after all. */
+function mayHaveLayerBehind(element: Element): boolean {
+  const box = element.getBoundingClientRect();
+  const overlaps = (other: Element) => {
+    const { left, right, top, bottom } = other.getBoundingClientRect();
+    return left < box.right && right > box.left && top < box.bottom - 2 && bottom > box.top + 2;
+  };
+  for (const at of lineageOf(element)) {
+    const style = getComputedStyle(at);
+    const decorated = ['::before', '::after'].some((pseudo) => getComputedStyle(at, pseudo).position === 'absolute');
+    if (style.backgroundImage !== 'none' || style.textShadow !== 'none' || style.mixBlendMode !== 'normal' || decorated)
+      return true;
+    if (paintsBackground(style)) return false;
+    if (style.position === 'fixed' || style.position === 'sticky') return true;
+    const near = [at.previousElementSibling, at.previousElementSibling?.previousElementSibling, at.nextElementSibling];
+    if (near.some((sibling) => sibling && !getComputedStyle(sibling).display.startsWith('inline') && overlaps(sibling)))
+      return true;
+    if (near.some((sibling) => sibling?.matches('img,video,canvas,svg,picture') && overlaps(sibling))) return true;
+  }
+  return false;
+}
+
+/** Beyond the top or start of the document, where no scrolling leads. */
+export function isOffPage(box: Box, scrolled: { x: number; y: number }): boolean {
+  return box.bottom + scrolled.y <= 0 || (box.right + scrolled.x <= 0 && document.dir !== 'rtl');
+}
+
+/** Whether an element is drawn at all. A checkbox or file input is often made transparent over a prettier one. */
+export function isShown(element: Element): boolean {
+  const opacityProperty = !element.matches('input,select');
+  if (!element.checkVisibility({ opacityProperty, visibilityProperty: true })) {
+    return getComputedStyle(element).display === 'contents' && hasRoom(boxOfContents(element));
+  }
+  return hasRoom(element.getBoundingClientRect()) || hasRoom(boxOfContents(element));
+}
+
+const range = new Range();
+
+export function boxOfContents(node: Node): DOMRect {
+  range.selectNodeContents(node);
+  const box = range.getBoundingClientRect();
+  // A live range slows every later change to the nodes that it touches.
+  range.selectNodeContents(document);
+  return box;
+}
+
+/** A closed root that came with the markup leaves no trace in a page, except a box that nothing else accounts for. */
+export function mayHostDeclaredRoot(element: Element, box: Box): boolean {
+  if (!hasRoom(box)) return false;
+  if (element.localName.includes('-')) return !element.firstElementChild || element.matches(':defined');
+  if (element.firstElementChild || element.textContent.trim() || !element.matches('div,span,section,article,p,main'))
+    return false;
+  return (
+    element.computedStyleMap().get('height')?.toString() === 'auto' &&
+    getComputedStyle(element, '::before').content === 'none'
+  );
+}
+
+/** Whether a person can read an element's own text, against this colour. */
+export function showsText(element: Element, style: CSSStyleDeclaration, background: string): boolean {
+  if (style.visibility !== 'visible') return false;
+  if (element instanceof SVGElement) return true;
+  if (!isUnreadable(style)) return !looksAlike(style.color, background) || mayHaveLayerBehind(element);
+  const isCutFromBackground = () =>
+    lineageOf(element).some((at) => getComputedStyle(at).backgroundClip.includes('text'));
+  return parseFloat(style.fontSize) >= 4 && (transcribesCanvas(element) || isCutFromBackground());
+}

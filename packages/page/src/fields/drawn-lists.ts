@@ -1,0 +1,118 @@
+// What a list that the page draws has chosen. Libraries keep that in a hidden select, in chips, or on the options.
+import { elementOf, elementsInside, focusedElement, idOf, isWithin, lineageOf, nodesInside } from '../dom/tree.ts';
+import { hidesSubtree, isShown } from '../dom/visibility.ts';
+import type { Choice } from '../protocol.ts';
+import { contentOf, describe, tidy } from '../semantics/names.ts';
+import { TEXT_FIELDS } from '../semantics/roles.ts';
+
+const MAX_WRAPPERS = 4;
+const MAX_REMOVER_WIDTH = 50;
+const REMOVES = /remove|delete|deselect|dismiss|close|clear|cancel/i;
+const CROSS = /^[×✕✖⨯x]$/i;
+const SELECTED = '[aria-selected=true],[aria-checked=true]';
+
+/** The field, and the boxes around it that belong to it alone. */
+function wrappersOf(field: Element): Element[] {
+  const own = field.closest('[role=combobox]') ?? field;
+  const wrappers = [own];
+  for (const outer of lineageOf(own).slice(1, MAX_WRAPPERS + 1)) {
+    const others = [...outer.querySelectorAll(`${TEXT_FIELDS},[role=combobox]`)].filter(
+      (other) => !isWithin(other, own) && isSeen(other),
+    );
+    if (others.length > 0 || outer.matches('form,body,dialog,[role=dialog]')) break;
+    wrappers.push(outer);
+  }
+  return wrappers;
+}
+
+function isSeen(element: Element): boolean {
+  const style = getComputedStyle(element);
+  return isShown(element) && !hidesSubtree(style, style.position);
+}
+
+/** The select that the list is drawn in place of, and keeps its choices in. */
+export function selectBehind(field: Element): HTMLSelectElement | undefined {
+  const wrappers = wrappersOf(field);
+  return [wrappers[0]?.querySelector('select'), ...wrappers.map((wrapper) => wrapper.previousElementSibling)].find(
+    (other): other is HTMLSelectElement => other instanceof HTMLSelectElement && !isSeen(other),
+  );
+}
+
+function isRemover(element: Element): boolean {
+  const markup = ['aria-label', 'title', 'class', 'data-testid'].map((name) => element.getAttribute(name)).join();
+  const text = tidy(element.textContent);
+  const saysSo = CROSS.test(text) || (REMOVES.test(markup) && (text === '' || element.matches('button')));
+  return saysSo && isShown(element) && element.getBoundingClientRect().width < MAX_REMOVER_WIDTH;
+}
+
+function textBeside(remover: Element, chip: Element): string {
+  const texts = [...nodesInside(chip)].filter((node) => node instanceof Text && !isWithin(node, remover));
+  const shown = texts.filter((node) => lineageOf(node)[0]?.localName !== 'style');
+  return tidy(shown.map((node) => node.textContent).join(''));
+}
+
+/** The choices that are drawn in the field's own box, each with something to click that takes it out. */
+function chipsOf(field: Element): Choice[] {
+  const input = field.matches('input') ? field : field.querySelector('input');
+  const place = field.getBoundingClientRect();
+  const box = wrappersOf(field).findLast((wrapper) => isBoxOf(wrapper, place)) ?? field;
+  const chips = new Map<Element, Choice>();
+  for (const remover of elementsInside(box, 2000).filter(isRemover)) {
+    if ([...chips.keys()].some((chip) => isWithin(remover, chip))) continue;
+    const around = lineageOf(remover);
+    const chip = around.slice(1, around.indexOf(box)).find((outer) => textBeside(remover, outer) !== '');
+    if (chip && !isWithin(input ?? field, chip))
+      chips.set(chip, { name: textBeside(remover, chip), remover: idOf(remover) });
+  }
+  return [...chips.values()];
+}
+
+/** Chips come before the place to type. What reaches well below it is the page around the field. */
+const isBoxOf = (wrapper: Element, field: DOMRect) =>
+  wrapper.getBoundingClientRect().bottom < field.bottom + 30 &&
+  !wrapper.querySelector('label,h1,h2,h3,h4,button[type=submit]');
+
+/** Undefined if the field itself does not show what is chosen, one by one. */
+export function choicesOf(field: Element): Choice[] | undefined {
+  const select = selectBehind(field);
+  const chips = select?.multiple === false ? [] : chipsOf(field);
+  if (!select) return chips.length > 0 ? chips : undefined;
+  return [...select.selectedOptions]
+    .filter(({ value }) => value !== '')
+    .map(({ label }) => chips.find(({ name }) => name === tidy(label)) ?? { name: tidy(label) });
+}
+
+/** Whether an option is marked as chosen, and which others are, if its list takes several. */
+export function marksAround(id: number, severalAsked: boolean): { marked: boolean; others: string[] } {
+  const option = elementOf(id);
+  const list = option && lineageOf(option).find((outer) => outer.matches('[role=listbox],[role=menu],[role=tree]'));
+  const marked = list ? elementsInside(list, 20_000).filter((inner) => inner.matches(SELECTED)) : [];
+  const takesSeveral = severalAsked || marked.length > 1 || list?.ariaMultiSelectable === 'true';
+  const others = takesSeveral ? marked.filter((other) => other !== option && contentOf(other) !== '') : [];
+  return {
+    marked: takesSeveral && option?.matches(SELECTED) === true,
+    others: others.map((other) => describe(other).name),
+  };
+}
+
+/** A list that does not say so is taken to be open while one of its kind is on show. */
+function hasDropped(field: Element): boolean {
+  const said = field.ariaExpanded ?? field.closest('[role=combobox]')?.ariaExpanded;
+  if (said) return said === 'true';
+  const list = (field.getRootNode() as Document | ShadowRoot).getElementById(field.getAttribute('aria-controls') ?? '');
+  return list
+    ? isShown(list)
+    : isWithin(focusedElement() ?? document, field) && [...document.querySelectorAll('[role=listbox]')].some(isShown);
+}
+
+/** `stays-open` is a list that Escape would not close, or would close together with its dialog. */
+export type ListState = 'closed' | 'open' | 'stays-open';
+
+export function listState(field: Element): ListState {
+  if (field.matches('[role=listbox]:not([aria-haspopup])')) return 'stays-open';
+  if (!hasDropped(field)) return 'closed';
+  const isInDialog = lineageOf(field).some(
+    (outer) => outer.matches('dialog,[role$=dialog],[popover]') || getComputedStyle(outer).position === 'fixed',
+  );
+  return isInDialog ? 'stays-open' : 'open';
+}

@@ -1,0 +1,261 @@
+import { signal } from '../dom/bridge.ts';
+import { elementOf, elementsInside, focusedElement, idOf, lineageOf, shadowRootOf } from '../dom/tree.ts';
+import { isShown } from '../dom/visibility.ts';
+import { SIGNAL, type FieldValue, type FillPlan } from '../protocol.ts';
+import { codeEditorAround, codeEditorOf } from '../semantics/code-editors.ts';
+import { describe, tidy } from '../semantics/names.ts';
+import { TEXT_FIELDS, TOGGLE_ROLES, isEditor, roleOf, takesText } from '../semantics/roles.ts';
+import { isChecked, isSecret, optionNames, valueOf } from '../semantics/states.ts';
+import { markChanges, watch } from '../settling/settle.ts';
+import { loosely } from '../targeting/locate.ts';
+import { INPUT_FORMATS, inInputFormat } from './date-values.ts';
+import { choicesOf, selectBehind } from './drawn-lists.ts';
+import { focusField } from './focus.ts';
+
+const RADIOS = 'input[type=radio],[role=radio]';
+const MAX_CODE_BOX_WIDTH = 90;
+
+const refuse = (reason: string, mayChange?: boolean): FillPlan => ({ step: 'refuse', reason, mayChange });
+const quoted = (names: string[]) => names.map((name) => JSON.stringify(name)).join(', ');
+
+/** A label or a wrapper stands for the one field that it holds. */
+export function fieldOf(element: Element): Element {
+  if (element instanceof HTMLLabelElement && element.control) return element.control;
+  const codeEditor = codeEditorAround(element) ?? elementsInside(element, 20).find(codeEditorOf);
+  if (codeEditor) return codeEditor;
+  if (element.matches('input,select,textarea') || TOGGLE_ROLES.has(roleOf(element))) return element;
+  const editor = lineageOf(element).find(isEditor);
+  const inside = [
+    ...(shadowRootOf(element) ?? element).querySelectorAll(
+      `${TEXT_FIELDS},select,[contenteditable=true],input[type=checkbox]`,
+    ),
+  ].filter((inner) => isShown(inner) && !(inner.matches('select') && getComputedStyle(inner).pointerEvents === 'none'));
+  return (
+    editor ??
+    (inside[0] && (inside.length === 1 || codeBoxesFrom(inside[0]).length === inside.length) ? inside[0] : element)
+  );
+}
+
+/** This input and the ones after it, if together they take a code one character each. */
+function codeBoxesFrom(input: Element): HTMLInputElement[] {
+  const isBox = (element: Element): element is HTMLInputElement =>
+    element instanceof HTMLInputElement &&
+    element.matches(TEXT_FIELDS) &&
+    isShown(element) &&
+    (element.maxLength === 1 || element.offsetWidth <= MAX_CODE_BOX_WIDTH);
+  if (!isBox(input)) return [];
+  for (const holder of lineageOf(input).slice(1, 5)) {
+    const row = [...holder.querySelectorAll('input')].filter(isBox);
+    const sameRow = row.filter(
+      (box) => Math.abs(box.getBoundingClientRect().top - input.getBoundingClientRect().top) < 5,
+    );
+    const single = row.filter((box) => box.maxLength === 1);
+    const boxes =
+      input.maxLength === 1
+        ? single
+        : sameRow.filter((box) => box.offsetWidth === input.offsetWidth && box.offsetWidth < box.offsetHeight * 1.6);
+    if (boxes.length >= 4 || (holder.localName === 'form' && boxes.length > 1 && input.maxLength === 1))
+      return boxes.slice(boxes.indexOf(input));
+  }
+  return [];
+}
+
+function announce(element: Element): void {
+  signal(SIGNAL.blame);
+  element.dispatchEvent(new Event('input', { bubbles: true, composed: true }));
+  element.dispatchEvent(new Event('change', { bubbles: true }));
+}
+
+/** The one choice that the text names: exactly, then loosely, then by its value, then by a part of it. */
+function choose<Choice>(
+  choices: Choice[],
+  wanted: string,
+  labelOf: (choice: Choice) => string,
+  codeOf: (choice: Choice) => string,
+): Choice | undefined {
+  const loose = loosely(wanted);
+  const partial = choices.filter(
+    (choice) => loose !== '' && loosely(labelOf(choice)).includes(loose) && !/^\d+$/.test(loose),
+  );
+  return (
+    choices.find((choice) => tidy(labelOf(choice)) === tidy(wanted)) ??
+    choices.find((choice) => loosely(labelOf(choice)) === loose) ??
+    choices.find((choice) => codeOf(choice).toLowerCase() === wanted.trim().toLowerCase()) ??
+    (partial.length === 1 ? partial[0] : undefined)
+  );
+}
+
+function fillSelect(select: HTMLSelectElement, value: string | string[]): FillPlan {
+  const offered = [...select.options].filter((option) => !option.matches(':disabled'));
+  const find = (wanted: string) =>
+    choose(
+      offered,
+      wanted,
+      (option) => option.label,
+      (option) => option.value,
+    );
+  const names = Array.isArray(value)
+    ? value
+    : select.multiple && !find(value)
+      ? value.split(',').filter(tidy)
+      : [value];
+  if (names.length > 1 && !select.multiple) return refuse('takes one option, not several');
+  const missing = names.find((name) => !find(name));
+  if (missing !== undefined)
+    return refuse(
+      `has no single option ${JSON.stringify(missing)}. It offers ${quoted(optionNames(select, 40))}`,
+      true,
+    );
+  const chosen = names.map(find);
+  select.focus();
+  for (const option of select.options) option.selected = chosen.includes(option);
+  const expected = valueOf(select);
+  announce(select);
+  return { step: 'done', expected };
+}
+
+const radiosIn = (group: Element) => elementsInside(group, 5000).filter((inner) => inner.matches(RADIOS));
+
+function fillRadio(element: Element, value: string): FillPlan {
+  const root = element.getRootNode() as Document | ShadowRoot;
+  const group =
+    element instanceof HTMLInputElement && element.name
+      ? [...root.querySelectorAll<HTMLInputElement>('input[type=radio]')].filter(
+          (radio) => radio.name === element.name && radio.form === element.form,
+        )
+      : radiosIn(lineageOf(element).find((outer) => outer.matches('[role=radiogroup],fieldset')) ?? element);
+  const nameOf = (radio: Element) => describe(radio).name;
+  const itself = element.matches(RADIOS) && /^(true|checked)$/i.test(value.trim());
+  const chosen = itself
+    ? element
+    : (choose(group, value, nameOf, (radio) => radio.getAttribute('value') ?? '') ??
+      (element.matches(RADIOS) && booleanOf(value) ? element : undefined));
+  if (!chosen) return refuse(`has no choice ${JSON.stringify(value)}. Choose one of ${quoted(group.map(nameOf))}`);
+  return toggle(chosen, true);
+}
+
+const booleanOf = (value: string) =>
+  /^(true|yes|on|checked|1)$/i.test(value.trim())
+    ? true
+    : /^(false|no|off|unchecked|0|)$/i.test(value.trim())
+      ? false
+      : undefined;
+
+let lastToggled: Element | undefined;
+
+function toggle(element: Element, wanted: boolean): FillPlan {
+  lastToggled = element;
+  const expected = wanted ? 'checked' : 'unchecked';
+  return isChecked(element) === wanted ? { step: 'done', expected } : { step: 'click', id: idOf(element), expected };
+}
+
+function fillFormatted(input: HTMLInputElement, value: string): FillPlan {
+  const expected = inInputFormat(input.type, value);
+  const trial = Object.assign(document.createElement('input'), { type: input.type, value: expected });
+  const valid =
+    input.type === 'range'
+      ? /^-?[\d.]+$/.test(expected)
+      : input.type === 'color'
+        ? trial.value === expected
+        : trial.value !== '' || value === '';
+  if (!valid)
+    return refuse(
+      `does not take ${JSON.stringify(value)}, which is invalid or ambiguous. Write it as ${INPUT_FORMATS[input.type]}`,
+    );
+  input.focus();
+  input.value = expected;
+  announce(input);
+  return { step: 'done', expected: input.type === 'range' ? expected : trial.value };
+}
+
+/** A slider that the page draws follows the arrow keys. */
+function slide(slider: Element, value: string): FillPlan {
+  const [least, most] = [slider.ariaValueMin ?? '-Infinity', slider.ariaValueMax ?? 'Infinity'].map(Number);
+  const wanted = parseFloat(value);
+  if (!(wanted >= Number(least) && wanted <= Number(most))) return refuse(`takes a number from ${least} to ${most}`);
+  signal(SIGNAL.blame);
+  if (slider instanceof HTMLElement || slider instanceof SVGElement) slider.focus();
+  if (focusedElement() !== slider) return refuse('takes no keys. Use browser_Drag or browser_Click');
+  return { step: 'slide', expected: String(wanted) };
+}
+
+/** Text goes into it by real input, so planning does no more than focus it. */
+export const isPlainField = (field: Element): boolean =>
+  field.matches(TEXT_FIELDS) && !(field instanceof HTMLInputElement && INPUT_FORMATS[field.type]);
+
+/** Sets what has no keyboard form, such as a select or a date, and says which real input the rest needs. */
+export function planFill(id: number, value: string | string[]): FillPlan {
+  const target = elementOf(id);
+  if (!target) return refuse('is no longer on the page');
+  const field = fieldOf(target);
+  lastToggled = undefined;
+  const plan = planFor(field, value);
+  const toggled = lastToggled as Element | undefined;
+  const boxes = plan.step === 'boxes' ? codeBoxesFrom(field) : [field];
+  const secret = isSecret(field);
+  watch.filled.set(id, () => {
+    if (!(toggled ?? field).isConnected) return undefined;
+    if (toggled) return { secret, value: isChecked(toggled) ? 'checked' : 'unchecked' };
+    if (plan.step === 'slide') return { secret, value: String(Number(field.ariaValueNow)) };
+    const isList = plan.step === 'choose' || plan.step === 'suggest';
+    return { secret, value: boxes.map(valueOf).join(''), choices: isList ? choicesOf(field) : undefined };
+  });
+  return plan;
+}
+
+function planFor(field: Element, given: string | string[]): FillPlan {
+  if (field instanceof HTMLSelectElement) return fillSelect(field, given);
+  const value = String(given).replace(/\r\n?/g, '\n');
+  const role = roleOf(field);
+  const editable = takesText(field) && !field.hasAttribute('readonly');
+  const isList = Array.isArray(given) && given.length > 1;
+  const chooser = field.matches('[role=listbox],[aria-haspopup=listbox]') ? field : field.closest('[role=combobox]');
+  const takesOnlyOptions = chooser && (!editable || selectBehind(field));
+  if (chooser && (takesOnlyOptions || (Array.isArray(given) && given.length !== 1))) {
+    return { step: 'choose', expected: value, options: [given].flat().filter(tidy) };
+  }
+  if (isList) return refuse('takes one value, not a list');
+  if (role === 'radio' || (!TOGGLE_ROLES.has(role) && radiosIn(field).length > 0)) return fillRadio(field, value);
+  if (TOGGLE_ROLES.has(role) || field.hasAttribute('aria-pressed')) {
+    const wanted = booleanOf(value);
+    return wanted === undefined ? refuse('is a checkbox. Give it true or false') : toggle(field, wanted);
+  }
+  if (field.matches('input[type=file]')) return refuse('takes files. Use browser_Upload');
+  if (!takesText(field) && field.matches('[role=slider],[role=spinbutton]')) return slide(field, value);
+  if (!editable)
+    return takesText(field)
+      ? refuse('is read-only. If it opens a picker, click it', true)
+      : refuse('is not a field. If a click or a double click makes it one, use browser_Click first');
+  if (field instanceof HTMLInputElement && INPUT_FORMATS[field.type]) return fillFormatted(field, value);
+  if (field.matches('[type=number]') && !/^\s*(-?\d*\.?\d+(e[+-]?\d+)?)?\s*$/i.test(value))
+    return refuse('takes a plain number, such as 1234.5');
+
+  const boxes = codeBoxesFrom(field);
+  const code = value.replace(/[\s-]/g, '');
+  if (boxes.length > 1 && code.length > 1 && (code.length === boxes.length || field.matches('[maxlength="1"]'))) {
+    if (code.length > boxes.length)
+      return refuse(`starts a code of ${boxes.length} characters, and ${code.length} were given`);
+    return { step: 'boxes', ids: boxes.map(idOf), expected: code };
+  }
+  if (!focusField(field, 'all')) return refuse('does not take the focus, so something may be in front of it', true);
+  markChanges();
+  if (isEditor(field)) return { step: 'edit', expected: value };
+  if (codeEditorOf(field)) return { step: 'paste', expected: value };
+  // Taking a search box's suggestion would start the search.
+  const searches = chooser?.matches('[type=search],[name=q],[list],:is(search,[role=search]) *');
+  return {
+    step: chooser && !searches && value ? 'suggest' : 'insert',
+    expected: field instanceof HTMLInputElement ? value.replace(/\n+$/, '').replace(/\n/g, ' ') : value,
+  };
+}
+
+/** Says whether the editor that has the focus took the text. Typed, it would be indented and its brackets closed again. */
+export function paste(text: string): boolean {
+  const clipboardData = new DataTransfer();
+  clipboardData.setData('text/plain', text);
+  signal(SIGNAL.blame);
+  const event = new ClipboardEvent('paste', { clipboardData, bubbles: true, cancelable: true, composed: true });
+  return focusedElement()?.dispatchEvent(event) === false;
+}
+
+export const readField = (id: number): FieldValue | undefined => watch.filled.get(id)?.();

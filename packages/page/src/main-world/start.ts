@@ -1,0 +1,78 @@
+// Notices what an isolated world cannot: the page's timers, requests, listeners and closed shadow roots.
+// It holds no secrets, and a page that breaks it only makes settling less exact.
+import { COURIER_TEXT, SIGNAL } from '../protocol.ts';
+import { beginWatch, blameAction, endWatch, expectScripts, isBusy, listenForEntryPoints } from './causes.ts';
+import { apply, dispatch, listen, sayYes, wrap, type Callable } from './natives.ts';
+import { isAnimating, trackRequests, trackTimers } from './tracking.ts';
+
+/* oxlint-disable typescript/unbound-method -- each is called through `apply` */
+const { appendChild, removeChild } = Node.prototype;
+/* oxlint-enable typescript/unbound-method */
+const NativeEvent = Event;
+const NativeCustomEvent = CustomEvent;
+const NativeElement = Element;
+const courier = document.createComment(COURIER_TEXT);
+
+listen(courier, SIGNAL.begin, beginWatch);
+listen(courier, SIGNAL.blame, blameAction);
+listen(courier, SIGNAL.expectScripts, expectScripts);
+listen(courier, SIGNAL.end, endWatch);
+listen(courier, SIGNAL.isBusy, (event) => isBusy() && sayYes(event));
+listen(courier, SIGNAL.isAnimating, (event) => isAnimating() && sayYes(event));
+listen(courier, SIGNAL.isListening, sayYes);
+// The isolated world's script runs next, and takes it out again.
+apply(appendChild, document, [courier]);
+
+// No event can carry a closed root out, but the courier can be put inside one and asked where it is.
+wrap(Element.prototype, 'attachShadow', (original, self, args) => {
+  const root = apply(original, self, args) as ShadowRoot;
+  if (root.mode === 'closed') {
+    apply(appendChild, root, [courier]);
+    dispatch(courier, new NativeEvent(SIGNAL.closedRoot));
+    apply(removeChild, root, [courier]);
+  }
+  return root;
+});
+
+wrap(window.Clipboard?.prototype, 'writeText', (original, self, args) => {
+  if (typeof args[0] === 'string') dispatch(window, new NativeCustomEvent(SIGNAL.copied, { detail: args[0] }));
+  return apply(original, self, args);
+});
+
+function answerForItself(event: Event): void {
+  if (event.eventPhase === NativeEvent.AT_TARGET) sayYes(event);
+}
+
+function noteListener(target: unknown, type: unknown): void {
+  const clicks =
+    type === 'click' ||
+    type === 'dblclick' ||
+    type === 'mousedown' ||
+    type === 'pointerdown' ||
+    type === 'mouseup' ||
+    type === 'pointerup' ||
+    type === 'contextmenu';
+  if ((clicks || type === 'drop') && target instanceof NativeElement) {
+    listen(target, clicks ? SIGNAL.takesClicks : SIGNAL.takesDrops, answerForItself);
+  }
+}
+
+wrap(EventTarget.prototype, 'addEventListener', (original, self, args) => {
+  noteListener(self, args[0]);
+  return apply(original, self, args);
+});
+
+for (const prototype of [HTMLElement.prototype, SVGElement.prototype]) {
+  for (const type of ['click', 'dblclick', 'mousedown', 'drop']) {
+    const property = Object.getOwnPropertyDescriptor(prototype, `on${type}`) as { set?: Callable };
+    wrap(property, 'set', (original, self, args) => {
+      if (args[0]) noteListener(self, type);
+      return apply(original, self, args);
+    });
+    Object.defineProperty(prototype, `on${type}`, property);
+  }
+}
+
+listenForEntryPoints();
+trackTimers();
+trackRequests();

@@ -1,0 +1,218 @@
+import { afterResponse, currentCause, enter, hold, type Cause } from './causes.ts';
+import {
+  apply,
+  later,
+  listen,
+  nextFrame,
+  now,
+  onCreate,
+  sourceOf,
+  unlisten,
+  whenSettled,
+  wrap,
+  type Callable,
+} from './natives.ts';
+
+const MAX_AWAITED_TIMER_MS = 500;
+/** A callback that reschedules itself this quickly is a step of an animation or of rendering, not polling. */
+const QUICK_STEP_MS = 50;
+const MAX_RUN_OF_STEPS_MS = 600;
+const FRAME_MS = 16;
+
+const NativeError = Error;
+let framesRequested = 0;
+export const isAnimating = (): boolean => framesRequested > 0;
+
+/** The cause of a callback that is scheduled now, if the action should wait for it. */
+function causeOfScheduled(callback: unknown, delay: number): Cause | undefined {
+  const parent = currentCause();
+  if (!parent || delay > MAX_AWAITED_TIMER_MS) return undefined;
+  const { watch, since } = parent;
+  const signature = typeof callback === 'function' ? `${delay} ${sourceOf(callback)}` : 'task';
+  // While a page loads, every clock and poll starts too, and none of them is worth even one period's wait.
+  let repeats = watch.loading && delay >= QUICK_STEP_MS && isCalledFrom(callback);
+  for (let cause: Cause | undefined = parent; cause && !repeats; cause = cause.parent)
+    repeats = cause.signature === signature;
+  const isStep = delay <= (watch.loading ? 4 : QUICK_STEP_MS) && now() - since < MAX_RUN_OF_STEPS_MS;
+  return repeats && !isStep ? undefined : { watch, since, parent, signature };
+}
+
+function isCalledFrom(callback: unknown): boolean {
+  try {
+    const { name } = callback as Callable;
+    return name !== '' && (new NativeError().stack ?? '').includes(` at ${name} (`);
+  } catch {
+    return false;
+  }
+}
+
+type Releases = Record<string, (() => void) | undefined>;
+
+function trackScheduler(name: string, releases: Releases): void {
+  const isFrame = name === 'requestAnimationFrame';
+  wrap(window, name, (original, self, args) => {
+    const callback = args[0];
+    if (typeof callback !== 'function') return apply(original, self, args);
+    // Some libraries debounce with an interval, so the first tick of one that an action starts is awaited.
+    const startedByLoad = name === 'setInterval' && currentCause()?.watch.loading;
+    let cause = startedByLoad ? undefined : causeOfScheduled(callback, isFrame ? FRAME_MS : +(args[1] as number) || 0);
+    const release = hold(cause);
+    args[0] = function (this: unknown, ...passed: unknown[]): unknown {
+      enter(cause);
+      cause = undefined;
+      releases[id]?.();
+      return apply(callback, this, passed) as unknown;
+    };
+    const id = apply(original, self, args) as number;
+    if (isFrame) framesRequested++;
+    releases[id] = () => {
+      delete releases[id];
+      if (isFrame) framesRequested--;
+      release();
+    };
+    return id;
+  });
+}
+
+function trackCanceller(name: string, releases: Releases): void {
+  wrap(window, name, (original, self, args) => {
+    if (typeof args[0] === 'number') releases[args[0]]?.();
+    return apply(original, self, args);
+  });
+}
+
+/** React and others schedule their rendering through a message port. */
+function trackPorts(): void {
+  const { port1, port2 } = new MessageChannel();
+  const post = port2.postMessage.bind(port2);
+  const tasks: Releases = Object.create(null) as Releases;
+  let posted = 0;
+  let run = 0;
+  listen(port1, 'message', () => {
+    tasks[run]?.();
+    delete tasks[run++];
+  });
+  port1.start();
+  const enqueue = (task: () => void) => {
+    tasks[posted++] = task;
+    post(0);
+  };
+  wrap(MessagePort.prototype, 'postMessage', (original, self, args) => {
+    const cause = causeOfScheduled(undefined, 0);
+    if (!cause) return apply(original, self, args);
+    const release = hold(cause);
+    enqueue(() => {
+      enter(cause);
+      enqueue(release);
+    });
+    return apply(original, self, args);
+  });
+}
+
+export function trackTimers(): void {
+  const timers = Object.create(null) as Releases;
+  const frames = Object.create(null) as Releases;
+  trackScheduler('setTimeout', timers);
+  trackScheduler('setInterval', timers);
+  trackScheduler('requestAnimationFrame', frames);
+  trackCanceller('clearTimeout', timers);
+  trackCanceller('clearInterval', timers);
+  trackCanceller('cancelAnimationFrame', frames);
+  trackPorts();
+  // An observer first reports after the next frame, and lazy content loads from that report.
+  wrap(IntersectionObserver.prototype, 'observe', (original, self, args) => {
+    const cause = currentCause();
+    const release = hold(cause);
+    if (cause) nextFrame(() => nextFrame(release));
+    return apply(original, self, args);
+  });
+}
+
+/** A message to a socket or worker may never be answered. */
+const REPLY_WAIT_MS = 300;
+const HISTORY_WAIT_MS = 150;
+
+const causeKey = Symbol();
+type Tagged = { [causeKey]?: Cause };
+
+function trackPromise(owner: object | undefined, name: string): void {
+  wrap(owner, name, (original, self, args) => {
+    const promise = apply(original, self, args);
+    const cause = currentCause();
+    const outlivesPage = name === 'fetch' && (args[1] as RequestInit | undefined)?.keepalive;
+    const release = hold(outlivesPage ? undefined : cause);
+    const resume = () => {
+      enter(afterResponse(cause));
+      release();
+    };
+    // The page gets the derived promise, so that a rejection it ignores is still an unhandled one.
+    return whenSettled(
+      promise,
+      (value) => (resume(), value),
+      (error) => {
+        resume();
+        throw error;
+      },
+    );
+  });
+}
+
+/** Holds the action from a call until an event, on the object called or the one that `emitterOf` picks. */
+function trackUntil(
+  owner: object | undefined,
+  name: string,
+  event: string,
+  limitMs?: number,
+  emitterOf = (self: unknown, _result: unknown) => self,
+): void {
+  wrap(owner, name, (original, self, args) => {
+    const result = apply(original, self, args);
+    const cause = currentCause();
+    const emitter = emitterOf(self, result) as Tagged;
+    emitter[causeKey] = cause;
+    if (!cause) return result;
+    const release = hold(cause);
+    const finish = () => {
+      unlisten(emitter, event, finish);
+      if (emitter[causeKey] === cause) delete emitter[causeKey];
+      release();
+    };
+    listen(emitter, event, finish);
+    if (limitMs) later(finish, limitMs);
+    return result;
+  });
+}
+
+export function trackRequests(): void {
+  trackPromise(window, 'fetch');
+  for (const body of ['json', 'text', 'blob', 'arrayBuffer', 'formData', 'bytes']) {
+    trackPromise(Response.prototype, body);
+    trackPromise(Blob.prototype, body);
+  }
+  trackPromise(window.Clipboard?.prototype, 'writeText');
+  for (const job of ['digest', 'encrypt', 'decrypt', 'sign']) trackPromise(window.SubtleCrypto?.prototype, job);
+
+  const resumesOn = (event: string) => (emitter: Tagged) =>
+    listen(emitter, event, () => enter(afterResponse(emitter[causeKey])));
+  onCreate('XMLHttpRequest', (request) =>
+    listen(request, 'readystatechange', () => {
+      // `open` fires this too, from inside the page's own script.
+      if ((request as XMLHttpRequest).readyState > 1) enter(afterResponse((request as Tagged)[causeKey]));
+    }),
+  );
+  for (const name of ['WebSocket', 'EventSource', 'Worker'] as const) onCreate(name, resumesOn('message'));
+
+  trackUntil(XMLHttpRequest.prototype, 'send', 'loadend');
+  trackUntil(WebSocket.prototype, 'send', 'message', REPLY_WAIT_MS);
+  trackUntil(Worker.prototype, 'postMessage', 'message', REPLY_WAIT_MS);
+  trackUntil(IDBDatabase.prototype, 'transaction', 'complete', REPLY_WAIT_MS, (_database, transaction) => transaction);
+  for (const form of ['Text', 'DataURL', 'ArrayBuffer']) trackUntil(FileReader.prototype, `readAs${form}`, 'loadend');
+  for (const move of ['back', 'forward', 'go'])
+    trackUntil(History.prototype, move, 'popstate', HISTORY_WAIT_MS, () => window);
+  wrap(Document.prototype, 'startViewTransition', (original, self, args) => {
+    const transition = apply(original, self, args) as ViewTransition;
+    const release = hold(currentCause());
+    whenSettled(transition.updateCallbackDone, release, release);
+    return transition;
+  });
+}

@@ -1,0 +1,222 @@
+// What the server and the scripts inside a page agree on.
+import type { FieldQuestion, HolderMessage } from '@wheelhouse/base';
+
+export interface Point {
+  x: number;
+  y: number;
+}
+
+export interface Box {
+  left: number;
+  top: number;
+  right: number;
+  bottom: number;
+}
+
+/** An element as a reply names it. `id` is stable within its document. */
+export interface Described {
+  id: number;
+  role: string;
+  name: string;
+  /** For an element without a name: its class, id or address. */
+  hint?: string;
+}
+
+export interface Identified extends Described {
+  selector: string;
+  context?: string;
+  box: Box;
+  sensitive: boolean;
+}
+
+/** One line of an outline. A `gap` stands for content that is too far from the view to have been read. */
+export interface Line extends Described {
+  /** Unique among the document's lines, and the same in the next reading. */
+  key: string;
+  depth: number;
+  /** Pixels from the view: negative above it, 0 inside. */
+  distance: number;
+  value?: string;
+  options?: string[];
+  states?: string[];
+  actionable?: boolean;
+  focused?: boolean;
+  /** What joins it to the line before, when both are in one paragraph. */
+  glue?: string;
+  /** Its name is already part of the row above. */
+  inRow?: boolean;
+  /** In navigation, a sidebar or a footer. */
+  aside?: boolean;
+  /** Fixed on screen, wherever the page is scrolled. */
+  floating?: boolean;
+  /** Inside something that the action changed. */
+  fresh?: boolean;
+  frame?: { id: string; view: Box };
+  fingerprint?: string;
+}
+
+/** How an element was last reported. A ref is refused once that no longer holds. */
+export type Reported = { name: string } | { fingerprint: string };
+
+export interface ReadOptions {
+  /** Read the whole document, not only what is near the view. */
+  whole?: boolean;
+  /** The part of a frame's document that is on screen, in its own coordinates. */
+  view?: Box;
+  /** With `whole`: stop once there are this many lines. */
+  mostLines?: number;
+  /** With `whole`: a long page may leave out the parts that do not hold this text. */
+  mentioning?: string;
+}
+
+export interface Reading {
+  lines: Line[];
+  /** Keys of the previous reading that have left the page, rather than only the view. */
+  gone: string[];
+  title: string;
+  modal: boolean;
+  /** `mostLines` or `mentioning` left some of it out. */
+  cutShort: boolean;
+  scroll: { top: number; range: number };
+  /** Elements that may hold a closed shadow root which came with the markup. */
+  possibleHosts: number[];
+}
+
+export type Query = { selector: string } | { text: string } | { label: string } | { option: string };
+
+export interface Matches {
+  /** Lower is a better kind of match. */
+  tier: number;
+  count: number;
+  found: (Described & { context?: string })[];
+  /** Matches that a person could not see. */
+  hidden: number;
+  invalid?: boolean;
+}
+
+/** `fill` needs no clear spot for the pointer; `hover` needs no enabled element; `reveal` needs neither. */
+export type Purpose = 'click' | 'hover' | 'fill' | 'reveal';
+
+export type Obstacle =
+  | { obstacle: 'gone' }
+  | { obstacle: 'renamed' | 'hidden' | 'disabled' | 'moving'; target: Described }
+  | { obstacle: 'covered'; target: Described; cover: Described };
+
+export interface Aimed {
+  target: Described;
+  point: Point;
+  /** The element's edges, from `point`. */
+  around?: Box;
+  scrolled: boolean;
+  /** The kind of control that opens something which neither a screenshot nor the outline shows. */
+  nativePicker?: 'select' | 'color';
+  /** The first step of filling or typing, where it could be taken along with the aim. */
+  plan?: FillPlan;
+  focus?: Focus;
+}
+
+export interface AimOptions {
+  purpose: Purpose;
+  reported?: Reported;
+  /** After the wait for stillness has run out. */
+  evenIfMoving?: boolean;
+  /** If it is a plain text field, focus it as well: to be filled with `value`, or else to be typed in. */
+  prepare?: { value?: string };
+}
+
+export interface Focus extends Described {
+  takesText: boolean;
+  readOnly: boolean;
+  /** A list, a canvas or the hidden field of a terminal, whose value says nothing about what was typed. */
+  handlesKeysItself: boolean;
+  /** Undefined for a password. */
+  value?: string;
+  length: number;
+}
+
+export interface Settled {
+  busy: boolean;
+  /** A download or the closing of the window has begun, and the browser is about to say so. */
+  download: boolean;
+  closing: boolean;
+  /** Whether there was anything to wait for. */
+  waited: boolean;
+  /** The field that stopped its form, and what the browser says in the bubble there. */
+  complaint?: { field: Described; message: string };
+  preview?: Preview;
+}
+
+/** A look at a document that has just settled. It saves a round trip, and counts only once the server accepts it. */
+export interface Preview {
+  reading: Reading;
+  /** What the fields that the action filled hold now, by id. */
+  fields: Record<number, FieldValue | undefined>;
+}
+
+export type FillPlan =
+  | { step: 'insert' | 'suggest' | 'edit' | 'paste' | 'slide' | 'done'; expected: string }
+  | { step: 'click'; id: number; expected: string }
+  | { step: 'boxes'; ids: number[]; expected: string }
+  | { step: 'choose'; expected: string; options: string[] }
+  | { step: 'refuse'; reason: string; mayChange?: boolean };
+
+export interface FieldValue {
+  value: string;
+  secret: boolean;
+  /** For a list that the page draws, if it shows its choices one by one. */
+  choices?: Choice[];
+}
+
+export interface Choice {
+  name: string;
+  /** The cross that takes it out. */
+  remover?: number;
+}
+
+/** The text of the comment node that the two worlds hold. */
+export const COURIER_TEXT = 'wheelhouse:courier';
+
+/** The two worlds of a page share only its DOM, so they talk in events on a node that both hold. */
+export const SIGNAL = {
+  begin: 'wheelhouse:begin',
+  /** What runs next was caused by the action. */
+  blame: 'wheelhouse:blame',
+  /** Scripts that the action asked for are on their way, and will run without any event before them. */
+  expectScripts: 'wheelhouse:expect-scripts',
+  end: 'wheelhouse:end',
+  closedRoot: 'wheelhouse:closed-root',
+  /** On the window, with the text that the page has put on the clipboard. */
+  copied: 'wheelhouse:copied',
+  // Questions, to which cancelling the event means yes.
+  isListening: 'wheelhouse:is-listening',
+  isBusy: 'wheelhouse:is-busy',
+  isAnimating: 'wheelhouse:is-animating',
+  takesClicks: 'wheelhouse:takes-clicks',
+  takesDrops: 'wheelhouse:takes-drops',
+} as const;
+
+// What the server and the script that serves a person's turn agree on.
+
+export const HOLDER_WORLD = 'wheelhouse-holder';
+/** The function through which the script reports. It exists only in its own world. */
+export const HOLDER_BINDING = 'wheelhouseReport';
+
+/** One thing that a person did. A sensitive field's has no `value`. */
+export type HumanStep =
+  | { verb: 'clicked' | 'checked' | 'unchecked'; target: Described }
+  | { verb: 'dragged'; target: Described; onto?: Described }
+  | { verb: 'typed' | 'chose'; target: Described; value?: string }
+  | { verb: 'entered'; target: Described };
+
+export type Report =
+  | { kind: 'tell'; message: HolderMessage }
+  | { kind: 'step'; step: HumanStep }
+  | { kind: 'title'; title: string }
+  /** What a password field holds after an edit. */
+  | { kind: 'password'; field: number; value: string }
+  /** They have left the field that they were editing, or sent its form. */
+  | { kind: 'edited' }
+  /** Its `Box` is in the frame's own coordinates. Without a question, the field has lost the focus. */
+  | { kind: 'question'; question?: FieldQuestion }
+  /** The focus may be inside this element's closed shadow root. */
+  | { kind: 'host'; id: number };

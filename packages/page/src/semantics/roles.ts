@@ -1,0 +1,154 @@
+import { SIGNAL } from '../protocol.ts';
+import { signal } from '../dom/bridge.ts';
+import { elementsInside, findInside, parentOf } from '../dom/tree.ts';
+import { shareOfViewport } from '../dom/geometry.ts';
+import { codeEditorOf } from './code-editors.ts';
+
+const MIN_DELEGATED = 3;
+/** The middle of anything this big is not where its words are. */
+const WORKSPACE_SHARE = 0.4;
+
+/** An app that takes files dropped anywhere is not a place to drop things. */
+const WHOLE_PAGE_SHARE = 0.9;
+
+const words = (list: string) => new Set(list.split(' '));
+
+export const TOGGLE_ROLES = words('checkbox radio switch menuitemcheckbox menuitemradio');
+export const FIELD_ROLES = words('textbox searchbox combobox listbox spinbutton slider');
+const PRESSABLE_ROLES = words('button link tab menuitem option treeitem');
+export const isControlRole = (role: string): boolean =>
+  PRESSABLE_ROLES.has(role) || FIELD_ROLES.has(role) || TOGGLE_ROLES.has(role);
+
+export const CONTROL_SELECTOR =
+  'a[href],button,input:not([type=hidden]),select,textarea,summary,iframe,[contenteditable],[onclick],' +
+  [...PRESSABLE_ROLES, ...FIELD_ROLES, ...TOGGLE_ROLES].map((role) => `[role=${role}]`).join();
+
+const INPUT_ROLES = new Map(
+  Object.entries({
+    button: 'button',
+    submit: 'button',
+    reset: 'button',
+    image: 'button',
+    file: 'button',
+    checkbox: 'checkbox',
+    radio: 'radio',
+    range: 'slider',
+    number: 'spinbutton',
+    search: 'searchbox',
+  }),
+);
+
+const TAG_ROLES = new Map(
+  Object.entries({
+    button: 'button',
+    summary: 'button',
+    textarea: 'textbox',
+    option: 'option',
+    img: 'img',
+    canvas: 'canvas',
+    video: 'video',
+    audio: 'audio',
+    iframe: 'iframe',
+    frame: 'iframe',
+    table: 'table',
+    tr: 'row',
+    dialog: 'dialog',
+    fieldset: 'group',
+    nav: 'navigation',
+    aside: 'complementary',
+    footer: 'contentinfo',
+    progress: 'progressbar',
+    meter: 'meter',
+    h1: 'heading',
+    h2: 'heading',
+    h3: 'heading',
+    h4: 'heading',
+    h5: 'heading',
+    h6: 'heading',
+  }),
+);
+
+export function isEditor(element: Element): element is HTMLElement {
+  if (!(element instanceof HTMLElement)) return false;
+  const mayBeHost = element.hasAttribute('contenteditable') || element === document.body;
+  return mayBeHost && element.isContentEditable && !element.parentElement?.isContentEditable;
+}
+
+export const TEXT_FIELDS =
+  'textarea,input:not([type=checkbox],[type=radio],[type=button],[type=submit],[type=reset],[type=image],[type=file],[type=hidden])';
+
+export const takesText = (element: Element): boolean =>
+  element.matches(TEXT_FIELDS) ||
+  (element instanceof HTMLElement && element.isContentEditable) ||
+  codeEditorOf(element) !== undefined;
+
+function nativeRole(element: Element): string {
+  if (element instanceof HTMLInputElement) return INPUT_ROLES.get(element.type) ?? 'textbox';
+  if (element instanceof HTMLSelectElement) return element.multiple || element.size > 1 ? 'listbox' : 'combobox';
+  if (element.localName === 'a') return element.hasAttribute('href') ? 'link' : '';
+  return isEditor(element) || codeEditorOf(element) ? 'textbox' : (TAG_ROLES.get(element.localName) ?? '');
+}
+
+/** The ARIA role, or '' for none. A page cannot talk a control or a frame out of being one. */
+export function roleOf(element: Element): string {
+  const native = nativeRole(element);
+  // Only letters, since the role is the one part of a line that is not quoted.
+  const declared = /^[a-z]{1,20}\b/.exec(element.getAttribute('role')?.trim().toLowerCase() ?? '')?.[0];
+  if (!declared || native === 'iframe' || (isControlRole(native) && !isControlRole(declared))) return native;
+  return ['none', 'presentation', 'generic', 'text', 'gap', 'iframe'].includes(declared) ? '' : declared;
+}
+
+/** What an element without a control's role turns out to be, from its cursor and its listeners. */
+export function behaviourOf(
+  element: Element,
+  cursor: string,
+  inheritedCursor: string,
+): 'clickable' | 'draggable' | 'droparea' | undefined {
+  if (element === document.body || element === document.documentElement) return undefined;
+  const ownCursor = cursor === inheritedCursor ? '' : cursor;
+  if (element.getAttribute('draggable') === 'true' || ownCursor === 'grab' || ownCursor === 'move') return 'draggable';
+  if (ownCursor === 'pointer' || element.hasAttribute('onclick')) return 'clickable';
+  const list = element.parentElement;
+  const isItem = list && (element.localName === 'li' || isListOfLikes(list)) && signal(SIGNAL.takesClicks, list);
+  if (isItem || signal(SIGNAL.takesClicks, element)) return listensForOthers(element) ? undefined : 'clickable';
+  const takesDrops = element.hasAttribute('ondrop') || signal(SIGNAL.takesDrops, element);
+  return takesDrops && shareOfViewport(element) < WHOLE_PAGE_SHARE ? 'droparea' : undefined;
+}
+
+/** A list that is not marked up as one: its first and last children are built alike. */
+function isListOfLikes({ firstElementChild: first, lastElementChild: last }: Element): boolean {
+  const kind = first?.classList[0];
+  return kind !== undefined && first !== last && first?.localName === 'div' && last?.classList[0] === kind;
+}
+
+export const holdsControl = (element: Element): boolean =>
+  element.querySelector(CONTROL_SELECTOR) !== null ||
+  findInside(element, (inner) => inner.matches(CONTROL_SELECTOR)) !== undefined;
+
+/** The root of an app, a drawing area, a list or a calendar listens on behalf of what is inside it, and is not itself a thing to click. */
+function listensForOthers(element: Element): boolean {
+  const isWorkspace = () => shareOfViewport(element) > WORKSPACE_SHARE && /\S/.test(element.textContent);
+  return (
+    element.matches('ul,ol') ||
+    isListOfLikes(element) ||
+    isWorkspace() ||
+    holdsControl(element) ||
+    clickablesInside(element) >= MIN_DELEGATED
+  );
+}
+
+export const CONTAINER_ROLES = words('dialog alertdialog table grid treegrid navigation menu tablist radiogroup group');
+export const ASIDE_ROLES = words('navigation complementary contentinfo');
+export const TEXT_ROLES = words('heading alert status');
+export const PICTURE_ROLES = words('img progressbar meter');
+export const SURFACE_ROLES = words('canvas video audio');
+
+/** How many smaller things to click an element starts with. */
+export function clickablesInside(element: Element): number {
+  const hasOwnPointer = (inner: Element) =>
+    getComputedStyle(inner).cursor === 'pointer' && getComputedStyle(parentOf(inner) ?? inner).cursor !== 'pointer';
+  return elementsInside(element, 100).filter(
+    (inner) =>
+      inner.matches('li,[onclick],[draggable=true]') || signal(SIGNAL.takesClicks, inner) || hasOwnPointer(inner),
+  ).length;
+}

@@ -1,0 +1,141 @@
+import type { Line } from '../protocol.ts';
+import { lineageOf } from '../dom/tree.ts';
+import { codeEditorOf, drawnText } from './code-editors.ts';
+import { clip, contentOf, isNamedByContent, labelsOf, tidy } from './names.ts';
+import { FIELD_ROLES, TOGGLE_ROLES, isEditor } from './roles.ts';
+
+const MAX_OPTIONS_LISTED = 12;
+const PLAIN_INPUT_TYPES = [
+  'text',
+  'search',
+  'checkbox',
+  'radio',
+  'button',
+  'submit',
+  'reset',
+  'image',
+  'number',
+  'range',
+  'email',
+  'tel',
+  'url',
+];
+const passwordFields = new WeakSet<Element>();
+
+/** A field stays secret after "show password" has turned it into plain text. */
+export function isSecret(element: Element): boolean {
+  if (!(element instanceof HTMLInputElement)) return false;
+  const masked = getComputedStyle(element).getPropertyValue('-webkit-text-security') !== 'none';
+  if (element.type === 'password' || masked || /password/.test(element.autocomplete)) passwordFields.add(element);
+  return passwordFields.has(element);
+}
+
+export function rememberPasswordField(element: Element): void {
+  passwordFields.add(element);
+}
+
+export function isDisabled(element: Element): boolean {
+  return lineageOf(element).some(
+    (at) =>
+      at.getAttribute('aria-disabled') === 'true' ||
+      (at.matches(':disabled') && (at === element || at.localName === 'button')),
+  );
+}
+
+export function isChecked(element: Element): boolean {
+  if (element instanceof HTMLInputElement) return element.checked;
+  return (element.getAttribute('aria-checked') ?? element.getAttribute('aria-pressed')) === 'true';
+}
+
+export function valueOf(element: Element): string {
+  if (element instanceof HTMLSelectElement)
+    return [...element.selectedOptions].map((option) => tidy(option.label)).join(', ');
+  if (element instanceof HTMLInputElement && element.type === 'file')
+    return [...(element.files ?? [])].map((file) => file.name).join(', ');
+  if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) return element.value;
+  if (element instanceof HTMLProgressElement || element instanceof HTMLMeterElement)
+    return `${element.value} of ${element.max}`;
+  const codeEditor = codeEditorOf(element);
+  if (codeEditor) return drawnText(codeEditor);
+  if (isEditor(element))
+    return element.innerText
+      .replace(/[\u200b\ufeff]/g, '')
+      .replace(/\u00a0/g, ' ')
+      .replace(/\n+/g, '\n')
+      .trim();
+  return element.getAttribute('aria-valuetext') ?? element.getAttribute('aria-valuenow') ?? contentOf(element);
+}
+
+const CURRENT_CLASS = /(^|\s)(is-|[a-z-]+--)?(active|selected|current)(\s|$)/;
+const DISABLED_CLASS = /(^|\s)(is-|[a-z-]+--)?disabled(\s|$)/;
+
+/** Many pages mark the open tab or a dead link with nothing but a class, on the link or on its list item. */
+function classesOf(element: Element, role: string): string {
+  if (!/^(link|button|clickable|tab)$/.test(role)) return '';
+  const isItem = element.parentElement?.localName === 'li' && !element.previousElementSibling;
+  return `${element.getAttribute('class')} ${isItem ? element.parentElement.getAttribute('class') : ''}`;
+}
+
+function isStruckOut(element: Element, role: string): boolean {
+  const only = element.firstChild === element.lastChild ? element.firstElementChild : null;
+  return [element, ...(TOGGLE_ROLES.has(role) ? labelsOf(element) : only ? [only] : [])].some((at) =>
+    getComputedStyle(at).textDecorationLine.includes('line-through'),
+  );
+}
+
+function statesOf(element: Element, role: string): string[] {
+  const aria = (name: string) => element.getAttribute(`aria-${name}`);
+  const input = element instanceof HTMLInputElement ? element : undefined;
+  const details = element.localName === 'summary' ? element.closest('details') : null;
+  const expanded = details ? String(details.open) : aria('expanded');
+  const mixed = input?.indeterminate || aria('checked') === 'mixed';
+  const classes = classesOf(element, role);
+  const looksCurrent =
+    CURRENT_CLASS.test(classes) && !element.matches('[aria-selected],[aria-pressed],[aria-expanded],[aria-current]');
+  const states = [
+    input && !PLAIN_INPUT_TYPES.includes(input.type) && `type=${input.type}`,
+    isSecret(element) && (input?.value ? 'filled' : 'empty'),
+    TOGGLE_ROLES.has(role) && (mixed ? 'mixed' : isChecked(element) ? 'checked' : 'unchecked'),
+    aria('pressed') === 'true' && 'pressed',
+    aria('selected') === 'true' && 'selected',
+    (![null, 'false', ''].includes(aria('current')) || looksCurrent) && 'current',
+    isStruckOut(element, role) && 'struck-out',
+    expanded === 'true' ? 'expanded' : expanded === 'false' && 'collapsed',
+    (element.matches(':disabled') || aria('disabled') === 'true' || DISABLED_CLASS.test(classes)) && 'disabled',
+    (element.hasAttribute('readonly') || aria('readonly') === 'true') && 'readonly',
+    (element.hasAttribute('required') || aria('required') === 'true') && 'required',
+    (element.matches(':user-invalid') || aria('invalid') === 'true') && 'invalid',
+    element.hasAttribute('multiple') && 'multiple',
+    input?.type === 'range' && `range=${Number(input.min || 0)}..${Number(input.max || 100)}`,
+    element instanceof HTMLMediaElement && (element.paused ? 'paused' : 'playing'),
+  ];
+  return states.filter((state) => typeof state === 'string');
+}
+
+/** What a line says about an element besides its role and name. */
+export function detailsOf(element: Element, role: string, name: string): Pick<Line, 'value' | 'states' | 'options'> {
+  const states = statesOf(element, role);
+  const details: Pick<Line, 'value' | 'states' | 'options'> = states.length > 0 ? { states } : {};
+  const listsOwnOptions = role === 'listbox' && !(element instanceof HTMLSelectElement);
+  if (
+    (FIELD_ROLES.has(role) && !listsOwnOptions) ||
+    ['progressbar', 'meter'].includes(role) ||
+    element.matches('input[type=file]')
+  ) {
+    if (!isSecret(element)) details.value = clip(valueOf(element), 2000) || undefined;
+  } else if (isNamedByContent(role) && element.hasAttribute('aria-label')) {
+    // A label can hide what a person reads there, such as the number of items in a cart.
+    const shown = contentOf(element);
+    if (/[\p{L}\p{N}]/u.test(shown) && !name.toLowerCase().includes(shown.toLowerCase()))
+      details.value = clip(shown, 80);
+  }
+  if (element instanceof HTMLSelectElement && !element.matches(':disabled'))
+    details.options = optionNames(element, MAX_OPTIONS_LISTED);
+  return details;
+}
+
+export function optionNames(select: HTMLSelectElement, most: number): string[] {
+  const offered = [...select.options].filter((option) => !option.hidden && !option.matches(':disabled'));
+  const names = offered.slice(0, most).map((option) => clip(tidy(option.label), 60));
+  return offered.length > most ? [...names, `… ${offered.length - most} more`] : names;
+}

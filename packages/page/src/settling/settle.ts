@@ -1,0 +1,240 @@
+import { pageRunsScripts, signal } from '../dom/bridge.ts';
+import { documentRoots, focusedElement, isWithin, nodesInside, parentOf } from '../dom/tree.ts';
+import { isShown } from '../dom/visibility.ts';
+import { SIGNAL, type FieldValue, type Settled } from '../protocol.ts';
+import { describe } from '../semantics/names.ts';
+import { CONTROL_SELECTOR } from '../semantics/roles.ts';
+import { rememberPasswordField } from '../semantics/states.ts';
+
+const MAX_CHANGES_KEPT = 200;
+/** A change of class on anything bigger says little about what inside it looks different. */
+const MAX_ELEMENTS_IN_A_CHANGE = 60;
+const WATCHED_ATTRIBUTES = [
+  'hidden',
+  'class',
+  'style',
+  'open',
+  'type',
+  'disabled',
+  'aria-hidden',
+  'aria-expanded',
+  'aria-invalid',
+  'aria-checked',
+];
+
+/** What the page has done since the action began. */
+export const watch = {
+  changed: new Set<Element>(),
+  shadowRoots: [] as ShadowRoot[],
+  earlierAnimations: new Set<Animation>(),
+  /** The element acted on, whose own ripple or bounce is not worth waiting for. */
+  target: undefined as Element | undefined,
+  /** How the value of each field that was filled is read back, by its id. */
+  filled: new Map<number, () => FieldValue | undefined>(),
+  /** The fields that failed their form's checks. */
+  invalid: new Map<EventTarget | null, Event>(),
+  scrolled: false,
+  download: false,
+  active: false,
+};
+
+/** What has changed since a field got the focus. */
+const sinceMark = new Set<Element>();
+const observer = new MutationObserver(record);
+
+function record(mutations: MutationRecord[]): void {
+  for (const { type, target, addedNodes, attributeName, oldValue } of mutations) {
+    if (attributeName === 'type' && oldValue === 'password') rememberPasswordField(target as Element);
+    if (sinceMark.size >= MAX_CHANGES_KEPT) continue;
+    if (type === 'attributes' && (target as Element).getAttribute(attributeName ?? '') === oldValue) continue;
+    for (const node of type === 'childList' ? addedNodes : [target]) {
+      const element = node instanceof Element ? node : parentOf(node);
+      if (element) sinceMark.add(element);
+      if (element && watch.changed.size < MAX_CHANGES_KEPT) watch.changed.add(element);
+    }
+  }
+}
+
+function noteInvalid(event: Event): void {
+  if (watch.active) watch.invalid.set(event.target, event);
+}
+
+export const runningAnimations = (): Animation[] =>
+  [document, ...watch.shadowRoots]
+    .flatMap((root) => root.getAnimations())
+    .filter(({ playState }) => playState === 'running');
+
+export function watchShadowRoots(roots: ShadowRoot[]): void {
+  watch.shadowRoots = roots;
+}
+
+export function beginAction(): void {
+  observer.disconnect();
+  sinceMark.clear();
+  Object.assign(watch, {
+    changed: new Set(),
+    earlierAnimations: new Set(runningAnimations()),
+    target: undefined,
+    filled: new Map(),
+    invalid: new Map(),
+    scrolled: false,
+    download: false,
+    active: true,
+  });
+  for (const root of [document, ...watch.shadowRoots]) {
+    root.addEventListener('invalid', noteInvalid, true);
+    observer.observe(root, {
+      subtree: true,
+      childList: true,
+      characterData: true,
+      attributeFilter: WATCHED_ATTRIBUTES,
+      attributeOldValue: true,
+    });
+  }
+  signal(SIGNAL.begin);
+}
+
+function stillInPage(changed: Set<Element>): Element[] {
+  record(observer.takeRecords());
+  return [...changed].filter((element) => element.isConnected);
+}
+
+export function markChanges(): void {
+  record(observer.takeRecords());
+  sinceMark.clear();
+}
+
+export const changedSinceMark = (): Element[] => stillInPage(sinceMark);
+
+/** The parts of the page that the action changed. */
+export function changedParts(): Set<Element> {
+  const isSmall = (element: Element) => !element.getElementsByTagName('*')[MAX_ELEMENTS_IN_A_CHANGE];
+  return new Set(
+    stillInPage(watch.changed).filter(
+      (element) => element !== document.body && element !== document.documentElement && isSmall(element),
+    ),
+  );
+}
+
+export function finishAction(): void {
+  observer.disconnect();
+  sinceMark.clear();
+  Object.assign(watch, {
+    changed: new Set(),
+    earlierAnimations: new Set(),
+    invalid: new Map(),
+    target: undefined,
+    active: false,
+  });
+  signal(SIGNAL.end);
+}
+
+/** A download from a link starts without any navigation that the browser would report first. */
+export function watchForDownloads(): void {
+  (window as { navigation?: EventTarget }).navigation?.addEventListener('navigate', (event) => {
+    if (typeof (event as { downloadRequest?: unknown }).downloadRequest === 'string') watch.download = true;
+  });
+}
+
+const POLL_MS = 4;
+const MAX_AWAITED_ANIMATION_MS = 1200;
+/** Images and frames get this long, after the document itself, to let `load` handlers run. */
+const LOAD_GRACE_MS = 700;
+/** A page that has scripts and shows nothing is still starting, for this long after its document. */
+const BLANK_GRACE_MS = 1500;
+const CONTENT = `img,svg,canvas,video,${CONTROL_SELECTOR}`;
+const NODES_SEARCHED = 1000;
+const PLACING_PROPERTY =
+  /^(opacity|visibility|display|transform|translate|scale|clipPath|top|left|right|bottom|inset|margin|(max|min)?(height|width)|gridTemplate|flex|contentVisibility)/i;
+
+export const pause = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms));
+
+/** A frame that is out of sight is never painted, so this does not wait for long. */
+export const nextFrame = (): Promise<unknown> =>
+  pageRunsScripts() ? Promise.race([new Promise(requestAnimationFrame), pause(100)]) : Promise.resolve();
+
+function nextTask(): Promise<unknown> {
+  const { port1, port2 } = new MessageChannel();
+  port2.postMessage(0);
+  return new Promise((resolve) => (port1.onmessage = resolve)).finally(() => port1.close());
+}
+
+/** The element that an animation will soon have moved, shown or hidden. A change of colour does neither. */
+export function placedBy(animation: Animation): Element | undefined {
+  const { effect } = animation;
+  if (!(effect instanceof KeyframeEffect) || effect.pseudoElement || !(animation.timeline instanceof DocumentTimeline))
+    return undefined;
+  const remaining = Number(effect.getComputedTiming().endTime) - Number(animation.currentTime);
+  if (!(remaining <= MAX_AWAITED_ANIMATION_MS)) return undefined;
+  const places = effect
+    .getKeyframes()
+    .some((frame) => Object.keys(frame).some((property) => PLACING_PROPERTY.test(property)));
+  return (places && effect.target) || undefined;
+}
+
+function isRevealing(animation: Animation): boolean {
+  const element = watch.earlierAnimations.has(animation) ? undefined : placedBy(animation);
+  if (!element || (watch.target && isWithin(element, watch.target) && watch.target.matches(CONTROL_SELECTOR)))
+    return false;
+  return element.textContent.trim() !== '' || element.matches(CONTROL_SELECTOR) || hasContent(element, () => true);
+}
+
+/** Whether text, a picture or a control is inside, in an element that passes the test. */
+function hasContent(element: Element, test: (holder: Element) => boolean): boolean {
+  let count = 0;
+  for (const node of nodesInside(element, NODES_SEARCHED)) {
+    const isContent = node instanceof Element ? node.matches(CONTENT) : node instanceof Text && /\S/.test(node.data);
+    const holder = isContent ? (node instanceof Element ? node : parentOf(node)) : undefined;
+    if ((holder && test(holder)) || ++count === NODES_SEARCHED) return true;
+  }
+  return false;
+}
+
+function isLoading(): boolean {
+  if (watch.active) return false;
+  const [timing] = performance.getEntriesByType('navigation') as PerformanceNavigationTiming[];
+  const parsedAt = timing?.domContentLoadedEventEnd;
+  const sinceParsed = parsedAt ? performance.now() - parsedAt : 0;
+  if (document.readyState !== 'complete' && sinceParsed < LOAD_GRACE_MS) return true;
+  const mayBeStarting =
+    window === top && parsedAt !== undefined && sinceParsed < BLANK_GRACE_MS && document.scripts.length > 0;
+  return mayBeStarting && !documentRoots().some((root) => hasContent(root, isShown));
+}
+
+/** Waits for the work that the action caused in this document, and for nothing else. */
+export async function settle(limitMs: number): Promise<Settled> {
+  const deadline = performance.now() + limitMs;
+  let wasAnimating = false;
+  async function isBusy(): Promise<boolean> {
+    // Asking for animations makes the browser work out styles, so it comes last.
+    if (isLoading() || signal(SIGNAL.isBusy)) return true;
+    const isAnimating = () => runningAnimations().some(isRevealing);
+    // The page hears of an animation's end only in the next frame.
+    if (wasAnimating && !isAnimating()) await nextFrame().then(nextTask);
+    return (wasAnimating = isAnimating()) || signal(SIGNAL.isBusy);
+  }
+  let busy = false;
+  let waited = watch.scrolled;
+  if (pageRunsScripts()) {
+    if (watch.scrolled) {
+      // Scroll handlers run in the next frame, and intersection observers after it.
+      watch.scrolled = false;
+      await nextFrame().then(nextFrame);
+    }
+    await nextTask();
+    while ((busy = await isBusy()) && performance.now() < deadline && !window.closed) {
+      waited = true;
+      await pause(POLL_MS);
+    }
+  }
+  return { busy, waited, download: watch.download, closing: window.closed, complaint: complaint() };
+}
+
+/** The browser focuses the first field that stops a form, and draws a bubble there which is no part of the page. */
+function complaint(): Settled['complaint'] {
+  const field = watch.invalid.size > 0 ? focusedElement() : undefined;
+  if (!field || watch.invalid.get(field)?.defaultPrevented !== false || !('validationMessage' in field))
+    return undefined;
+  const message = String(field.validationMessage);
+  return message ? { field: describe(field), message } : undefined;
+}

@@ -1,0 +1,232 @@
+import { pageRunsScripts, signal } from '../dom/bridge.ts';
+import { framePlacement, hasRoom, intersect, shareOfViewport, viewportBox } from '../dom/geometry.ts';
+import { elementAt, elementOf, isWithin, lineageOf } from '../dom/tree.ts';
+import { boxOfContents, isShown } from '../dom/visibility.ts';
+import {
+  SIGNAL,
+  type AimOptions,
+  type Aimed,
+  type Described,
+  type Obstacle,
+  type Point,
+  type Purpose,
+} from '../protocol.ts';
+import { clip, describe, isAsReported, labelsOf } from '../semantics/names.ts';
+import { CONTROL_SELECTOR } from '../semantics/roles.ts';
+import { isDisabled } from '../semantics/states.ts';
+import { nextFrame, placedBy, runningAnimations, watch } from '../settling/settle.ts';
+
+const SPOTS = [0.5, 0.2, 0.8, 0.04, 0.96];
+
+/** Whether a pointer event on `hit` acts on `target`, and not on another control inside or over it. */
+export function reaches(hit: Element | undefined, target: Element, strict = false): boolean {
+  if (!hit) return false;
+  const path = lineageOf(hit);
+  const surface = [target, ...labelsOf(target)].find((element) => path.includes(element));
+  if (surface) {
+    const mayIntercept = strict || surface !== target;
+    return (
+      !mayIntercept ||
+      !path.slice(0, path.indexOf(surface)).some((inner) => inner !== target && inner.matches(CONTROL_SELECTOR))
+    );
+  }
+  // A list's invisible field lies under the box that is drawn for it.
+  const box =
+    target.matches('input[role=combobox]') && getComputedStyle(target).opacity === '0' && target.parentElement;
+  if (box && path.includes(box)) return !strict || hit === box;
+  // Text that is slotted into a control counts as its host's, and an icon often lets the pointer through.
+  const root = target.getRootNode();
+  if (root instanceof ShadowRoot && root.host === hit && target.querySelector('slot')) return true;
+  return (
+    !target.matches(CONTROL_SELECTOR) && getComputedStyle(target).pointerEvents === 'none' && isWithin(target, hit)
+  );
+}
+
+function* spotsOn(surfaces: Element[]): Generator<Point> {
+  for (const surface of surfaces) {
+    const own = [...surface.getClientRects()].filter(hasRoom).slice(0, 4);
+    for (const box of own.length > 0 ? own : [boxOfContents(surface)]) {
+      const { left, top, right, bottom } = intersect(box, viewportBox());
+      if (!hasRoom({ left, top, right, bottom })) continue;
+      for (const down of SPOTS)
+        for (const across of SPOTS) yield { x: left + (right - left) * across, y: top + (bottom - top) * down };
+    }
+  }
+}
+
+function clearSpot(target: Element, surfaces: Element[]): Point | undefined {
+  let fallback: Point | undefined;
+  for (const spot of spotsOn(surfaces)) {
+    const hit = elementAt(spot.x, spot.y);
+    if (reaches(hit, target, true)) return spot;
+    if (reaches(hit, target)) fallback ??= spot;
+  }
+  return fallback;
+}
+
+/** The whole layer that `hit` belongs to, which is what a person would say is in the way. */
+export function coverAt(hit: Element, target: Element): Element {
+  const apart = lineageOf(hit).filter((element) => !isWithin(target, element));
+  return apart.findLast((element) => /fixed|sticky|absolute/.test(getComputedStyle(element).position)) ?? hit;
+}
+
+export function describeCover(cover: Element): Described {
+  const described = describe(cover);
+  const name = described.name || describe(cover, '').name;
+  return { ...described, name: clip(name, 80), hint: name ? undefined : (described.hint ?? cover.localName) };
+}
+
+async function isMoving(element: Element): Promise<boolean> {
+  const lineage = lineageOf(element);
+  const animated = runningAnimations().some((animation) => lineage.includes(placedBy(animation) as Element));
+  if (!animated && !signal(SIGNAL.isAnimating)) return false;
+  const place = () => JSON.stringify(element.getBoundingClientRect());
+  const before = place();
+  await nextFrame().then(nextFrame);
+  return place() !== before;
+}
+
+function bringIntoView(element: Element, block: ScrollLogicalPosition): boolean {
+  const before = element.getBoundingClientRect();
+  element.scrollIntoView({ block, inline: 'nearest', behavior: 'instant' });
+  const after = element.getBoundingClientRect();
+  const scrolled = before.top !== after.top || before.left !== after.left;
+  watch.scrolled ||= scrolled;
+  return scrolled;
+}
+
+/** Finds a point at which the pointer really reaches the element, scrolling if need be. */
+export async function aim(id: number, { purpose, reported, evenIfMoving }: AimOptions): Promise<Aimed | Obstacle> {
+  const element = elementOf(id);
+  if (!element) return { obstacle: 'gone' };
+  const target = describe(element);
+  if (reported && !isAsReported(element, target.name, reported)) return { obstacle: 'renamed', target };
+  const surfaces = [element, ...labelsOf(element)].filter(isShown);
+  const [first] = surfaces;
+  if (!first || (purpose === 'fill' && first !== element && !element.matches('[type=checkbox],[type=radio]')))
+    return { obstacle: 'hidden', target };
+  if (purpose === 'reveal') return { target, point: { x: 0, y: 0 }, scrolled: false };
+  if (purpose !== 'hover' && isDisabled(element)) return { obstacle: 'disabled', target };
+  if (purpose !== 'fill' && !evenIfMoving && (await isMoving(first))) return { obstacle: 'moving', target };
+
+  let point = clearSpot(element, surfaces);
+  let scrolled = false;
+  const coverNow = () => {
+    const [spot] = spotsOn(surfaces);
+    const hit = spot && elementAt(spot.x, spot.y);
+    return hit && coverAt(hit, element);
+  };
+  // A sticky bar can cover the middle, top or bottom of the screen, but scrolling escapes no overlay of all of it.
+  for (const position of ['center', 'end', 'start'] as const) {
+    const cover = point ? undefined : coverNow();
+    if (point || (cover && !isWithin(element, cover) && shareOfViewport(cover) > 0.9)) break;
+    scrolled =
+      bringIntoView(surfaces.find((surface) => surface.getBoundingClientRect().right > -scrollX) ?? first, position) ||
+      scrolled;
+    point = clearSpot(element, surfaces);
+  }
+  if (!point) {
+    const cover = coverNow();
+    if (!cover) return { obstacle: 'hidden', target };
+    const ignoresPointer = isWithin(element, cover);
+    if (
+      purpose === 'fill' &&
+      (ignoresPointer ? !element.closest('[inert]') : shareOfViewport(cover) < 0.5 && !cover.matches(':modal'))
+    )
+      point = { x: 0, y: 0 };
+    else if (!ignoresPointer) return { obstacle: 'covered', target, cover: describeCover(cover) };
+    else return { obstacle: getComputedStyle(element).pointerEvents === 'none' ? 'disabled' : 'hidden', target };
+  }
+  watch.target = element;
+  const nativePicker = element.matches('select:not([multiple],[size]),select[size="1"]')
+    ? 'select'
+    : element.matches('input[type=color]')
+      ? 'color'
+      : undefined;
+  const { left, top, right, bottom } = first.getBoundingClientRect();
+  const around = { left: left - point.x, top: top - point.y, right: right - point.x, bottom: bottom - point.y };
+  return { target, point, around, scrolled, nativePicker };
+}
+
+/** Takes a point inside a frame to this document's coordinates, and makes sure that nothing here is over it. */
+export function aimThroughFrame(
+  frameElementId: number,
+  inner: Point,
+  target: Described,
+  purpose: Purpose,
+): Aimed | Obstacle {
+  const frame = elementOf(frameElementId);
+  if (!frame || !isShown(frame)) return { obstacle: 'hidden', target };
+  if (purpose === 'reveal') return { target, point: inner, scrolled: false };
+  const place = () => {
+    const { x, y, scale } = framePlacement(frame);
+    return { x: x + inner.x * scale, y: y + inner.y * scale };
+  };
+  let point = place();
+  let scrolled = false;
+  if (elementAt(point.x, point.y) !== frame) {
+    scrolled = bringIntoView(frame, 'center');
+    // A frame can be taller than the screen.
+    const offCentre = place().y - innerHeight / 2;
+    if (Math.abs(offCentre) > innerHeight / 3) scrollBy({ top: offCentre, behavior: 'instant' });
+    scrolled ||= place().y !== point.y;
+    point = place();
+  }
+  const hit = elementAt(point.x, point.y);
+  if (!hit) return { obstacle: 'hidden', target };
+  const cover = hit === frame ? undefined : coverAt(hit, frame);
+  const matters = cover && (purpose !== 'fill' || (!isWithin(frame, cover) && shareOfViewport(cover) >= 0.5));
+  return matters ? { obstacle: 'covered', target, cover: describeCover(cover) } : { target, point, scrolled };
+}
+
+const CLICK_EVENTS = [
+  'pointerdown',
+  'mousedown',
+  'pointerup',
+  'mouseup',
+  'click',
+  'auxclick',
+  'dblclick',
+  'contextmenu',
+];
+/** A guard that was never collected, because the wheel changed hands, must not swallow a person's click. */
+const GUARD_LIFE_MS = 1000;
+
+export type ClickOutcome = { landed: 'on-target' | 'elsewhere' } | { landed: 'blocked'; cover: Described };
+
+let guard: { target: Element; point: Point; expires: number; outcome?: ClickOutcome } | undefined;
+
+function check(event: Event): void {
+  if (!guard || !event.isTrusted || !(event instanceof MouseEvent) || event.timeStamp > guard.expires) return;
+  if (!guard.outcome) {
+    if (Math.abs(event.clientX - guard.point.x) > 2 || Math.abs(event.clientY - guard.point.y) > 2) return;
+    const hit = elementAt(guard.point.x, guard.point.y);
+    guard.outcome =
+      !hit || reaches(hit, guard.target)
+        ? { landed: 'on-target' }
+        : { landed: 'blocked', cover: describeCover(coverAt(hit, guard.target)) };
+  }
+  if (guard.outcome.landed !== 'blocked') return;
+  event.preventDefault();
+  event.stopImmediatePropagation();
+}
+
+/** Listening before the page's own scripts do lets the guard stop an event before any of them sees it. */
+export function listenForClicks(): void {
+  for (const type of CLICK_EVENTS) window.addEventListener(type, check, true);
+}
+
+/** The page can change between aiming and pressing. If the press would land on anything else, nothing gets it. */
+export function armClickGuard(id: number, point: Point): void {
+  listenForClicks();
+  const target = elementOf(id);
+  guard = target && { target, point, expires: performance.now() + GUARD_LIFE_MS };
+}
+
+export function collectClickGuard(): ClickOutcome {
+  const outcome = guard?.outcome ?? {
+    landed: guard && pageRunsScripts() && performance.now() < guard.expires ? 'elsewhere' : 'on-target',
+  };
+  guard = undefined;
+  return outcome;
+}

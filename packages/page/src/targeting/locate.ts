@@ -1,0 +1,197 @@
+import { allRoots, elementOf, findInside, focusedElement, lineageOf } from '../dom/tree.ts';
+import { isShown } from '../dom/visibility.ts';
+import type { Line, Matches, Query } from '../protocol.ts';
+import { inContext, mentionsOf } from '../reading/mentions.ts';
+import { listing } from '../reading/read.ts';
+import { clip, contentOf, describe, labelsOf, tidy } from '../semantics/names.ts';
+import { FIELD_ROLES, TOGGLE_ROLES, isControlRole, roleOf } from '../semantics/roles.ts';
+
+const MAX_LISTED = 8;
+const NO_MATCH: Matches = { tier: 99, count: 0, found: [], hidden: 0 };
+
+/** Equal for text that a person would call the same: "E-mail address *" and "e-mail address:". */
+export const loosely = (text: string): string =>
+  tidy(text)
+    .normalize('NFKC')
+    .toLowerCase()
+    .replace(/[‘’]/g, "'")
+    .replace(/[“”]/g, '"')
+    .replace(/(?<=\S)[\s:*.…]+$/, '');
+
+export function locate(query: Query, includeHidden = false): Matches {
+  if ('selector' in query) return bySelector(query.selector, includeHidden);
+  const mentions = mentionsOf(Object.values(query).join());
+  // The words before a field may be in a block of their own.
+  return among(listing('label' in query ? inContext(mentions) : mentions), query);
+}
+
+function among(lines: Line[], query: Exclude<Query, { selector: string }>): Matches {
+  if ('option' in query) return byText(onOffer(lines), query.option);
+  return 'text' in query ? byText(lines, query.text) : byLabel(lines, query.label);
+}
+
+/** A list that draws only what is in view may keep its roles on hidden twins, and show plain boxes beside them. */
+function onOffer(lines: Line[]): Line[] {
+  const field = focusedElement()?.closest('[role=combobox][aria-expanded=true]');
+  const list = (field?.getRootNode() as Document | undefined)?.getElementById(
+    field?.getAttribute('aria-controls') ?? '',
+  );
+  const popup =
+    list &&
+    lineageOf(list)
+      .slice(0, 4)
+      .find((outer) => /absolute|fixed/.test(getComputedStyle(outer).position));
+  return lines.filter(({ id, role }) => {
+    if (role === 'clickable') return field && popup?.contains(elementOf(id) ?? null) && !popup.contains(field);
+    // A closed list may show its choice as an option too.
+    return /^(option|menuitem|treeitem)/.test(role) && !elementOf(id)?.closest('[role=combobox][aria-expanded=false]');
+  });
+}
+
+function matches(tier: number, elements: Element[], hidden = 0): Matches {
+  const unique = [...new Set(elements)];
+  const found = unique
+    .slice(0, MAX_LISTED)
+    .map((element) => ({ ...describe(element), context: unique.length > 1 ? contextOf(element) : undefined }));
+  return unique.length > 0 ? { tier, count: unique.length, found, hidden } : { ...NO_MATCH, hidden };
+}
+
+/** The text around an element that tells it from its twins. */
+export function contextOf(element: Element): string | undefined {
+  const own = contentOf(element);
+  const around = lineageOf(element)
+    .slice(1, 6)
+    .map((ancestor) => contentOf(ancestor, 100))
+    .find((text) => /[\p{L}\p{N}]/u.test(text.replaceAll(own, '')));
+  return around && clip(around, 70);
+}
+
+function bySelector(selector: string, includeHidden: boolean): Matches {
+  let all: Element[];
+  try {
+    all = /^\(*\.?\//.test(selector)
+      ? byXPath(selector)
+      : allRoots().flatMap((root) => [...root.querySelectorAll(selector)]);
+  } catch {
+    return { ...NO_MATCH, invalid: true };
+  }
+  const shown = all.filter(
+    (element) =>
+      includeHidden ||
+      isShown(element) ||
+      labelsOf(element).some((label) => element.matches('[type=checkbox],[type=radio],[type=file]') && isShown(label)),
+  );
+  return matches(0, shown, all.length - shown.length);
+}
+
+function byXPath(path: string): Element[] {
+  const result = document.evaluate(path, document, null, XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);
+  return Array.from({ length: result.snapshotLength }, (_, index) => result.snapshotItem(index)).filter(
+    (node) => node instanceof Element,
+  );
+}
+
+/** The first kind of match that finds anything wins. */
+function firstTier(tiers: (() => Element[])[]): Matches {
+  for (const [tier, find] of tiers.entries()) {
+    const elements = find();
+    if (elements.length > 0) return matches(tier, elements);
+  }
+  return NO_MATCH;
+}
+
+const elementsOf = (lines: Line[]) => lines.flatMap((line) => elementOf(line.id) ?? []);
+const innermost = (elements: Element[]) =>
+  elements.length > 200
+    ? elements
+    : elements.filter((outer) => !elements.some((inner) => inner !== outer && outer.contains(inner)));
+
+/** "Save" is in "Save draft", but not in "Unsaved". Scripts without spaces have no such boundaries. */
+function containsWords(text: string, wanted: string): boolean {
+  const inWord = (character = '') => /[\p{Script=Latin}\p{Script=Cyrillic}\p{Script=Greek}\d]/u.test(character);
+  for (let at = text.indexOf(wanted); at >= 0; at = text.indexOf(wanted, at + 1)) {
+    if (!(inWord(text[at - 1]) && inWord(wanted[0])) && !(inWord(text[at + wanted.length]) && inWord(wanted.at(-1))))
+      return true;
+  }
+  return false;
+}
+
+function byText(lines: Line[], text: string): Matches {
+  const wanted = loosely(text);
+  const mentions = lines.filter(
+    (line) => containsWords(loosely(line.name), wanted) || (line.actionable && loosely(line.value ?? '') === wanted),
+  );
+  const controls = mentions.filter((line) => line.actionable && line.role !== 'row' && line.role !== 'scrollarea');
+  const texts = mentions.filter(
+    (line) => line.key.includes('t') || line.role === 'row' || line.role === 'columns' || line.role === 'img',
+  );
+  const holders = () => elementsOf(texts).map((element) => smallestHolder(element, wanted));
+  return firstTier([
+    () => innermost(elementsOf(controls.filter((line) => line.name === tidy(text)))),
+    () =>
+      innermost(
+        elementsOf(controls.filter((line) => loosely(line.name) === wanted || loosely(line.value ?? '') === wanted)),
+      ),
+    () =>
+      holders().filter((element) => loosely(element.textContent) === wanted && !element.closest('h1,h2,h3,h4,h5,h6')),
+    () => innermost(elementsOf(controls)).map((control) => partNamed(control, wanted)),
+    holders,
+  ]);
+}
+
+/** A box that only listens may act on whichever of its parts is pressed, so the words themselves are aimed at. */
+function partNamed(control: Element, wanted: string): Element {
+  if (isControlRole(roleOf(control))) return control;
+  const part = findInside(control, (inner) => containsWords(loosely(inner.textContent), wanted) && isShown(inner));
+  return part ? smallestHolder(part, wanted) : control;
+}
+
+function smallestHolder(start: Element, wanted: string): Element {
+  const holds = (element: Element) => containsWords(loosely(element.textContent), wanted);
+  let holder = lineageOf(start).slice(0, 4).find(holds) ?? start;
+  for (
+    let inner: Element | undefined = holder;
+    inner;
+    inner = [...holder.querySelectorAll(':scope > *')].find((child) => holds(child) && isShown(child))
+  )
+    holder = inner;
+  return holder;
+}
+
+function byLabel(lines: Line[], label: string): Matches {
+  const wanted = loosely(label);
+  const isField = (line: Line) => FIELD_ROLES.has(line.role) || TOGGLE_ROLES.has(line.role);
+  // An open list has the name of the field that it drops from.
+  const names = new Set(lines.filter(({ role }) => role === 'combobox').map(({ name }) => name));
+  const fields = lines.filter(
+    (line) => isField(line) && !(line.role === 'listbox' && line.name && names.has(line.name)),
+  );
+  const named = (candidates: Line[]) => elementsOf(candidates.filter((line) => loosely(line.name) === wanted));
+  const hasAttribute = (element: Element) =>
+    ['placeholder', 'name', 'id'].some((name) => loosely(element.getAttribute(name) ?? '') === wanted);
+  // Many forms put the words before a field without tying the two together.
+  const follows = (line: Line, index: number) => {
+    const next = lines[index + 1];
+    return next && isField(next) && !line.actionable && loosely(line.name.split(' | ')[0] ?? '') === wanted
+      ? [next]
+      : [];
+  };
+  return firstTier([
+    () => named(fields),
+    () => named(lines.filter((line) => line.role === 'group' || line.role === 'radiogroup')),
+    () => elementsOf(fields).filter(hasAttribute),
+    () => standInsFor(wanted, elementsOf(lines.filter((line) => isField(line) || line.role === 'iframe'))),
+    () => elementsOf(lines.flatMap(follows)),
+    () => elementsOf(fields.filter((line) => containsWords(loosely(line.name), wanted))),
+  ]);
+}
+
+/** An editor hides the text area that its label names, and is drawn after it, toolbar first. */
+function standInsFor(wanted: string, fields: Element[]): Element[] {
+  return [...document.querySelectorAll('textarea')]
+    .filter((area) => !isShown(area) && labelsOf(area).some((label) => loosely(label.textContent) === wanted))
+    .flatMap(
+      ({ nextElementSibling: editor }) =>
+        fields.find((field) => editor?.contains(field) && !field.matches('input,select,[role=combobox]')) ?? [],
+    );
+}
