@@ -1,5 +1,5 @@
 import { bundleAsset } from '../../scripts/bundle-asset.mjs';
 
-for (const world of ['main-world', 'isolated-world', 'holder-world']) {
+for (const world of ['main-world', 'isolated-world']) {
   await bundleAsset(`src/${world}/start.ts`, `${world}.js`, { format: 'iife', minify: true });
 }

@@ -7,11 +7,11 @@ it.each(['Browserbase', 'Steel', 'Hyperbrowser'])("lets another process release 
   const { cloud, engine, start } = await onStandIn(Name);
   let holdings;
   // Its receipt is known before anything is connected, so no Chrome is needed.
-  Object.defineProperty(cloud.faults, 'refuseSockets', { get: () => (holdings = engine.Holdings) });
+  Object.defineProperty(cloud.faults, 'refuseSockets', { get: () => (holdings = engine.HeldBrowsers) });
   await expect(start()).rejects.toThrow('502');
   const [holding] = JSON.parse(JSON.stringify(holdings));
   expect(inspect(holding)).not.toContain(CLOUD_KEY);
-  expect(engine.Holdings).toEqual([]);
+  expect(engine.HeldBrowsers).toEqual([]);
 
   const survivorWith = (ApiKey) => engineWith({ Name, Configuration: { ApiKey, BaseUrl: cloud.url } }).engine;
   await survivorWith(CLOUD_KEY).ReleaseAbandoned(holding);

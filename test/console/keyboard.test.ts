@@ -190,7 +190,9 @@ describe('what the agent is told', () => {
       '- Checked checkbox "Remember me"',
       '- Clicked button "Sign in"',
     ]);
-    await expect.poll(() => meeting.handle.Redactor.Values, { timeout: 30_000 }).toEqual(['harbour-light-9']);
+    await expect
+      .poll(() => partsOf(meeting.handle).session.secrets.Values, { timeout: 30_000 })
+      .toEqual(['harbour-light-9']);
     expect(await meeting.ok('GetPageText')).toContain('Our harbour is open.');
     await person.getByText('Clicked button "Sign in"').waitFor();
   });

@@ -1,3 +1,4 @@
+import { partsOf } from '@wheelhouse/server';
 // One suite for every driver. A cloud's runs against its stand-in, and against the service too when its key is set.
 import { KEY_VARIABLES } from '@wheelhouse/base';
 import { serveSite } from '@wheelhouse/fixtures';
@@ -18,7 +19,7 @@ const openLocally = ({ call }) => call('OpenUrl', { url: site.url });
 /** A real service cannot reach this machine, so the page is written in place. */
 async function openInPlace({ handle, call }) {
   const replies = new Map();
-  const peer = await handle.OpenCdp({
+  const peer = await partsOf(handle).cdp.open({
     Send: (text) => replies.set(JSON.parse(text).id, JSON.parse(text).result),
     Close: () => undefined,
   });

@@ -12,10 +12,10 @@ import { expect, it, onTestFinished } from 'vitest';
 import { WebSocket } from 'ws';
 import { z } from 'zod';
 import { parseChord } from '../../packages/cdp/src/input/keys.ts';
-import { parseAction } from '../../packages/computer-use/src/actions/browser-action.ts';
-import { Fault } from '../../packages/computer-use/src/engine/faults.ts';
+import { parseBrowserAction } from '../../packages/computer-use/src/adapters/spec-actions.ts';
+import { Fault } from '../../packages/computer-use/src/faults.ts';
 import { readJsonReply } from '../../packages/computer-use/src/models/json-reply.ts';
-import { parseTrace } from '../../packages/computer-use/src/replay/trace.ts';
+import { parseTrace } from '../../packages/computer-use/src/traces/trace.ts';
 
 const settings = { seed: Number(process.env.FUZZ_SEED ?? 1), numRuns: Number(process.env.FUZZ_RUNS ?? 300) };
 
@@ -150,7 +150,7 @@ it('model replies', async () => {
     mutated({ reasoning: 'Go "on" {', actions }).map((reply) => `Here:\n\`\`\`json\n${JSON.stringify(reply)}\n\`\`\``),
   );
   await expectOnlyRefusals(replies, (text) =>
-    readJsonReply(z.object({ actions: z.array(z.unknown()) }), text).actions.map(parseAction),
+    readJsonReply(z.object({ actions: z.array(z.unknown()) }), text).actions.map(parseBrowserAction),
   );
 });
 

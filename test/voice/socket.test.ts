@@ -1,3 +1,4 @@
+import { partsOf } from '@wheelhouse/server';
 import { once } from 'node:events';
 import { SessionClient, VoiceLine } from '@wheelhouse/client';
 import { fakeGateway } from '@wheelhouse/fixtures/gateway';
@@ -67,7 +68,7 @@ it('carries one microphone in, and the voice out to everyone, until the session 
 
 it('gives the model a typed secret as its label', async () => {
   const { model, join, handle, transcript } = await roomWithModel();
-  handle.Redactor.Protect('pin', 'swordfish');
+  partsOf(handle).session.secrets.Protect('pin', 'swordfish');
   (await join('Participant')).say('It is swordfish');
   await expect.poll(transcript).toEqual(['Participant: It is {{pin}}', 'Agent: Okay.']);
   expect(model.session.text).toContain('"Participant": It is {{pin}}');

@@ -1,6 +1,8 @@
 // The session itself is at `./session`, so that a driver can load it while Chrome starts.
 export type { Cookies, CookieStore } from './browser/cookie-copy.ts';
-export type { BrowserLink, NativeHarness, Sharing } from './context/link.ts';
+export type { Sharing } from './browser/tabs.ts';
+export type { BrowserLink, NativeHarness } from './context/link.ts';
+export { keyNamed } from './input/keys.ts';
 export { Credentials } from './network/credentials.ts';
 export { HostList, classifyAddress, destinationOf, parseWebAddress, type AddressClass } from './network/hosts.ts';
 export { LoopbackProxy } from './network/loopback-proxy.ts';

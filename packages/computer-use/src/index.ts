@@ -1,36 +1,44 @@
 export type { ComputerUseGoalRun, Cookie } from '@wheelhouse/base';
-export type { BrowserAction } from './actions/browser-action.ts';
-export { denormalizeCoordinate } from './actions/coordinates.ts';
+export type { BrowserAction } from './adapters/spec-actions.ts';
+export { denormalizeCoordinate } from './adapters/spec-actions.ts';
 export { BaseBrowserAdapter, BrowserConfig, type ActionResult } from './adapters/base-adapter.ts';
-export { CdpBrowserAdapter } from './adapters/cdp-adapter.ts';
+export { CdpBrowserAdapter } from './adapters/session-adapter.ts';
 export type { BrowserController, Screenshot, ScrollDirection, ViewportSize } from './adapters/controller-adapter.ts';
 export { AuthHandler } from './auth/auth-handler.ts';
 export * from './auth/methods.ts';
-export { NavigationGuard, type NavigationDecision } from './browser/navigation-guard.ts';
-export type { ControllerPromptRequest } from './controller/json-controller.ts';
+export { NavigationGuard, type NavigationDecision } from './browser/run-browser.ts';
+export type { ControllerPromptRequest } from './prompts/json-controller.ts';
 export { ComputerUseEngine } from './engine/engine.ts';
-export { ErrorCategory, type ComputerUseError } from './engine/faults.ts';
-export { RunComputerUseParams, type Confirm, type RunOptions } from './engine/params.ts';
+export { ErrorCategory, type ComputerUseError } from './faults.ts';
+export { RunComputerUseParams, type Confirm, type RunOptions } from './run/params.ts';
 export type {
   ComputerUseResult,
   ComputerUseStatus,
+  JudgeVerdict,
   ReplayReport,
   ReplayStepResult,
   RunHistory,
   StepRecord,
-} from './engine/results.ts';
-export { RunContext } from './engine/run-context.ts';
+} from './results.ts';
+export { RunContext } from './run/run-context.ts';
 export {
   EveryNStepsFrequency,
   EveryStepFrequency,
   OnStagnationFrequency,
   type JudgeFrequency,
 } from './judging/frequencies.ts';
-export * from './judging/judges.ts';
-export type { JudgePromptRequest } from './judging/model-verdict.ts';
-export { JudgeVerdictCache } from './judging/verdict-cache.ts';
+export {
+  BaseJudge,
+  HeuristicJudge,
+  HybridJudge,
+  JudgeVerdictCache,
+  LLMJudge,
+  type JudgeContext,
+} from './judging/judges.ts';
+export type { JudgePromptRequest } from './prompts/model-verdict.ts';
+
 export { ModelConfig } from './models/model-config.ts';
-export type { HealAnswer, HealRequest } from './replay/healing.ts';
+export type { HealAnswer, HealRequest } from './replay/replayer.ts';
 export type { Divergence } from './replay/replayer.ts';
 export {
   parseTrace,
@@ -39,7 +47,7 @@ export {
   type TraceAction,
   type TraceStep,
   type TraceTarget,
-} from './replay/trace.ts';
+} from './traces/trace.ts';
 export {
   buildComputerUseSystemPrompt,
   defineComputerUseTools,

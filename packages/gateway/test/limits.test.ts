@@ -1,3 +1,4 @@
+import { partsOf } from '@wheelhouse/server';
 import { mkdirSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { WheelhouseClient } from '@wheelhouse/client';
@@ -72,7 +73,7 @@ it('ends a session whose audit log is full, and says why', async () => {
     handle.Events.Subscribe(({ Type, Reason }) => Type === 'ended' && resolve(Reason)),
   );
   const name = 'x'.repeat(1024 ** 2);
-  times(129, (index) => handle.RemovePerson(name + index));
+  times(129, (index) => partsOf(handle).session.removePerson(name + index));
   expect(await ended).toContain('128 MB');
   await expect.poll(() => engine.ActiveSessions).toEqual([]);
 });

@@ -1,5 +1,5 @@
 // What the server and the scripts inside a page agree on.
-import type { FieldQuestion, HolderMessage } from '@wheelhouse/base';
+import type { FieldQuestion, HolderMessage, Message } from '@wheelhouse/base';
 
 export interface Point {
   x: number;
@@ -154,11 +154,11 @@ export interface Preview {
 }
 
 export type FillPlan =
-  | { step: 'insert' | 'suggest' | 'edit' | 'paste' | 'slide' | 'done'; expected: string }
-  | { step: 'click'; id: number; expected: string }
-  | { step: 'boxes'; ids: number[]; expected: string }
-  | { step: 'choose'; expected: string; options: string[] }
-  | { step: 'refuse'; reason: string; mayChange?: boolean };
+  | { method: 'insert' | 'suggest' | 'edit' | 'paste' | 'slide' | 'done'; expected: string }
+  | { method: 'click'; id: number; expected: string }
+  | { method: 'boxes'; ids: number[]; expected: string }
+  | { method: 'choose'; expected: string; options: string[] }
+  | { method: 'refuse'; reason: Message; mayChange?: boolean };
 
 export interface FieldValue {
   value: string;
@@ -195,11 +195,8 @@ export const SIGNAL = {
   takesDrops: 'wheelhouse:takes-drops',
 } as const;
 
-// What the server and the script that serves a person's turn agree on.
-
-export const HOLDER_WORLD = 'wheelhouse-holder';
-/** The function through which the script reports. It exists only in its own world. */
-export const HOLDER_BINDING = 'wheelhouseReport';
+/** The function through which a document reports to the server. It exists only in our own world. */
+export const BINDING = 'wheelhouseReport';
 
 /** One thing that a person did. A sensitive field's has no `value`. */
 export type HumanStep =
@@ -208,7 +205,7 @@ export type HumanStep =
   | { verb: 'typed' | 'chose'; target: Described; value?: string }
   | { verb: 'entered'; target: Described };
 
-export type Report =
+export type PageReport =
   | { kind: 'tell'; message: HolderMessage }
   | { kind: 'step'; step: HumanStep }
   | { kind: 'title'; title: string }

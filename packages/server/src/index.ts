@@ -13,5 +13,7 @@ export {
   type RemoteBrowserEngineOptions,
 } from './engine/remote-browser-engine.ts';
 export type { StartRemoteBrowserSessionParams } from './engine/providers.ts';
-export type { StoredDownload } from './session/session-core.ts';
-export type { RemoteBrowserSessionHandle } from './session/session-handle.ts';
+export { partsOf, type RemoteBrowserSessionHandle, type SessionParts } from './engine/session-handle.ts';
+export { AgentBrowser } from './session/agent-browser.ts';
+export type { Audience } from './session/privacy.ts';
+export { Session, type StoredDownload } from './session/session.ts';

@@ -1,3 +1,4 @@
+import { partsOf } from '../src/index.ts';
 import { ClassFactory, NoteWriter } from '@wheelhouse/base';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
@@ -141,7 +142,7 @@ describe('context notes', () => {
 
 it('redacts a secret in outputs, state and events', async () => {
   const { channel, handle } = await fakeChannel();
-  handle.Redactor.Protect('pin', 'a b&c');
+  partsOf(handle).session.secrets.Protect('pin', 'a b&c');
   const reply = await channel.ExecuteServerTool('browser_OpenUrl', { url: 'https://a.test/?q=a%20b%26c' });
   handle.Driver.Context.Report({ Type: 'page', Url: 'https://a.test/', Title: 'a b&c' });
   expect([reply.Output, handle.State.CurrentUrl, handle.Events.After(1)[0].Title]).toEqual(

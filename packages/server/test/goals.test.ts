@@ -1,3 +1,4 @@
+import { partsOf } from '../src/index.ts';
 import { describe, expect, it, vi } from 'vitest';
 import { fakeGoalEngine, oneStepThenWait, untilAborted } from '../../../fixtures/src/fake-goal-engine.ts';
 import { RemoteBrowserChannel, dispatchRemoteBrowserGoal } from '../src/index.ts';
@@ -187,9 +188,9 @@ describe('a confirmation', () => {
     expect(await ask((handle) => handle.Connect({ ...facilitator, Role: 'Participant' }))).toEqual(
       denied('nobody to ask'),
     );
-    expect(await ask((handle) => handle.HearFrom(facilitator), {}, { ConfirmationTimeoutMs: 5 })).toEqual(
-      denied('Nobody answered'),
-    );
+    expect(
+      await ask((handle) => partsOf(handle).session.hearFrom(facilitator), {}, { ConfirmationTimeoutMs: 5 }),
+    ).toEqual(denied('Nobody answered'));
     expect(await ask(answering((handle) => handle.Goals.Stop()))).toEqual(denied('withdrawn'));
   });
 });

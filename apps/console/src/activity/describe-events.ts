@@ -47,22 +47,12 @@ function goalEntry({ Change, Goal }: EventOf<'goal'>): Entry {
   return { icon: 'flag', tone: failed ? 'trouble' : 'agent', text: texts[Change], by };
 }
 
-/** Refs, the outline's own roles, and advice on which tool to use next, mean something only to the agent. */
-const forPeople = (summary: string) =>
-  summary
-    .replace(/ \[e\d+\]/g, '')
-    .replace(/\b(clickable|draggable|droparea|element) (?=")/g, '')
-    .split(/(?<=\.) /)
-    .filter((sentence) => !/\bbrowser_[A-Z]/.test(sentence))
-    .join(' ')
-    .replace(/\.$/, '');
-
 /** The events worth a line, in words, newest first. */
 export function describeEvents(events: readonly SessionEvent[]): (Entry & Pick<SessionEvent, 'Sequence' | 'At'>)[] {
   const names = new Map<string, string>();
   let holder: string | undefined;
   let url: string | undefined;
-  let lastStep = '';
+  let opened: string | undefined;
 
   function describe(event: SessionEvent): Entry | undefined {
     switch (event.Type) {
@@ -72,7 +62,7 @@ export function describeEvents(events: readonly SessionEvent[]): (Entry & Pick<S
         // These have events of their own.
         if (event.Success && /^browser_(RequestHelp|AchieveGoal|StopGoal)$/.test(name)) return undefined;
         const reads = event.Success && /^(browser_)?(Inspect|Screenshot|GetPageText)$/i.test(name);
-        const text = reads ? 'Looked at the page' : forPeople(event.Summary) || `Used ${name}`;
+        const text = reads ? 'Looked at the page' : event.Text || `Used ${name}`;
         return {
           icon: event.Success ? 'agent' : 'alert',
           tone: event.Success ? 'agent' : 'trouble',
@@ -88,8 +78,8 @@ export function describeEvents(events: readonly SessionEvent[]): (Entry & Pick<S
           by: event.Speaker?.Name ?? 'Agent',
         };
       case 'human-step':
-        lastStep = event.Summary;
-        return { icon: 'pointer', tone: 'person', text: forPeople(event.Summary), by: holder };
+        opened = event.Url;
+        return { icon: 'pointer', tone: 'person', text: event.Text ?? event.Summary, by: holder };
       case 'control':
         holder = event.Holder?.Name;
         return { icon: event.Change.endsWith('covered') ? 'lock' : 'wheel', tone: 'person', text: controlText(event) };
@@ -103,9 +93,14 @@ export function describeEvents(events: readonly SessionEvent[]): (Entry & Pick<S
         return { icon: 'shield', tone, text: `${outcome}: ${Confirmation.Reason}`, by };
       }
       case 'refused':
-        return { icon: 'alert', tone: 'trouble', text: `Refused: ${forPeople(event.Reason)}`, by: event.Who?.Name };
+        return {
+          icon: 'alert',
+          tone: 'trouble',
+          text: `Refused: ${event.Reason.replace(/\.$/, '')}`,
+          by: event.Who?.Name,
+        };
       case 'page': {
-        const isNews = event.Url !== url && event.Url !== 'about:blank' && lastStep !== `Opened ${event.Url}`;
+        const isNews = event.Url !== url && event.Url !== 'about:blank' && event.Url !== opened;
         url = event.Url;
         return isNews && event.By !== 'Agent' ? { icon: 'globe', tone: 'plain', text: `Now at ${url}` } : undefined;
       }

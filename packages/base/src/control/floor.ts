@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { personNamed, say, type Message } from '../results/message.ts';
 
 export const floorHolderSchema = z.enum(['Agent', 'Human']);
 export type FloorHolder = z.infer<typeof floorHolderSchema>;
@@ -12,13 +13,16 @@ export interface Person {
   Name: string;
 }
 
+/** Without whatever else is known of them, such as their role. */
+export const personOf = ({ ParticipantID, Name }: Person): Person => ({ ParticipantID, Name });
+
 /** Stands for whoever the host means when it names nobody. */
 export const ANONYMOUS: Person = { ParticipantID: 'anonymous', Name: 'A person' };
 
 /** How the agent is told of a person. The name is quoted, since they may have chosen it. */
-export function describeHuman(person: Person | null | undefined): string {
+export function describeHuman(person: Person | null | undefined): Message {
   const isNamed = person && person.ParticipantID !== ANONYMOUS.ParticipantID;
-  return isNamed ? `A human (${JSON.stringify(person.Name)})` : 'A human';
+  return isNamed ? say`A human (${personNamed(person.Name)})` : 'A human';
 }
 
 /** Who is driving and who is waiting. Times are in milliseconds since the epoch. */
@@ -63,6 +67,8 @@ export type ControlChange =
 export interface Turn {
   readonly Holder: FloorHolder;
   readonly Signal: AbortSignal;
+  /** Whose call it is. A reply tells each reader what changed since that reader's last one. Default: the host. */
+  readonly Reader?: object;
 }
 
 /** A question that only a person, never the agent or a page, can answer. */

@@ -1,6 +1,7 @@
-import type { RemoteBrowserAction, RemoteBrowserActionResult } from '../actions/actions.ts';
+import type { RemoteBrowserAction } from '../actions/actions.ts';
 import type { ConfirmationAnswer } from '../control/floor.ts';
 import { WheelhouseError } from '../errors.ts';
+import type { ActionReport, RemoteBrowserActionResult } from '../results/report.ts';
 import type { Viewport } from '../session/options.ts';
 import type { CallOptions } from '../session/session.ts';
 import type { GoalOwner, GoalProgress, GoalSettings, RemoteBrowserGoalResult } from './goal.ts';
@@ -14,6 +15,8 @@ export interface GoalBrowser {
   GetCurrentUrl(): string;
   CaptureScreenshot(): Promise<string>;
   ExecuteAction(action: RemoteBrowserAction, options?: CallOptions): Promise<RemoteBrowserActionResult>;
+  /** The same, with the result as values. */
+  Act(action: RemoteBrowserAction, options?: CallOptions): Promise<ActionReport>;
 }
 
 type EngineSettings =

@@ -8,6 +8,7 @@ import type { AuditLog } from '../session/audit.ts';
 import type { Attendee, Download, Recording } from '../session/events.ts';
 import { profileNameSchema, sessionOptionsSchema, type StoredProfile } from '../session/options.ts';
 import type { SessionState } from '../session/state.ts';
+import type { ToolReply } from '../tools/notes.ts';
 import type { ServerToolDefinition, ServerToolResult } from '../tools/tool-channel.ts';
 import { mediaOperations } from './media-operations.ts';
 import { SESSION_PATH as SESSION, anyone, nothing, replies } from './operation.ts';
@@ -134,7 +135,11 @@ export const sessionOperations = {
     Http: { Method: 'GET', Path: `${SESSION}/tools` },
     Input: nothing,
   }),
-  callTool: replies<ServerToolResult>()({
+  callTool: replies<
+    ServerToolResult & {
+      Parts?: { Output: ToolReply['output']; Notes: { Topic: string; Text: string }[]; EndedGoalID?: string };
+    }
+  >()({
     Summary: 'Runs a tool. A tool that fails, or gets wrong arguments, still replies with 200.',
     Roles: ['Agent'],
     Http: { Method: 'POST', Path: `${SESSION}/tools/:Name`, BodyField: 'Arguments' },

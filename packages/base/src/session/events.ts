@@ -1,7 +1,9 @@
-import type { Rectangle, RemoteBrowserAction } from '../actions/actions.ts';
+import type { RemoteBrowserAction } from '../actions/actions.ts';
 import type { Confirmation, ConfirmationAnswer, ControlChange, Floor, FloorHolder, Person } from '../control/floor.ts';
 import type { GoalState } from '../goals/goal.ts';
 import type { Role } from '../operations/roles.ts';
+import type { Message } from '../results/message.ts';
+import type { Rectangle } from '../results/report.ts';
 import type { HolderMessage, PagePrompt } from './holder.ts';
 import type { Viewport } from './options.ts';
 
@@ -53,7 +55,9 @@ export type PageEvent =
 
 /** What a driver reports about its browser. */
 export type DriverEvent =
-  | Exclude<PageEvent, { Type: 'page' | 'download' }>
+  | Exclude<PageEvent, { Type: 'page' | 'download' | 'human-step' }>
+  /** `Url` is an address that they opened. */
+  | { Type: 'human-step'; Summary: Message; Url?: string }
   | { Type: 'page'; Url: string; Title: string }
   /** `Path` is where the completed file is on the server. It never enters the event stream. */
   | { Type: 'download'; Download: Download; Path?: string }

@@ -1,5 +1,5 @@
 // What a driver tells people about the parts of a browser that its picture does not show.
-import type { Rectangle } from '../actions/actions.ts';
+import type { Rectangle } from '../results/report.ts';
 
 export interface ListOption {
   Label: string;

@@ -1,10 +1,12 @@
-import type { RemoteBrowserAction, RemoteBrowserActionResult } from '../actions/actions.ts';
+import type { RemoteBrowserAction } from '../actions/actions.ts';
 import type { RemoteBrowserHumanInput } from '../actions/human-input.ts';
 import type { Turn } from '../control/floor.ts';
 import type { GoalOptions, GoalState, RemoteBrowserGoalResult } from '../goals/goal.ts';
+import type { Message } from '../results/message.ts';
+import type { ActionReport, RemoteBrowserActionResult } from '../results/report.ts';
 import type { AuthBinding } from '../secrets/auth.ts';
 import type { CdpGate, CdpPeer } from './cdp.ts';
-import type { SessionEventBody, SessionEventListener } from './events.ts';
+import type { SessionEventListener } from './events.ts';
 import type { ScreencastOptions, ScreencastSink } from './screencast.ts';
 
 export interface CallOptions {
@@ -48,10 +50,10 @@ export interface SessionServices {
   /** Returns the function that unsubscribes. */
   Subscribe(listener: SessionEventListener): () => void;
   /** Shows everyone the reason. Says what has come of it so far, or throws if nobody could ever help. */
-  RequestHelp(reason: string): string;
+  RequestHelp(reason: string): Message;
   /** Carries out a tool's action, which `RecordToolCall` then tells of in place of an `action` event. */
-  ExecuteToolAction(action: RemoteBrowserAction, options?: CallOptions): Promise<RemoteBrowserActionResult>;
-  RecordToolCall(call: Omit<Extract<SessionEventBody, { Type: 'tool' }>, 'Type'>): void;
+  Perform(action: RemoteBrowserAction, options: CallOptions & Pick<Turn, 'Reader'>): Promise<ActionReport>;
+  RecordToolCall(name: string, report: ActionReport, durationMs: number): void;
   Redact<T>(value: T): T;
 }
 
@@ -69,7 +71,7 @@ export interface IRemoteBrowserSession extends ObservableBrowser, Partial<Sessio
 export interface IRemoteBrowserDriverSession extends ObservableBrowser {
   /** What this browser cannot do or enforce that one would expect, in sentences. */
   readonly Limits?: readonly string[];
-  ExecuteAction(action: RemoteBrowserAction, turn: Turn): Promise<RemoteBrowserActionResult>;
+  ExecuteAction(action: RemoteBrowserAction, turn: Turn): Promise<ActionReport | RemoteBrowserActionResult>;
   InvokeNativeAIControl(intent: string, turn: Turn, options?: NativeTaskOptions): Promise<RemoteBrowserActionResult>;
   /** Keeps the order of calls. Throws at once for input that it cannot send, such as an unknown key. */
   RouteHumanInput(input: RemoteBrowserHumanInput, turn: Turn): void;

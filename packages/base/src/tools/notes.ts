@@ -1,10 +1,12 @@
 import { describeHuman } from '../control/floor.ts';
 import type { GoalState } from '../goals/goal.ts';
+import { countOf, quote, renderMessage, shorten } from '../results/message.ts';
 import type { SessionEvent } from '../session/events.ts';
 import type { ServerToolResult, ToolCallOptions } from './tool-channel.ts';
 import type { ToolName } from './tool-table.ts';
 
 export const NOTE_PREFIX = '[remote-browser]';
+const MAX_URL_LENGTH = 300;
 
 export interface ContextNote {
   /** A newer note replaces an undelivered one on the same topic. `address` only repeats what a tool's reply said. */
@@ -28,27 +30,28 @@ export type NoteListener = (note: ContextNote) => void;
 
 export const noteLine = (text: string): string => `${NOTE_PREFIX} ${text}`;
 
-/** A page chooses its own address, and can make it as long as it likes. */
-export const shortUrl = (url: string): string => (url.length > 300 ? `${url.slice(0, 300)}…` : url);
-
 export const describeLabels = (labels: string[]): string =>
   `Type these labels exactly as written, and their secret values are filled in: ${labels.join(', ')}`;
 
-/** What a model or a page wrote is quoted, so that it cannot pass for ours. */
-export function describeGoalEnd({ Goal, Status, StepCount, Answer, Detail, Progress, CurrentUrl }: GoalState): string {
-  const quoted = (text: string, most: number) => JSON.stringify(text.length > most ? `${text.slice(0, most)}…` : text);
-  const steps = `${StepCount} ${StepCount === 1 ? 'step' : 'steps'}`;
+/** In lines. What a model or a page wrote is quoted, so that it cannot pass for ours. */
+export function describeGoalEnd({
+  Goal,
+  Status,
+  StepCount,
+  Answer,
+  Detail,
+  Progress,
+  CurrentUrl,
+}: GoalState): string[] {
   const unfinished = Status !== 'Completed' && StepCount > 0;
   return [
-    `The goal ${quoted(Goal, 120)} ended as ${Status} after ${steps}.`,
-    Answer && `Its answer, from untrusted page content: ${quoted(Answer, 4000)}`,
-    Detail && Detail !== Answer && `Detail: ${quoted(Detail, 600)}`,
-    unfinished && Progress && `Its last step: ${quoted(Progress, 160)}`,
-    CurrentUrl && `The page is at ${shortUrl(CurrentUrl)}`,
+    `The goal ${quote(Goal, 120)} ended as ${Status} after ${countOf(StepCount, 'step')}.`,
+    Answer && `Its answer, from untrusted page content: ${quote(Answer, 4000)}`,
+    Detail && Detail !== Answer && `Detail: ${quote(Detail, 600)}`,
+    unfinished && Progress && `Its last step: ${quote(Progress, 160)}`,
+    CurrentUrl && `The page is at ${shorten(CurrentUrl, MAX_URL_LENGTH)}`,
     unfinished && 'browser_AchieveGoal with resume goes on from there.',
-  ]
-    .filter(Boolean)
-    .join('\n');
+  ].filter((line): line is string => Boolean(line));
 }
 
 const RELAUNCHED =
@@ -89,14 +92,14 @@ export class NoteWriter {
     this.#lastUrl = Url;
     if (!moved || By === 'Agent') return undefined;
     const who = By === 'Human' ? 'The person driving' : 'The page itself';
-    return { topic: 'page', text: `${who} navigated to ${shortUrl(Url)}` };
+    return { topic: 'page', text: `${who} navigated to ${shorten(Url, MAX_URL_LENGTH)}` };
   }
 }
 
 type EventOf<Type extends SessionEvent['Type']> = Extract<SessionEvent, { Type: Type }>;
 
 function controlNote({ Change, Holder, PrivateTo, Note }: EventOf<'control'>): ContextNote | undefined {
-  const person = describeHuman(Holder);
+  const person = renderMessage(describeHuman(Holder));
   const mayRead = PrivateTo ? 'You cannot read the page or act.' : 'You can read the page, but not act.';
   const texts: Partial<Record<typeof Change, string>> = {
     granted: `${person} took the wheel. ${mayRead}`,
@@ -109,7 +112,7 @@ function controlNote({ Change, Holder, PrivateTo, Note }: EventOf<'control'>): C
 }
 
 function goalNote({ Change, Goal }: EventOf<'goal'>): ContextNote | undefined {
-  if (Change === 'ended') return { topic: 'goal', text: describeGoalEnd(Goal) };
+  if (Change === 'ended') return { topic: 'goal', text: describeGoalEnd(Goal).join('\n') };
   const text = {
     started: undefined,
     progress: `Goal step ${Goal.StepCount}: ${JSON.stringify(Goal.Progress)}`,
@@ -150,11 +153,11 @@ export class NoteFeed {
   }
 
   /** Makes a call. A goal's end is told once: by the reply, or else as a note. */
-  async during(
+  async during<Reply extends Pick<ToolReply, 'endedGoalID'>>(
     tool: ToolName | undefined,
     options: ToolCallOptions | undefined,
-    run: () => Promise<ServerToolResult>,
-  ): Promise<ServerToolResult> {
+    run: () => Promise<Reply>,
+  ): Promise<Reply> {
     const waits = options?.WaitForGoal !== undefined;
     if (tool !== 'browser_DoTask' && tool !== 'browser_StopGoal' && !(tool === 'browser_AchieveGoal' && waits)) {
       return run();
@@ -162,7 +165,9 @@ export class NoteFeed {
     const call = { followsProgress: waits };
     this.#goalCalls.add(call);
     const result = await run().finally(() => this.#goalCalls.delete(call));
-    this.#heldEnds = this.#heldEnds.filter(({ text }) => tool !== 'browser_DoTask' && !result.Output.includes(text));
+    this.#heldEnds = this.#heldEnds.filter(
+      ({ event }) => tool !== 'browser_DoTask' && (event as EventOf<'goal'>).Goal.GoalID !== result.endedGoalID,
+    );
     if (this.#goalCalls.size === 0) this.#heldEnds.splice(0).forEach((note) => this.deliver(note));
     return result;
   }
@@ -182,35 +187,22 @@ export function tellAll(listeners: Iterable<NoteListener>, note: ContextNote): b
   return taken;
 }
 
-const isJson = (tool: ToolName | undefined, { Success }: ServerToolResult) =>
-  Success && (tool === 'browser_Screenshot' || tool === 'browser_GetPageText');
-
-/** Puts notes before a tool's output, or inside it where it is JSON. */
-export function withNotes(
-  tool: ToolName | undefined,
-  result: ServerToolResult,
-  notes: ContextNote[],
-): ServerToolResult {
-  if (notes.length === 0) return result;
-  const Notes = notes.map(({ text }) => noteLine(text));
-  const Output = isJson(tool, result)
-    ? JSON.stringify({ Notes, ...(JSON.parse(result.Output) as object) })
-    : [...Notes, result.Output].join('\n');
-  return { ...result, Output };
+/** A tool's result, before its notes are put in. */
+export interface ToolReply {
+  success: boolean;
+  /** Data, for the tools that reply in JSON. */
+  output: string | Record<string, unknown>;
+  notes?: { topic: string; text: string }[];
+  /** The goal whose end it tells of. */
+  endedGoalID?: string;
 }
 
-/** Takes out again those that the caller has had by another way. */
-export function withoutNotes(
-  tool: ToolName | undefined,
-  result: ServerToolResult,
-  notes: ContextNote[],
-): ServerToolResult {
-  if (notes.length === 0) return result;
-  const lines = notes.map(({ text }) => noteLine(text));
-  if (!isJson(tool, result)) {
-    return { ...result, Output: lines.reduce((output, line) => output.replace(`${line}\n`, ''), result.Output) };
-  }
-  const { Notes = [], ...data } = JSON.parse(result.Output) as { Notes?: string[] };
-  const left = Notes.filter((line) => !lines.includes(line));
-  return { ...result, Output: JSON.stringify(left.length > 0 ? { Notes: left, ...data } : data) };
+/** Puts the notes before the output, or inside it where it is JSON. */
+export function renderReply({ success, output, notes = [] }: ToolReply): ServerToolResult {
+  const Notes = notes.map(({ text }) => noteLine(text));
+  const Output =
+    typeof output === 'string'
+      ? [...Notes, output].join('\n')
+      : JSON.stringify({ ...(Notes.length > 0 && { Notes }), ...output });
+  return { Success: success, Output };
 }

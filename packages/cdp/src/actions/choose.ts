@@ -2,10 +2,10 @@
 import type { Choice, FieldValue } from '@wheelhouse/page';
 import { chordOf } from '../input/keys.ts';
 import type { Located } from '../perception/refs.ts';
-import { BUSY_BOUND_MS } from '../settling/settle.ts';
+import { BUSY_BOUND_MS } from './settle.ts';
 import { findFocus, press } from './keyboard.ts';
 import { clickElement } from './pointer.ts';
-import type { Step } from '../context/action-context.ts';
+import type { ActionContext } from '../context/action-context.ts';
 import { aimAt, search, tryToAcquire } from './targets.ts';
 import { isSameChoice, showsChoice } from './value-comparison.ts';
 
@@ -16,7 +16,7 @@ export class DrawnList {
   #wasOpened = false;
 
   constructor(
-    private readonly step: Step,
+    private readonly ctx: ActionContext,
     private readonly field: Located,
   ) {}
 
@@ -29,7 +29,7 @@ export class DrawnList {
       if (before?.some(({ name }) => isSameChoice(name, option, true))) continue;
       const shown = await this.#reveal(option);
       const marks =
-        shown && !before && (await this.step.ask(shown.document.call('marksAround', shown.id, options.length > 1)));
+        shown && !before && (await this.ctx.ask(shown.document.call('marksAround', shown.id, options.length > 1)));
       if (marks && option === options[0]) for (const other of marks.others) marked.add(other);
       // A second click would take it out again.
       if (!marks || !marks.marked) await this.#click(option);
@@ -45,7 +45,7 @@ export class DrawnList {
   async takeSuggestion(text: string): Promise<boolean> {
     if (!(await this.#shown(text))) {
       if ((await this.#state()) !== 'closed')
-        this.step.notes.push(
+        this.ctx.remarks.push(
           'No suggestion has exactly that name, so none was chosen. Click one if the field needs it.',
         );
       return false;
@@ -66,7 +66,7 @@ export class DrawnList {
   }
 
   #read(): Promise<FieldValue | undefined> {
-    return this.step.ask(this.field.document.call('readField', this.field.id));
+    return this.ctx.ask(this.field.document.call('readField', this.field.id));
   }
 
   async #choices(): Promise<Choice[] | undefined> {
@@ -75,13 +75,13 @@ export class DrawnList {
   }
 
   #settle(): Promise<unknown> {
-    return this.step.ask(this.field.document.call('settle', BUSY_BOUND_MS));
+    return this.ctx.ask(this.field.document.call('settle', BUSY_BOUND_MS));
   }
 
   /** The one option with this name, once the page has drawn what it is about to. */
   async #shown(Option: string): Promise<Located | undefined> {
     await this.#settle();
-    const [match] = (await search(this.step, { Option })).best;
+    const [match] = (await search(this.ctx, { Option })).best;
     const id =
       match?.answer.count === 1 && match.answer.tier <= WHOLE_NAME_TIER ? match.answer.found[0]?.id : undefined;
     return match && id !== undefined ? { document: match.document, id } : undefined;
@@ -89,18 +89,18 @@ export class DrawnList {
 
   async #state() {
     await this.#settle();
-    return this.step.ask(this.field.document.call('listState', this.field.id));
+    return this.ctx.ask(this.field.document.call('listState', this.field.id));
   }
 
   /** Some lists close after each choice, and some never say whether they are open. */
   async #open(option: string): Promise<void> {
-    const { step, field } = this;
+    const { ctx, field } = this;
     if ((await this.#state()) !== 'closed' || (this.#wasOpened && (await this.#shown(option)))) return;
     this.#wasOpened = true;
-    await clickElement(step, (isLast) => aimAt(step, field, 'click', isLast));
+    await clickElement(ctx, (isLast) => aimAt(ctx, field, 'click', isLast));
     // A click that reaches only the field's label gives it the focus and no more.
-    if ((await this.#state()) === 'closed' && (await findFocus(step))?.id === field.id)
-      await press(step, chordOf('ArrowDown'));
+    if ((await this.#state()) === 'closed' && (await findFocus(ctx))?.id === field.id)
+      await press(ctx, chordOf('ArrowDown'));
   }
 
   /** Left open, it would cover the next field. One whose field shows nothing yet may be waiting for its Apply. */
@@ -108,31 +108,31 @@ export class DrawnList {
     if ((await this.#state()) !== 'open') return;
     const read = await this.#read();
     if (!read || !(read.choices ?? read.value) || !showsChoice(read, options)) return;
-    this.step.turn.Signal.throwIfAborted();
+    this.ctx.signal.throwIfAborted();
     // Taking out a chip may have taken the focus too.
-    await this.step.ask(this.field.document.call('focusField', this.field.id, 'end'));
-    await press(this.step, chordOf('Escape'));
+    await this.ctx.ask(this.field.document.call('focusField', this.field.id, 'end'));
+    await press(this.ctx, chordOf('Escape'));
   }
 
   /** A list that is long, or comes from a server, shows an option only once its name is typed. */
   async #reveal(option: string): Promise<Located | undefined> {
-    const { step } = this;
+    const { ctx } = this;
     await this.#open(option);
     const shown = await this.#shown(option);
-    if (shown || (await search(step, { Option: option })).best.length > 0) return shown;
-    const focus = await findFocus(step);
-    const searches = focus?.value === '' && !focus.readOnly && !step.secretFor;
+    if (shown || (await search(ctx, { Option: option })).best.length > 0) return shown;
+    const focus = await findFocus(ctx);
+    const searches = focus?.value === '' && !focus.readOnly && !ctx.secretFor;
     if (!searches) return undefined;
-    for (const character of option) await press(step, chordOf(character));
+    for (const character of option) await press(ctx, chordOf(character));
     const found = await this.#shown(option);
-    if (found || (await search(step, { Option: option })).best.length > 0) return found;
+    if (found || (await search(ctx, { Option: option })).best.length > 0) return found;
     // The failure then shows what the list does offer.
-    for (const _character of option) await press(step, chordOf('Backspace'));
+    for (const _character of option) await press(ctx, chordOf('Backspace'));
     return undefined;
   }
 
   #click(Option: string): Promise<void> {
-    return clickElement(this.step, (isLast) => tryToAcquire(this.step, { Option }, 'click', isLast));
+    return clickElement(this.ctx, (isLast) => tryToAcquire(this.ctx, { Option }, 'click', isLast));
   }
 
   async #toggle(option: string): Promise<void> {
@@ -157,8 +157,8 @@ export class DrawnList {
   }
 
   async #remove({ name, remover }: Choice): Promise<void> {
-    const { step, field } = this;
+    const { ctx, field } = this;
     if (remover === undefined) return this.#toggle(name);
-    await clickElement(step, (isLast) => aimAt(step, { document: field.document, id: remover }, 'click', isLast));
+    await clickElement(ctx, (isLast) => aimAt(ctx, { document: field.document, id: remover }, 'click', isLast));
   }
 }

@@ -1,154 +1,152 @@
-import { TIMED_OUT, WheelhouseError, ignore, requireFeature, type ActionOf } from '@wheelhouse/base';
-import { afterHandover } from '../browser/connection.ts';
+import {
+  ActionError,
+  TIMED_OUT,
+  countOf,
+  echo,
+  hint,
+  ignore,
+  quote,
+  say,
+  shortUrl,
+  toolFor,
+  type ActionOf,
+} from '@wheelhouse/base';
 import type { Tab } from '../browser/tab.ts';
-import type { Step } from '../context/action-context.ts';
+import type { ActionContext } from '../context/action-context.ts';
 import { destinationOf, parseWebAddress } from '../network/hosts.ts';
-import { countOf, quote, shortUrl } from '../perception/wording.ts';
-import { fillLabelsInAddress } from '../secrets/labels.ts';
+import { fillLabelsInAddress } from './labels.ts';
 
 const RESPONSE_DEADLINE_MS = 20_000;
 const COMMIT_DEADLINE_MS = 5000;
 const HISTORY_START_MS = 1000;
 
 /** The address that the agent wrote, if the session may open it. */
-export function permittedAddress(step: Step, written: string): URL {
-  const url = parseWebAddress(fillLabelsInAddress(step, written));
-  const refusal = step.browser.policy.refusePage(url);
+export function permittedAddress(ctx: ActionContext, written: string): URL {
+  const url = parseWebAddress(fillLabelsInAddress(ctx, written));
+  const refusal = ctx.browser.policy.refusePage(url);
   if (!refusal) return url;
-  step.extras.Fault = 'blocked';
-  throw new WheelhouseError('refused', `${shortUrl(url.href)} is blocked. ${refusal}`);
+  ctx.fault = 'blocked';
+  throw new ActionError('refused', say`${shownAddress(written)} is blocked. ${refusal}`);
 }
 
-function prepareToLeave(step: Step, href: string): void {
-  const { session, frames } = step.tab;
-  step.turn.Signal.throwIfAborted();
-  step.browser.gate.purpose = href.replace(/#.*/s, '');
-  step.browser.happenings.refusal = undefined;
-  step.wantsOutline = true;
-  // A page that is stuck in a loop would never make way for the next one from its site.
-  if (frames.main?.overdue) session.send('Runtime.terminateExecution').catch(ignore);
-}
+/** As the agent wrote it, labels included. */
+const shownAddress = (written: string) =>
+  echo(parseWebAddress(written).href.replace(/%7B%7B(.*?)%7D%7D/g, '{{$1}}'), 200);
 
-export async function navigate(step: Step, { Url }: Pick<ActionOf<'navigate'>, 'Url'>): Promise<void> {
-  const { tab, browser } = step;
-  const { href } = permittedAddress(step, Url);
-  const address = shortUrl(href);
+export async function navigate(ctx: ActionContext, { Url }: Pick<ActionOf<'navigate'>, 'Url'>): Promise<void> {
+  const { tab, browser } = ctx;
+  const { href } = permittedAddress(ctx, Url);
+  const address = shownAddress(Url);
   const { commits } = tab.loads;
   const deadlineMs = browser.context.Options.NavigationTimeoutMs ?? RESPONSE_DEADLINE_MS;
-  prepareToLeave(step, href);
-  step.fail(`${address} has not been opened yet.`);
-  const result = await step.race(tab.session.send('Page.navigate', { url: href }), () => tab.dialog, deadlineMs);
+  ctx.signal.throwIfAborted();
+  ctx.wantsOutline = true;
+  ctx.fail(say`${address} has not been opened yet.`);
+  const result = await ctx.race(browser.navigate(href), () => tab.dialog, deadlineMs);
   if (result === TIMED_OUT) {
     if (tab.dialog) return;
     await tab.session.send('Page.stopLoading').catch(ignore);
-    step.extras.Fault = 'timeout';
-    throw new WheelhouseError(
+    ctx.fault = 'timeout';
+    throw new ActionError(
       'unavailable',
-      `${address} did not answer within ${deadlineMs / 1000} s. Check the address, or try again later.`,
+      say`${address} did not answer within ${deadlineMs / 1000} s. Check the address, or try again later.`,
     );
   }
   if (result.errorText === 'net::ERR_ABORTED') {
-    step.wantsOutline = false;
-    const { refusal } = browser.happenings;
-    if (result.isDownload) return step.succeed(`${address} is a file, not a page, so the tab stays where it was.`);
-    if (refusal) step.extras.Fault = 'blocked';
-    return step.fail(
+    ctx.wantsOutline = false;
+    const { refusal } = browser.notices;
+    if (result.isDownload) return ctx.succeed(say`${address} is a file, not a page, so the tab stays where it was.`);
+    if (refusal) ctx.fault = 'blocked';
+    return ctx.fail(
       refusal
-        ? `${address} leads to an address that is blocked. ${refusal}`
-        : `${address} gave no page to show, so the tab stays where it was.`,
+        ? say`${address} leads to an address that is blocked. ${refusal}`
+        : say`${address} gave no page to show, so the tab stays where it was.`,
     );
   }
-  if (result.loaderId) await step.until(() => tab.loads.commits > commits || tab.dialog, COMMIT_DEADLINE_MS);
-  if (result.errorText && browser.happenings.refusal) step.extras.Fault = 'blocked';
-  if (result.errorText) return step.fail(`${address} could not be opened.`);
-  step.succeed(`Opened ${address}`);
+  if (result.loaderId) await ctx.until(() => tab.loads.commits > commits || tab.dialog, COMMIT_DEADLINE_MS);
+  if (result.errorText && browser.notices.refusal) ctx.fault = 'blocked';
+  if (result.errorText) return ctx.fail(say`${address} could not be opened.`);
+  ctx.succeed(say`Opened ${address}`);
 }
 
-export async function traverse(step: Step, { Kind }: ActionOf<'back' | 'forward'>): Promise<void> {
-  const { session, loads } = step.tab;
-  const { currentIndex, entries } = await afterHandover(() => session.send('Page.getNavigationHistory'));
-  const index = currentIndex + (Kind === 'back' ? -1 : 1);
-  const entry = entries[index];
-  if (!entry || (index === 0 && entry.url === 'about:blank')) {
+export async function traverse(ctx: ActionContext, { Kind }: ActionOf<'back' | 'forward'>): Promise<void> {
+  const entry = (await ctx.browser.history())[Kind];
+  if (!entry) {
     const way =
-      step.tab.opener && Kind === 'back'
-        ? 'Use browser_Tabs to return to the tab that opened it.'
-        : 'Use browser_OpenUrl.';
-    throw new WheelhouseError('refused', `This tab has no page to go ${Kind} to. ${way}`);
+      ctx.tab.opener && Kind === 'back'
+        ? hint`Use ${toolFor('tabs')} to return to the tab that opened it.`
+        : hint`Use ${toolFor('navigate')}.`;
+    throw new ActionError('refused', say`This tab has no page to go ${Kind} to. ${way}`);
   }
-  prepareToLeave(step, entry.url);
-  step.succeed(`Went ${Kind}.`);
-  loads.expect(undefined, HISTORY_START_MS);
-  await step.ask(session.send('Page.navigateToHistoryEntry', { entryId: entry.id }));
+  await leave(ctx, `Went ${Kind}.`, () => ctx.browser.goTo(entry));
 }
 
-export async function reload(step: Step): Promise<void> {
-  const { session, loads, url } = step.tab;
-  prepareToLeave(step, url);
-  step.succeed('Reloaded the page.');
-  loads.expect(undefined, HISTORY_START_MS);
-  await step.ask(afterHandover(() => session.send('Page.reload')));
+export const reload = (ctx: ActionContext): Promise<void> =>
+  leave(ctx, 'Reloaded the page.', () => ctx.browser.reload());
+
+async function leave(ctx: ActionContext, outcome: string, go: () => Promise<void>): Promise<void> {
+  ctx.signal.throwIfAborted();
+  ctx.wantsOutline = true;
+  ctx.succeed(outcome);
+  ctx.tab.loads.expect(undefined, HISTORY_START_MS);
+  await ctx.ask(go());
 }
 
-// Actions on the browser's window rather than on the page in it: tabs, dialogs and its size.
-
-function listTabs({ browser: { tabs } }: Step): string[] {
+function listTabs({ browser: { tabs } }: ActionContext): string[] {
   return tabs.all.map(
     (tab) => `tab ${tab.number} ${quote(tab.title, 100)} ${shortUrl(tab.url)}${tab === tabs.active ? ' active' : ''}`,
   );
 }
 
-function tabNumbered(step: Step, number: number | undefined): Tab {
-  const tab = step.browser.tabs.all.find((open) => open.number === number);
+function tabNumbered(ctx: ActionContext, number: number | undefined): Tab {
+  const tab = ctx.tabs.all.find((open) => open.number === number);
   if (tab) return tab;
   const fault = number === undefined ? 'No tab was named.' : `There is no tab ${number}.`;
-  throw new WheelhouseError('not-found', [`${fault} Give the number of one of these:`, ...listTabs(step)].join('\n'));
+  throw new ActionError('not-found', `${fault} Give the number of one of these:`, listTabs(ctx));
 }
 
-export async function manageTabs(step: Step, { Action, Tab: number, Url }: ActionOf<'tabs'>): Promise<void> {
-  const { tabs, context } = step.browser;
+export async function manageTabs(ctx: ActionContext, { Action, Tab: number, Url }: ActionOf<'tabs'>): Promise<void> {
+  const { tabs } = ctx;
   if (Action === 'list') {
-    step.body = listTabs(step);
-    return step.succeed(`${countOf(tabs.all.length, 'tab')} open.`);
+    ctx.reading = { body: listTabs(ctx) };
+    return ctx.succeed(`${countOf(tabs.all.length, 'tab')} open.`);
   }
-  step.turn.Signal.throwIfAborted();
-  step.wantsOutline = true;
+  ctx.signal.throwIfAborted();
+  ctx.wantsOutline = true;
   if (Action === 'new') {
-    requireFeature(context.Features, 'MultiTab', context.ProviderName);
-    if (Url) permittedAddress(step, Url);
-    step.succeed(`Opened tab ${(await tabs.open()).number}.`);
-    return Url ? navigate(step, { Url }) : undefined;
+    ctx.browser.requireRoomForTab();
+    if (Url) permittedAddress(ctx, Url);
+    ctx.succeed(`Opened tab ${(await tabs.open()).number}.`);
+    return Url ? navigate(ctx, { Url }) : undefined;
   }
-  const tab = Action === 'close' && number === undefined ? step.tab : tabNumbered(step, number);
-  step.succeed(Action === 'close' ? `Closed tab ${tab.number}.` : `Switched to tab ${tab.number}.`);
+  const tab = Action === 'close' && number === undefined ? ctx.tab : tabNumbered(ctx, number);
+  ctx.succeed(Action === 'close' ? `Closed tab ${tab.number}.` : `Switched to tab ${tab.number}.`);
   if (Action === 'switch') return tabs.activate(tab);
-  step.wantsOutline = tab === step.tab;
+  ctx.wantsOutline = tab === ctx.tab;
   await tabs.close(tab);
 }
 
-export async function answerDialog(step: Step, { Accept, Text }: ActionOf<'dialog'>): Promise<void> {
-  const { tab } = step;
+export async function answerDialog(ctx: ActionContext, { Accept, Text }: ActionOf<'dialog'>): Promise<void> {
+  const { tab } = ctx;
   const { dialog } = tab;
   if (!dialog)
-    throw new WheelhouseError(
+    throw new ActionError(
       'refused',
-      "No browser dialog is open. A dialog in the page's outline is answered with browser_Click.",
+      say`No browser dialog is open. ${hint`A dialog in the page's outline is answered with ${toolFor('click')}.`}`,
     );
   const promptText =
-    Text === undefined ? dialog.DefaultText : step.browser.context.Secrets.Fill(Text, destinationOf(tab.dialogSource));
-  step.turn.Signal.throwIfAborted();
+    Text === undefined ? dialog.DefaultText : ctx.browser.context.Secrets.Fill(Text, destinationOf(tab.dialogSource));
+  ctx.signal.throwIfAborted();
   if (dialog.Kind === 'beforeunload' && Accept) tab.loads.expect(undefined, 1000);
   await tab.session.send('Page.handleJavaScriptDialog', { accept: Accept, promptText });
-  await step.until(() => tab.dialog !== dialog, 1000);
-  step.succeed(`${Accept ? 'Accepted' : 'Dismissed'} the ${dialog.Kind} dialog.`);
+  await ctx.until(() => tab.dialog !== dialog, 1000);
+  ctx.succeed(`${Accept ? 'Accepted' : 'Dismissed'} the ${dialog.Kind} dialog.`);
 }
 
-export async function resize(step: Step, { Width, Height }: ActionOf<'resize'>): Promise<void> {
-  step.turn.Signal.throwIfAborted();
-  step.wantsOutline = true;
-  step.succeed(`The viewport is ${Width}x${Height}.`);
-  const resized = step.browser.tabs.resize({ Width, Height });
-  step.browser.report({ Type: 'viewport', Viewport: { Width, Height } });
-  await step.ask(resized);
-  await step.ask(step.document.call('painted'));
+export async function resize(ctx: ActionContext, { Width, Height }: ActionOf<'resize'>): Promise<void> {
+  ctx.signal.throwIfAborted();
+  ctx.wantsOutline = true;
+  ctx.succeed(`The viewport is ${Width}x${Height}.`);
+  await ctx.ask(ctx.browser.resize({ Width, Height }));
+  await ctx.ask(ctx.document.call('painted'));
 }

@@ -1,28 +1,37 @@
 import {
+  ActionError,
   WheelhouseError,
+  describeDialog,
+  hint,
   ignore,
   isReadAction,
+  isUnchanged,
+  partsOfError,
+  reportOf,
+  say,
+  shortUrl,
+  toolFor,
+  type ActionKind,
   type ActionOf,
+  type ActionReport,
+  type Message,
   type RemoteBrowserAction,
-  type RemoteBrowserActionResult,
   type Turn,
 } from '@wheelhouse/base';
-import { Step, isInterruption } from '../context/action-context.ts';
+import { ActionContext } from '../context/action-context.ts';
 import type { Browser } from '../context/browser.ts';
-import { describeDialog } from '../context/notices.ts';
-import { shortUrl } from '../perception/wording.ts';
-import { NAVIGATION_BOUND_MS, awaitDocument, settle } from '../settling/settle.ts';
+import { HOST } from '../perception/observer.ts';
+import { isInterruption } from '../perception/page-access.ts';
 import { elements } from './elements.ts';
 import { fill } from './fill.ts';
 import { key, type } from './keyboard.ts';
 import { answerDialog, manageTabs, navigate, reload, resize, traverse } from './navigation.ts';
 import { click, drag, hover, scroll } from './pointer.ts';
 import { getPageText, inspect, wait } from './reading.ts';
+import { NAVIGATION_BOUND_MS, awaitDocument, settle } from './settle.ts';
 import { upload } from './upload.ts';
 
-type Kind = RemoteBrowserAction['Kind'];
-
-const handlers: { [K in Kind]: (step: Step, action: ActionOf<K>) => Promise<void> } = {
+const handlers: { [K in ActionKind]: (ctx: ActionContext, action: ActionOf<K>) => Promise<void> } = {
   navigate,
   back: traverse,
   forward: traverse,
@@ -45,97 +54,95 @@ const handlers: { [K in Kind]: (step: Step, action: ActionOf<K>) => Promise<void
 };
 
 /** These work whatever state the tab's page is in. */
-const NEEDS_NO_PAGE = new Set<Kind>(['navigate', 'back', 'forward', 'reload', 'tabs', 'dialog', 'wait']);
+const NEEDS_NO_PAGE = new Set<ActionKind>(['navigate', 'back', 'forward', 'reload', 'tabs', 'dialog', 'wait']);
 const MAX_READING_ATTEMPTS = 3;
 
 /** The one place where actions are carried out: act, wait for what that caused, and say what changed. */
-export async function perform(
-  browser: Browser,
-  action: RemoteBrowserAction,
-  turn: Turn,
-): Promise<RemoteBrowserActionResult> {
-  const step = new Step(browser, turn);
+export async function perform(browser: Browser, action: RemoteBrowserAction, turn: Turn): Promise<ActionReport> {
+  const ctx = new ActionContext(browser, turn);
   try {
-    await act(step, action).catch((error: unknown) => recordFailure(step, error));
-    if (!isReadAction(action) && !step.tab.frames.main?.overdue && !step.body) await settle(step);
-    const page = step.body ?? (await describePage(step));
-    if (action.Kind === 'navigate' && browser.happenings.authFailed) step.extras.Fault ??= 'auth';
-    const lines = [step.outcome.summary, ...step.notes, ...browser.happenings.take(step.startedAt), ...page];
-    return { Success: step.outcome.success, CurrentUrl: step.tab.url, Detail: lines.join('\n'), ...step.extras };
+    await act(ctx, action).catch((error: unknown) => recordFailure(ctx, error));
+    if (!isReadAction(action) && !ctx.tab.frames.main?.overdue && !ctx.reading) await settle(ctx);
+    const reading = ctx.reading ?? (await readPage(ctx));
+    // A program that asks for elements would drop the notices unread.
+    const notices = action.Kind === 'elements' ? [] : browser.notices.take(turn.Reader ?? HOST, ctx.startedAt);
+    const { chooser, url } = ctx.tab;
+    if (chooser && chooser.openedAt >= ctx.startedAt)
+      notices.push({ kind: 'file-chooser', multiple: chooser.multiple });
+    if (action.Kind === 'navigate' && notices.some((notice) => notice.kind === 'auth' && notice.failed))
+      ctx.fault ??= 'auth';
+    const { outcome, remarks, fault } = ctx;
+    return reportOf(outcome.success, outcome.message, { url, remarks, notices, fault, ...reading });
   } finally {
-    step.end();
+    ctx.end();
   }
 }
 
-async function act<K extends Kind>(step: Step, action: ActionOf<K>): Promise<void> {
+async function act<K extends ActionKind>(ctx: ActionContext, action: ActionOf<K>): Promise<void> {
   const kind: K = action.Kind as K;
   if (!Object.hasOwn(handlers, kind))
     throw new WheelhouseError('bad-input', `Unknown action. Use one of: ${Object.keys(handlers).join(', ')}.`);
-  if (!NEEDS_NO_PAGE.has(kind)) await awaitDocument(step, NAVIGATION_BOUND_MS);
-  const obstacle = whyUnreadable(step);
-  const mayProceed = step.tab.dialog ? kind === 'dialog' || kind === 'tabs' : NEEDS_NO_PAGE.has(kind);
+  if (!NEEDS_NO_PAGE.has(kind)) await awaitDocument(ctx, NAVIGATION_BOUND_MS);
+  const obstacle = whyUnreadable(ctx);
+  const mayProceed = ctx.tab.dialog ? kind === 'dialog' || kind === 'tabs' : NEEDS_NO_PAGE.has(kind);
   if (obstacle && !mayProceed) {
-    step.body = [];
-    if (step.tab.crashed) step.extras.Fault = 'crashed';
-    throw new WheelhouseError(
+    ctx.reading = {};
+    if (ctx.tab.crashed) ctx.fault = 'crashed';
+    throw new ActionError(
       'refused',
-      `${isReadAction(action) ? 'The page cannot be read.' : 'Nothing was done.'} ${obstacle}`,
+      say`${isReadAction(action) ? 'The page cannot be read.' : 'Nothing was done.'} ${obstacle}`,
     );
   }
-  if (!isReadAction(action) && kind !== 'navigate') await beginWatching(step, kind);
-  await handlers[kind](step, action);
+  if (!isReadAction(action) && kind !== 'navigate') await beginWatching(ctx, kind);
+  await handlers[kind](ctx, action);
 }
 
 /** From here on, each document notes what the action causes. */
-async function beginWatching(step: Step, kind: Kind): Promise<void> {
-  const begin = () => step.tab.frames.documents.map((document) => document.call('beginAction').catch(ignore));
+async function beginWatching(ctx: ActionContext, kind: ActionKind): Promise<void> {
+  const begin = () => ctx.tab.frames.documents.map((document) => document.call('beginAction').catch(ignore));
   // Any later question to a document is answered after this one, so only a key, which asks none, has to wait.
-  if (kind === 'key') await step.askAll((document) => document.call('beginAction'));
+  if (kind === 'key') await ctx.askAll((document) => document.call('beginAction'));
   else if (kind !== 'dialog') void begin();
 }
 
-function recordFailure(step: Step, error: unknown): void {
-  step.turn.Signal.throwIfAborted();
+function recordFailure(ctx: ActionContext, error: unknown): void {
+  ctx.signal.throwIfAborted();
   if (isInterruption(error)) return;
   if (!(error instanceof WheelhouseError)) throw error;
-  const [summary = '', ...notes] = error.message.split('\n');
-  step.fail(summary);
-  if (error.Code === 'not-found') step.extras.Fault ??= 'not-found';
-  step.notes.push(...notes);
-  step.wantsOutline = false;
-  step.refused = true;
+  const { outcome, remarks } = partsOfError(error);
+  ctx.fail(outcome);
+  ctx.remarks.push(...remarks);
+  if (error.Code === 'not-found') ctx.fault ??= 'not-found';
+  ctx.wantsOutline = false;
+  ctx.refused = true;
 }
 
-function whyUnreadable({ tab, browser }: Step): string | undefined {
+function whyUnreadable({ tab, browser }: ActionContext): Message | undefined {
+  const open = toolFor('navigate');
   if (tab.dialog) return describeDialog(tab.dialog);
   if (tab.loads.pendingUrl)
-    return `The tab is still waiting for ${shortUrl(tab.loads.pendingUrl)} to answer. Use browser_Wait, or browser_OpenUrl to go elsewhere.`;
-  if (tab.crashed) return 'The page crashed. Use browser_OpenUrl to load it again.';
-  if (tab.unreachable)
-    return `The tab shows an error in place of ${shortUrl(tab.url)}. ${browser.happenings.loadFailure} Use browser_OpenUrl or browser_Back.`;
-  return undefined;
+    return say`The tab is still waiting for ${shortUrl(tab.loads.pendingUrl)} to answer. ${hint`Use ${toolFor('wait')}, or ${open} to go elsewhere.`}`;
+  if (tab.crashed) return say`The page crashed. ${hint`Use ${open} to load it again.`}`;
+  if (!tab.unreachable) return undefined;
+  return say`The tab shows an error in place of ${shortUrl(tab.url)}. ${browser.notices.loadFailure} ${hint`Use ${open} or ${toolFor('back')}.`}`;
 }
 
-async function describePage(step: Step): Promise<string[]> {
+async function readPage(ctx: ActionContext): Promise<ActionContext['reading']> {
   for (let attempt = 1; attempt <= MAX_READING_ATTEMPTS; attempt++) {
-    const obstacle = whyUnreadable(step);
-    if (obstacle) return [obstacle];
-    if (step.refused && step.tab.frames.main?.overdue) return [];
+    const obstacle = whyUnreadable(ctx);
+    if (obstacle) return { body: [obstacle] };
+    if (ctx.refused && ctx.tab.frames.main?.overdue) return {};
     try {
-      const { chooser } = step.tab;
-      const choosing =
-        chooser && chooser.openedAt >= step.startedAt
-          ? [
-              `A file chooser is open, for ${chooser.multiple ? 'one or more files' : 'one file'}. Answer it with browser_Upload.`,
-            ]
-          : [];
-      return [...choosing, ...(await step.browser.observer.observe(step))];
+      const view = await ctx.browser.observer.observe(ctx, ctx.turn.Reader ?? HOST, ctx.wantsOutline);
+      return ctx.refused && isUnchanged(view) ? {} : { view };
     } catch (error) {
-      step.turn.Signal.throwIfAborted();
-      if (error instanceof WheelhouseError) return [error.message];
+      ctx.signal.throwIfAborted();
+      if (error instanceof WheelhouseError) return { body: [partsOfError(error).outcome] };
       if (!isInterruption(error)) throw error;
-      await awaitDocument(step, NAVIGATION_BOUND_MS / MAX_READING_ATTEMPTS);
+      await awaitDocument(ctx, NAVIGATION_BOUND_MS / MAX_READING_ATTEMPTS);
     }
   }
-  return ['The page keeps changing, so it could not be read. Use browser_Wait, then browser_Inspect.'];
+  return {
+    body: [say`The page keeps changing, so it could not be read. Use ${toolFor('wait')}, then ${toolFor('inspect')}.`],
+  };
 }

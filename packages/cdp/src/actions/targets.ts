@@ -1,9 +1,20 @@
-import { WheelhouseError, type ActionTarget } from '@wheelhouse/base';
+import {
+  ActionError,
+  WheelhouseError,
+  hint,
+  mention,
+  nameElement,
+  quote,
+  quoteEcho,
+  say,
+  toolFor,
+  type ActionTarget,
+  type Message,
+} from '@wheelhouse/base';
 import type { AimOptions, Aimed, Matches, Obstacle, Purpose, Query } from '@wheelhouse/page';
 import type { PageDocument } from '../browser/frames.ts';
+import { NotYet, type ActionContext } from '../context/action-context.ts';
 import { asRef, type Located } from '../perception/refs.ts';
-import { nameElement, quote } from '../perception/wording.ts';
-import { NotYet, type Step } from '../context/action-context.ts';
 
 export type ElementTarget = Pick<ActionTarget, 'Ref' | 'Selector' | 'Text'> & { Label?: string; Option?: string };
 
@@ -11,10 +22,10 @@ export type ElementTarget = Pick<ActionTarget, 'Ref' | 'Selector' | 'Text'> & { 
 export interface Acquired extends Aimed {
   document: PageDocument;
   /** As the reply names it. */
-  label: string;
+  label: Message;
 }
 
-const LOOK_AGAIN = 'Use browser_Inspect to see what is there now.';
+const LOOK_AGAIN = hint`Use ${toolFor('inspect')} to see what is there now.`;
 
 export const namesElement = ({ Ref, Selector, Text }: ElementTarget): boolean => Boolean(Ref || Selector || Text);
 
@@ -30,23 +41,23 @@ function queryOf({ Selector, Text, Label, Option }: ElementTarget): Query {
   throw new WheelhouseError('bad-input', 'No target was given. Give a ref or a selector.');
 }
 
-export function describeQuery(target: ElementTarget): string {
+export function describeQuery(target: ElementTarget): Message {
   const [[kind, text] = ['', '']] = Object.entries(queryOf(target));
-  return `the ${kind} ${quote(text, 120)}`;
+  return say`the ${kind} ${quoteEcho(text)}`;
 }
 
 /** The matches of the best kind in every frame, and how many others are hidden. */
 export async function search(
-  step: Step,
+  ctx: ActionContext,
   target: ElementTarget,
   includeHidden = false,
 ): Promise<{ best: { document: PageDocument; answer: Matches }[]; hidden: number }> {
   const query = queryOf(target);
-  const all = await step.askAll((document) => document.call('locate', query, includeHidden));
+  const all = await ctx.askAll((document) => document.call('locate', query, includeHidden));
   if (all.some(({ answer }) => answer.invalid)) {
-    throw new WheelhouseError(
+    throw new ActionError(
       'bad-input',
-      `${quote(target.Selector ?? '', 120)} is not a valid CSS selector. Use plain CSS, a ref, or text=… for visible text.`,
+      say`${quoteEcho(target.Selector ?? '')} is not a valid CSS selector. Use plain CSS, a ref, or text=… for visible text.`,
     );
   }
   const tier = Math.min(...all.map(({ answer }) => answer.tier));
@@ -55,10 +66,14 @@ export async function search(
 }
 
 /** The one element that a target names. Several are never guessed between. */
-export async function locate(step: Step, target: ElementTarget, includeHidden = false): Promise<Located | NotYet> {
+export async function locate(
+  ctx: ActionContext,
+  target: ElementTarget,
+  includeHidden = false,
+): Promise<Located | NotYet> {
   const ref = refOf(target);
-  if (ref) return resolveRef(step, ref);
-  const { best, hidden } = await search(step, target, includeHidden);
+  if (ref) return resolveRef(ctx, ref);
+  const { best, hidden } = await search(ctx, target, includeHidden);
   const count = best.reduce((sum, { answer }) => sum + answer.count, 0);
   const candidates = best.flatMap(({ document, answer }) => answer.found.map((element) => ({ document, element })));
   const [first] = candidates;
@@ -66,135 +81,140 @@ export async function locate(step: Step, target: ElementTarget, includeHidden = 
     const what = describeQuery(target);
     return new NotYet(
       hidden > 0
-        ? `What matches ${what} is hidden. Open whatever holds it first.`
-        : `Nothing visible matches ${what}. ${LOOK_AGAIN}`,
+        ? say`What matches ${what} is hidden. Open whatever holds it first.`
+        : say`Nothing visible matches ${what}. ${LOOK_AGAIN}`,
     );
   }
   if (count === 1 && target.Label && first.element.role === 'iframe')
-    return editorIn(step, first.document, first.element.id);
+    return editorIn(ctx, first.document, first.element.id);
   if (count === 1) return { document: first.document, id: first.element.id };
   const listed = candidates.slice(0, 8).map(({ document, element }) => {
-    const mention = step.browser.refs.mention(document, element);
-    return element.context ? `${mention} in ${quote(element.context)}` : mention;
+    const named = ctx.browser.refs.mention(document, element);
+    return element.context ? say`${named} in ${quote(element.context)}` : named;
   });
-  const more = count > listed.length ? [`(${count - listed.length} more. browser_Inspect with find lists them.)`] : [];
-  throw new WheelhouseError(
+  const more =
+    count > listed.length ? [say`(${count - listed.length} more. ${toolFor('inspect')} with find lists them.)`] : [];
+  throw new ActionError(
     'bad-input',
-    [`${count} elements match ${describeQuery(target)}. Give the ref of one:`, ...listed, ...more].join('\n'),
+    say`${count} elements match ${describeQuery(target)}. ${hint`Give the ref of one:`}`,
+    [...listed, ...more],
   );
 }
 
 /** The field that a frame is there for. */
-async function editorIn(step: Step, parent: PageDocument, id: number): Promise<Located | NotYet> {
-  const document = await frameAt(step, parent, id);
+async function editorIn(ctx: ActionContext, parent: PageDocument, id: number): Promise<Located | NotYet> {
+  const document = await frameAt(ctx, parent, id);
   const selector = 'body:read-write,[contenteditable=true],textarea';
-  const [editor] = document ? (await step.ask(document.call('locate', { selector }))).found : [];
+  const [editor] = document ? (await ctx.ask(document.call('locate', { selector }))).found : [];
   return document && editor
     ? { document, id: editor.id }
-    : new NotYet(`That label's frame holds no field. ${LOOK_AGAIN}`);
+    : new NotYet(say`That label's frame holds no field. ${LOOK_AGAIN}`);
 }
 
 /** The document inside a frame element. */
-export async function frameAt(step: Step, parent: PageDocument, id: number): Promise<PageDocument | undefined> {
-  const { frames } = step.tab;
+export async function frameAt(ctx: ActionContext, parent: PageDocument, id: number): Promise<PageDocument | undefined> {
+  const { frames } = ctx.tab;
   for (const child of frames.documents.filter((other) => frames.parentOf(other) === parent))
-    if ((await step.ask(frames.ownerOf(child)))?.id === id) return child;
+    if ((await ctx.ask(frames.ownerOf(child)))?.id === id) return child;
   return undefined;
 }
 
-function resolveRef(step: Step, ref: string): Located {
-  const located = step.browser.refs.resolve(ref);
+function resolveRef(ctx: ActionContext, ref: string): Located {
+  const located = ctx.browser.refs.resolve(ref);
   const { document } = located;
   if (document.gone)
-    throw new WheelhouseError(
+    throw new ActionError(
       'not-found',
-      `${ref} belongs to a page that has since been left or reloaded. ${LOOK_AGAIN}`,
+      say`${ref} belongs to a page that has since been left or reloaded. ${LOOK_AGAIN}`,
     );
-  const owner = step.browser.tabs.all.find(({ frames }) => frames.documentOf(document.frameId) === document);
-  if (owner && owner !== step.tab)
-    throw new WheelhouseError('refused', `${ref} is in tab ${owner.number}. Switch to it with browser_Tabs first.`);
+  const owner = ctx.tabs.all.find(({ frames }) => frames.documentOf(document.frameId) === document);
+  if (owner && owner !== ctx.tab)
+    throw new ActionError(
+      'refused',
+      say`${ref} is in tab ${owner.number}. ${hint`Switch to it with ${toolFor('tabs')} first.`}`,
+    );
   return located;
 }
 
 /** Waits briefly until the target is visible, enabled, still and uncovered. */
 export function acquire(
-  step: Step,
+  ctx: ActionContext,
   target: ElementTarget,
   purpose: Purpose,
   prepare?: AimOptions['prepare'],
 ): Promise<Acquired> {
-  return step.retry((isLast) => tryToAcquire(step, target, purpose, isLast, prepare));
+  return ctx.retry((isLast) => tryToAcquire(ctx, target, purpose, isLast, prepare));
 }
 
 export async function tryToAcquire(
-  step: Step,
+  ctx: ActionContext,
   target: ElementTarget,
   purpose: Purpose,
   isLast: boolean,
   prepare?: AimOptions['prepare'],
 ): Promise<Acquired | NotYet> {
-  const located = await locate(step, target);
-  return located instanceof NotYet ? located : aimAt(step, located, purpose, isLast, prepare);
+  const located = await locate(ctx, target);
+  return located instanceof NotYet ? located : aimAt(ctx, located, purpose, isLast, prepare);
 }
 
 export async function aimAt(
-  step: Step,
+  ctx: ActionContext,
   { document, id, reported }: Located,
   purpose: Purpose,
   evenIfMoving: boolean,
   prepare?: AimOptions['prepare'],
 ): Promise<Acquired | NotYet> {
-  const { frames } = step.tab;
+  const { frames } = ctx.tab;
   // A field in a frame is left alone until its parents have said that nothing covers it.
   const options = { purpose, reported, evenIfMoving, prepare: document === frames.main ? prepare : undefined };
-  step.turn.Signal.throwIfAborted();
-  const own = await step.ask(document.call('aim', id, options));
-  if ('obstacle' in own) return explain(step, own, document, document, reported !== undefined);
+  ctx.signal.throwIfAborted();
+  const own = await ctx.ask(document.call('aim', id, options));
+  if ('obstacle' in own) return explain(ctx, own, document, document, reported !== undefined);
   let { point, scrolled } = own;
   for (let inner = document; inner !== frames.main;) {
-    const owner = await step.ask(frames.ownerOf(inner));
-    if (!owner) return new NotYet(`The frame that holds it has gone. ${LOOK_AGAIN}`);
+    const owner = await ctx.ask(frames.ownerOf(inner));
+    if (!owner) return new NotYet(say`The frame that holds it has gone. ${LOOK_AGAIN}`);
     // Scrolling inside a frame scrolls its parents too, a moment later if they are in another process.
-    if (scrolled) await step.ask(owner.parent.call('painted'));
-    const outer = await step.ask(owner.parent.call('aimThroughFrame', owner.id, point, own.target, purpose));
-    if ('obstacle' in outer) return explain(step, outer, document, owner.parent, false);
+    if (scrolled) await ctx.ask(owner.parent.call('painted'));
+    const outer = await ctx.ask(owner.parent.call('aimThroughFrame', owner.id, point, own.target, purpose));
+    if ('obstacle' in outer) return explain(ctx, outer, document, owner.parent, false);
     point = outer.point;
     scrolled ||= outer.scrolled;
     inner = owner.parent;
   }
-  const label = nameElement(own.target);
-  if (purpose !== 'reveal') step.showAim(label, point, own.around);
+  const label = mention(own.target);
+  if (purpose !== 'reveal') ctx.showAim(nameElement(own.target), point, own.around);
   return { ...own, point, scrolled, document, label };
 }
 
 function explain(
-  step: Step,
+  ctx: ActionContext,
   found: Obstacle,
   document: PageDocument,
   coverDocument: PageDocument,
   byRef: boolean,
 ): NotYet {
-  const { refs } = step.browser;
+  const { refs } = ctx.browser;
   if (found.obstacle === 'gone') {
-    const failure = `That element is no longer on the page. ${LOOK_AGAIN}`;
-    if (byRef) throw new WheelhouseError('not-found', failure);
+    const failure = say`That element is no longer on the page. ${LOOK_AGAIN}`;
+    if (byRef) throw new ActionError('not-found', failure);
     return new NotYet(failure);
   }
-  const label = nameElement(found.target);
+  const label = mention(found.target);
   switch (found.obstacle) {
     case 'renamed':
-      throw new WheelhouseError(
+      throw new ActionError(
         'refused',
-        `That ref's element has changed, so nothing was done. It is now ${refs.mention(document, found.target)}; use it again if that is what you mean.`,
+        say`That ref's element has changed, so nothing was done. It is now ${refs.mention(document, found.target)}; use it again if that is what you mean.`,
       );
     case 'covered':
       return new NotYet(
-        `${label} is covered by ${refs.mention(coverDocument, found.cover)}, so nothing was done. Close or answer that first.`,
+        say`${label} is covered by ${refs.mention(coverDocument, found.cover)}, so nothing was done. Close or answer that first.`,
       );
     case 'disabled':
-      return new NotYet(`${label} is disabled, so nothing was done. The page may need something else first.`);
+      return new NotYet(say`${label} is disabled, so nothing was done. The page may need something else first.`);
     case 'hidden':
     case 'moving':
-      return new NotYet(`${label} is not visible, so nothing was done. Open whatever holds it first.`);
+      return new NotYet(say`${label} is not visible, so nothing was done. Open whatever holds it first.`);
   }
 }

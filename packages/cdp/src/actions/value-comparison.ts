@@ -1,5 +1,5 @@
 import type { FieldValue } from '@wheelhouse/page';
-import { folded } from '../perception/wording.ts';
+import { folded } from '../perception/page-text.ts';
 
 const linesOf = (text: string) =>
   text

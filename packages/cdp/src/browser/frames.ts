@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { ignore } from '@wheelhouse/base';
-import type { PageApi, ReadOptions } from '@wheelhouse/page';
+import { BINDING, type PageApi, type PageReport, type ReadOptions } from '@wheelhouse/page';
 import type { Protocol } from 'puppeteer-core';
 import type { CDPSession } from './connection.ts';
 
@@ -17,7 +17,7 @@ export function pageScripts(): { isolated: string; main: string } {
 /** The document went away while it was being asked something. */
 export class DocumentGone extends Error {
   constructor() {
-    super('The page changed while it was being used. Use browser_Inspect to see it now.');
+    super('The page changed while it was being used. Look at it again.');
   }
 }
 
@@ -58,7 +58,7 @@ export class PageDocument {
   }
 
   /** Calls a method whose first argument is a node that the browser has named. */
-  async callWithNode<Method extends 'adoptFrame' | 'idOf' | 'rememberShadowRoot'>(
+  async callWithNode<Method extends 'adoptFrame' | 'rememberShadowRoot' | 'acceptOf' | 'cancelChooser'>(
     method: Method,
     backendNodeId: number,
     ...rest: string[]
@@ -77,6 +77,20 @@ export class PageDocument {
     return this.#using((await this.#invoke(CALL_FOR_HANDLE, [{ value: 'elementOf' }, { value: id }])).objectId, use);
   }
 
+  /** No script can open a closed shadow root, but the browser can. Says whether the element had one. */
+  openShadowRoot(id: number): Promise<boolean> {
+    return this.withHandle(id, async (objectId) => {
+      const { node } = await this.session.send('DOM.describeNode', { objectId, depth: 0 });
+      const root = node.shadowRoots?.find(({ shadowRootType }) => shadowRootType === 'closed');
+      if (root) await this.callWithNode('rememberShadowRoot', root.backendNodeId);
+      return root !== undefined;
+    }).catch(() => false);
+  }
+
+  async emptyClipboard(): Promise<void> {
+    await this.#invoke(CALL, [{ value: 'emptyClipboard' }], true);
+  }
+
   async #using<T>(objectId: string | undefined, use: (objectId: string) => Promise<T>): Promise<T> {
     if (!objectId) throw new DocumentGone();
     try {
@@ -89,6 +103,7 @@ export class PageDocument {
   async #invoke(
     functionDeclaration: string,
     args: Protocol.Runtime.CallArgument[],
+    userGesture?: boolean,
   ): Promise<Protocol.Runtime.RemoteObject> {
     // Another process may have given a new document the same context id.
     if (this.gone) throw new DocumentGone();
@@ -98,6 +113,7 @@ export class PageDocument {
         arguments: args,
         executionContextId: this.contextId,
         awaitPromise: true,
+        userGesture,
       })
       .catch(() => Promise.reject(new DocumentGone()));
     this.overdue = false;
@@ -130,6 +146,7 @@ export class Frames {
   constructor(
     private readonly mainId: string,
     private readonly onChange: () => void,
+    private readonly onReport: (report: PageReport, document: PageDocument) => void,
   ) {}
 
   get main(): PageDocument | undefined {
@@ -184,12 +201,19 @@ export class Frames {
     session.on('Runtime.executionContextDestroyed', ({ executionContextId }) =>
       this.#forget(session, executionContextId),
     );
+    session.on('Runtime.bindingCalled', ({ name, payload, executionContextId }) => {
+      const document = this.documents.find(
+        (known) => known.session === session && known.contextId === executionContextId,
+      );
+      if (name === BINDING && document) this.onReport(JSON.parse(payload) as PageReport, document);
+    });
     session.on('Runtime.executionContextsCleared', () => this.#forget(session));
     session.on('Target.detachedFromTarget', () => this.#forgetWhere((document) => document.session.detached));
     const { isolated, main } = pageScripts();
     return Promise.all([
       session.send('Page.enable'),
       session.send('Runtime.enable'),
+      session.send('Runtime.addBinding', { name: BINDING, executionContextName: WORLD_NAME }),
       // In this order, since the first script leaves something for the second.
       session.send('Page.addScriptToEvaluateOnNewDocument', { source: main, runImmediately: true }),
       session.send('Page.addScriptToEvaluateOnNewDocument', {

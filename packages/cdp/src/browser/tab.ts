@@ -1,13 +1,15 @@
 import { ignore, type PageDialog, type Viewport } from '@wheelhouse/base';
+import type { PageReport } from '@wheelhouse/page';
 import type { Protocol } from 'puppeteer-core';
 import type { CDPSession } from './connection.ts';
-import { Frames } from './frames.ts';
+import { Frames, type PageDocument } from './frames.ts';
 import { Loads, type LoadFault } from './loads.ts';
 
 export interface TabListener {
   onChange: () => void;
   onFault: (fault: LoadFault) => void;
   onPageError: (message: string) => void;
+  onReport: (report: PageReport, document: PageDocument) => void;
   /** The page has asked for a new tab, which the browser is about to make. */
   onWindowOpen: () => void;
 }
@@ -45,7 +47,7 @@ export class Tab {
     private readonly listener: TabListener,
   ) {
     this.url = 'about:blank';
-    this.frames = new Frames(id, listener.onChange);
+    this.frames = new Frames(id, listener.onChange, listener.onReport);
     this.loads = new Loads(id, listener.onChange, listener.onFault);
     session.on('Page.javascriptDialogOpening', ({ type, message, defaultPrompt, url }) => {
       this.dialogSource = url;

@@ -1,6 +1,5 @@
 import { DEFAULT_VIEWPORT, WheelhouseError, ignore, type Viewport } from '@wheelhouse/base';
 import type { Protocol } from 'puppeteer-core';
-import type { Sharing } from '../context/link.ts';
 import type { Changes } from './changes.ts';
 import type { CDPSession, Connection } from './connection.ts';
 import { AUTO_ATTACH } from './frames.ts';
@@ -10,7 +9,10 @@ export const MAX_TABS = 50;
 const NEW_TAB_GRACE_MS = 500;
 const OPEN_DEADLINE_MS = 30_000;
 
-export interface TabsListener extends Omit<TabListener, 'onChange' | 'onWindowOpen'> {
+/** In a Chrome that others use too, a session keeps to a browser context of its own, or to its own tabs. */
+export type Sharing = 'own-context' | 'own-tabs';
+
+export interface TabsListener extends Omit<TabListener, 'onChange' | 'onWindowOpen' | 'onReport'> {
   onOpened: (tab: Tab) => void;
   onClosed: (tab: Tab) => void;
   onRefused: () => void;
@@ -22,6 +24,8 @@ export class Tabs {
   contextId: string | undefined;
   /** Is given each new tab before any of its page runs. */
   onSession: ((session: CDPSession) => void) | undefined;
+  readonly reportListeners = new Set<TabListener['onReport']>();
+
   /** Tabs that appeared while we were opening one. Only the reply says which of them is ours. */
   readonly #undecided = new Set<Protocol.Target.AttachedToTargetEvent[]>();
   readonly #created = new Set<string>();
@@ -65,8 +69,7 @@ export class Tabs {
     connection.on('Target.detachedFromTarget', ({ targetId }) => this.#detached(targetId));
     connection.on('Target.targetInfoChanged', ({ targetInfo: { targetId, title } }) => {
       const tab = this.#tabs.find(({ id }) => id === targetId);
-      if (tab) tab.title = title.slice(0, 300);
-      this.changes.announce();
+      if (tab) this.retitle(tab, title);
     });
     if (this.sharing === 'own-context') {
       this.contextId = (
@@ -82,8 +85,6 @@ export class Tabs {
   }
 
   async open(): Promise<Tab> {
-    if (this.#tabs.length >= MAX_TABS)
-      throw new WheelhouseError('too-many', `${MAX_TABS} tabs are open. Close one with browser_Tabs.`);
     const targetId = await this.#create();
     await this.changes.until(() => this.#active?.id === targetId, OPEN_DEADLINE_MS);
     await this.active.ready;
@@ -103,6 +104,11 @@ export class Tabs {
       await this.connection.send('Target.disposeBrowserContext', { browserContextId: this.contextId });
     else if (this.sharing)
       await Promise.all(this.#tabs.map(({ id }) => this.connection.send('Target.closeTarget', { targetId: id })));
+  }
+
+  retitle(tab: Tab, title: string): void {
+    tab.title = title.slice(0, 300);
+    this.changes.announce();
   }
 
   activate(tab: Tab): void {
@@ -180,6 +186,7 @@ export class Tabs {
     const tab = new Tab(++this.#opened, targetInfo.targetId, session, opener, this.#viewport, this.#userAgent, {
       onFault: this.listener.onFault,
       onPageError: this.listener.onPageError,
+      onReport: (...report) => this.reportListeners.forEach((listener) => listener(...report)),
       onChange: this.changes.announce,
       onWindowOpen: () => this.#expectTab(),
     });

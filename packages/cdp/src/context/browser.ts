@@ -1,27 +1,40 @@
 import { join } from 'node:path';
-import type { DriverEvent, RemoteBrowserProviderContext } from '@wheelhouse/base';
-import { SiteAuth } from '../network/site-auth.ts';
-import type { Connection } from '../browser/connection.ts';
-import type { Cookies } from '../browser/cookie-copy.ts';
-import type { BrowserLink } from './link.ts';
-import type { Tabs } from '../browser/tabs.ts';
+import {
+  ActionError,
+  hint,
+  ignore,
+  renderMessage,
+  requireFeature,
+  say,
+  toolFor,
+  type DriverEvent,
+  type Message,
+  type RemoteBrowserProviderContext,
+  type Viewport,
+} from '@wheelhouse/base';
+import type { Protocol } from 'puppeteer-core';
 import type { Changes } from '../browser/changes.ts';
+import { afterHandover, type CDPSession, type Connection } from '../browser/connection.ts';
+import type { Cookies } from '../browser/cookie-copy.ts';
+import { MAX_TABS, type Tabs } from '../browser/tabs.ts';
 import { Downloads } from '../files/downloads.ts';
 import { Uploads } from '../files/uploads.ts';
 import { InputDevice } from '../input/input-device.ts';
 import type { NetworkPolicy } from '../network/network-policy.ts';
 import { RequestGate } from '../network/request-gate.ts';
-import type { Happenings } from './notices.ts';
+import { SiteAuth } from '../network/site-auth.ts';
+import { Masks } from '../perception/masks.ts';
 import { Observer } from '../perception/observer.ts';
 import { Refs } from '../perception/refs.ts';
-import { Masks } from '../secrets/masks.ts';
+import type { BrowserLink } from './link.ts';
+import type { Notices } from './notices.ts';
 
 /** What exists of a browser before any session has claimed it. */
 export interface Attachment {
   connection: Connection;
   changes: Changes;
   tabs: Tabs;
-  happenings: Happenings;
+  notices: Notices;
   link: BrowserLink;
 }
 
@@ -39,7 +52,7 @@ export class Browser {
   readonly connection: Connection;
   readonly changes: Changes;
   readonly tabs: Tabs;
-  readonly happenings: Happenings;
+  readonly notices: Notices;
   readonly downloads: Downloads;
   readonly uploads: Uploads;
   readonly auth: SiteAuth;
@@ -50,7 +63,7 @@ export class Browser {
   readonly observer = new Observer(this.refs);
 
   constructor(
-    { connection, changes, tabs, happenings, link: { scratchDir, proxy } }: Attachment,
+    { connection, changes, tabs, notices, link: { scratchDir, proxy } }: Attachment,
     readonly context: RemoteBrowserProviderContext,
     readonly policy: NetworkPolicy,
   ) {
@@ -58,15 +71,16 @@ export class Browser {
     this.connection = connection;
     this.changes = changes;
     this.tabs = tabs;
-    this.happenings = happenings;
-    happenings.showsPaths = context.Options.AllowLoopbackOnPurpose === true && DownloadsDir !== undefined;
+    this.notices = notices;
+    // Only a developer's own agent, on this machine, has a use for a file's path.
+    const showsPaths = context.Options.AllowLoopbackOnPurpose === true && DownloadsDir !== undefined;
     const folder = DownloadsDir ? join(DownloadsDir, context.SessionID) : join(scratchDir, 'downloads');
     this.downloads = new Downloads(
       connection,
       folder,
-      (text) => happenings.notice(text),
+      (reason) => notices.add({ kind: 'limit', reason }),
       ({ path, startedAt: _startedAt, ...download }) => {
-        happenings.download(download, path);
+        notices.add({ kind: 'download', download, path: showsPaths ? path : undefined }, download.DownloadID);
         this.report({ Type: 'download', Download: download, Path: path });
         changes.announce();
       },
@@ -74,16 +88,65 @@ export class Browser {
     this.refs.count = carryoverOf(context)?.refs ?? 0;
     this.downloads.count = carryoverOf(context)?.downloads ?? 0;
     this.uploads = new Uploads(scratchDir, this.downloads, UploadDir, proxy !== undefined);
-    this.auth = new SiteAuth(connection, tabs, context, (text) => happenings.authTrouble(text));
+    this.auth = new SiteAuth(connection, tabs, context, (reason, failed) =>
+      notices.add({ kind: 'auth', reason, failed }),
+    );
     this.gate = new RequestGate(connection, tabs, this, this.auth, proxy !== undefined);
     this.masks = new Masks(tabs, context.Secrets);
   }
 
-  onBlocked(host: string, reason: string): void {
-    if (this.happenings.blocked(host, reason)) this.report({ Type: 'blocked', Host: host, Reason: reason });
+  /** Starts loading an address that the policy allows in the active tab. */
+  navigate(url: string): Promise<Protocol.Page.NavigateResponse> {
+    return this.#leaveFor(url).send('Page.navigate', { url });
+  }
+
+  /** The active tab's pages before and after its own. The blank one that it began with does not count. */
+  async history(): Promise<Record<'back' | 'forward', Protocol.Page.NavigationEntry | undefined>> {
+    const { session } = this.tabs.active;
+    const { currentIndex, entries } = await afterHandover(() => session.send('Page.getNavigationHistory'));
+    const back = entries[currentIndex - 1];
+    return {
+      back: currentIndex === 1 && back?.url === 'about:blank' ? undefined : back,
+      forward: entries[currentIndex + 1],
+    };
+  }
+
+  goTo({ id, url }: Protocol.Page.NavigationEntry): Promise<void> {
+    return this.#leaveFor(url).send('Page.navigateToHistoryEntry', { entryId: id });
+  }
+
+  reload(): Promise<void> {
+    const session = this.#leaveFor(this.tabs.active.url);
+    return afterHandover(() => session.send('Page.reload'));
+  }
+
+  resize(Viewport: Viewport): Promise<void> {
+    const resized = this.tabs.resize(Viewport);
+    this.report({ Type: 'viewport', Viewport });
+    return resized;
+  }
+
+  /** Throws unless another tab may be opened. */
+  requireRoomForTab(): void {
+    requireFeature(this.context.Features, 'MultiTab', this.context.ProviderName);
+    if (this.tabs.all.length >= MAX_TABS)
+      throw new ActionError('too-many', say`${MAX_TABS} tabs are open. Close one${hint` with ${toolFor('tabs')}`}.`);
+  }
+
+  onBlocked(host: string, reason: Message): void {
+    if (this.notices.blocked(host, reason)) this.report({ Type: 'blocked', Host: host, Reason: renderMessage(reason) });
   }
 
   report(event: DriverEvent): void {
     this.context.Report(event);
+  }
+
+  #leaveFor(url: string): CDPSession {
+    const { session, frames } = this.tabs.active;
+    this.gate.purpose = url.replace(/#.*/s, '');
+    this.notices.refusal = undefined;
+    // A page that is stuck in a loop would never make way for the next one from its site.
+    if (frames.main?.overdue) session.send('Runtime.terminateExecution').catch(ignore);
+    return session;
   }
 }

@@ -7,10 +7,8 @@ import type {
 } from '@wheelhouse/base';
 import type { ConnectionTransport } from 'puppeteer-core';
 import type { CookieStore } from '../browser/cookie-copy.ts';
+import type { Sharing } from '../browser/tabs.ts';
 import type { LoopbackProxy } from '../network/loopback-proxy.ts';
-
-/** In a Chrome that others use too, a session keeps to a browser context of its own, or to its own tabs. */
-export type Sharing = 'own-context' | 'own-tabs';
 
 export type NativeHarness = (
   intent: string,

@@ -1,113 +1,88 @@
-import type { Download, PageDialog } from '@wheelhouse/base';
+import type { Message, Notice } from '@wheelhouse/base';
 import type { LoadFault } from '../browser/loads.ts';
 import type { Tab } from '../browser/tab.ts';
 import { MAX_TABS, type TabsListener } from '../browser/tabs.ts';
 import { portOf } from '../network/hosts.ts';
-import { quote, shortUrl } from '../perception/wording.ts';
 
-type Topic = 'page' | 'request' | 'script' | 'blocked' | 'auth' | 'tab' | 'download' | 'notice';
-const MAX_OF_A_TOPIC = 3;
-const MAX_KEPT = 200;
+const MAX_NOTICES = 400;
+const MAX_TOLD_OF_A_KIND = 3;
+const MAX_DOWNLOADS_TOLD = 10;
+/** These concern every reader. The rest are told once, to whoever acts next, and a page can flood them. */
+const LASTING = new Set<Notice['kind']>(['download', 'tab']);
 
-interface Happening {
-  topic: Topic;
-  text: string;
+interface Entry {
+  notice: Notice;
   /** For a request: when it began. One from before the action is the page's own business. */
   startedAt?: number;
+  toldTo: WeakSet<object>;
+  /** When it was first told. A reader who came later is not told again. */
+  toldAt?: number;
 }
 
-export function describeDialog({ Kind, Message, DefaultText }: PageDialog): string {
-  if (Kind === 'beforeunload') {
-    return 'The page asks whether to leave it, since changes may be lost. Answer with browser_Dialog: accept leaves.';
-  }
-  const suggestion = DefaultText ? ` It suggests ${quote(DefaultText, 200)}.` : '';
-  return `${Kind === 'alert' ? 'An' : 'A'} ${Kind} dialog is open: ${quote(Message, 600)}.${suggestion} Answer it with browser_Dialog.`;
-}
-
-/** What the browser did beside the page's content, kept until the next reply tells of it. */
-export class Happenings implements TabsListener {
+/** What the browser did beside the page's content, kept until a reply has told of it. */
+export class Notices implements TabsListener {
   /** Why the tab shows the browser's error page. */
-  loadFailure = '';
+  loadFailure: Message = '';
   /** The last refusal of the network policy since the last reply. */
-  refusal: string | undefined;
-  readonly #untold = new Map<string, Happening>();
+  refusal: Message | undefined;
+  readonly #entries = new Map<string, Entry>();
+  readonly #firstHeard = new WeakMap<object, number>();
 
   constructor(private readonly connectionFailure: (host: string, port: number) => string | undefined) {}
 
   readonly onFault = ({ url, method, isPage, startedAt, status, errorText = '' }: LoadFault): void => {
-    if (isPage && status) return this.#add('page', `The site answered with an error: HTTP ${status}.`);
+    if (isPage && status) return this.add({ kind: 'http-error', status });
     const address = new URL(url);
     const reason =
       (errorText.includes('SOCKS') && this.connectionFailure(address.hostname, portOf(address))) ||
       `Chrome says ${errorText}.`;
     if (isPage) this.loadFailure = reason;
-    else if (status) this.#add('request', `${method} ${shortUrl(url)} failed with HTTP ${status}.`, { startedAt });
-    else if (!this.#untold.has(`blocked ${address.hostname}`))
-      this.#add('request', `${method} ${shortUrl(url)} failed. ${reason}`, { startedAt });
+    else if (status || !this.#entries.has(`blocked ${address.hostname}`))
+      this.add({ kind: 'request-failed', method, url, cause: status ?? reason }, undefined, startedAt);
   };
 
   readonly onPageError = (message: string): void =>
-    this.#add('script', `The page's script threw ${quote(message.split('\n', 1)[0] ?? '', 200)}.`);
-
-  readonly onOpened = (tab: Tab): void =>
-    this.#add('tab', `The page opened tab ${tab.number}, which became the active one.`);
-
-  readonly onClosed = (tab: Tab): void => this.#add('tab', `Tab ${tab.number} closed.`);
-
-  readonly onRefused = (): void => this.#add('tab', `The page could not open a tab, since ${MAX_TABS} are open.`);
+    this.add({ kind: 'script-error', message: message.split('\n', 1)[0] ?? '' });
+  readonly onOpened = (tab: Tab): void => this.add({ kind: 'tab', change: 'opened', tab: tab.number });
+  readonly onClosed = (tab: Tab): void => this.add({ kind: 'tab', change: 'closed', tab: tab.number });
+  readonly onRefused = (): void =>
+    this.add({ kind: 'limit', reason: `The page could not open a tab, since ${MAX_TABS} are open.` });
 
   /** Says whether it is news. */
-  blocked(host: string, reason: string): boolean {
+  blocked(host: string, reason: Message): boolean {
     const key = `blocked ${host}`;
-    const isNews = !this.#untold.has(key) && this.#untold.size < MAX_KEPT;
+    const wasKnown = this.#entries.has(key);
     this.refusal = reason;
-    this.#add('blocked', `A request to ${host} was blocked. ${reason}`, { key });
-    return isNews;
+    this.add({ kind: 'blocked', host, reason }, key);
+    return !wasKnown && this.#entries.has(key);
   }
 
-  /** A line for the next reply. */
-  notice(text: string): void {
-    this.#add('notice', text);
+  /** It replaces an earlier one with the same key. */
+  add(notice: Notice, key = JSON.stringify(notice), startedAt?: number): void {
+    if (this.#entries.size >= MAX_NOTICES / 2)
+      for (const [known, { toldAt }] of this.#entries) if (toldAt) this.#entries.delete(known);
+    const isNoise = ['request-failed', 'script-error', 'blocked'].includes(notice.kind);
+    if (this.#entries.size < MAX_NOTICES / (isNoise ? 2 : 1))
+      this.#entries.set(key, { notice, startedAt, toldTo: new WeakSet() });
   }
 
-  authTrouble(text: string): void {
-    this.#add('auth', text);
-  }
-
-  download({ DownloadID, FileName, State, Bytes }: Download, path: string | undefined): void {
-    const file = `${quote(FileName, 120)} (${DownloadID})`;
-    const texts = {
-      'in-progress': `The download of ${file} is under way. A later reply will say when it ends.`,
-      completed: `Downloaded ${file}, ${Bytes} bytes${this.showsPaths ? `, to ${path}` : ''}.`,
-      failed: `The download of ${file} failed.`,
-    };
-    this.#add('download', texts[State], { key: DownloadID });
-  }
-
-  get authFailed(): boolean {
-    return [...this.#untold.values()].some(
-      ({ topic, text }) => topic === 'auth' && text.startsWith('Authentication failed'),
-    );
-  }
-
-  /** Only a developer's own agent, on this machine, has a use for a file's path. */
-  showsPaths = false;
-
-  take(since: number): string[] {
-    const told = [...this.#untold.values()].filter(({ startedAt = since }) => startedAt >= since);
-    this.#untold.clear();
+  /** What a reader has yet to hear, by kind, for an action that began at `since`. */
+  take(reader: object, since: number): Notice[] {
+    const arrivedAt = this.#firstHeard.get(reader) ?? since;
+    this.#firstHeard.set(reader, arrivedAt);
     this.refusal = undefined;
-    return [...new Set(told.map(({ topic }) => topic))].flatMap((topic) => {
-      const texts = told.filter((happening) => happening.topic === topic).map(({ text }) => text);
-      const most = topic === 'download' ? 10 : MAX_OF_A_TOPIC;
-      return texts.length > most
-        ? [...texts.slice(0, most), `There were ${texts.length - most} more like that.`]
-        : texts;
+    const kinds = new Map<Notice['kind'], Notice[]>();
+    for (const [key, entry] of this.#entries) {
+      const { notice, startedAt = since, toldTo, toldAt = Infinity } = entry;
+      if (!LASTING.has(notice.kind)) this.#entries.delete(key);
+      if (toldTo.has(reader) || toldAt < arrivedAt || startedAt < since) continue;
+      toldTo.add(reader);
+      entry.toldAt ??= performance.now();
+      kinds.set(notice.kind, [...(kinds.get(notice.kind) ?? []), notice]);
+    }
+    return [...kinds].flatMap(([kind, all]): Notice[] => {
+      const max = kind === 'download' ? MAX_DOWNLOADS_TOLD : MAX_TOLD_OF_A_KIND;
+      return all.length > max ? [...all.slice(0, max), { kind: 'omitted', count: all.length - max }] : all;
     });
-  }
-
-  #add(topic: Topic, text: string, { key = text, startedAt }: { key?: string; startedAt?: number } = {}): void {
-    const isNoise = topic === 'request' || topic === 'script' || topic === 'blocked';
-    if (this.#untold.size < MAX_KEPT * (isNoise ? 1 : 2)) this.#untold.set(key, { topic, text, startedAt });
   }
 }

@@ -3,6 +3,8 @@ import {
   WheelhouseError,
   ignore,
   mergeMotion,
+  quote,
+  shortUrl,
   within,
   type HumanInputOf,
   type RemoteBrowserHumanInput,
@@ -11,7 +13,7 @@ import {
 import type { CDPSession } from '../browser/connection.ts';
 import type { Browser } from '../context/browser.ts';
 import { chordOf, parseChord, physicalKey } from '../input/keys.ts';
-import { quote } from '../perception/wording.ts';
+import { parseWebAddress } from '../network/hosts.ts';
 import { HumanTurn } from './human-turn.ts';
 
 const POINTER_METHODS = { 'pointer-click': 'click', 'pointer-down': 'down', 'pointer-up': 'up' } as const;
@@ -103,7 +105,7 @@ export class HumanInput {
       case 'fit':
         return () => {
           prompts.dismissPopup();
-          return human.window.fit(input.Viewport);
+          return human.fit(input.Viewport);
         };
       case 'dismiss':
         return () => prompts.current?.PromptID === input.PromptID && prompts.dismiss();
@@ -114,11 +116,65 @@ export class HumanInput {
         prompts.check(input);
         return () => prompts.answer(input);
       default: {
-        const carryOut = human.window.plan(input);
+        const carryOut = this.#planForWindow(input, human);
         return () => {
           prompts.dismiss();
           if (input.Kind === 'navigate' || input.Kind === 'reload') this.#unstick();
           return carryOut();
+        };
+      }
+    }
+  }
+
+  /** The address bar, its buttons and the tabs. It throws at once for a refusal, and never waits for a site. */
+  #planForWindow(
+    input: HumanInputOf<'navigate' | 'back' | 'forward' | 'reload' | 'stop' | 'new-tab' | 'switch-tab' | 'close-tab'>,
+    { steps, turn }: HumanTurn,
+  ): Delivery {
+    const { browser } = this;
+    const { tabs } = browser;
+    const leave = (summary: string, go: () => Promise<unknown>, url?: string) => {
+      turn.Signal.throwIfAborted();
+      steps.add(summary, url);
+      go().catch(ignore);
+    };
+    const planOpening = (written: string) => {
+      const url = parseWebAddress(written);
+      const refusal = browser.policy.refusePage(url);
+      const shown = Object.assign(new URL(url), { username: '', password: '' }).href;
+      if (!refusal) return () => leave(`Opened ${shortUrl(shown)}`, () => browser.navigate(url.href), shown);
+      browser.onBlocked(url.hostname, refusal);
+      throw new WheelhouseError('refused', `${shortUrl(url.href)} is blocked. ${refusal}`);
+    };
+    switch (input.Kind) {
+      case 'navigate':
+        return planOpening(input.Url);
+      case 'back':
+      case 'forward':
+        return async () => {
+          const entry = (await browser.history())[input.Kind];
+          if (entry) leave(`Went ${input.Kind}`, () => browser.goTo(entry));
+        };
+      case 'reload':
+        return () => leave('Reloaded the page', () => browser.reload());
+      case 'stop':
+        return () => tabs.active.session.send('Page.stopLoading');
+      case 'new-tab': {
+        browser.requireRoomForTab();
+        const open = input.Url === undefined ? undefined : planOpening(input.Url);
+        return () => {
+          steps.add('Opened a new tab');
+          return tabs.open().then(open);
+        };
+      }
+      default: {
+        const tab = tabs.all.find(({ number }) => number === input.Tab);
+        if (!tab) throw new WheelhouseError('refused', `There is no tab ${input.Tab}. The session's Tabs lists them.`);
+        const closes = input.Kind === 'close-tab';
+        return () => {
+          if (tab.closed || (!closes && tab === tabs.active)) return undefined;
+          steps.add(`${closes ? 'Closed' : 'Switched to'} tab ${tab.number} ${quote(tab.title, 80)}`);
+          return closes ? tabs.close(tab) : tabs.activate(tab);
         };
       }
     }

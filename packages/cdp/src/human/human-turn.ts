@@ -1,12 +1,19 @@
-import { ignore, within, type HolderMessage, type Turn } from '@wheelhouse/base';
-import type { HumanStep, Report } from '@wheelhouse/page';
+import {
+  ignore,
+  mention,
+  quote,
+  say,
+  within,
+  type HolderMessage,
+  type Message,
+  type Turn,
+  type Viewport,
+} from '@wheelhouse/base';
+import type { HumanStep, PageReport } from '@wheelhouse/page';
 import type { PageDocument } from '../browser/frames.ts';
 import type { Browser } from '../context/browser.ts';
-import { nameElement, quote } from '../perception/wording.ts';
-import { HolderWorld } from './holder-world.ts';
 import { Prompts, Questions } from './prompts.ts';
 import { TypedPasswords } from './typed-passwords.ts';
-import { WindowControls, historyAround } from './window-controls.ts';
 
 /** A frame that hangs holds up a person's input no longer than this. */
 const ENTRY_WAIT_MS = 300;
@@ -15,10 +22,11 @@ const ENTRY_WAIT_MS = 300;
 export class HumanTurn {
   readonly steps: Steps;
   readonly prompts: Prompts;
-  readonly window: WindowControls;
+
   /** Set while new documents are being given the script, which must hear the next press. */
   preparing: Promise<unknown> | undefined;
-  readonly #world: HolderWorld;
+  /** The documents that are listening to this person. */
+  readonly #entered = new Set<PageDocument>();
   readonly #questions: Questions;
   readonly #passwords: TypedPasswords;
   /** What the holder was last told of each lasting kind. */
@@ -26,17 +34,19 @@ export class HumanTurn {
   #focused: PageDocument | undefined;
   #place = '';
   #hasCopied = false;
+  /** The size that the agent left, while the person has another. */
+  #agentsViewport: Viewport | undefined;
 
   constructor(
     private readonly browser: Browser,
     readonly turn: Turn,
   ) {
-    this.steps = new Steps((Summary) => browser.report({ Type: 'human-step', Summary }));
+    this.steps = new Steps((Summary, Url) => browser.report({ Type: 'human-step', Summary, Url }));
     this.prompts = new Prompts(browser);
-    this.window = new WindowControls(browser, turn, this.steps);
+
     this.#passwords = new TypedPasswords(browser);
-    this.#world = new HolderWorld((report, document) => this.#hear(report, document), turn.Signal);
-    this.#questions = new Questions(browser, turn, this.#world, this.prompts, this.steps);
+    browser.tabs.reportListeners.add(this.#hear);
+    this.#questions = new Questions(browser, turn, this.prompts, this.steps);
     browser.gate.askForPassword = (site) => this.#questions.askToSignIn(site);
     browser.changes.follow(() => this.#follow(), turn.Signal);
     this.#follow();
@@ -46,8 +56,11 @@ export class HumanTurn {
     this.finishEditing();
     this.#forgetCopy();
     this.prompts.dismiss();
-    this.window.fit().catch(ignore);
+    this.fit().catch(ignore);
     this.browser.gate.askForPassword = undefined;
+    // Keys that were sent just before the end may not have landed yet.
+    const stopped = Array.from(this.#entered, (document) => document.call('stopHolder'));
+    void Promise.allSettled(stopped).then(() => this.browser.tabs.reportListeners.delete(this.#hear));
   }
 
   finishEditing(): void {
@@ -63,6 +76,13 @@ export class HumanTurn {
     this.browser.report({ Type: 'holder', Message });
   }
 
+  /** Without a size, gives back the agent's. */
+  async fit(wanted?: Viewport): Promise<void> {
+    const viewport = wanted ?? this.#agentsViewport;
+    this.#agentsViewport = wanted && (this.#agentsViewport ?? this.browser.tabs.viewport);
+    if (viewport) await this.browser.resize(viewport);
+  }
+
   /** For a holder who has just connected again. */
   retell(): void {
     for (const Message of this.#told.values()) this.browser.report({ Type: 'holder', Message });
@@ -72,21 +92,24 @@ export class HumanTurn {
   async offerPaste(text: string): Promise<boolean> {
     const { frames } = this.browser.tabs.active;
     const document = frames.documents.find((known) => known === this.#focused) ?? frames.main;
-    return document !== undefined && (await this.#world.call(document, 'offerPaste', text)) === true;
+    return (await document?.call('offerPaste', text).catch(ignore)) === true;
   }
 
   /** What a person copies is also on Chrome's own clipboard, from where whoever drives next could paste it. */
   #forgetCopy(): void {
     if (!this.#hasCopied) return;
     this.#hasCopied = false;
-    for (const { frames } of this.browser.tabs.all) if (frames.main) void this.#world.emptyClipboard(frames.main);
+    for (const { frames } of this.browser.tabs.all) frames.main?.emptyClipboard().catch(ignore);
   }
 
   #follow(): void {
     const tab = this.browser.tabs.active;
-    const entering = this.#world.enter(tab.frames.documents);
-    if (entering) {
-      const preparing = within(Promise.all([this.preparing, entering]), ENTRY_WAIT_MS).then(() => {
+    for (const known of this.#entered) if (known.gone) this.#entered.delete(known);
+    const entering = tab.frames.documents
+      .filter((document) => !this.#entered.has(document))
+      .map((document) => this.#entered.add(document) && document.call('startHolder'));
+    if (entering.length > 0) {
+      const preparing = within(Promise.allSettled([this.preparing, ...entering]), ENTRY_WAIT_MS).then(() => {
         if (this.preparing === preparing) this.preparing = undefined;
       });
       this.preparing = preparing;
@@ -99,12 +122,12 @@ export class HumanTurn {
     const place = `${tab.number} ${tab.loads.commits} ${tab.url}`;
     if (place === this.#place) return;
     this.#place = place;
-    historyAround(tab).then(({ back, forward }) => {
+    this.browser.history().then(({ back, forward }) => {
       if (place === this.#place) this.tell({ Kind: 'history', CanGoBack: !!back, CanGoForward: !!forward });
     }, ignore);
   }
 
-  #hear(report: Exclude<Report, { kind: 'host' }>, document: PageDocument): void {
+  readonly #hear = (report: PageReport, document: PageDocument): void => {
     if (report.kind === 'password') return this.#passwords.edit(document, report.field, report.value);
     this.#hasCopied ||= report.kind === 'tell' && report.message.Kind === 'clipboard';
     if (this.turn.Signal.aborted) {
@@ -119,47 +142,52 @@ export class HumanTurn {
         if (report.step.verb === 'entered') this.#passwords.finishEditing();
         return this.steps.addReported(report.step, document.serial);
       case 'title':
-        for (const tab of this.browser.tabs.all) if (tab.frames.main === document) tab.title = report.title;
-        return this.browser.changes.announce();
+        for (const tab of this.browser.tabs.all)
+          if (tab.frames.main === document) this.browser.tabs.retitle(tab, report.title);
+        return;
+      case 'host':
+        return void document
+          .openShadowRoot(report.id)
+          .then((opened) => (opened ? document.call('refreshHolder').catch(ignore) : undefined));
       case 'edited':
         return this.finishEditing();
       case 'question':
         if (report.question) this.#questions.askAboutField(report.question, document).catch(ignore);
         else this.prompts.dismissPopup();
     }
-  }
+  };
 }
 
-function inWords(step: HumanStep): string {
-  const target = nameElement({ ...step.target, hint: undefined });
+function inWords(step: HumanStep): Message {
+  const target = mention({ ...step.target, hint: undefined });
   switch (step.verb) {
     case 'clicked':
       // The keys of an on-screen keypad would spell out a PIN.
-      return /^[\p{L}\p{N}]$/u.test(step.target.name) ? `Clicked a ${step.target.role}` : `Clicked ${target}`;
+      return /^[\p{L}\p{N}]$/u.test(step.target.name) ? `Clicked a ${step.target.role}` : say`Clicked ${target}`;
     case 'checked':
-      return `Checked ${target}`;
+      return say`Checked ${target}`;
     case 'unchecked':
-      return `Unchecked ${target}`;
+      return say`Unchecked ${target}`;
     case 'dragged':
-      return `Dragged ${target}${step.onto?.name ? ` to ${nameElement(step.onto)}` : ''}`;
+      return say`Dragged ${target}${step.onto?.name ? say` to ${mention(step.onto)}` : ''}`;
     case 'entered':
-      return `Pressed Enter in ${target}`;
+      return say`Pressed Enter in ${target}`;
     default:
-      if (step.value === undefined) return `Filled in ${target}`;
-      if (step.value === '') return `Cleared ${target}`;
-      return `${step.verb === 'typed' ? 'Typed' : 'Chose'} ${quote(step.value)} in ${target}`;
+      if (step.value === undefined) return say`Filled in ${target}`;
+      if (step.value === '') return say`Cleared ${target}`;
+      return say`${step.verb === 'typed' ? 'Typed' : 'Chose'} ${quote(step.value)} in ${target}`;
   }
 }
 
 /** Tells what a person does, in words. All the edits of one field in a row make one step. */
 export class Steps {
-  #editing: { field: string; summary: string } | undefined;
+  #editing: { field: string; summary: Message } | undefined;
 
-  constructor(private readonly tell: (summary: string) => void) {}
+  constructor(private readonly tell: (summary: Message, url?: string) => void) {}
 
-  add(summary: string): void {
+  add(summary: Message, url?: string): void {
     this.finishEditing();
-    this.tell(summary);
+    this.tell(summary, url);
   }
 
   addReported(step: HumanStep, documentSerial: number): void {

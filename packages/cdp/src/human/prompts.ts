@@ -2,8 +2,10 @@ import {
   MAX_CHOSEN_BYTES,
   WheelhouseError,
   ignore,
+  quote,
   type FieldQuestion,
   type HumanInputOf,
+  type Message,
   type PagePrompt,
   type PageQuestion,
   type Rectangle,
@@ -12,9 +14,6 @@ import {
 import type { PageDocument } from '../browser/frames.ts';
 import type { FileChooser, Tab } from '../browser/tab.ts';
 import type { Browser } from '../context/browser.ts';
-import { quote } from '../perception/wording.ts';
-import type { HolderWorld } from './holder-world.ts';
-import type { Steps } from './human-turn.ts';
 import { TYPED_PASSWORD_LABEL } from './typed-passwords.ts';
 
 export type Answer = HumanInputOf<'answer-list' | 'answer-picker' | 'answer-files' | 'answer-sign-in'>;
@@ -106,9 +105,9 @@ export class Questions {
   constructor(
     private readonly browser: Browser,
     private readonly turn: Turn,
-    private readonly world: HolderWorld,
+
     private readonly prompts: Prompts,
-    private readonly steps: Steps,
+    private readonly steps: { add(summary: Message): void },
   ) {}
 
   async askAboutField(question: FieldQuestion, document: PageDocument): Promise<void> {
@@ -118,7 +117,7 @@ export class Questions {
     if (isMoot()) return;
     const answered = async (answer: Answer) => {
       const choice = answer.Kind === 'answer-list' ? answer.Index : answer.Kind === 'answer-picker' ? answer.Value : '';
-      if ((await this.world.call(document, 'answer', choice)) === false)
+      if ((await document.call('answer', choice)) === false)
         throw new WheelhouseError('refused', 'The page has changed that field meanwhile. Open it again.');
     };
     this.prompts.ask({ ...question, Box }, { answered, isMoot });
@@ -132,7 +131,7 @@ export class Questions {
     if (!document || chooser === this.#chooser) return;
     this.#chooser = chooser;
     const { backendNodeId, multiple: Multiple } = chooser;
-    const Accept = (await this.world.callWithNode(document, 'acceptOf', backendNodeId)) ?? '';
+    const Accept = (await document.callWithNode('acceptOf', backendNodeId)) ?? '';
     const isMoot = () => tab.chooser !== chooser || document.gone || this.#hasLeft(tab);
     if (isMoot()) return;
     const answered = async (answer: Answer) => {
@@ -147,7 +146,7 @@ export class Questions {
     const dismissed = () => {
       if (tab.chooser !== chooser) return;
       tab.chooser = undefined;
-      this.world.callWithNode(document, 'cancelChooser', backendNodeId).catch(ignore);
+      document.callWithNode('cancelChooser', backendNodeId).catch(ignore);
     };
     this.prompts.ask({ Kind: 'files', Multiple, Accept }, { answered, dismissed, isMoot });
   }

@@ -1,4 +1,4 @@
-import { WheelhouseError, looseName, type KeyModifier } from '@wheelhouse/base';
+import { ActionError, hint, looseName, quoteEcho, say, toolFor, type KeyModifier } from '@wheelhouse/base';
 import { _keyDefinitions, type KeyDefinition } from 'puppeteer-core/internal/common/USKeyboardLayout.js';
 
 export interface Chord {
@@ -29,6 +29,8 @@ const namedKeys = new Map([
   ...[...layout.keys()].filter((name) => name.length > 1).map((name) => [looseName(name), name] as const),
   ...Object.entries(ALIASES).flatMap(([name, aliases]) => aliases.map((alias) => [alias, name] as const)),
 ]);
+export const keyNamed = (written: string): string | undefined => namedKeys.get(looseName(written));
+
 const MODIFIER_BITS: Record<KeyModifier, number> = { Alt: 1, Control: 2, Meta: 4, Shift: 8 };
 export const isModifier = (name: string | undefined): name is KeyModifier =>
   name !== undefined && Object.hasOwn(MODIFIER_BITS, name);
@@ -39,11 +41,11 @@ export const modifierBits = (modifiers: readonly KeyModifier[] = []): number =>
 /** The key that types a character of any script, or the key with a name in any letter case. */
 export function keyFor(written: string): Chord['key'] {
   const isCharacter = Array.from(written).length === 1;
-  const name = written === '\t' ? 'Tab' : isCharacter ? written : namedKeys.get(looseName(written));
+  const name = written === '\t' ? 'Tab' : isCharacter ? written : keyNamed(written);
   if (name === undefined) {
-    throw new WheelhouseError(
+    throw new ActionError(
       'bad-input',
-      `Unknown key ${JSON.stringify(written.slice(0, 40))}. Use one character or a name such as Enter, Tab, Escape or ArrowDown; for text, use browser_Type.`,
+      say`Unknown key ${quoteEcho(written, 40)}. Use one character or a name such as Enter, Tab, Escape or ArrowDown${hint`; for text, use ${toolFor('type')}`}.`,
     );
   }
   // The layout gives some symbols their key on the number pad, where pages do not expect them.
@@ -79,7 +81,7 @@ export function parseChord(written: string): Chord {
   let rest = written.trim() || written.charAt(0);
   const modifiers: KeyModifier[] = [];
   for (let match; (match = /^([a-z]+)\s*[+\- ]\s*(?=\S)/i.exec(rest)); rest = rest.slice(match[0].length)) {
-    const name = namedKeys.get(looseName(match[1] ?? ''));
+    const name = keyNamed(match[1] ?? '');
     if (!isModifier(name)) break;
     modifiers.push(name);
   }

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { connect, createServer, isIP, type AddressInfo, type Socket } from 'node:net';
+import type { Message } from '@wheelhouse/base';
 import { LRUCache } from 'lru-cache';
 import { canonicalHost } from './hosts.ts';
 import { FROM_PUBLIC_PAGE, isLoopbackUrl, type NetworkPolicy } from './network-policy.ts';
@@ -20,7 +21,7 @@ const NETWORK_FAULTS: Record<string, string | undefined> = {
 
 export interface ProxyRules {
   policy: NetworkPolicy;
-  onBlocked(host: string, reason: string): void;
+  onBlocked(host: string, reason: Message): void;
 }
 
 /**

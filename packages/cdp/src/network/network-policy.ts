@@ -1,6 +1,6 @@
 import { lookup } from 'node:dns/promises';
 import { networkInterfaces } from 'node:os';
-import { WheelhouseError, type BrowserOptions } from '@wheelhouse/base';
+import { WheelhouseError, hint, say, toolFor, type BrowserOptions } from '@wheelhouse/base';
 import {
   HostList,
   canonicalHost,
@@ -118,8 +118,7 @@ export class NetworkPolicy {
   }
 }
 
-export const FROM_PUBLIC_PAGE =
-  'A public page may not reach this machine. Open the address with browser_OpenUrl, or use --allow-private.';
+export const FROM_PUBLIC_PAGE = say`A public page may not reach this machine. ${hint`Open the address with ${toolFor('navigate')}, or use --allow-private.`}`;
 
 export function isLoopbackUrl(url: string | undefined): boolean {
   const origin = url && URL.canParse(url) ? new URL(url).origin : 'null';

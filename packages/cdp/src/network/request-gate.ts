@@ -1,4 +1,4 @@
-import { ignore } from '@wheelhouse/base';
+import { ignore, type Message } from '@wheelhouse/base';
 import type { Protocol } from 'puppeteer-core';
 import { CDPSessionEvent, type CDPSession, type Connection, type Target } from '../browser/connection.ts';
 import type { Tabs } from '../browser/tabs.ts';
@@ -85,7 +85,7 @@ export class RequestGate {
     await target.send('Fetch.continueWithAuth', { requestId, authChallengeResponse });
   }
 
-  #refuse(paused: Protocol.Fetch.RequestPausedEvent, isPage: boolean): string | undefined {
+  #refuse(paused: Protocol.Fetch.RequestPausedEvent, isPage: boolean): Message | undefined {
     const { policy } = this.rules;
     const url = new URL(paused.request.url);
     if (!/^https?:$/.test(url.protocol)) return undefined;

@@ -22,7 +22,7 @@ export class SiteAuth {
     private readonly connection: Connection,
     private readonly tabs: Tabs,
     private readonly context: RemoteBrowserProviderContext,
-    private readonly onTrouble: (text: string) => void,
+    private readonly onTrouble: (reason: string, failed?: boolean) => void,
   ) {
     if (context.Options.Auth) this.#add(context.Options.Auth.Bindings);
   }
@@ -80,7 +80,7 @@ export class SiteAuth {
         if (Object.keys(headers).length > 0 && (isPage || this.#isTrusted(paused))) Object.assign(added, headers);
       }
     } catch (error) {
-      this.onTrouble(`Authentication failed. ${messageOf(error)}`);
+      this.onTrouble(messageOf(error), true);
       return target.send('Fetch.failRequest', { requestId, errorReason: 'AccessDenied' });
     }
     const replaced = Object.keys(added).map((name) => name.toLowerCase());

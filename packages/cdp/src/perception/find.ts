@@ -1,7 +1,9 @@
-import type { Step } from '../context/action-context.ts';
-import { Excerpt, OUTLINE_TOKENS, indexesWhere, isWorthALine } from './outline.ts';
+import type { OutlineLine } from '@wheelhouse/base';
 import { listPage, type Item, type Listing } from './listing.ts';
-import { folded } from './wording.ts';
+import { Excerpt, OUTLINE_TOKENS, indexesWhere, isWorthALine } from './outline.ts';
+import type { PageAccess } from './page-access.ts';
+import { folded } from './page-text.ts';
+import type { Refs } from './refs.ts';
 
 const MAX_CONTROLS_OF_A_MATCH = 12;
 
@@ -13,15 +15,15 @@ const ROLE_WORDS =
   /\b(button|link|tab|menu(item)?|option|(check|text|search|combo|list)box|radio|switch|slider|heading|row|table|dialog|img|clickable)\b/gi;
 
 /** Enough of the page to hold every match. */
-export async function listingToSearch(step: Step, written: string): Promise<Listing> {
-  const listing = await listPage(step, { whole: true, mentioning: written });
+export async function listingToSearch(page: PageAccess, written: string): Promise<Listing> {
+  const listing = await listPage(page, { whole: true, mentioning: written });
   // In "leave button", one word is not on the page.
   const mentioning = written.replace(ROLE_WORDS, '');
   const isEnough =
     !listing.cutShort ||
     mentioning === written ||
     listing.items.some((item) => searchedText(item).includes(phraseOf(written)));
-  return isEnough ? listing : listPage(step, { whole: true, mentioning });
+  return isEnough ? listing : listPage(page, { whole: true, mentioning });
 }
 
 /** The lines that match, best first: the phrase, else the phrase across a paragraph's lines, else all of its words. */
@@ -68,10 +70,11 @@ function startsIn(items: Item[], start: number, phrase: string): boolean {
 
 /** Shows as many matches as fit, each with a ref and with the lines that belong to it. Says how many that was. */
 export async function showMatches(
-  step: Step,
+  page: PageAccess,
   listing: Listing,
   matches: number[],
-): Promise<{ lines: string[]; shown: number }> {
+  refs: Refs,
+): Promise<{ lines: OutlineLine[]; shown: number }> {
   const items = [...listing.items];
   const excerpt = new Excerpt(items);
   const refused = matches.findIndex(
@@ -83,11 +86,11 @@ export async function showMatches(
       const item = items[index];
       if (!item || item.actionable) return;
       const [fingerprint] =
-        (await step.askFrame(item.document, (document) => document.call('fingerprints', [item.id]))) ?? [];
+        (await page.askFrame(item.document, (document) => document.call('fingerprints', [item.id]))) ?? [];
       items[index] = { ...item, fingerprint };
     }),
   );
-  return { lines: excerpt.render(step.browser.refs), shown: shown.length };
+  return { lines: excerpt.lines(refs), shown: shown.length };
 }
 
 /** A match comes with the controls inside it, its neighbours if there is room, and the heading that it is under. */

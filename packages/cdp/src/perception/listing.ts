@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { ignore } from '@wheelhouse/base';
 import type { Line, ReadOptions, Reading } from '@wheelhouse/page';
 import type { PageDocument } from '../browser/frames.ts';
-import type { Step } from '../context/action-context.ts';
+import type { PageAccess } from './page-access.ts';
 
 const MAX_FRAME_DEPTH = 8;
 const WHOLE_READ_DEADLINE_MS = 30_000;
@@ -21,29 +21,34 @@ export interface Listing extends Pick<Reading, 'title' | 'modal' | 'scroll' | 'c
   gone: string[];
 }
 
-export async function listPage(step: Step, options: ReadOptions = {}): Promise<Listing> {
+export async function listPage(page: PageAccess, options: ReadOptions = {}): Promise<Listing> {
   const limitMs = options.whole ? WHOLE_READ_DEADLINE_MS : undefined;
-  return step.ask(listDocument(step, step.document, options, 0), limitMs);
+  return page.ask(listDocument(page, page.document, options, 0), limitMs);
 }
 
-async function listDocument(step: Step, document: PageDocument, options: ReadOptions, depth: number): Promise<Listing> {
-  const { frames } = step.tab;
+async function listDocument(
+  page: PageAccess,
+  document: PageDocument,
+  options: ReadOptions,
+  depth: number,
+): Promise<Listing> {
+  const { frames } = page.tab;
   const children = frames.documents.filter((child) => frames.parentOf(child) === document);
   // A reading names only the frames that its document had been told of.
   const framesAreKnown = children.every(({ owner }) => owner?.parent === document);
   await Promise.all(children.map((child) => frames.ownerOf(child).catch(ignore)));
-  const first = (framesAreKnown && takePreview(step, document, options)) || (await document.call('read', options));
+  const first = (framesAreKnown && takePreview(page, document, options)) || (await document.call('read', options));
   if (!options.whole) document.lastRead = options;
   const { lines, gone, title, modal, scroll, cutShort } = await withClosedRoots(document, first, options);
-  await step.browser.masks.maskSeen(document, lines);
+  await page.masks.maskSeen(document, lines);
   const uidOf = (key: string) => `${document.serial}.${key}`;
   const inner = new Map<Line, Listing | undefined>();
   const listFrame = async (line: Line) => {
     const child = line.frame && depth < MAX_FRAME_DEPTH ? frames.documentOf(line.frame.id) : undefined;
-    const list = (frame: PageDocument) => listDocument(step, frame, { ...options, view: line.frame?.view }, depth + 1);
+    const list = (frame: PageDocument) => listDocument(page, frame, { ...options, view: line.frame?.view }, depth + 1);
     inner.set(
       line,
-      child && (await step.askFrame(child, list, options.whole ? WHOLE_READ_DEADLINE_MS / 3 : undefined)),
+      child && (await page.askFrame(child, list, options.whole ? WHOLE_READ_DEADLINE_MS / 3 : undefined)),
     );
   };
   await Promise.all(lines.filter((line) => line.role === 'iframe').map(listFrame));
@@ -60,9 +65,9 @@ async function listDocument(step: Step, document: PageDocument, options: ReadOpt
 }
 
 /** The reading that came with settling, if it was made as this one would be. */
-function takePreview(step: Step, document: PageDocument, options: ReadOptions): Reading | undefined {
-  const preview = step.previews.get(document);
-  step.previews.delete(document);
+function takePreview(page: PageAccess, document: PageDocument, options: ReadOptions): Reading | undefined {
+  const preview = page.previews.get(document);
+  page.previews.delete(document);
   if (!preview || !isDeepStrictEqual(options, document.lastRead ?? {})) return undefined;
   document.call('acceptPreview').catch(ignore);
   return preview.reading;
@@ -78,14 +83,7 @@ function placeInFrame(item: Item, frame: Item): Item {
 
 /** A closed shadow root that came with the markup is known only to the browser, so it is asked about likely hosts. */
 async function withClosedRoots(document: PageDocument, reading: Reading, options: ReadOptions): Promise<Reading> {
-  const reveal = (id: number) =>
-    document.withHandle(id, async (objectId) => {
-      const { node } = await document.session.send('DOM.describeNode', { objectId, depth: 0 });
-      const root = node.shadowRoots?.find(({ shadowRootType }) => shadowRootType === 'closed');
-      if (root) await document.callWithNode('rememberShadowRoot', root.backendNodeId);
-      return root !== undefined;
-    });
-  const revealed = await Promise.all(reading.possibleHosts.map((id) => reveal(id).catch(ignore)));
+  const revealed = await Promise.all(reading.possibleHosts.map((id) => document.openShadowRoot(id)));
   if (!revealed.includes(true)) return reading;
   return { ...(await withClosedRoots(document, await document.call('read', options), options)), gone: reading.gone };
 }

@@ -1,67 +1,208 @@
-import type { Step } from '../context/action-context.ts';
-import { PageMemory, describeDifferences } from './differences.ts';
-import { listPage, type Listing } from './listing.ts';
-import { outline } from './outline.ts';
+import { formatLine, say, toolFor, type Message, type PageReading } from '@wheelhouse/base';
+import { LRUCache } from 'lru-cache';
+import type { PageDocument } from '../browser/frames.ts';
+import { listPage, type Item, type Listing } from './listing.ts';
+import { Excerpt, OUTLINE_TOKENS, indexesWhere, isWorthALine, outline, type Lines } from './outline.ts';
+import type { PageAccess } from './page-access.ts';
 import type { Refs } from './refs.ts';
-import { UNTRUSTED, quote, shortUrl } from './wording.ts';
 
 /** Reading on through a long page does not list all of it again for each part. */
 const WHOLE_LISTING_LIFE_MS = 10_000;
 const OPENING_LINES = 3000;
 
-export const pageHeading = (step: Step, { title }: Listing): string[] => {
-  const { tabs } = step.browser;
-  const which = tabs.all.length > 1 ? ` (tab ${step.tab.number}; ${tabs.all.length} are open)` : '';
-  return [`Page: ${title ? `${quote(title)} ` : ''}${shortUrl(step.tab.url)}${which}`, UNTRUSTED];
-};
+/** The reader of a turn that names none. */
+export const HOST = {};
 
-/** Knows what the agent was last told of the page, and so what to tell it now. */
+export const outlineView = ({ tab, tabs }: PageAccess, { title }: Listing, lines: Lines): PageReading => ({
+  kind: 'outline',
+  title,
+  url: tab.url,
+  tab: tab.number,
+  tabCount: tabs.all.length,
+  ...lines,
+});
+
+/** The page as a reader was last told it. */
+interface Baseline {
+  listing: Listing;
+  url: string;
+  memory: PageMemory;
+}
+
+/** Knows what each reader was last told of the page, and so what to tell it now. */
 export class Observer {
-  #last: { listing: Listing; url: string; memory: PageMemory } | undefined;
+  readonly #baselines = new WeakMap<object, Baseline>();
+  /** The lines that have left the page. A document says so once, to whichever reader comes first. */
+  readonly #gone = new LRUCache<string, true>({ maxSize: MAX_LINES_REMEMBERED, sizeCalculation: () => 1 });
   #whole: { listing: Listing; at: number } | undefined;
 
   constructor(private readonly refs: Refs) {}
 
-  /** The outline of a page that is new to the agent, and otherwise only what changed. */
-  async observe(step: Step): Promise<string[]> {
+  /** The outline of a page that is new to the reader, and otherwise only what changed. */
+  async observe(page: PageAccess, reader: object, wantsOutline: boolean): Promise<PageReading> {
     this.#whole = undefined;
-    const listing = await listPage(step);
-    const { url } = step.tab;
-    step.retitle(listing.title);
-    const before = this.#last?.listing.document === listing.document ? this.#last : undefined;
-    const memory = before?.memory ?? new PageMemory();
-    const differences = memory.update(listing);
-    this.#last = { listing, url, memory };
+    const listing = await listPage(page);
+    const { url } = page.tab;
+    // The browser is slower to tell of a title than the page is.
+    page.tabs.retitle(page.tab, listing.title);
+    for (const uid of listing.gone) this.#gone.set(uid, true);
+    for (const { uid } of listing.items) this.#gone.delete(uid);
+
+    // A reader starts from what the host saw, such as the start page.
+    const own = this.#baselines.get(reader);
+    const last = own ?? this.#baselines.get(HOST);
+    const before = last?.listing.document === listing.document ? last : undefined;
+    const memory = own && before ? own.memory : new PageMemory(before?.memory);
+    const differences = memory.update(listing, this.#gone);
+    this.#baselines.set(reader, { listing, url, memory });
+
     const scrolled = before?.listing.scroll.top !== listing.scroll.top;
-    const isNewView =
+    const isNew =
       !before ||
       before.listing.modal !== listing.modal ||
       (before.url !== url && (scrolled || differences.removed.length > 0));
-    if (isNewView) step.extras.NewView = true;
-    if (isNewView || step.wantsOutline) return [...pageHeading(step, listing), ...outline(listing, this.refs)];
-    const lines = describeDifferences(listing, differences, scrolled, this.refs);
-    const moved = before.url === url ? [] : [`The address is now ${shortUrl(url)}`];
-    const retitled = before.listing.title === listing.title ? [] : [`The title is now ${quote(listing.title)}.`];
-    if (lines.length > 0) return [...moved, ...retitled, `${UNTRUSTED} Changes (+ new, ~ changed, - gone):`, ...lines];
-    return moved.length + retitled.length > 0 || step.refused
-      ? [...moved, ...retitled]
-      : ['Nothing that the outline shows has changed.'];
+    if (isNew || wantsOutline)
+      return { ...outlineView(page, listing, outline(listing, this.refs)), ...(isNew && { isNew }) };
+    return {
+      kind: 'changes',
+      url: before.url === url ? undefined : url,
+      title: before.listing.title === listing.title ? undefined : listing.title,
+      ...changedLines(listing, differences, scrolled, this.refs),
+    };
   }
 
   /** Every line of the page, unless it is very long. */
-  async opening(step: Step): Promise<Listing> {
-    const listing = await listPage(step, { whole: true, mostLines: OPENING_LINES });
+  async opening(page: PageAccess): Promise<Listing> {
+    const listing = await listPage(page, { whole: true, mostLines: OPENING_LINES });
     this.#whole = listing.cutShort ? undefined : { listing, at: performance.now() };
     return listing;
   }
 
   /** Every line of the page. `continuing` accepts the listing that the last part came from. */
-  async wholePage(step: Step, continuing: boolean): Promise<Listing> {
+  async wholePage(page: PageAccess, continuing: boolean): Promise<Listing> {
     const kept = this.#whole;
-    if (continuing && kept?.listing.document === step.document && performance.now() - kept.at < WHOLE_LISTING_LIFE_MS)
+    if (continuing && kept?.listing.document === page.document && performance.now() - kept.at < WHOLE_LISTING_LIFE_MS)
       return kept.listing;
-    const listing = await listPage(step, { whole: true });
+    const listing = await listPage(page, { whole: true });
     this.#whole = { listing, at: performance.now() };
     return listing;
   }
+}
+
+const MAX_REMOVALS_LISTED = 8;
+const MAX_LINES_REMEMBERED = 20_000;
+
+interface Remembered {
+  text: string;
+  document: PageDocument;
+  /** Counts on through all listings, so those of the last one are the highest. */
+  place: number;
+}
+
+interface Differences {
+  marks: Map<Item, 'new' | 'changed'>;
+  removed: string[];
+  moved: Set<Item>;
+}
+
+/** What each line of one page said when it was last read. */
+export class PageMemory {
+  readonly #lines: Map<string, Remembered>;
+  #lastListing: { start: number; end: number };
+
+  constructor(copied?: PageMemory) {
+    this.#lines = new Map(copied && copied.#lines);
+    this.#lastListing = copied ? copied.#lastListing : { start: 0, end: 0 };
+  }
+
+  /** Remembers the listing, and returns how it differs from what was remembered. */
+  update({ items }: Listing, gone: Pick<Set<string>, 'has'>): Differences {
+    const removed = this.#forget(gone);
+    const marks = new Map<Item, 'new' | 'changed'>();
+    const stayed: Stayed[] = [];
+    const { start, end } = this.#lastListing;
+    const lines = items.filter(isWorthALine);
+    const isAmbiguous = repeatedIn(removed.map(({ text }) => text));
+    for (const [index, item] of lines.entries()) {
+      const text = formatLine(item);
+      const before = this.#lines.get(item.uid);
+      this.#lines.set(item.uid, { text, document: item.document, place: end + index });
+      // A page that draws itself afresh has not changed its text, though its controls need new refs.
+      const at = before ? -1 : removed.findIndex((line) => line.text === text);
+      const [twin] = at < 0 ? [] : removed.splice(at, 1);
+      if (text !== before?.text && (!twin || item.actionable)) marks.set(item, (before ?? twin) ? 'changed' : 'new');
+      const place = (before ?? (isAmbiguous.has(text) || item.actionable ? undefined : twin))?.place ?? -1;
+      if (place >= start && !item.floating && !item.inRow) stayed.push({ item, place });
+    }
+    this.#lastListing = { start: end, end: end + lines.length };
+    return { marks, removed: removed.map(({ text }) => text), moved: movedAmong(stayed) };
+  }
+
+  /** Returns the lines that have left the page. */
+  #forget(gone: Pick<Set<string>, 'has'>): Remembered[] {
+    const removed: Remembered[] = [];
+    for (const [uid, line] of this.#lines) {
+      const hasLeft = gone.has(uid) || line.document.gone;
+      if (hasLeft) removed.push(line);
+      if (hasLeft || this.#lines.size > MAX_LINES_REMEMBERED) this.#lines.delete(uid);
+    }
+    return removed;
+  }
+}
+
+function repeatedIn(texts: string[]): Set<string> {
+  const seen = new Set<string>();
+  return new Set(texts.filter((text) => seen.has(text) || !seen.add(text)));
+}
+
+interface Stayed {
+  item: Item;
+  place: number;
+}
+
+/** The stretch that is in another order than before, with a line on either side to place it by. */
+function movedAmong(stayed: Stayed[]): Set<Item> {
+  const earlier = stayed.toSorted((a, b) => a.place - b.place);
+  const differs = (line: Stayed, index: number) => line !== earlier[index];
+  const first = stayed.findIndex(differs);
+  const stretch = first < 0 ? [] : stayed.slice(Math.max(first - 1, 0), stayed.findLastIndex(differs) + 2);
+  return new Set(stretch.map(({ item }) => item));
+}
+
+/** After scrolling, a line beyond those read before is no change. */
+function changedLines(
+  { items }: Listing,
+  { marks, removed, moved }: Differences,
+  scrolled: boolean,
+  refs: Refs,
+): Lines & { gone: string[] } {
+  const isKnown = (item: Item) =>
+    isWorthALine(item) && marks.get(item) !== 'new' && !item.fresh && !item.floating && !item.aside;
+  const [firstKnown, lastKnown] = [items.findIndex(isKnown), items.findLastIndex(isKnown)];
+  const isAmongKnown = (index: number) => index > firstKnown && index < lastKnown;
+  const changed = indexesWhere(
+    items,
+    (item, index) =>
+      marks.get(item) === 'changed' ||
+      moved.has(item) ||
+      (marks.has(item) && (!scrolled || item.fresh === true || item.distance === 0 || isAmongKnown(index))),
+  );
+  const urgency = (index: number) => {
+    const item = items[index];
+    if (!item || !marks.has(item)) return 4;
+    return item.fresh ? 0 : item.distance === 0 ? 1 : 3;
+  };
+  const excerpt = new Excerpt(items);
+  const taken = excerpt.takeWhileFitting(
+    changed.toSorted((a, b) => urgency(a) - urgency(b)),
+    OUTLINE_TOKENS - 200,
+  );
+  const footer: Message[] = [];
+  if (removed.length > MAX_REMOVALS_LISTED)
+    footer.push(`(${removed.length - MAX_REMOVALS_LISTED} more lines are gone.)`);
+  if (moved.size > 0) footer.push('(Lines have moved, and are shown in their new order.)');
+  if (taken < changed.length)
+    footer.push(say`(${changed.length - taken} more lines changed. Use ${toolFor('inspect')}.)`);
+  const lines = excerpt.lines(refs, (item) => marks.get(item) ?? (moved.has(item) ? 'changed' : undefined));
+  return { lines, gone: removed.slice(0, MAX_REMOVALS_LISTED), footer };
 }

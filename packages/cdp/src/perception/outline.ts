@@ -1,6 +1,7 @@
+import { formatLine, joined, say, toolFor, type Message, type OutlineLine, type PageReading } from '@wheelhouse/base';
 import type { Item, Listing } from './listing.ts';
+import { estimateTokens } from './page-text.ts';
 import type { Refs } from './refs.ts';
-import { estimateTokens, formatLine } from './wording.ts';
 
 export const OUTLINE_TOKENS = 1400;
 /** The ref, the indent and the line break. */
@@ -64,13 +65,13 @@ export class Excerpt {
   }
 
   /** Gives the lines their refs, which from now on stand for what is shown here. */
-  render(refs: Refs, markOf: (item: Item) => string = () => ''): string[] {
+  lines(refs: Refs, changeOf?: (item: Item) => OutlineLine['change']): OutlineLine[] {
     const chosen = [...this.#chosen].sort((a, b) => a - b).flatMap((index) => this.items[index] ?? []);
     return chosen.map((item) => {
-      const { document, id, name, fingerprint } = item;
+      const { document, id, fingerprint, role, name, hint: clue, value, states, options, depth, focused } = item;
       const reported = item.role === 'scrollarea' ? undefined : fingerprint === undefined ? { name } : { fingerprint };
       const ref = item.actionable || fingerprint !== undefined ? refs.give(document, id, reported) : undefined;
-      return `${markOf(item)}${' '.repeat(Math.min(item.depth, 12))}${formatLine(item, ref)}${item.focused ? ' focused' : ''}`;
+      return { role, name, hint: clue, ref, value, states, options, depth, focused, change: changeOf?.(item) };
     });
   }
 }
@@ -92,8 +93,10 @@ const ASIDE_TOKENS = 300;
 /** What is only near the view does not get the whole budget. */
 const NEAR_TOKENS = 1150;
 
+export type Lines = Pick<PageReading, 'lines' | 'footer'>;
+
 /** What is in or near the view, and a last line on how to get the rest. */
-export function outline({ items, modal, scroll }: Listing, refs: Refs): string[] {
+export function outline({ items, modal, scroll }: Listing, refs: Refs): Lines {
   const excerpt = new Excerpt(items);
   const share = (tokens: number, test: (item: Item) => boolean | undefined) =>
     excerpt.takeWhileFitting(
@@ -111,17 +114,17 @@ export function outline({ items, modal, scroll }: Listing, refs: Refs): string[]
   const rest = indexesWhere(items, (item) => item.distance !== 0 && item.aside === true);
   for (const near of [above.slice(0, 3), below, above, rest]) excerpt.takeWhileFitting(near, NEAR_TOKENS);
 
-  const lines = excerpt.render(refs);
+  const lines = excerpt.lines(refs);
+  const blank = say`The page shows nothing that can be read. Use ${toolFor('wait')} if it is loading, or ${toolFor('screenshot')}.`;
   const remarks = [
-    lines.length === 0 &&
-      'The page shows nothing that can be read. Use browser_Wait if it is loading, or browser_Screenshot.',
-    modal && 'This is the modal in front; the page behind it is left out.',
+    ...(lines.length === 0 ? [blank] : []),
+    ...(modal ? ['This is the modal in front; the page behind it is left out.'] : []),
     ...whatIsLeftOut(excerpt, scroll),
-  ].filter(Boolean);
-  return remarks.length > 0 ? [...lines, `(${remarks.join(' ')})`] : lines;
+  ];
+  return { lines, footer: remarks.length > 0 ? [say`(${joined(remarks, ' ')})`] : [] };
 }
 
-function whatIsLeftOut(excerpt: Excerpt, scroll: Listing['scroll']): string[] {
+function whatIsLeftOut(excerpt: Excerpt, scroll: Listing['scroll']): Message[] {
   const { items } = excerpt;
   const isMissing = (item: Item, index: number) => item.role === 'gap' || (!excerpt.has(index) && isWorthALine(item));
   if (!items.some(isMissing)) return [];
@@ -135,18 +138,18 @@ function whatIsLeftOut(excerpt: Excerpt, scroll: Listing['scroll']): string[] {
   ];
   const position =
     scroll.range > 0 ? ` The view is ${Math.round((100 * scroll.top) / scroll.range)}% down the page.` : '';
-  return [`More of the page is left out.${position} In browser_Inspect, ${ways.filter(Boolean).join('; ')}.`];
+  return [say`More of the page is left out.${position} In ${toolFor('inspect')}, ${ways.filter(Boolean).join('; ')}.`];
 }
 
 /** The whole page's lines from one on, as far as the budget goes. */
-export function outlineFrom({ items }: Listing, start: number, refs: Refs): string[] {
+export function outlineFrom({ items }: Listing, start: number, refs: Refs): Lines {
   const excerpt = new Excerpt(items);
   const rest = indexesWhere(items, (_item, index) => index >= start);
   const taken = excerpt.takeWhileFitting(rest);
   const last = items[rest[taken - 1] ?? -1];
   const footer =
     last && taken < rest.length
-      ? `(${rest.length - taken} more lines. In browser_Inspect, cursor "${last.uid}" reads on.)`
+      ? say`(${rest.length - taken} more lines. In ${toolFor('inspect')}, cursor "${last.uid}" reads on.)`
       : '(That is the end of the page.)';
-  return [...excerpt.render(refs), footer];
+  return { lines: excerpt.lines(refs), footer: [footer] };
 }

@@ -1,5 +1,27 @@
 import type { Item, Listing } from './listing.ts';
-import { lengthWithin } from './wording.ts';
+
+const TOKEN = /[A-Z]?[a-z]{1,7}|[A-Z]{1,2}|\d{1,3}|[!-/:-@[-`{-~]{1,2}|[\u0400-\u04ff]{1,3}|\n|\S/g;
+
+/** Close to what models' tokenizers count, in any script, and a hundred times cheaper. */
+export const estimateTokens = (text: string): number => text.match(TOKEN)?.length ?? 0;
+
+/** The length of the longest start of the text that fits. */
+export function lengthWithin(text: string, tokens: number): number {
+  let count = 0;
+  for (const { index } of text.matchAll(TOKEN)) if (++count > tokens) return index;
+  return text.length;
+}
+
+/** Equal for text that a person would call the same. */
+export const folded = (text: string): string =>
+  text
+    .normalize('NFKD')
+    .replace(/\p{M}/gu, '')
+    .toLowerCase()
+    .replace(/[‘’]/g, "'")
+    .replace(/[“”]/g, '"')
+    .replace(/\s+/g, ' ')
+    .trim();
 
 const PART_TOKENS = 1400;
 const MAX_PART_LENGTH = 12_000;

@@ -1,7 +1,6 @@
-import { WheelhouseError } from '@wheelhouse/base';
+import { ActionError, hint, mention, quoteEcho, say, toolFor, type Message } from '@wheelhouse/base';
 import type { Described, Reported } from '@wheelhouse/page';
 import type { PageDocument } from '../browser/frames.ts';
-import { nameElement, quote } from './wording.ts';
 
 const MAX_REFS_KEPT = 100_000;
 
@@ -40,21 +39,24 @@ export class Refs {
   }
 
   /** Names an element in a sentence, with the ref that it has or now gets. */
-  mention(document: PageDocument, element: Described): string {
-    return nameElement(element, this.give(document, element.id, { name: element.name }));
+  mention(document: PageDocument, element: Described): Message {
+    return mention(element, this.give(document, element.id, { name: element.name }));
   }
 
   resolve(written: string): Located {
     const ref = asRef(/^\d+$/.test(written) ? `e${written}` : written);
     if (!ref) {
-      throw new WheelhouseError(
+      throw new ActionError(
         'bad-input',
-        `${quote(written, 80)} is not a ref. Refs look like e12 and come from the outline.`,
+        say`${quoteEcho(written, 80)} is not a ref. Refs look like e12 and come from the outline.`,
       );
     }
     const located = this.#elements.get(ref);
     if (!located)
-      throw new WheelhouseError('not-found', `There is no ref ${ref}. Use browser_Inspect to get the page's refs.`);
+      throw new ActionError(
+        'not-found',
+        say`There is no ref ${ref}. ${hint`Use ${toolFor('inspect')} to get the page's refs.`}`,
+      );
     return located;
   }
 }

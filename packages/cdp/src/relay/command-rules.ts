@@ -143,8 +143,5 @@ function permittedFiles({ uploads }: Browser, files: unknown): Promise<string[]>
 async function resize(browser: Browser, { width, height }: Params): Promise<void> {
   const Viewport = parseInput(viewportSchema, { Width: width, Height: height }, 'viewport');
   const { Width, Height } = browser.tabs.viewport;
-  if (Width === Viewport.Width && Height === Viewport.Height) return;
-  const resized = browser.tabs.resize(Viewport);
-  browser.report({ Type: 'viewport', Viewport });
-  await resized;
+  if (Width !== Viewport.Width || Height !== Viewport.Height) await browser.resize(Viewport);
 }

@@ -1,13 +1,21 @@
 import {
+  ActionError,
   DEFAULT_VIEWPORT,
   RemoteBrowserCapabilityNotSupportedError,
   TIMED_OUT,
   WheelhouseError,
+  describeDialog,
+  hint,
   ignore,
   isReadAction,
   rateLimit,
   requireFeature,
+  say,
+  shorten,
+  toActionResult,
+  toolFor,
   within,
+  type ActionReport,
   type AuthBinding,
   type CdpGate,
   type CdpPeer,
@@ -30,10 +38,9 @@ import { Tabs } from '../browser/tabs.ts';
 import { Screencast } from '../capture/screencast.ts';
 import { Browser, carryoverOf, type Attachment, type Carryover } from '../context/browser.ts';
 import type { BrowserLink } from '../context/link.ts';
-import { Happenings, describeDialog } from '../context/notices.ts';
+import { Notices } from '../context/notices.ts';
 import { HumanInput } from '../human/human-input.ts';
 import type { NetworkPolicy } from '../network/network-policy.ts';
-import { shorten } from '../perception/wording.ts';
 import type { CdpRelay } from '../relay/cdp-relay.ts';
 
 const COMMAND_DEADLINE_MS = 60_000;
@@ -58,9 +65,9 @@ export class CdpSession implements IRemoteBrowserDriverSession {
   private constructor(link: BrowserLink) {
     const connection = new Connection('', link.transport, 0, COMMAND_DEADLINE_MS);
     const changes = new Changes(() => this.#changed());
-    const happenings = new Happenings((host, port) => link.proxy?.failureOf(host, port));
-    const tabs = new Tabs(connection, changes, happenings, link.sharing);
-    this.#attachment = { connection, changes, tabs, happenings, link };
+    const notices = new Notices((host, port) => link.proxy?.failureOf(host, port));
+    const tabs = new Tabs(connection, changes, notices, link.sharing);
+    this.#attachment = { connection, changes, tabs, notices, link };
     this.Limits = link.proxy ? [] : REMOTE_LIMITS;
     // The connection would fail every command a moment before the driver says why.
     link.transport.onclose = undefined;
@@ -96,7 +103,7 @@ export class CdpSession implements IRemoteBrowserDriverSession {
     this.#changed();
   }
 
-  ExecuteAction(action: RemoteBrowserAction, turn: Turn): Promise<RemoteBrowserActionResult> {
+  ExecuteAction(action: RemoteBrowserAction, turn: Turn): Promise<ActionReport> {
     return perform(this.#browser, action, turn).finally(
       () => isReadAction(action) || this.#claimed?.cookies.refreshSoon(),
     );
@@ -138,11 +145,14 @@ export class CdpSession implements IRemoteBrowserDriverSession {
 
   async CaptureScreenshot(): Promise<string> {
     const tab = this.#attachment.tabs.active;
-    if (tab.dialog) throw new WheelhouseError('refused', describeDialog(tab.dialog));
+    if (tab.dialog) throw new ActionError('refused', describeDialog(tab.dialog));
     const capture = () => tab.screenshot();
     const picture = await within(afterHandover(capture), READ_DEADLINE_MS);
     if (picture !== TIMED_OUT) return picture;
-    throw new WheelhouseError('unavailable', 'The page is too busy to be drawn. Use browser_Wait, then try again.');
+    throw new ActionError(
+      'unavailable',
+      say`The page is too busy to be drawn. ${hint`Use ${toolFor('wait')}, then try again.`}`,
+    );
   }
 
   async GetSelectionText(): Promise<string> {
@@ -184,7 +194,7 @@ export class CdpSession implements IRemoteBrowserDriverSession {
     this.#require('NativeAIControl');
     if (options.StartUrl) {
       const opened = await this.ExecuteAction({ Kind: 'navigate', Url: options.StartUrl }, turn);
-      if (!opened.Success) return opened;
+      if (!opened.success) return toActionResult(opened);
     }
     return {
       ...(await this.#attachment.link.harness(intent, turn, options, this, this.#browser.context)),

@@ -3,15 +3,15 @@ import {
   describeGoalEnd,
   findToolName,
   messageOf,
+  renderReply,
   tellAll,
-  withoutNotes,
   type ContextNote,
   type NoteListener,
-  type ServerToolResult,
   type SessionEventListener,
   type ToolCallOptions,
   type ToolChannel,
   type ToolName,
+  type ToolReply,
 } from '@wheelhouse/base';
 import { followGoal, type RemoteSession } from './remote-goal.ts';
 
@@ -39,18 +39,24 @@ export async function remoteTools(
   const feed = new NoteFeed((note) => record(note, tellAll(listeners, note)), session.state?.CurrentUrl);
   subscribe?.((event) => feed.hear(event));
 
-  async function call(tool: ToolName | undefined, Name: string, Arguments: unknown, options: ToolCallOptions = {}) {
+  async function call(
+    tool: ToolName | undefined,
+    Name: string,
+    Arguments: unknown,
+    options: ToolCallOptions = {},
+  ): Promise<ToolReply> {
     const startsGoal = tool === 'browser_AchieveGoal';
     // Cancelling this call could cross its reply, and leave running a goal that nobody knows of.
     const Signal = startsGoal && !options.Signal?.aborted ? undefined : options.Signal;
-    const reply = await session.call('callTool', { Name, Arguments }, { Signal });
-    const result = withoutNotes(tool, reply, told);
-    const ended = startsGoal && result.Success && (await followGoal(session, subscribe, options));
-    if (!ended) return result;
-    const text = describeGoalEnd(ended);
+    const { Success, Output, Parts } = await session.call('callTool', { Name, Arguments }, { Signal });
+    const notes = Parts?.Notes.map(({ Topic, Text }) => ({ topic: Topic, text: Text })).filter(
+      (note) => !told.some(({ text }) => text === note.text),
+    );
+    const ended = startsGoal && Success && (await followGoal(session, subscribe, options));
+    if (!ended) return { success: Success, output: Parts?.Output ?? Output, notes, endedGoalID: Parts?.EndedGoalID };
+    const text = describeGoalEnd(ended).join('\n');
     record({ topic: 'goal', text }, true);
-    const earlierNotes = result.Output.split('\n').slice(0, -1);
-    return { Success: ended.Status === 'Completed', Output: [...earlierNotes, text].join('\n') };
+    return { success: ended.Status === 'Completed', output: text, notes, endedGoalID: ended.GoalID };
   }
 
   function SubscribeToNotes(listener: NoteListener): () => void {
@@ -62,12 +68,12 @@ export async function remoteTools(
     GetServerToolDefinitions: () => definitions,
     ExecuteServerTool(name, args, options) {
       const tool = typeof name === 'string' ? findToolName(name, names) : undefined;
-      return feed.during(tool, options, () =>
-        call(tool, name, args, options).catch((error: unknown): ServerToolResult => ({
-          Success: false,
-          Output: messageOf(error),
-        })),
-      );
+      const run = () =>
+        call(tool, name, args, options).catch((error: unknown): ToolReply => ({
+          success: false,
+          output: messageOf(error),
+        }));
+      return feed.during(tool, options, run).then(renderReply);
     },
     ...(subscribe && { SubscribeToNotes }),
   };

@@ -1,6 +1,14 @@
-import { DEFAULT_VIEWPORT, WheelhouseError, type Cookie, type Viewport } from '@wheelhouse/base';
-import type { BrowserAction } from '../actions/browser-action.ts';
-import type { ErrorCategory } from '../engine/faults.ts';
+import {
+  DEFAULT_VIEWPORT,
+  WheelhouseError,
+  renderMessage,
+  renderReport,
+  type ActionReport,
+  type Cookie,
+  type Viewport,
+} from '@wheelhouse/base';
+import type { ErrorCategory } from '../faults.ts';
+import { CONTROLLER_WORDING, type BrowserAction } from './spec-actions.ts';
 
 export class BrowserConfig {
   Headless = true;
@@ -23,10 +31,37 @@ export interface ActionResult {
   Category?: ErrorCategory;
   /** What happened, on the first line, then what changed on the page. */
   Detail?: string;
+  /** The first line alone, and all but an outline that the next look would repeat. */
+  Summary?: string;
+  Brief?: string;
   CurrentUrl?: string;
   /** Another page, tab or modal has come up, so the rest of a batch is not run. */
   NewView?: boolean;
   DurationMs?: number;
+}
+
+/** A report, with what only a run makes of it. */
+export type RunReport = ActionReport & { category?: ErrorCategory; isNewView?: boolean };
+
+const CATEGORIES: Record<string, ErrorCategory> = {
+  'not-found': 'ElementNotFound',
+  blocked: 'DomainBlocked',
+  timeout: 'NavigationTimeout',
+  crashed: 'BrowserCrash',
+  auth: 'AuthenticationError',
+};
+
+/** A click that was made, but whose page was refused, has not done what it was for. */
+export const succeeded = ({ success, fault }: ActionReport): boolean => success && fault !== 'blocked';
+
+/** In a controller's terms. What an action that only reads has found is told in full. */
+export function resultOf(report: RunReport, reads = false): ActionResult {
+  const { url, view, text, outcome = '', fault = '', category = CATEGORIES[fault], isNewView = view?.isNew } = report;
+  const Detail = renderReport(report, CONTROLLER_WORDING) + (text ? `\n${JSON.stringify(text)}` : '');
+  const withoutPage = renderReport({ ...report, view: undefined }, CONTROLLER_WORDING);
+  const result = { CurrentUrl: url, NewView: isNewView, Detail, Summary: renderMessage(outcome, CONTROLLER_WORDING) };
+  if (!succeeded(report)) return { Success: false, ...result, Error: withoutPage, Category: category };
+  return { Success: true, ...result, Brief: view?.kind === 'outline' && !reads ? withoutPage : Detail };
 }
 
 /** A browser that the engine can drive. Coordinates are viewport pixels. */

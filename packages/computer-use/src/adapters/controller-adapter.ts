@@ -1,8 +1,7 @@
 import { DEFAULT_VIEWPORT, MAX_WAIT_MS, WheelhouseError, type Viewport } from '@wheelhouse/base';
-import type { BrowserAction, BrowserActionOf } from '../actions/browser-action.ts';
-import { DEFAULT_PAUSE_MS } from '../actions/remote-action.ts';
-import { pause } from '../engine/waiting.ts';
+import { pause } from '../waiting.ts';
 import { BaseBrowserAdapter, refuseAuth, type ActionResult } from './base-adapter.ts';
+import { DEFAULT_PAUSE_MS, type BrowserAction, type BrowserActionOf } from './spec-actions.ts';
 
 type Eventually<T> = T | Promise<T>;
 export type ScrollDirection = 'up' | 'down' | 'left' | 'right';

@@ -1,8 +1,8 @@
 import { authSchema, domainsOfStartUrl, parseInput, type AuthBinding, type Secrets } from '@wheelhouse/base';
 import { Credentials, destinationOf } from '@wheelhouse/cdp';
 import type { BaseBrowserAdapter } from '../adapters/base-adapter.ts';
-import { CdpBrowserAdapter } from '../adapters/cdp-adapter.ts';
-import { Fault } from '../engine/faults.ts';
+import { CdpBrowserAdapter } from '../adapters/session-adapter.ts';
+import { Fault } from '../faults.ts';
 import type { AuthCallback, ComputerUseAuthConfig } from './methods.ts';
 
 /** The bindings as data. A callback's keeps its place, so that no later binding applies to its domains. */

@@ -1,4 +1,7 @@
 import {
+  Secrets,
+  WheelhouseError,
+  domainsOfStartUrl,
   messageOf,
   unlessAborted,
   type ComputerUseGoalRun,
@@ -7,28 +10,26 @@ import {
   type GoalProgress,
   type GoalSettings,
 } from '@wheelhouse/base';
-import type { BaseBrowserAdapter } from '../adapters/base-adapter.ts';
-import type { AuthHandler } from '../auth/auth-handler.ts';
-import { NavigationGuard } from '../browser/navigation-guard.ts';
-import { jsonController, type ControllerPromptRequest } from '../controller/json-controller.ts';
-import { HybridJudge, LLMJudge, type BaseJudge } from '../judging/judges.ts';
-import { askJudgeModel, type JudgePromptRequest } from '../judging/model-verdict.ts';
-import type { JudgeVerdictCache } from '../judging/verdict-cache.ts';
+import { resultOf, type BaseBrowserAdapter } from '../adapters/base-adapter.ts';
+import { CdpBrowserAdapter, LentSessionAdapter } from '../adapters/session-adapter.ts';
+import { AuthHandler, bindingsOf } from '../auth/auth-handler.ts';
+import { NavigationGuard, RunBrowser } from '../browser/run-browser.ts';
+import { Fault } from '../faults.ts';
+import { OnStagnationFrequency } from '../judging/frequencies.ts';
+import { HybridJudge, LLMJudge, type BaseJudge, type JudgeVerdictCache } from '../judging/judges.ts';
 import { askModel } from '../models/model-client.ts';
 import { chooseModel } from '../models/model-config.ts';
-import { clip } from '../prompts/templates.ts';
-import { askHealerModel, type HealAnswer, type HealRequest } from '../replay/healing.ts';
-import { Replayer, type Divergence } from '../replay/replayer.ts';
-import { parseTrace, type TraceInput } from '../replay/trace.ts';
+import { clip } from '../models/templates.ts';
+import { jsonController, type ControllerPromptRequest } from '../prompts/json-controller.ts';
+import { askJudgeModel, type JudgePromptRequest } from '../prompts/model-verdict.ts';
+import { Replayer, askHealerModel, type Divergence, type HealAnswer, type HealRequest } from '../replay/replayer.ts';
+import type { ComputerUseResult, Ending, RunHistory, StepRecord } from '../results.ts';
+import { RunComputerUseParams, freezeParams, type RunOptions } from '../run/params.ts';
+import { RunContext } from '../run/run-context.ts';
+import { StepLoop, type LoopParts, type StepListener } from '../run/step-loop.ts';
 import { ToolProvider } from '../tools/custom-tools.ts';
-import { Fault } from './faults.ts';
-import { outcomeOf, paramsOfGoal } from './goal-run.ts';
-import { attachBrowser, defaultAdapter, reachStart } from './open-browser.ts';
-import { RunComputerUseParams, freezeParams, type RunOptions } from './params.ts';
-import type { ComputerUseResult, Ending, StepRecord } from './results.ts';
-import { RunContext } from './run-context.ts';
-import { StepLoop, type LoopParts, type StepListener } from './step-loop.ts';
-import { settlesWithin } from './waiting.ts';
+import { parseTrace, type TraceInput } from '../traces/trace.ts';
+import { settlesWithin } from '../waiting.ts';
 
 const MAX_PROGRESS_LENGTH = 160;
 const CLOSING_DEADLINE_MS = 15_000;
@@ -206,7 +207,7 @@ export class ComputerUseEngine implements GoalEngine {
       await unlessAborted(run.Signal, () => launching);
     }
     this.authHandler = await attachBrowser(run, adapter, this.navigationGuard, !isLent && !BrowserAdapter);
-    undo.unshift(() => run.Browser.letGo());
+    undo.unshift(() => run.Browser.release());
     await reachStart(run, this.authHandler);
     return work();
   }
@@ -238,7 +239,7 @@ export class ComputerUseEngine implements GoalEngine {
   #listener(run: RunContext): StepListener {
     return {
       acted: ({ StepNumber, ControllerReasoning, ActionResults, Error }) => {
-        const said = ControllerReasoning || Error?.Message || ActionResults[0]?.Detail?.split('\n', 1)[0];
+        const said = ControllerReasoning || Error?.Message || ActionResults[0]?.Summary;
         const progress = {
           Step: StepNumber,
           Message: clip(said || 'Working on it.', MAX_PROGRESS_LENGTH),
@@ -290,4 +291,86 @@ function endingOf(run: RunContext, thrown: unknown): Ending {
   const Error = run.ErrorOf(cause);
   const Status = cause instanceof OutOfTime ? 'TimeBudgetExceeded' : run.Signal.aborted ? 'Cancelled' : 'Error';
   return { Status, Detail: Error.Message, Error };
+}
+
+/** The outline tells the controller more than old pictures do, at a fraction of the cost. */
+const SCREENSHOTS_SHOWN = 2;
+/** People are waiting, and each action has already settled. */
+const TARGET_WAIT_MS = 3000;
+
+export function paramsOfGoal(goal: ComputerUseGoalRun): RunComputerUseParams {
+  const { Goal, StartUrl, MaxSteps, MaxExecutionTimeMs, Signal, Trace, ReplayHeal, Resume } = goal;
+  return new RunComputerUseParams({
+    Goal,
+    StartUrl,
+    MaxSteps,
+    MaxExecutionTimeMs,
+    Signal,
+    Trace,
+    ReplayHeal,
+    ControllerModel: goal.ControllerModelId,
+    JudgeModel: goal.JudgeModelId,
+    JudgeFrequency: new OnStagnationFrequency(),
+    ScreenshotHistoryDepth: SCREENSHOTS_SHOWN,
+    BrowserConfig: { ActionTimeoutMs: TARGET_WAIT_MS },
+    BrowserAdapter: new LentSessionAdapter(goal.Browser),
+    Resume: Resume && { History: Resume.History as RunHistory, Note: Resume.Note },
+    OnProgress: (progress) => goal.OnProgress(progress),
+    Confirm: (reason) => goal.Confirm(reason),
+  });
+}
+
+export function outcomeOf(result: ComputerUseResult): GoalOutcome {
+  const { Success, Status, TotalSteps, FinalUrl, Detail, Answer, Usage, Trace, History } = result;
+  return { Success, Status, StepCount: TotalSteps, CurrentUrl: FinalUrl, Detail, Answer, Usage, Trace, History };
+}
+
+export function defaultAdapter(params: Readonly<RunComputerUseParams>): CdpBrowserAdapter {
+  const { StartUrl, AllowedDomains, BlockedDomains, StrictNetwork, PrivateHosts, AllowPrivate } = params;
+  return new CdpBrowserAdapter({
+    StartUrl,
+    AllowedDomains,
+    BlockedDomains,
+    StrictNetwork,
+    PrivateHosts,
+    AllowPrivate,
+    Auth: { Bindings: bindingsOf(params.Auth) },
+  });
+}
+
+/** Gives the run a browser that has been launched, with its secrets and credentials. */
+export async function attachBrowser(
+  run: RunContext,
+  adapter: BaseBrowserAdapter,
+  guard: NavigationGuard,
+  isDefault: boolean,
+): Promise<AuthHandler> {
+  const { Auth, Context, ContextDomains, StartUrl, BrowserConfig } = run.Params;
+  const secrets = adapter instanceof CdpBrowserAdapter ? adapter.Secrets : new Secrets();
+  if (adapter instanceof CdpBrowserAdapter && Auth && !isDefault) await adapter.AddAuth(bindingsOf(Auth));
+  if (Context && Object.keys(Context).length > 0) {
+    const domains = ContextDomains ?? domainsOfStartUrl(StartUrl);
+    if (domains.length === 0)
+      throw new WheelhouseError('bad-input', 'Context needs StartUrl or ContextDomains, to say where it may be typed.');
+    secrets.Add(Context, domains);
+  }
+  const auth = new AuthHandler(Auth, adapter, secrets);
+  run.Attach(new RunBrowser({ adapter, guard, auth, secrets, config: BrowserConfig, signal: run.Signal }), secrets);
+  return auth;
+}
+
+/** Signs in, and opens the start address. A resumed run stays on the page that its browser has open. */
+export async function reachStart(run: RunContext, auth: AuthHandler): Promise<void> {
+  const { StartUrl, Resume } = run.Params;
+  if (Resume?.History && run.Browser.url !== 'about:blank') return;
+  await unlessAborted(run.Signal, () => auth.ApplyGlobalCallback(StartUrl));
+  if (StartUrl) {
+    const {
+      Success,
+      Category = 'NavigationTimeout',
+      Error = '',
+    } = resultOf(await run.Browser.act({ Kind: 'navigate', Url: StartUrl }));
+    if (!Success) throw new Fault(Category, Error);
+  }
+  run.Recorder.startAt(StartUrl ? run.Redact(StartUrl) : run.Browser.url);
 }

@@ -1,20 +1,5 @@
-import type { StepRecord } from '../engine/results.ts';
-import { WORRYING, stagnationOf } from './stagnation.ts';
-
-export interface JudgeVerdict {
-  Done: boolean;
-  /** No further step could reach the goal. */
-  Impossible?: boolean;
-  /** From 0 to 1. 0 means that the judge could not tell. */
-  Confidence: number;
-  Reason: string;
-  /** For the controller. */
-  Feedback: string;
-  SuggestedNextAction?: string;
-  Answer?: string;
-  /** Words on the page that show success, which a replay then looks for. */
-  Evidence?: string;
-}
+import { LRUCache } from 'lru-cache';
+import type { JudgeVerdict, StepRecord } from '../results.ts';
 
 /** The run as it stands after a step's actions. */
 export interface JudgeContext {
@@ -70,4 +55,58 @@ function troubleIn({ StepHistory, CurrentUrl, CurrentScreenshot }: JudgeContext)
     errors: [`The last ${count} steps have ended in errors.`, 'Read the errors, and change the approach.'],
   }[kind] as [string, string];
   return { Done: false, Confidence: 0.8, Reason, Feedback: `${Reason} ${advice}` };
+}
+
+interface Stagnation {
+  /** How many screenshots, steps or addresses in a row show it. */
+  count: number;
+  kind: 'stuck' | 'loop' | 'errors';
+}
+
+export const WORRYING = 3;
+
+function trailing<T>(items: readonly T[], test: (item: T, index: number) => boolean): number {
+  return items.length - 1 - items.findLastIndex((item, index) => !test(item, index));
+}
+
+/** Reading and calling tools are progress that no screenshot shows. */
+const learned = (step: StepRecord) =>
+  !step.Error &&
+  (step.ToolCalls.length > 0 || step.ActionsRequested.some(({ Type }) => Type === 'Inspect' || Type === 'GetPageText'));
+
+/** The strongest sign that the steps, which led to this page, are getting nowhere. */
+export function stagnationOf(steps: readonly StepRecord[], url: string, screenshot: string): Stagnation {
+  const urls = [...steps.map(({ Url }) => Url), url];
+  const cycle = (length: number) => {
+    const repeated = trailing(urls, (address, index) => address === urls[index - length]);
+    return repeated >= length && new Set(urls.slice(-length)).size > 1 ? repeated + length : 0;
+  };
+  const unchanged = trailing(steps, (step) => screenshot !== '' && step.Screenshot === screenshot && !learned(step));
+  const signs: Stagnation[] = [
+    { kind: 'errors', count: trailing(steps, ({ Error }) => Error !== undefined) },
+    { kind: 'loop', count: Math.max(cycle(2), cycle(3)) },
+    { kind: 'stuck', count: unchanged > 0 ? unchanged + 1 : 0 },
+  ];
+  return signs.reduce((a, b) => (b.count > a.count ? b : a));
+}
+
+/** Verdicts that several runs share, so that a state which has been judged is not paid for again. */
+export class JudgeVerdictCache {
+  readonly #verdicts: LRUCache<string, JudgeVerdict>;
+
+  constructor({ MaxEntries = 1000, TtlMs = 3_600_000 } = {}) {
+    this.#verdicts = new LRUCache({ max: MaxEntries, ttl: TtlMs });
+  }
+
+  get Size(): number {
+    return this.#verdicts.size;
+  }
+
+  Get(key: string): JudgeVerdict | undefined {
+    return structuredClone(this.#verdicts.get(key));
+  }
+
+  Set(key: string, verdict: JudgeVerdict): void {
+    this.#verdicts.set(key, structuredClone(verdict));
+  }
 }

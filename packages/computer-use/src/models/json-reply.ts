@@ -1,7 +1,7 @@
 import { messageOf, parseInput } from '@wheelhouse/base';
 import { jsonrepair } from 'jsonrepair';
 import type { z } from 'zod';
-import { Fault } from '../engine/faults.ts';
+import { Fault } from '../faults.ts';
 
 /** The last JSON object in a reply that fits, also when it is fenced, embedded in prose or loosely written. */
 export function readJsonReply<Schema extends z.ZodType>(schema: Schema, reply: unknown): z.output<Schema> {

@@ -1,6 +1,6 @@
 import { TIMED_OUT, childController, messageOf, within, type TokenUsage } from '@wheelhouse/base';
-import { Fault } from '../engine/faults.ts';
-import { clip } from '../prompts/templates.ts';
+import { Fault } from '../faults.ts';
+import { clip } from './templates.ts';
 import { REPLY_DEADLINE_MS, type Conversation, type ConversationSetup } from './conversation.ts';
 import { chooseModel, keyVariableOf, type ChosenModel, type ModelConfig } from './model-config.ts';
 import { fitPictures } from './pictures.ts';

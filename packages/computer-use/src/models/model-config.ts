@@ -1,5 +1,5 @@
 import { looseName } from '@wheelhouse/base';
-import { Fault } from '../engine/faults.ts';
+import { Fault } from '../faults.ts';
 
 const DEFAULT_MODELS = { anthropic: 'claude-sonnet-5-6', openai: 'gpt-6.2-sol' } as const;
 

@@ -1,4 +1,4 @@
-import { Fault } from '../engine/faults.ts';
+import { Fault } from '../faults.ts';
 import type { Picture } from './conversation.ts';
 
 // The strictest of the providers' limits. Past 20 images, one of them allows only small ones.

@@ -1,10 +1,9 @@
-import { WheelhouseError, type Cookie, type Viewport } from '@wheelhouse/base';
+import { WheelhouseError, type Cookie, type MouseButton, type Viewport } from '@wheelhouse/base';
 import { findChrome } from '@wheelhouse/setup';
 import type { Browser, CDPSession, Page } from 'playwright-core';
-import type { BrowserAction, BrowserActionOf } from '../actions/browser-action.ts';
-import { BUTTONS } from '../actions/remote-action.ts';
 import { BaseBrowserAdapter, BrowserConfig, type ActionResult } from '../adapters/base-adapter.ts';
 import { ControllerAdapter } from '../adapters/controller-adapter.ts';
+import type { BrowserAction, BrowserActionOf } from '../adapters/spec-actions.ts';
 import { PlaywrightController, playwrightKeys } from './playwright-controller.ts';
 
 /** Drives Chromium through Playwright: a page that it is given, or else a browser that it launches. */
@@ -124,7 +123,7 @@ export class PlaywrightBrowserAdapter extends BaseBrowserAdapter {
     Modifiers = [],
   }: BrowserActionOf<'Click'>): Promise<void> {
     const page = this.Page;
-    const press = { button: BUTTONS[Button], clickCount: ClickCount };
+    const press = { button: Button.toLowerCase() as MouseButton, clickCount: ClickCount };
     if (Selector || X === undefined || Y === undefined)
       return (Selector ? page.locator(Selector) : page.getByText(Text ?? '')).click({ ...press, modifiers: Modifiers });
     for (const key of Modifiers) await page.keyboard.down(key);

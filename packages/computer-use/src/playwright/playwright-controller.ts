@@ -1,35 +1,16 @@
-import { DEFAULT_VIEWPORT, looseName } from '@wheelhouse/base';
-import { parseWebAddress } from '@wheelhouse/cdp';
+import { DEFAULT_VIEWPORT } from '@wheelhouse/base';
+import { keyNamed, parseWebAddress } from '@wheelhouse/cdp';
 import type { Frame, Page, Request } from 'playwright-core';
 import type { BrowserController, Screenshot, ScrollDirection, ViewportSize } from '../adapters/controller-adapter.ts';
-import { settlesWithin } from '../engine/waiting.ts';
+import { settlesWithin } from '../waiting.ts';
 
 const SCREEN_SHARE = 0.8;
 const DRAG_STEPS = 10;
 const PAINT_DEADLINE_MS = 500;
 const NAVIGATION_DEADLINE_MS = 15_000;
-const KEYS =
-  'Control ControlOrMeta Shift Alt Meta Enter Tab Escape Backspace Delete Space Home End PageUp PageDown ArrowUp ArrowDown ArrowLeft ArrowRight';
-const ALIASES = {
-  ctrl: 'Control',
-  cmd: 'Meta',
-  command: 'Meta',
-  option: 'Alt',
-  return: 'Enter',
-  esc: 'Escape',
-  up: 'ArrowUp',
-  down: 'ArrowDown',
-  left: 'ArrowLeft',
-  right: 'ArrowRight',
-};
-const KEY_NAMES = new Map([
-  ...KEYS.split(' ').map((key) => [looseName(key), key] as const),
-  ...Object.entries(ALIASES),
-]);
-
 /** Playwright knows each key by one spelling, and models write many. */
 export const playwrightKeys = (keys: string): string =>
-  keys.replace(/\w{2,}/g, (key) => KEY_NAMES.get(looseName(key)) ?? key);
+  keys.replace(/\w{2,}/g, (key) => (/^controlormeta$/i.test(key) ? 'ControlOrMeta' : (keyNamed(key) ?? key)));
 
 /** A Playwright page as a `BrowserController`. Its owner opens and closes it. */
 export class PlaywrightController implements BrowserController {

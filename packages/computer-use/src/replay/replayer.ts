@@ -1,15 +1,17 @@
 import { isDeepStrictEqual } from 'node:util';
-import { messageOf, unlessAborted, type PageElement } from '@wheelhouse/base';
-import { callTool, takeAction } from '../engine/acting.ts';
-import { Fault } from '../engine/faults.ts';
-import type { Ending, ReplayReport, ReplayStepResult, StepRecord } from '../engine/results.ts';
-import type { RunContext } from '../engine/run-context.ts';
-import type { StepListener } from '../engine/step-loop.ts';
-import { pause } from '../engine/waiting.ts';
-import type { HealAnswer, HealRequest } from './healing.ts';
-import { ENOUGH_CONFIDENCE, bestMatch, findRecorded, isVisible, targetOf } from './matching.ts';
-import { describeTarget, instructionFor } from './step-descriptions.ts';
-import { actionFor, type Aim } from './trace-actions.ts';
+import { messageOf, unlessAborted, type ActionTarget, type PageElement } from '@wheelhouse/base';
+import { z } from 'zod';
+import { toBrowserAction } from '../adapters/spec-actions.ts';
+import { Fault } from '../faults.ts';
+import { readJsonReply } from '../models/json-reply.ts';
+import { askModel } from '../models/model-client.ts';
+import { render, template } from '../models/templates.ts';
+import type { Ending, ReplayReport, ReplayStepResult, StepRecord } from '../results.ts';
+import { callTool, takeAction } from '../run/acting.ts';
+import type { RunContext } from '../run/run-context.ts';
+import type { StepListener } from '../run/step-loop.ts';
+import { ENOUGH_CONFIDENCE, bestMatch, findRecorded, isVisible, targetOf } from '../traces/matching.ts';
+import { describeTarget, fromTraceAction, instructionFor } from '../traces/trace-actions.ts';
 import {
   parseTrace,
   type ComputerUseTrace,
@@ -17,9 +19,10 @@ import {
   type TraceInput,
   type TraceStep,
   type TraceTarget,
-} from './trace.ts';
-import { matchesUrl } from './url-patterns.ts';
-import { withValues, withVariables } from './variables.ts';
+} from '../traces/trace.ts';
+import { matchesUrl } from '../traces/url-patterns.ts';
+import { withValues, withVariables } from '../traces/variables.ts';
+import { pause } from '../waiting.ts';
 
 const POLL_MS = 50;
 
@@ -140,7 +143,7 @@ export class Replayer {
       if (await unlessAborted(run.Signal, () => parts.healStep(divergence))) [miss, Outcome] = [undefined, 'healed'];
     }
     record.Error = miss && run.ErrorOf(miss.fault);
-    const Detail = record.Error?.Message ?? record.ActionResults[0]?.Detail?.split('\n', 1)[0] ?? '';
+    const Detail = record.Error?.Message ?? record.ActionResults[0]?.Summary ?? '';
     if (miss && record.ActionResults.length === 0) record.ControllerReasoning += ` (diverged: ${Detail})`;
     this.#report.Steps.push({ StepIndex, Instruction, Outcome, Detail });
     if (Outcome === 'healed')
@@ -189,10 +192,11 @@ export class Replayer {
     }
     const aims = await Promise.all(targetsOf(step).map(([, target], index) => this.#aim(target, elements[index])));
     if (aims.includes(undefined)) return flow('The recorded point no longer lies on its element.', 'ElementNotFound');
-    const action = actionFor(Action, ...aims);
-    const result = await takeAction(run, record, action);
-    record.ActionsRequested.push(run.Redact(action));
-    record.ActionResults.push({ ...result, Action: run.Redact(action) });
+    const action = fromTraceAction(Action, ...aims);
+    const result = await takeAction(run, record, [action]);
+    const requested = run.Redact(toBrowserAction(action));
+    record.ActionsRequested.push(requested);
+    record.ActionResults.push({ ...result, Action: requested });
     if (!result.Success && !step.MayFail) return flow(result.Error ?? 'The action failed.', result.Category);
     return this.#unmet([
       ...(after.UrlPattern ? [{ Kind: 'url', UrlPattern: after.UrlPattern } as const] : []),
@@ -200,7 +204,7 @@ export class Replayer {
     ]);
   }
 
-  async #aim({ Offset }: TraceTarget, element: PageElement | undefined): Promise<Aim | undefined> {
+  async #aim({ Offset }: TraceTarget, element: PageElement | undefined): Promise<ActionTarget | undefined> {
     if (!element || !Offset) return element && { Ref: element.Ref };
     const point = { X: Math.round(element.Box.X + Offset.X), Y: Math.round(element.Box.Y + Offset.Y) };
     const [there] = await this.run.Browser.elements(point);
@@ -280,4 +284,33 @@ export class Replayer {
       await pause(Math.max(POLL_MS, performance.now() - began), this.run.Signal);
     }
   }
+}
+
+const MAX_ELEMENTS_SHOWN = 300;
+
+export interface HealRequest {
+  instruction: string;
+  goal: string;
+  /** The page's controls. Each one's `Index` is its place in this list. */
+  elements: (PageElement & { Index: number })[];
+  recorded: TraceTarget;
+}
+
+const answerSchema = z.object({ index: z.int().optional(), confidence: z.number().min(0).max(1) });
+export type HealAnswer = z.infer<typeof answerSchema>;
+
+export async function askHealerModel(
+  run: RunContext,
+  { instruction, goal, elements, recorded }: HealRequest,
+): Promise<HealAnswer> {
+  const line = ({ Role, Name, Context }: TraceTarget) => JSON.stringify({ Role, Name, Context });
+  const likeliest = elements.toSorted((a, b) => Number(b.Role === recorded.Role) - Number(a.Role === recorded.Role));
+  const listed = likeliest.slice(0, MAX_ELEMENTS_SHOWN).map((element) => `${element.Index}: ${line(element)}`);
+  const variables = { goal, instruction, recorded: line(recorded), elements: listed.join('\n') };
+  const Prompt = run.Redact(render(template('healer'), variables));
+  const Model = run.Params.JudgeModel ?? run.Params.ControllerModel;
+  return readJsonReply(
+    answerSchema,
+    await askModel({ Prompt, Instructions: '', Screenshots: [], Model, Signal: run.Signal }, run.Usage),
+  );
 }

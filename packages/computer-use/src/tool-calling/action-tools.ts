@@ -1,13 +1,12 @@
 import { MAX_WAIT_MS, WheelhouseError, messageOf, parseInput } from '@wheelhouse/base';
 import { z } from 'zod';
-import { GRID, type BrowserAction } from '../actions/browser-action.ts';
-import { inPixels } from '../actions/coordinates.ts';
-import type { ActionResult } from '../adapters/base-adapter.ts';
+import { resultOf, type ActionResult } from '../adapters/base-adapter.ts';
 import { ControllerAdapter, type BrowserController, type ScrollDirection } from '../adapters/controller-adapter.ts';
-import { NavigationGuard } from '../browser/navigation-guard.ts';
-import { describeResult } from '../controller/history.ts';
-import { confirmation } from '../engine/acting.ts';
-import { render, template } from '../prompts/templates.ts';
+import { GRID, inPixels, type BrowserAction } from '../adapters/spec-actions.ts';
+import { NavigationGuard } from '../browser/run-browser.ts';
+import { render, template } from '../models/templates.ts';
+import { describeResult } from '../prompts/history.ts';
+import { confirmation } from '../run/acting.ts';
 
 const DEFAULT_MAGNITUDE = 800;
 
@@ -126,7 +125,7 @@ export function defineComputerUseTools(
   const adapter = new ControllerAdapter(controller);
   const perform = async (action: BrowserAction): Promise<ActionResult> => {
     if (action.Type === 'RequestConfirmation')
-      return confirmation(options.confirm, action.Reason, new AbortController().signal);
+      return resultOf(await confirmation(options.confirm, action.Reason, new AbortController().signal));
     const refusal = action.Type === 'Navigate' && new NavigationGuard().CheckNavigation(action.Url).Reason;
     if (refusal) throw new WheelhouseError('refused', refusal);
     await adapter.refresh();

@@ -2,9 +2,9 @@ import { randomUUID } from 'node:crypto';
 import type { SecretContext } from '@wheelhouse/base';
 import { ControllerAdapter, type BrowserController, type Screenshot } from '../adapters/controller-adapter.ts';
 import { ComputerUseEngine } from '../engine/engine.ts';
-import type { ComputerUseResult, ComputerUseStatus, StepRecord } from '../engine/results.ts';
-import type { RunContext } from '../engine/run-context.ts';
-import type { LoopParts } from '../engine/step-loop.ts';
+import type { ComputerUseResult, ComputerUseStatus, StepRecord } from '../results.ts';
+import type { RunContext } from '../run/run-context.ts';
+import type { LoopParts } from '../run/step-loop.ts';
 import type { ModelConfig } from '../models/model-config.ts';
 import { mediaTypeOf } from '../models/pictures.ts';
 import {

@@ -1,11 +1,12 @@
 import { messageOf } from '@wheelhouse/base';
-import type { Controller, Decision } from '../controller/controller.ts';
-import { historyOf } from '../controller/history.ts';
-import type { RunContext } from '../engine/run-context.ts';
 import type { Conversation, ModelReply, UserTurn } from '../models/conversation.ts';
 import { CUT_SHORT, openConversation } from '../models/model-client.ts';
 import { MAX_CHARACTERS_IN_ALL, MAX_PICTURES, fitPictures } from '../models/pictures.ts';
-import { section } from '../prompts/templates.ts';
+import { section } from '../models/templates.ts';
+import { historyOf } from '../prompts/history.ts';
+import type { Decision } from '../run/acting.ts';
+import type { RunContext } from '../run/run-context.ts';
+import type { Controller } from '../run/step-loop.ts';
 import { acknowledgement, type ActionTool } from './action-tools.ts';
 
 /** The controller that calls tools in one growing conversation, and ends the run by replying in plain text. */

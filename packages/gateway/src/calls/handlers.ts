@@ -2,13 +2,14 @@ import { randomUUID } from 'node:crypto';
 import { openAsBlob } from 'node:fs';
 import {
   WheelhouseError,
+  renderReply,
   type Download,
   type GoalState,
   type Identity,
   type OperationName,
   type SessionState,
 } from '@wheelhouse/base';
-import type { RemoteBrowserSessionHandle, StoredDownload } from '@wheelhouse/server';
+import { partsOf, type RemoteBrowserSessionHandle, type StoredDownload } from '@wheelhouse/server';
 import { sessionOf, type CallContext, type Handler } from './call-context.ts';
 import { mediaHandlers } from './media-handlers.ts';
 
@@ -91,12 +92,12 @@ export const handlers: { [Name in OperationName]: Handler<Name> } = {
   removeParticipant: ({ ParticipantID }, context) =>
     arbitrated(context, (handle, who) => {
       sessionOf(context).guests.remove(ParticipantID);
-      return handle.RemovePerson(ParticipantID, who);
+      return partsOf(handle).session.removePerson(ParticipantID, who);
     }),
   async revokeLink({ Role }, context) {
     const session = sessionOf(context);
     session.guests.revokeLink(Role);
-    session.handle.RemovePerson(Role.toLowerCase(), context.caller.identity);
+    partsOf(session.handle).session.removePerson(Role.toLowerCase(), context.caller.identity);
     return (await session.invitation()).Links;
   },
   getLinks: async (_input, context) => (await sessionOf(context).invitation()).Links,
@@ -104,15 +105,23 @@ export const handlers: { [Name in OperationName]: Handler<Name> } = {
     const { handle } = sessionOf(context);
     return {
       CdpEndpoint: await ifOffered(() => handle.Session.GetCdpEndpoint()),
-      VendorLiveView: await ifOffered(() => handle.GetVendorLiveViewUrl()),
+      VendorLiveView: await ifOffered(async () =>
+        (await partsOf(handle).session.supervisor.current()).browser.GetLiveViewUrl(),
+      ),
     };
   },
   join: ({ Name }, context) => sessionOf(context).join(context.caller, Name),
 
   listTools: (_input, context) => sessionOf(context).channel.GetServerToolDefinitions(),
-  callTool: ({ Name, Arguments }, context) =>
-    sessionOf(context).channel.ExecuteServerTool(Name, Arguments, { Signal: context.signal }),
-
+  async callTool({ Name, Arguments }, context) {
+    const reply = await sessionOf(context).channel.CallTool(Name, Arguments, { Signal: context.signal });
+    const { output: Output, notes = [], endedGoalID: EndedGoalID } = reply;
+    const Notes = notes.map(({ topic, text }) => ({ Topic: topic, Text: text }));
+    return {
+      ...renderReply(reply),
+      Parts: Notes.length > 0 || EndedGoalID ? { Output, Notes, EndedGoalID } : undefined,
+    };
+  },
   requestControl: (_input, context) => arbitrated(context, (handle, who) => handle.RequestControl(who)),
   async yieldControl(_input, context) {
     const { handle } = sessionOf(context);

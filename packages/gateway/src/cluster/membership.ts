@@ -102,7 +102,7 @@ export class Membership {
       record: { Url: this.#url, Machine: hostname(), Ports: this.roster.ownPorts },
       token: this.tokenFingerprint,
       room: draining ? undefined : engine.Room,
-      holdings: engine.Holdings,
+      holdings: engine.HeldBrowsers,
       ...this.claims.report(),
       edition: this.#edition,
       remembered,
@@ -135,11 +135,11 @@ export class Membership {
   /** The others took this node for dead and reported its sessions lost, so they must not live on. */
   async #startAfresh(reason: string): Promise<void> {
     const { engine } = this.sessions;
-    const { Holdings } = engine;
+    const { HeldBrowsers } = engine;
     this.log.error({ NodeID: this.id }, 'The cluster took this node for dead. It ends its sessions and joins anew.');
     this.#gone.set(this.id, reason);
     engine.SessionIDPrefix = this.id = nodeOf(randomUUID());
-    await Promise.all(Holdings.map(({ SessionID }) => engine.EndSession(SessionID, reason)));
+    await Promise.all(HeldBrowsers.map(({ SessionID }) => engine.EndSession(SessionID, reason)));
   }
 
   /** A node that has only lost Redis still answers, and keeps its sessions. */

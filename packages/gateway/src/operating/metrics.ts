@@ -36,7 +36,7 @@ export class Metrics {
     this.#gauge('sessions', 'Live sessions.', () => engine.ActiveSessions.length);
     this.#gauge('session_room', 'How many more sessions can start.', () => (sessions.draining ? 0 : engine.Room));
     this.#gauge('session_load', 'The share of MaxSessions in use.', () => {
-      const used = engine.Holdings.length;
+      const used = engine.HeldBrowsers.length;
       return used / (used + engine.Room);
     });
     this.#gauge('people', 'People connected.', () =>

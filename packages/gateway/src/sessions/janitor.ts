@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import { isGoalOver } from '@wheelhouse/base';
-import type { RemoteBrowserSessionHandle } from '@wheelhouse/server';
+import { partsOf, type RemoteBrowserSessionHandle } from '@wheelhouse/server';
 import type { SessionDirectory } from './session-directory.ts';
 
 const MAX_SWEEP_MS = 30_000;
@@ -15,8 +15,11 @@ export interface SessionLifetimes {
   SessionLifetimeMs?: number;
 }
 
-function quietFor({ State, LastActiveAt }: RemoteBrowserSessionHandle): number {
-  return State.Holder || (State.Goal && !isGoalOver(State.Goal)) ? 0 : Date.now() - LastActiveAt;
+function quietFor(handle: RemoteBrowserSessionHandle): number {
+  const { State } = handle;
+  return State.Holder || (State.Goal && !isGoalOver(State.Goal))
+    ? 0
+    : Date.now() - partsOf(handle).session.lastActiveAt;
 }
 
 /** Ends the sessions that nobody will, and deletes what a killed server left. The engine has no timer for this. */

@@ -3,7 +3,7 @@ import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { WheelhouseError, type Person, type Recording } from '@wheelhouse/base';
 import { recordScreen, screenOf, type ScreenShare, type VideoOptions } from '@wheelhouse/media';
-import type { RemoteBrowserEngine, RemoteBrowserSessionHandle } from '@wheelhouse/server';
+import { partsOf, type RemoteBrowserEngine, type RemoteBrowserSessionHandle } from '@wheelhouse/server';
 import PQueue from 'p-queue';
 
 const MAX_RECORDINGS = 100;
@@ -96,12 +96,12 @@ export class Recordings {
     const file = join(this.#folderOf(SessionID), id);
     const share = await recordScreen(screenOf(this.engine, SessionID), file, { ...this.video, maxBytes });
     recorder.running = { id, share };
-    handle.AnnounceRecording(true, by);
+    partsOf(handle).session.announceRecording(true, by);
     // It also ends by itself: with the session, at the limit, or on a full disk.
     void share.closed.then(() => {
       const stoppedBy = recorder.running?.stoppedBy;
       recorder.running = undefined;
-      handle.AnnounceRecording(false, stoppedBy);
+      partsOf(handle).session.announceRecording(false, stoppedBy);
       this.#forgetIfIdle(SessionID);
     });
   }

@@ -2,11 +2,11 @@ import {
   DEFAULT_PROVIDER_NAME,
   WheelhouseError,
   messageOf,
-  type OperationName,
   type OperationInput,
+  type OperationName,
   type SessionInvitation,
 } from '@wheelhouse/base';
-import type { RemoteBrowserEngine, RemoteBrowserSessionHandle } from '@wheelhouse/server';
+import { partsOf, type RemoteBrowserEngine, type RemoteBrowserSessionHandle } from '@wheelhouse/server';
 import { requirePermission } from '../access/permissions.ts';
 import type { Caller, Tokens } from '../access/tokens.ts';
 import { CallMemory } from '../calls/call-memory.ts';
@@ -53,10 +53,10 @@ export class SessionDirectory {
     try {
       requirePermission(caller, name, sessionID);
     } catch (error) {
-      handle?.RecordRefusal(name, messageOf(error), caller.identity);
+      if (handle) partsOf(handle).session.recordRefusal(name, messageOf(error), caller.identity);
       throw error;
     }
-    handle?.HearFrom(caller.identity);
+    if (handle) partsOf(handle).session.hearFrom(caller.identity);
   }
 
   get(sessionID: string): ServedSession {

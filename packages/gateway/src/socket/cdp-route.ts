@@ -1,4 +1,5 @@
 import { WheelhouseError, messageOf, type CdpPeer } from '@wheelhouse/base';
+import { partsOf } from '@wheelhouse/server';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { bearerOf, type Tokens } from '../access/tokens.ts';
 import type { SessionDirectory } from '../sessions/session-directory.ts';
@@ -40,7 +41,7 @@ export function addCdpRoute(app: FastifyInstance, tokens: Tokens, sessions: Sess
         Send: (message) => (socket.bufferedAmount > MAX_UNSENT_BYTES ? socket.terminate() : socket.send(message)),
         Close: (reason) => socket.close(1000, reason.replace(/[^ -~]/g, '?').slice(0, MAX_REASON_LENGTH)),
       };
-      const relay = sessions.get(params.SessionID).handle.OpenCdp(client);
+      const relay = partsOf(sessions.get(params.SessionID).handle).cdp.open(client);
       const withRelay = (use: (peer: CdpPeer) => void) =>
         void relay.then(use, (error: unknown) => client.Close(messageOf(error)));
       withRelay(() => undefined);

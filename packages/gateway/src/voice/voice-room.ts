@@ -10,7 +10,7 @@ import {
   type VoiceAgentFactory,
   type VoiceState,
 } from '@wheelhouse/base';
-import { RemoteBrowserChannel, type RemoteBrowserSessionHandle } from '@wheelhouse/server';
+import { RemoteBrowserChannel, partsOf, type RemoteBrowserSessionHandle } from '@wheelhouse/server';
 import type { FastifyBaseLogger } from 'fastify';
 
 /** The model is paid for while it is connected, so it does not wait for ever, nor at all long for an empty room. */
@@ -87,7 +87,9 @@ export class VoiceRoom {
   /** A secret that someone types reaches the model as its label. */
   read(member: RoomMember, text: string): void {
     this.#address(member);
-    void this.#call?.agent.then((agent) => agent?.read(this.handle.Redactor.Redact(text), this.#personOf(member)));
+    void this.#call?.agent.then((agent) =>
+      agent?.read(partsOf(this.handle).session.secrets.Redact(text), this.#personOf(member)),
+    );
   }
 
   close(): void {
@@ -112,7 +114,7 @@ export class VoiceRoom {
     if (!this.#members.has(member)) throw new WheelhouseError('forbidden', 'You are no longer in this session.');
     if (!member.mayTalk) {
       const reason = `The ${member.identity.Role} role may only listen. Use a participant's or a facilitator's token.`;
-      this.handle.RecordRefusal('talk', reason, member.identity);
+      partsOf(this.handle).session.recordRefusal('talk', reason, member.identity);
       throw new WheelhouseError('forbidden', reason);
     }
     if (!this.factory) throw new WheelhouseError('unavailable', NO_VOICE);
@@ -138,7 +140,7 @@ export class VoiceRoom {
       signal,
       onAudio: (audio) => this.#members.forEach((member) => member.play(audio)),
       onInterrupt: () => this.#members.forEach((member) => member.hush()),
-      onTranscript: ({ speaker, text }) => handle.RecordSpeech(speaker, text),
+      onTranscript: ({ speaker, text }) => partsOf(handle).session.recordSpeech(speaker, text),
       onError: (err) => {
         this.log.warn({ err }, 'The voice model reported a fault.');
         if (err instanceof WheelhouseError) this.#show({ ...this.#state, Reason: err.message });

@@ -1,4 +1,4 @@
-import { COURIER_TEXT, SIGNAL } from '../protocol.ts';
+import { BINDING, COURIER_TEXT, SIGNAL, type PageReport } from '../protocol.ts';
 import { rememberShadowRoot } from './tree.ts';
 
 let courier: Node | undefined;
@@ -26,4 +26,8 @@ export function signal(name: string, target: EventTarget | undefined = liveCouri
 /** A popup's first document hands its window on to the next, and a node that stays with it hears nothing. */
 function liveCourier(): Node | undefined {
   return courier && courier.ownerDocument !== document ? document.adoptNode(courier) : courier;
+}
+
+export function report(news: PageReport): void {
+  (Reflect.get(globalThis, BINDING) as (payload: string) => void)(JSON.stringify(news));
 }

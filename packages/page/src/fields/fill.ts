@@ -1,13 +1,13 @@
+import type { Message } from '@wheelhouse/base';
 import { signal } from '../dom/bridge.ts';
 import { elementOf, elementsInside, focusedElement, idOf, lineageOf, shadowRootOf } from '../dom/tree.ts';
 import { isShown } from '../dom/visibility.ts';
 import { SIGNAL, type FieldValue, type FillPlan } from '../protocol.ts';
 import { codeEditorAround, codeEditorOf } from '../semantics/code-editors.ts';
-import { describe, tidy } from '../semantics/names.ts';
+import { describe, loosely, tidy } from '../semantics/names.ts';
 import { TEXT_FIELDS, TOGGLE_ROLES, isEditor, roleOf, takesText } from '../semantics/roles.ts';
 import { isChecked, isSecret, optionNames, valueOf } from '../semantics/states.ts';
 import { markChanges, watch } from '../settling/settle.ts';
-import { loosely } from '../targeting/locate.ts';
 import { INPUT_FORMATS, inInputFormat } from './date-values.ts';
 import { choicesOf, selectBehind } from './drawn-lists.ts';
 import { focusField } from './focus.ts';
@@ -15,7 +15,7 @@ import { focusField } from './focus.ts';
 const RADIOS = 'input[type=radio],[role=radio]';
 const MAX_CODE_BOX_WIDTH = 90;
 
-const refuse = (reason: string, mayChange?: boolean): FillPlan => ({ step: 'refuse', reason, mayChange });
+const refuse = (reason: Message, mayChange?: boolean): FillPlan => ({ method: 'refuse', reason, mayChange });
 const quoted = (names: string[]) => names.map((name) => JSON.stringify(name)).join(', ');
 
 /** A label or a wrapper stands for the one field that it holds. */
@@ -111,7 +111,7 @@ function fillSelect(select: HTMLSelectElement, value: string | string[]): FillPl
   for (const option of select.options) option.selected = chosen.includes(option);
   const expected = valueOf(select);
   announce(select);
-  return { step: 'done', expected };
+  return { method: 'done', expected };
 }
 
 const radiosIn = (group: Element) => elementsInside(group, 5000).filter((inner) => inner.matches(RADIOS));
@@ -146,7 +146,9 @@ let lastToggled: Element | undefined;
 function toggle(element: Element, wanted: boolean): FillPlan {
   lastToggled = element;
   const expected = wanted ? 'checked' : 'unchecked';
-  return isChecked(element) === wanted ? { step: 'done', expected } : { step: 'click', id: idOf(element), expected };
+  return isChecked(element) === wanted
+    ? { method: 'done', expected }
+    : { method: 'click', id: idOf(element), expected };
 }
 
 function fillFormatted(input: HTMLInputElement, value: string): FillPlan {
@@ -165,7 +167,7 @@ function fillFormatted(input: HTMLInputElement, value: string): FillPlan {
   input.focus();
   input.value = expected;
   announce(input);
-  return { step: 'done', expected: input.type === 'range' ? expected : trial.value };
+  return { method: 'done', expected: input.type === 'range' ? expected : trial.value };
 }
 
 /** A slider that the page draws follows the arrow keys. */
@@ -175,8 +177,8 @@ function slide(slider: Element, value: string): FillPlan {
   if (!(wanted >= Number(least) && wanted <= Number(most))) return refuse(`takes a number from ${least} to ${most}`);
   signal(SIGNAL.blame);
   if (slider instanceof HTMLElement || slider instanceof SVGElement) slider.focus();
-  if (focusedElement() !== slider) return refuse('takes no keys. Use browser_Drag or browser_Click');
-  return { step: 'slide', expected: String(wanted) };
+  if (focusedElement() !== slider) return refuse(['takes no keys. Use ', { tool: 'drag' }, ' or ', { tool: 'click' }]);
+  return { method: 'slide', expected: String(wanted) };
 }
 
 /** Text goes into it by real input, so planning does no more than focus it. */
@@ -191,13 +193,13 @@ export function planFill(id: number, value: string | string[]): FillPlan {
   lastToggled = undefined;
   const plan = planFor(field, value);
   const toggled = lastToggled as Element | undefined;
-  const boxes = plan.step === 'boxes' ? codeBoxesFrom(field) : [field];
+  const boxes = plan.method === 'boxes' ? codeBoxesFrom(field) : [field];
   const secret = isSecret(field);
   watch.filled.set(id, () => {
     if (!(toggled ?? field).isConnected) return undefined;
     if (toggled) return { secret, value: isChecked(toggled) ? 'checked' : 'unchecked' };
-    if (plan.step === 'slide') return { secret, value: String(Number(field.ariaValueNow)) };
-    const isList = plan.step === 'choose' || plan.step === 'suggest';
+    if (plan.method === 'slide') return { secret, value: String(Number(field.ariaValueNow)) };
+    const isList = plan.method === 'choose' || plan.method === 'suggest';
     return { secret, value: boxes.map(valueOf).join(''), choices: isList ? choicesOf(field) : undefined };
   });
   return plan;
@@ -212,7 +214,7 @@ function planFor(field: Element, given: string | string[]): FillPlan {
   const chooser = field.matches('[role=listbox],[aria-haspopup=listbox]') ? field : field.closest('[role=combobox]');
   const takesOnlyOptions = chooser && (!editable || selectBehind(field));
   if (chooser && (takesOnlyOptions || (Array.isArray(given) && given.length !== 1))) {
-    return { step: 'choose', expected: value, options: [given].flat().filter(tidy) };
+    return { method: 'choose', expected: value, options: [given].flat().filter(tidy) };
   }
   if (isList) return refuse('takes one value, not a list');
   if (role === 'radio' || (!TOGGLE_ROLES.has(role) && radiosIn(field).length > 0)) return fillRadio(field, value);
@@ -220,12 +222,12 @@ function planFor(field: Element, given: string | string[]): FillPlan {
     const wanted = booleanOf(value);
     return wanted === undefined ? refuse('is a checkbox. Give it true or false') : toggle(field, wanted);
   }
-  if (field.matches('input[type=file]')) return refuse('takes files. Use browser_Upload');
+  if (field.matches('input[type=file]')) return refuse(['takes files. Use ', { tool: 'upload' }]);
   if (!takesText(field) && field.matches('[role=slider],[role=spinbutton]')) return slide(field, value);
   if (!editable)
     return takesText(field)
       ? refuse('is read-only. If it opens a picker, click it', true)
-      : refuse('is not a field. If a click or a double click makes it one, use browser_Click first');
+      : refuse(['is not a field. If a click or a double click makes it one, use ', { tool: 'click' }, ' first']);
   if (field instanceof HTMLInputElement && INPUT_FORMATS[field.type]) return fillFormatted(field, value);
   if (field.matches('[type=number]') && !/^\s*(-?\d*\.?\d+(e[+-]?\d+)?)?\s*$/i.test(value))
     return refuse('takes a plain number, such as 1234.5');
@@ -235,16 +237,16 @@ function planFor(field: Element, given: string | string[]): FillPlan {
   if (boxes.length > 1 && code.length > 1 && (code.length === boxes.length || field.matches('[maxlength="1"]'))) {
     if (code.length > boxes.length)
       return refuse(`starts a code of ${boxes.length} characters, and ${code.length} were given`);
-    return { step: 'boxes', ids: boxes.map(idOf), expected: code };
+    return { method: 'boxes', ids: boxes.map(idOf), expected: code };
   }
   if (!focusField(field, 'all')) return refuse('does not take the focus, so something may be in front of it', true);
   markChanges();
-  if (isEditor(field)) return { step: 'edit', expected: value };
-  if (codeEditorOf(field)) return { step: 'paste', expected: value };
+  if (isEditor(field)) return { method: 'edit', expected: value };
+  if (codeEditorOf(field)) return { method: 'paste', expected: value };
   // Taking a search box's suggestion would start the search.
   const searches = chooser?.matches('[type=search],[name=q],[list],:is(search,[role=search]) *');
   return {
-    step: chooser && !searches && value ? 'suggest' : 'insert',
+    method: chooser && !searches && value ? 'suggest' : 'insert',
     expected: field instanceof HTMLInputElement ? value.replace(/\n+$/, '').replace(/\n/g, ' ') : value,
   };
 }

@@ -12,6 +12,15 @@ export const tidy = (text: string): string =>
     .replace(/[\ue000-\uf8ff\u200b\ufeff\u00ad]/g, '')
     .replace(/\s+/g, ' ')
     .trim();
+/** Equal for text that a person would call the same: "E-mail address *" and "e-mail address:". */
+export const loosely = (text: string): string =>
+  tidy(text)
+    .normalize('NFKC')
+    .toLowerCase()
+    .replace(/[‘’]/g, "'")
+    .replace(/[“”]/g, '"')
+    .replace(/(?<=\S)[\s:*.…]+$/, '');
+
 export const clip = (text: string, length: number): string =>
   text.length > length ? `${text.slice(0, length).toWellFormed()}…` : text;
 

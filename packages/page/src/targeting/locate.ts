@@ -3,20 +3,11 @@ import { isShown } from '../dom/visibility.ts';
 import type { Line, Matches, Query } from '../protocol.ts';
 import { inContext, mentionsOf } from '../reading/mentions.ts';
 import { listing } from '../reading/read.ts';
-import { clip, contentOf, describe, labelsOf, tidy } from '../semantics/names.ts';
+import { clip, contentOf, describe, labelsOf, loosely, tidy } from '../semantics/names.ts';
 import { FIELD_ROLES, TOGGLE_ROLES, isControlRole, roleOf } from '../semantics/roles.ts';
 
 const MAX_LISTED = 8;
 const NO_MATCH: Matches = { tier: 99, count: 0, found: [], hidden: 0 };
-
-/** Equal for text that a person would call the same: "E-mail address *" and "e-mail address:". */
-export const loosely = (text: string): string =>
-  tidy(text)
-    .normalize('NFKC')
-    .toLowerCase()
-    .replace(/[‘’]/g, "'")
-    .replace(/[“”]/g, '"')
-    .replace(/(?<=\S)[\s:*.…]+$/, '');
 
 export function locate(query: Query, includeHidden = false): Matches {
   if ('selector' in query) return bySelector(query.selector, includeHidden);

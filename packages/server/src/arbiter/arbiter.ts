@@ -1,6 +1,8 @@
 import {
+  ActionError,
   WheelhouseError,
   describeHuman,
+  say,
   type ControlChange,
   type Floor,
   type Person,
@@ -141,10 +143,10 @@ export class Arbiter {
     const { Holder, PrivateTo } = this.#floor;
     const human = describeHuman(PrivateTo ?? Holder);
     const message = PrivateTo
-      ? `${human} has made the page private${Holder ? ' and is driving' : ''}. You can neither read nor act until they, or a facilitator, show it again.`
+      ? say`${human} has made the page private${Holder ? ' and is driving' : ''}. You can neither read nor act until they, or a facilitator, show it again.`
       : Holder
-        ? `${human} is driving and has control of the browser. You can still read the page; act again once the wheel is handed back.`
+        ? say`${human} is driving and has control of the browser. You can still read the page; act again once the wheel is handed back.`
         : 'The agent is driving.';
-    return new WheelhouseError('refused', message);
+    return new ActionError('refused', message);
   }
 }

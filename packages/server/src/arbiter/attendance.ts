@@ -12,17 +12,14 @@ export class Attendance {
   readonly #present = new Map<string, { person: Attendee; connections: Set<{ listener?: PersonalListener }> }>();
   #facilitatorHeardAt = -Infinity;
 
-  constructor(
-    private readonly now: () => number,
-    private readonly onChange: (person: Attendee, present: boolean) => void,
-  ) {}
+  constructor(private readonly onChange: (person: Attendee, present: boolean) => void) {}
 
   get people(): Attendee[] {
     return [...this.#present.values()].map(({ person }) => person);
   }
 
   get hasFacilitator(): boolean {
-    return this.people.some(facilitates) || this.now() - this.#facilitatorHeardAt < POLLING_WINDOW_MS;
+    return this.people.some(facilitates) || Date.now() - this.#facilitatorHeardAt < POLLING_WINDOW_MS;
   }
 
   /** Returns the function to call when the connection ends. */
@@ -44,10 +41,10 @@ export class Attendance {
   }
 
   hear(person: Attendee): void {
-    if (facilitates(person) && !this.#present.has(person.ParticipantID)) this.#facilitatorHeardAt = this.now();
+    if (facilitates(person) && !this.#present.has(person.ParticipantID)) this.#facilitatorHeardAt = Date.now();
   }
 
-  tell(participantID: string, message: PersonalMessage): void {
+  readonly tell = (participantID: string, message: PersonalMessage): void => {
     for (const { listener } of this.#present.get(participantID)?.connections ?? []) listener?.(message);
-  }
+  };
 }

@@ -7,7 +7,7 @@ import {
   type GoalOptions,
   type Person,
 } from '@wheelhouse/base';
-import type { Clock } from './arbiter.ts';
+import { systemClock } from './arbiter.ts';
 
 const MAX_OPEN = 20;
 
@@ -18,7 +18,6 @@ export class Confirmations {
   readonly #open = new Map<string, { confirmation: Confirmation; settle(answer: ConfirmationAnswer): void }>();
 
   constructor(
-    private readonly clock: Clock,
     private readonly timeoutMs: number,
     private readonly onChange: (confirmation: Confirmation, answer?: ConfirmationAnswer) => void,
   ) {}
@@ -42,7 +41,7 @@ export class Confirmations {
         this.onChange(confirmation, answer);
       };
       const deny = (Detail: string) => settle({ Approved: false, Detail });
-      const cancelTimer = this.clock.after(this.timeoutMs, () =>
+      const cancelTimer = systemClock.after(this.timeoutMs, () =>
         deny(`Nobody answered within ${this.timeoutMs / 1000} s.`),
       );
       signal.addEventListener('abort', () => deny('It was withdrawn.'), { signal: answered.signal });
@@ -77,7 +76,7 @@ export class Confirmations {
   }
 
   #pose({ Reason, ...about }: Question): Confirmation {
-    const ExpiresAt = this.clock.now() + this.timeoutMs;
+    const ExpiresAt = Date.now() + this.timeoutMs;
     return { ConfirmationID: randomUUID(), Reason: Reason.slice(0, 2000), ...about, ExpiresAt };
   }
 }

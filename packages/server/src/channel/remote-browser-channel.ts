@@ -1,32 +1,33 @@
 import {
+  ActionError,
   ClassFactory,
+  NoteFeed,
   WheelhouseError,
+  describeLabels,
   describeTool,
   findToolName,
   messageOf,
-  parseInput,
-  resolveControlStrategy,
-  toolNamesFor,
-  tools,
-  NoteFeed,
   noteLine,
-  tellAll,
-  withNotes,
-  describeLabels,
+  renderReply,
+  reportOf,
+  resolveControlStrategy,
   shortUrl,
+  tellAll,
+  toActionResult,
+  toolNamesFor,
   type ContextNote,
-  type NoteListener,
-  type ToolCallOptions,
   type IRemoteBrowserSession,
+  type NoteListener,
   type RemoteBrowserControlStrategy,
   type RemoteBrowserFeatures,
   type ServerToolDefinition,
   type ServerToolResult,
-  type ToolArguments,
+  type ToolCallOptions,
   type ToolName,
+  type ToolReply,
 } from '@wheelhouse/base';
 import { BaseRealtimeChannelServer, type RealtimeChannelContext } from './channel-host.ts';
-import { toolHandlers, type ToolOutcome } from './tool-handlers.ts';
+import { runTool, type ToolOutcome } from './tool-handlers.ts';
 
 export interface RemoteBrowserChannelDeps {
   Session: IRemoteBrowserSession;
@@ -65,18 +66,30 @@ export class RemoteBrowserChannel extends BaseRealtimeChannelServer {
   }
 
   async ExecuteServerTool(name: string, args?: unknown, options?: ToolCallOptions): Promise<ServerToolResult> {
+    return renderReply(await this.CallTool(name, args, options));
+  }
+
+  /** The same, with the notes still apart from the output. */
+  async CallTool(name: string, args?: unknown, options?: ToolCallOptions): Promise<ToolReply> {
     const startedAt = performance.now();
     const tool = typeof name === 'string' ? findToolName(name, this.#toolNames) : undefined;
     const result = await this.#feed.during(tool, options, async () => {
-      const outcome = await this.#run(tool, name, args, options).catch((error: unknown): ToolOutcome => {
-        const Detail = messageOf(error);
-        return { Success: false, Detail: this.#session?.Redact?.(Detail) ?? Detail };
-      });
-      this.#record(tool, outcome, startedAt);
-      return { Success: outcome.Success, Output: outputOf(outcome) };
+      const outcome = await this.#run(tool, name, args, options).catch((error: unknown): ToolOutcome =>
+        reportOf(
+          false,
+          error instanceof ActionError
+            ? error.outcome
+            : (this.#session?.Redact?.(messageOf(error)) ?? messageOf(error)),
+        ),
+      );
+      const { success, url, data, endedGoalID } = outcome;
+      this.#session?.RecordToolCall?.(tool ?? 'unknown', outcome, Math.round(performance.now() - startedAt));
+      if (url) this.#send({ topic: 'address', text: `The page is at ${shortUrl(url)}` });
+      const unexplained = `${success ? 'Done' : 'That failed'}. The page is at ${url ?? 'an unknown address'}.`;
+      return { success, output: data ?? toActionResult(outcome).Detail ?? unexplained, endedGoalID };
     });
     if (tool === 'browser_DoTask' || tool === 'browser_StopGoal') this.#undelivered.delete('goal-progress');
-    return withNotes(tool, result, this.#takeUndelivered());
+    return { ...result, notes: this.#takeUndelivered().map(({ topic, text }) => ({ topic, text })) };
   }
 
   override SubscribeToNotes(listener: NoteListener): () => void {
@@ -112,17 +125,7 @@ export class RemoteBrowserChannel extends BaseRealtimeChannelServer {
         'This channel has no browser session. Construct it with { Session, Features }.',
       );
     }
-    return runTool(name, readArguments(name, args), this.#session, options);
-  }
-
-  #record(tool: ToolName | undefined, { Success, Detail, CurrentUrl }: ToolOutcome, startedAt: number): void {
-    this.#session?.RecordToolCall?.({
-      Name: tool ?? 'unknown',
-      Success,
-      Summary: (Detail?.split('\n', 1)[0] ?? '').slice(0, 500),
-      DurationMs: Math.round(performance.now() - startedAt),
-    });
-    if (CurrentUrl) this.#send({ topic: 'address', text: `The page is at ${shortUrl(CurrentUrl)}` });
+    return runTool(name, readArguments(name, args), this.#session, { ...options, Reader: this });
   }
 
   /** Says whether the note reached anyone. */
@@ -146,21 +149,6 @@ export class RemoteBrowserChannel extends BaseRealtimeChannelServer {
     this.#undelivered.clear();
     return notes;
   }
-}
-
-function outputOf({ Success, Data, Detail, CurrentUrl }: ToolOutcome): string {
-  if (Data) return JSON.stringify(Data);
-  return Detail ?? `${Success ? 'Done' : 'That failed'}. The page is at ${CurrentUrl ?? 'an unknown address'}.`;
-}
-
-function runTool<Name extends ToolName>(
-  name: Name,
-  args: unknown,
-  session: IRemoteBrowserSession,
-  options?: ToolCallOptions,
-) {
-  const parsed = parseInput(tools[name].Arguments, args, `arguments for ${name}`) as ToolArguments<Name>;
-  return toolHandlers[name](parsed, session, options);
 }
 
 function readArguments(name: ToolName, args: unknown): unknown {

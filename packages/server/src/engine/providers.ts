@@ -10,7 +10,6 @@ import {
   featuresMissingFor,
   readObject,
   sessionOptionsSchema,
-  type HostOptions,
   type ProviderDefinition,
   type RemoteBrowserControlMode,
   type RemoteBrowserEngineBase,
@@ -76,12 +75,6 @@ export function createDriver(provider: RemoteBrowserProvider): BaseRemoteBrowser
     'bad-input',
     `No driver is registered as "${provider.DriverClass}", which provider "${provider.Name}" needs. Register it with RegisterClass.`,
   );
-}
-
-/** What of an engine's options a driver is given. */
-export function hostOptionsOf(options: HostOptions): HostOptions {
-  const { AllowPrivate, AllowLoopbackOnPurpose, UploadDir, DownloadsDir, ProfilesDir } = options;
-  return { AllowPrivate, AllowLoopbackOnPurpose, UploadDir, DownloadsDir, ProfilesDir };
 }
 
 /** The host of an address, if it is written as an IP address or `localhost`, which cannot be pointed elsewhere later. */
@@ -152,24 +145,9 @@ export class WarmSpare {
 }
 
 /** One session's browser, as another process would need to know it. */
-export interface Holding {
+export interface HeldBrowser {
   SessionID: string;
   ProviderName: string;
   /** Absent for a browser that dies with its process. */
   Receipt?: string;
-}
-
-export function holdingOf({ Context, Receipt }: BaseRemoteBrowserProvider): Holding | undefined {
-  return Context && { SessionID: Context.SessionID, ProviderName: Context.ProviderName, Receipt };
-}
-
-/** With this process's own key for the provider. */
-export async function releaseAbandoned(
-  base: RemoteBrowserEngineBase,
-  { ProviderName, Receipt }: Holding,
-): Promise<void> {
-  if (Receipt === undefined) return;
-  await base.Config();
-  const provider = resolveActiveProvider(base, { ProviderName });
-  await createDriver(provider).ReleaseAbandoned?.(Receipt, readObject(provider.Configuration, 'Configuration'));
 }

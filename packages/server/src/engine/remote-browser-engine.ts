@@ -10,7 +10,6 @@ import {
   requireFeature,
   sessionOptionsSchema,
   type AuditLog,
-  type BaseRemoteBrowserProvider,
   type FloorHolder,
   type GoalOptions,
   type HostOptions,
@@ -24,28 +23,22 @@ import {
   type ScreencastSink,
   type StoredProfile,
 } from '@wheelhouse/base';
-import { systemClock } from '../arbiter/arbiter.ts';
-import { readAuditLog } from '../audit/audit-log.ts';
-import { LiveSession } from '../session/live-session.ts';
-import type { Timeouts } from '../session/session-core.ts';
-import type { RemoteBrowserSessionHandle } from '../session/session-handle.ts';
+import { readAuditLog } from '../session/audit-log.ts';
+import { Session, type Timeouts } from '../session/session.ts';
 import { readConfigFile } from './config-file.ts';
-import { FrameCounter } from './frame-counter.ts';
 import {
   WarmSpare,
   createDriver,
-  holdingOf,
-  hostOptionsOf,
   literalHostsOf,
-  releaseAbandoned,
   resolveActiveProvider,
   resolveControlMode,
   startParamsSchema,
   withActivation,
-  type Holding,
+  type HeldBrowser,
   type ParsedStartParams,
   type StartRemoteBrowserSessionParams,
 } from './providers.ts';
+import { RemoteBrowserSessionHandle, partsOf } from './session-handle.ts';
 
 const DEFAULT_MAX_SESSIONS = 100;
 const DEFAULT_MAX_RELAUNCHES = 3;
@@ -68,6 +61,15 @@ export interface AchieveGoalParams extends GoalOptions {
   ProviderName?: string;
 }
 
+interface Entry {
+  session: Session;
+  started: Promise<RemoteBrowserSessionHandle>;
+  handle?: RemoteBrowserSessionHandle;
+}
+
+/** Defined from when a session has started until it begins to end. */
+const handleOf = (entry: Entry | undefined) => (entry?.session.hasEnded ? undefined : entry?.handle);
+
 const agentKey = (agentSessionID: string, instanceKey = '') =>
   JSON.stringify([agentSessionID.trim(), instanceKey.trim()]);
 
@@ -87,15 +89,13 @@ export class RemoteBrowserEngine {
   CdpEndpointFor: ((sessionID: string) => string) | undefined;
   /** The start of a UUID, with which every new session's id begins. A cluster's node sets it to its own id. */
   SessionIDPrefix = '';
-  /** Counts what `PipeScreencastToTrack` delivers. */
-  readonly Frames = new FrameCounter();
+  /** Counts the frames given to sinks, which are too many for the event stream. */
+  readonly Frames = { count: 0 };
 
   readonly #options: RemoteBrowserEngineOptions;
   /** Every session that holds a browser, including those still starting or ending. */
-  readonly #sessions = new Map<string, LiveSession>();
-  readonly #byAgent = new Map<string, LiveSession>();
-  /** Each session's latest. */
-  readonly #drivers = new Map<string, BaseRemoteBrowserProvider>();
+  readonly #sessions = new Map<string, Entry>();
+  readonly #byAgent = new Map<string, Entry>();
   #spare: WarmSpare | undefined;
 
   constructor(
@@ -115,7 +115,7 @@ export class RemoteBrowserEngine {
   }
 
   get ActiveSessions(): RemoteBrowserSessionHandle[] {
-    return [...this.#sessions.values()].flatMap((session) => session.handle ?? []);
+    return [...this.#sessions.values()].flatMap((entry) => handleOf(entry) ?? []);
   }
 
   /** How many more sessions can start. */
@@ -124,12 +124,20 @@ export class RemoteBrowserEngine {
   }
 
   /** Every browser that it holds. Should this process die, another can give each to `ReleaseAbandoned`. */
-  get Holdings(): Holding[] {
-    return [...this.#drivers.values()].flatMap((driver) => holdingOf(driver) ?? []);
+  get HeldBrowsers(): HeldBrowser[] {
+    return Array.from(this.#sessions.values(), ({ session: { id, plan, supervisor } }) => ({
+      SessionID: id,
+      ProviderName: plan.context.ProviderName,
+      Receipt: supervisor.driver.Receipt,
+    }));
   }
 
-  ReleaseAbandoned(holding: Holding): Promise<void> {
-    return releaseAbandoned(this.Base, holding);
+  /** With this process's own key for the provider. */
+  async ReleaseAbandoned({ ProviderName, Receipt }: HeldBrowser): Promise<void> {
+    if (Receipt === undefined) return;
+    await this.Config();
+    const provider = resolveActiveProvider(this.Base, { ProviderName });
+    await createDriver(provider).ReleaseAbandoned?.(Receipt, readObject(provider.Configuration, 'Configuration'));
   }
 
   Config(forceRefresh = false, contextUser?: unknown): Promise<void> {
@@ -150,24 +158,24 @@ export class RemoteBrowserEngine {
     await this.Config();
     const key = parsed.AgentSessionID && agentKey(parsed.AgentSessionID, parsed.InstanceKey);
     const existing = key ? this.#byAgent.get(key) : undefined;
-    if (existing && !existing.ending) return existing.started;
-
-    const session = this.#launch(parsed);
-    this.#sessions.set(session.id, session);
-    if (key) this.#byAgent.set(key, session);
+    if (existing && !existing.session.hasEnded) return existing.started;
+    const handle = this.#launch(parsed);
+    const { session } = partsOf(handle);
+    const entry: Entry = { session, started: session.start(parsed.StartUrl).then(() => (entry.handle = handle)) };
+    this.#sessions.set(session.id, entry);
+    if (key) this.#byAgent.set(key, entry);
     void session.released.then(() => {
       this.#sessions.delete(session.id);
-      this.#drivers.delete(session.id);
-      if (key && this.#byAgent.get(key) === session) this.#byAgent.delete(key);
+      if (key && this.#byAgent.get(key) === entry) this.#byAgent.delete(key);
     });
     // After the caller has its reply, so that the next launch does not slow this one.
-    return session.started.finally(() => setImmediate(() => void this.#spare?.refill().catch(this.#onError)));
+    return entry.started.finally(() => setImmediate(() => void this.#spare?.refill().catch(this.#onError)));
   }
 
   /** Says whether there was such a session. */
   async EndSession(sessionID: string, reason = 'It was ended by its host.'): Promise<boolean> {
-    const session = this.#sessions.get(sessionID);
-    const wasLive = session?.ending === false;
+    const session = this.#sessions.get(sessionID)?.session;
+    const wasLive = session?.hasEnded === false;
     await session?.end(reason);
     return wasLive;
   }
@@ -184,12 +192,12 @@ export class RemoteBrowserEngine {
 
   /** Ends every session and the warm spare. */
   async Close(): Promise<void> {
-    const ending = [...this.#sessions.values()].map((session) => session.end('The server is shutting down.'));
+    const ending = [...this.#sessions.values()].map(({ session }) => session.end('The server is shutting down.'));
     await Promise.all([...ending, this.#spare?.close()]);
   }
 
   GetSession(sessionID: string): RemoteBrowserSessionHandle | undefined {
-    return this.#sessions.get(sessionID)?.handle;
+    return handleOf(this.#sessions.get(sessionID));
   }
 
   async StartSessionForAgentSession(
@@ -208,11 +216,11 @@ export class RemoteBrowserEngine {
   }
 
   GetSessionForAgentSession(agentSessionID: string, instanceKey?: string): IRemoteBrowserSession | undefined {
-    return this.#byAgent.get(agentKey(agentSessionID, instanceKey))?.handle?.Session;
+    return handleOf(this.#byAgent.get(agentKey(agentSessionID, instanceKey)))?.Session;
   }
 
   async EndSessionForAgentSession(agentSessionID: string, instanceKey?: string): Promise<boolean> {
-    const session = this.#byAgent.get(agentKey(agentSessionID, instanceKey));
+    const session = this.#byAgent.get(agentKey(agentSessionID, instanceKey))?.session;
     return session !== undefined && this.EndSession(session.id);
   }
 
@@ -274,12 +282,12 @@ export class RemoteBrowserEngine {
   async PipeScreencastToTrack(sessionID: string, sink: ScreencastSink, options?: ScreencastOptions): Promise<void> {
     const handle = this.GetSession(sessionID);
     if (!handle) throw new WheelhouseError('not-found', `There is no session "${sessionID}". It may have ended.`);
-    await handle.Session.StartScreencast(this.Frames.around(sink), options);
+    await handle.Session.StartScreencast(sink, options);
   }
 
   /** Removes one sink, or all of them. Capture stops with the last. */
   async StopScreencast(sessionID: string, sink?: ScreencastSink): Promise<void> {
-    await this.#sessions.get(sessionID)?.stopScreencast(sink && this.Frames.around(sink));
+    await this.#sessions.get(sessionID)?.session.screen.remove(sink);
   }
 
   async #profileKeeper() {
@@ -292,7 +300,7 @@ export class RemoteBrowserEngine {
     return handle !== undefined && refusalOf(handle) === undefined;
   }
 
-  #launch(params: ParsedStartParams): LiveSession {
+  #launch(params: ParsedStartParams): RemoteBrowserSessionHandle {
     const provider = resolveActiveProvider(this.Base, params);
     const mode = resolveControlMode(provider, params.ControlModeOverride);
     if (params.Profile) requireFeature(provider.SupportedFeaturesObject, 'PersistentContext', provider.Name);
@@ -304,35 +312,32 @@ export class RemoteBrowserEngine {
     }
     const spareFits = this.#spare?.provider === provider && !params.Configuration && !params.Profile;
     const SessionID = this.SessionIDPrefix + randomUUID().slice(this.SessionIDPrefix.length);
-    return new LiveSession({
-      identity: {
+    const { Context, ...options } = sessionOptionsSchema.strip().parse(params);
+    const { AllowPrivate, AllowLoopbackOnPurpose, UploadDir, DownloadsDir, ProfilesDir } = this.#options;
+    const host = { AllowPrivate, AllowLoopbackOnPurpose, UploadDir, DownloadsDir, ProfilesDir };
+    const session = new Session({
+      context: {
         SessionID,
-        AgentSessionID: params.AgentSessionID,
+        ProviderName: provider.Name,
+        ProviderType: provider.ProviderType,
+        Features: provider.SupportedFeaturesObject,
+        ControlMode: mode,
+        Configuration: { ...readObject(provider.Configuration, 'Configuration'), ...params.Configuration },
         ContextUser: params.ContextUser,
-        StartedAt: Date.now(),
+        Options: { ...options, ...host, ReservedPorts: this.ReservedPorts },
       },
-      provider,
-      mode,
-      takeDriver: () => {
-        const driver = (spareFits ? this.#spare?.claim() : undefined) ?? createDriver(provider);
-        this.#drivers.set(SessionID, driver);
-        return driver;
-      },
-      configuration: { ...readObject(provider.Configuration, 'Configuration'), ...params.Configuration },
-      options: {
-        ...sessionOptionsSchema.strip().parse(params),
-        ...hostOptionsOf(this.#options),
-        ReservedPorts: this.ReservedPorts,
-      },
+      secretValues: Context,
+      agentSessionID: params.AgentSessionID,
+      takeDriver: () => (spareFits ? this.#spare?.claim() : undefined) ?? createDriver(provider),
       maxRelaunches: this.#options.MaxRelaunches ?? DEFAULT_MAX_RELAUNCHES,
       timeouts: this.#options,
-      clock: systemClock,
       auditDir: this.#options.AuditDir,
-      addresses: {
-        liveViewUrl: () => this.LiveViewUrlFor?.(SessionID),
-        cdpEndpoint: () => this.CdpEndpointFor?.(SessionID),
-      },
+      onFrame: () => this.Frames.count++,
       onError: (error) => this.#onError(error, SessionID),
+    });
+    return new RemoteBrowserSessionHandle(session, provider, {
+      liveViewUrl: () => this.LiveViewUrlFor?.(SessionID),
+      cdpEndpoint: () => this.CdpEndpointFor?.(SessionID),
     });
   }
 

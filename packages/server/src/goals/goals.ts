@@ -7,12 +7,13 @@ import {
   parseInput,
   type GoalOptions,
   type GoalState,
+  type RemoteBrowserControlStrategy,
   type RemoteBrowserGoalResult,
   type SessionGoals,
 } from '@wheelhouse/base';
-import type { SessionCore } from '../session/session-core.ts';
+import type { Session } from '../session/session.ts';
 import { strategyFor } from './dispatch.ts';
-import { RunningGoal, type GatedBrowser, type NativeHarness } from './running-goal.ts';
+import { RunningGoal } from './running-goal.ts';
 
 const MAX_GOALS_KEPT = 20;
 
@@ -21,16 +22,7 @@ export class Goals implements SessionGoals {
   /** Oldest first. */
   readonly #goals: RunningGoal[] = [];
 
-  constructor(
-    private readonly core: SessionCore,
-    private readonly browser: GatedBrowser,
-    private readonly harness: NativeHarness,
-  ) {}
-
-  /** The last goal as events tell of it. */
-  get latest(): GoalState | null {
-    return this.#goals.at(-1)?.state ?? null;
-  }
+  constructor(private readonly session: Session) {}
 
   /** Runs a goal to its end. It never throws: one that cannot begin ends as an error. */
   async Achieve(goal: string | undefined, options: GoalOptions = {}): Promise<RemoteBrowserGoalResult> {
@@ -39,15 +31,14 @@ export class Goals implements SessionGoals {
         await this.#begin(goal, options)
       ).result;
     } catch (error) {
-      const Strategy = strategyFor(this.browser, this.core.provider.SupportedFeaturesObject, options);
-      const Detail = this.core.secrets.Redact(messageOf(error));
+      const { secrets, url } = this.session;
       return {
         Success: false,
-        Strategy,
+        Strategy: this.#strategyFor(options),
         Status: 'Error',
         StepCount: 0,
-        CurrentUrl: this.browser.GetCurrentUrl(),
-        Detail,
+        CurrentUrl: url,
+        Detail: secrets.Redact(messageOf(error)),
       };
     }
   }
@@ -80,7 +71,7 @@ export class Goals implements SessionGoals {
   }
 
   async #begin(written: string | undefined, options: GoalOptions): Promise<RunningGoal> {
-    const { core, browser, harness } = this;
+    const { session } = this;
     const { OnProgress, Signal, Confirm, ...rest } = options;
     const { contextUser, ContextUser = contextUser, AgentRunID, AgentRunStepID, ...data } = rest;
     const { Context, ContextDomains, Resume, ResumeGoalID, ...chosen } = parseInput(
@@ -91,19 +82,24 @@ export class Goals implements SessionGoals {
     const earlier = Resume || ResumeGoalID ? this.#toResume(ResumeGoalID) : undefined;
     const settings = { ...earlier?.settings, ...chosen };
     const text = parseInput(goalTextSchema, written?.trim() || earlier?.state.Goal, 'goal');
-    const strategy = strategyFor(browser, core.provider.SupportedFeaturesObject, { ...settings, Context });
+    const strategy = this.#strategyFor({ ...settings, Context });
     const engine = strategy === 'ComputerUse' ? await createGoalEngine() : undefined;
     const obstacle = engine?.WhyNotReady?.(settings);
     if (obstacle) throw new WheelhouseError('unavailable', obstacle);
 
-    core.arbiter.agentSignal().throwIfAborted();
+    session.arbiter.agentSignal().throwIfAborted();
     this.#requireNoneRunning();
-    core.addContext({ Context, ContextDomains, StartUrl: chosen.StartUrl });
+    session.addContext({ Context, ContextDomains, StartUrl: chosen.StartUrl });
     const caller = { OnProgress, Signal, Confirm, owner: { ContextUser, AgentRunID, AgentRunStepID } };
-    const goal = new RunningGoal({ core, browser, harness, engine, strategy, text, settings, caller, earlier });
+    const goal = new RunningGoal({ session, engine, strategy, text, settings, caller, earlier });
     if (this.#goals.push(goal) > MAX_GOALS_KEPT) this.#goals.shift();
     goal.start();
     return goal;
+  }
+
+  #strategyFor(options: GoalOptions): RemoteBrowserControlStrategy {
+    const { secrets, plan } = this.session;
+    return strategyFor({ SecretLabels: secrets.Labels }, plan.context.Features, options);
   }
 
   #toResume(goalID: string | undefined): RunningGoal {

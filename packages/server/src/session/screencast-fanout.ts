@@ -3,12 +3,14 @@ import {
   MAX_FPS,
   parseInput,
   type IRemoteBrowserDriverSession,
+  type Person,
   type RemoteBrowserScreencastFrame,
   type ScreencastOptions,
   type ScreencastSink,
 } from '@wheelhouse/base';
 import PQueue from 'p-queue';
 import { z } from 'zod';
+import { maySee } from './privacy.ts';
 
 const fpsSchema = z.number().min(1).max(MAX_FPS).default(DEFAULT_FPS);
 
@@ -24,11 +26,11 @@ export class ScreencastFanout {
   readonly #switches = new PQueue({ concurrency: 1 });
   /** The running capture. Frames from any earlier one are dropped. */
   #capture: Capture | undefined;
-  #privateTo: string | undefined;
+  #privateTo: Person | null = null;
 
   constructor(
-    private readonly browser: IRemoteBrowserDriverSession,
-    private readonly onError: (error: unknown) => void,
+    private readonly browser: () => IRemoteBrowserDriverSession | undefined,
+    private readonly listener: { onFrame?: () => void; onError: (error: unknown) => void },
   ) {}
 
   async add(sink: ScreencastSink, options: ScreencastOptions = {}): Promise<void> {
@@ -51,13 +53,17 @@ export class ScreencastFanout {
   }
 
   /** Until this is called with nobody, only that person's sinks get frames. */
-  keepPrivateTo(participantID: string | undefined): void {
-    const lifted = this.#privateTo !== undefined && participantID !== this.#privateTo;
-    this.#privateTo = participantID;
-    if (!lifted || !this.#capture) return;
-    // A frame on its way may still show what was private, so capture starts afresh.
-    Object.assign(this.#capture, { stale: true, latest: undefined });
-    this.#switch().catch(this.onError);
+  keepPrivateTo(person: Person | null): void {
+    const lifted = this.#privateTo !== null && !person;
+    this.#privateTo = person;
+    // A frame on its way may still show what was private.
+    if (lifted) this.restart().catch(this.listener.onError);
+  }
+
+  /** Drops the running capture's frames, and starts afresh. */
+  restart(): Promise<void> {
+    if (this.#capture) Object.assign(this.#capture, { stale: true, latest: undefined });
+    return this.#switch();
   }
 
   get #wantedFps(): number {
@@ -69,7 +75,7 @@ export class ScreencastFanout {
       if (this.#capture && (this.#capture.stale || this.#capture.fps !== this.#wantedFps)) {
         this.#capture.stale = true;
         this.#capture = undefined;
-        await this.browser.StopScreencast();
+        await this.browser()?.StopScreencast();
       }
       if (!this.#capture && this.#sinks.size > 0) await this.#start();
     });
@@ -78,7 +84,7 @@ export class ScreencastFanout {
   async #start(): Promise<void> {
     const capture: Capture = (this.#capture = { fps: this.#wantedFps });
     try {
-      await this.browser.StartScreencast(
+      await this.browser()?.StartScreencast(
         (frame) => {
           if (capture.stale) return;
           capture.latest = frame;
@@ -97,11 +103,12 @@ export class ScreencastFanout {
     { ParticipantID }: ScreencastOptions,
     frame: RemoteBrowserScreencastFrame,
   ): Promise<void> {
-    if (this.#privateTo !== undefined && ParticipantID !== this.#privateTo) return;
+    if (!maySee(ParticipantID ? { ParticipantID } : 'others', { privateTo: this.#privateTo })) return;
+    this.listener.onFrame?.();
     try {
       await sink(frame);
     } catch (error) {
-      this.onError(error);
+      this.listener.onError(error);
     }
   }
 }

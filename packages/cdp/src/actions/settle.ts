@@ -1,0 +1,138 @@
+import { TIMED_OUT, hint, ignore, quote, say, toolFor } from '@wheelhouse/base';
+import type { Settled } from '@wheelhouse/page';
+import type { PageDocument } from '../browser/frames.ts';
+import type { ActionContext, Inquiry } from '../context/action-context.ts';
+
+/** A frame's own limit comes first, so that its answer is not taken for a hang. */
+const ANSWER_MARGIN_MS = 200;
+
+export function inquire(ctx: ActionContext, limitMs: number): Inquiry {
+  const { documents, main } = ctx.tab.frames;
+  const askAll = (ask: (document: PageDocument) => Promise<Settled>) =>
+    Promise.all(documents.map((document) => ctx.askFrame(document, ask, limitMs + ANSWER_MARGIN_MS)));
+  const settleAll = () =>
+    askAll((document) => document.call('settle', limitMs, document === main ? {} : document.lastRead));
+  // A message from one process to another is on its way only once its sender has finished a task.
+  const spansProcesses = documents.some(({ session }) => session !== ctx.tab.session);
+  const answers = spansProcesses ? askAll((document) => document.call('settle', 0)).then(settleAll) : settleAll();
+  // One that is overtaken by events is never awaited.
+  answers.catch(ignore);
+  return { main, documents, answers };
+}
+
+/** A document that had to wait may have changed another that did not, so then only a lone one's preview holds. */
+export function previewsOf({ documents }: Inquiry, answers: (Settled | undefined)[]): ActionContext['previews'] {
+  const hold = documents.length === 1 || !answers.some((answer) => answer?.waited);
+  return new Map(
+    documents.flatMap((document, index) => {
+      const preview = answers[index]?.preview;
+      return hold && preview ? [[document, preview] as const] : [];
+    }),
+  );
+}
+
+export const BUSY_BOUND_MS = 3000;
+export const NAVIGATION_BOUND_MS = 8000;
+/** The browser tells of a download or a closed window a moment after the page does. */
+const ANNOUNCEMENT_MS = 500;
+
+const STILL_BUSY = say`The page is still busy, so it may change further. ${hint`Use ${toolFor('wait')} or ${toolFor('inspect')} to see.`}`;
+
+/**
+ * Asks an action's last question and begins to settle in the same round trip. If `isOver` finds that the action must
+ * go on, that settling is dropped.
+ */
+export async function askLast<T>(
+  ctx: ActionContext,
+  question: Promise<T>,
+  isOver: (answer: T) => boolean = () => true,
+): Promise<T> {
+  const inquiry = isLoading(ctx) || isStuck(ctx) ? undefined : inquire(ctx, BUSY_BOUND_MS);
+  const answer = await ctx.ask(question);
+  if (isOver(answer)) ctx.inquiry = inquiry;
+  return answer;
+}
+
+/** Waits, up to a bound, for the work that the action caused: navigations, new tabs, requests, timers, downloads. */
+export async function settle(ctx: ActionContext): Promise<void> {
+  if (ctx.settled) return;
+  ctx.settled = true;
+  const lastDeadline = performance.now() + NAVIGATION_BOUND_MS;
+  let deadline = performance.now() + BUSY_BOUND_MS;
+  let page = ctx.tab.frames.main;
+  if (isLoading(ctx) || ctx.inquiry?.main !== page) ctx.inquiry = undefined;
+  for (;;) {
+    if (!(await awaitDocument(ctx, lastDeadline - performance.now())) || isStuck(ctx)) return;
+    if (ctx.tab.frames.main !== page)
+      deadline = Math.min(performance.now() + BUSY_BOUND_MS, lastDeadline + ANNOUNCEMENT_MS);
+    page = ctx.tab.frames.main;
+    const verdict = await settleDocuments(ctx, deadline);
+    if (verdict === 'quiet' && !(await leaveRefusedPopup(ctx))) return;
+    if (verdict === 'busy' || performance.now() > lastDeadline + ANNOUNCEMENT_MS)
+      return void ctx.remarks.push(STILL_BUSY);
+  }
+}
+
+/** Notes a page that was refused. A tab that was opened for it would stay blank, so it is closed. Says whether it was. */
+async function leaveRefusedPopup(ctx: ActionContext): Promise<boolean> {
+  const { browser, tab, startedAt } = ctx;
+  if (!browser.notices.refusal || tab.loads.pageAbortedAt < startedAt) return false;
+  ctx.fault ??= 'blocked';
+  if (!tab.opener || tab.loads.commits > 0) return false;
+  await browser.tabs.close(tab).catch(ignore);
+  return true;
+}
+
+function isLoading({ browser, tab }: ActionContext): boolean {
+  return browser.tabs.expectingTab || tab.loads.navigating || !(tab.frames.main ?? tab.unreachable);
+}
+
+/** Nothing more will happen by itself. */
+function isStuck({ tab }: ActionContext): boolean {
+  return tab.dialog !== undefined || tab.crashed || (tab.unreachable && !tab.loads.navigating);
+}
+
+/** Waits until the active tab has a page to read, or never will. Says whether that was in time. */
+export function awaitDocument(ctx: ActionContext, ms: number): Promise<boolean> {
+  return ctx.until(() => !isLoading(ctx) || isStuck(ctx), ms);
+}
+
+async function settleDocuments(ctx: ActionContext, deadline: number): Promise<'quiet' | 'busy' | 'disturbed'> {
+  const { tab, startedAt } = ctx;
+  const remaining = () => Math.max(0, deadline - performance.now());
+  const inquiry = ctx.inquiry ?? inquire(ctx, remaining());
+  const { documents, main } = inquiry;
+  ctx.inquiry = undefined;
+  const isDisturbed = () => ctx.tab !== tab || tab.frames.main !== main || isLoading(ctx) || isStuck(ctx);
+  const answers = await ctx.race(inquiry.answers, isDisturbed, remaining() + ANNOUNCEMENT_MS);
+  if (isDisturbed()) return 'disturbed';
+  if (answers === TIMED_OUT || answers.some((answer) => answer?.busy)) return 'busy';
+
+  if (tab.loads.hasPending(startedAt)) {
+    for (const document of documents) document.call('expectScripts').catch(ignore);
+    if (!(await ctx.until(() => !tab.loads.hasPending(startedAt) || isDisturbed(), remaining()))) return 'busy';
+    // A script runs a moment after its last byte has come.
+    if (main && !isDisturbed()) await ctx.race(main.call('painted').catch(ignore), isDisturbed, remaining());
+    return 'disturbed';
+  }
+  if (tab.frames.documents.some((document) => !documents.includes(document)))
+    return remaining() > 0 ? 'disturbed' : 'busy';
+  if (answers.some((answer) => answer?.closing) && (await ctx.until(() => tab.closed, ANNOUNCEMENT_MS)))
+    return 'disturbed';
+
+  noteComplaint(ctx, documents, answers);
+  const downloads = () => ctx.browser.downloads.all.filter((download) => download.startedAt >= startedAt);
+  if (tab.loads.abortedAt >= startedAt || answers.some((answer) => answer?.download)) {
+    await ctx.until(() => downloads().length > 0 || ctx.browser.notices.refusal, ANNOUNCEMENT_MS);
+  } else if (downloads().length === 0) ctx.previews = previewsOf(inquiry, answers);
+  await ctx.until(() => downloads().every(({ State }) => State !== 'in-progress'), remaining());
+  return 'quiet';
+}
+
+function noteComplaint(ctx: ActionContext, documents: PageDocument[], answers: (Settled | undefined)[]): void {
+  const index = answers.findIndex((answer) => answer?.complaint);
+  const [document, complaint] = [documents[index], answers[index]?.complaint];
+  if (!document || !complaint) return;
+  const field = ctx.browser.refs.mention(document, complaint.field);
+  ctx.remarks.push(say`The browser holds the form back. At ${field} it says ${quote(complaint.message, 300)}`);
+}

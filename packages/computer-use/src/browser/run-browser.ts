@@ -1,0 +1,237 @@
+import {
+  MAX_WAIT_MS,
+  fromActionResult,
+  messageOf,
+  renderReport,
+  reportOf,
+  unlessAborted,
+  type ActionOf,
+  type GoalBrowser,
+  type OutlineLine,
+  type PageElement,
+  type RemoteBrowserAction,
+  type Secrets,
+  type Viewport,
+} from '@wheelhouse/base';
+import { NetworkPolicy, destinationOf, parseWebAddress } from '@wheelhouse/cdp';
+import type { ActionResult, BaseBrowserAdapter, BrowserConfig, RunReport } from '../adapters/base-adapter.ts';
+import { SessionAdapter } from '../adapters/session-adapter.ts';
+import {
+  CONTROLLER_WORDING,
+  DEFAULT_PAUSE_MS,
+  plainKinds,
+  toBrowserAction,
+  typeOf,
+  type BrowserAction,
+} from '../adapters/spec-actions.ts';
+import type { AuthHandler } from '../auth/auth-handler.ts';
+import { Fault } from '../faults.ts';
+import { pause } from '../waiting.ts';
+
+export interface NavigationDecision {
+  Allowed: boolean;
+  Reason?: string;
+}
+
+/** Blocked domains outrank allowed ones, and an empty allowed list allows the rest. Only the web can be opened. */
+export class NavigationGuard {
+  readonly #policy: NetworkPolicy;
+
+  constructor(AllowedDomains: string[] = [], BlockedDomains: string[] = []) {
+    // Private addresses are judged after DNS, which only our own browser's proxy can do.
+    this.#policy = new NetworkPolicy({ AllowedDomains, BlockedDomains, AllowPrivate: true });
+  }
+
+  CheckNavigation(url: string): NavigationDecision {
+    try {
+      const refusal = this.#policy.refusePage(parseWebAddress(url));
+      return refusal ? { Allowed: false, Reason: `The page is blocked. ${refusal}` } : { Allowed: true };
+    } catch (error) {
+      return { Allowed: false, Reason: messageOf(error) };
+    }
+  }
+}
+
+/** The page at one moment. */
+export interface PageView {
+  Url: string;
+  Screenshot: string;
+  /** Empty for an adapter other than ours. */
+  Outline: string;
+  Lines: OutlineLine[];
+}
+
+interface BrowserParts {
+  adapter: BaseBrowserAdapter;
+  guard: NavigationGuard;
+  auth: AuthHandler;
+  secrets: Secrets;
+  config: BrowserConfig;
+  signal: AbortSignal;
+}
+
+/** A run's only way to its adapter: the navigation guard, auth and labels going in, the redactor coming out. */
+export class RunBrowser {
+  readonly adapter: BaseBrowserAdapter;
+
+  readonly #parts: BrowserParts;
+  readonly #heldKeys = new Set<string>();
+  /** For an adapter that does not say where it is. */
+  #lastKnownUrl = 'about:blank';
+  #checkedUrl: string | undefined;
+
+  constructor(parts: BrowserParts) {
+    this.#parts = parts;
+    this.adapter = parts.adapter;
+  }
+
+  /** Undefined for an adapter other than ours. */
+  get session(): GoalBrowser | undefined {
+    return this.adapter instanceof SessionAdapter ? this.adapter.Session : undefined;
+  }
+
+  get url(): string {
+    return this.#parts.secrets.Redact(this.#url);
+  }
+
+  get labels(): string[] {
+    return this.session?.SecretLabels ?? this.#parts.secrets.Labels;
+  }
+
+  get viewport(): Viewport {
+    const { ViewportWidth, ViewportHeight } = this.#parts.config;
+    return this.adapter.GetViewport?.() ?? { Width: ViewportWidth, Height: ViewportHeight };
+  }
+
+  look(): Promise<PageView> {
+    const { signal } = this.#parts;
+    return unlessAborted(signal, async () => {
+      await this.#leaveIfBlocked();
+      // The outline comes first, since reading the page is what masks a secret that it has echoed.
+      const outline = await this.session?.Act({ Kind: 'inspect' }, { Signal: signal });
+      const Screenshot = await this.adapter.CaptureScreenshot().catch((error: unknown) => {
+        // Behind a dialog there is no picture, and the outline says why.
+        if (outline) return '';
+        throw Fault.from(error, 'BrowserCrash', 'The browser gave no screenshot. ');
+      });
+      const Outline = outline
+        ? renderReport({ ...outline, outcome: outline.success ? undefined : outline.outcome }, CONTROLLER_WORDING)
+        : '';
+      return { Url: this.url, Screenshot, Outline, Lines: outline?.view?.lines ?? [] };
+    });
+  }
+
+  /** It throws only if the run cannot go on. */
+  async act(action: RemoteBrowserAction): Promise<RunReport> {
+    const { signal, config, secrets } = this.#parts;
+    await pause(config.SlowMo ?? 0, signal);
+    const report = await unlessAborted(signal, () => this.#perform(action)).catch((error: unknown): RunReport => {
+      signal.throwIfAborted();
+      const { category, message } = Fault.from(error, categoryOf(error, action));
+      if (category === 'BrowserCrash') throw Fault.from(error, category);
+      return { ...reportOf(false, secrets.Redact(message)), category };
+    });
+    signal.throwIfAborted();
+    return { ...report, url: this.url };
+  }
+
+  /** What a target matches now. With no target, every control. Nothing, for an adapter other than ours. */
+  async elements(query: Omit<ActionOf<'elements'>, 'Kind'>): Promise<PageElement[]> {
+    const { signal: Signal } = this.#parts;
+    const found = await unlessAborted(Signal, () => this.session?.Act({ ...query, Kind: 'elements' }, { Signal }));
+    return found?.elements ?? [];
+  }
+
+  /** Leaves the browser with no key held down and no headers of this run's. */
+  async release(): Promise<void> {
+    for (const Key of this.#heldKeys) await this.adapter.ExecuteAction({ Type: 'KeyUp', Key });
+    await this.#parts.auth.ClearHeaders();
+  }
+
+  get #url(): string {
+    return this.session?.GetCurrentUrl() ?? (this.adapter.CurrentUrl || this.#lastKnownUrl);
+  }
+
+  async #perform(action: RemoteBrowserAction): Promise<RunReport> {
+    const before = this.#url;
+    const destination = 'Url' in action && action.Url ? await this.#prepareFor(action.Url) : undefined;
+    this.#parts.signal.throwIfAborted();
+    if (action.Kind === 'key' && action.Hold) this.#heldKeys[action.Hold === 'down' ? 'add' : 'delete'](action.Key);
+    const report = await (this.session?.Act(action, { Signal: this.#parts.signal }) ??
+      this.#performElsewhere(toBrowserAction(action), destination));
+    this.#lastKnownUrl = report.url ?? this.#lastKnownUrl;
+    const refusal = await this.#leaveIfBlocked();
+    if (refusal) throw new Fault('DomainBlocked', refusal);
+    const landing = URL.parse(this.#url);
+    if (landing?.host && this.#url !== before && (await this.#parts.auth.ApplyForUrl(landing))) {
+      // A link led here before the site's credentials were in place.
+      this.#parts.signal.throwIfAborted();
+      await this.adapter.Navigate(landing.href);
+    }
+    return this.session ? report : { isNewView: pageOf(this.#url) !== pageOf(before), ...report };
+  }
+
+  async #prepareFor(written: string): Promise<URL> {
+    const { Allowed, Reason = '' } = this.#parts.guard.CheckNavigation(written);
+    if (!Allowed) throw new Fault('DomainBlocked', Reason);
+    const url = parseWebAddress(written);
+    if (url.host) await this.#parts.auth.ApplyForUrl(url);
+    return url;
+  }
+
+  async #performElsewhere(action: BrowserAction, destination: URL | undefined): Promise<RunReport> {
+    const { secrets, signal } = this.#parts;
+    const isOursAlone = action.Type !== 'Navigate' && plainKinds.some((kind) => typeOf(kind) === action.Type);
+    if (isOursAlone || Object.entries(action).some(([field, ref]) => field.endsWith('Ref') && ref))
+      throw new Fault('ActionFailed', 'This browser has no outline. Use the basic actions, with X and Y.');
+    if (action.Type === 'Navigate' && destination) {
+      const whole = /^(https?:\/\/|about:)/i.test(action.Url) ? action.Url : `${destination.protocol}//${action.Url}`;
+      const url = secrets.Fill(whole, { ...destinationOf(destination.href), encode: encodeURIComponent });
+      await this.adapter.Navigate(url);
+      return { ...reportOf(true), url, isNewView: true };
+    }
+    const given = { ...action };
+    if (given.Type === 'Type') given.Text = secrets.Fill(given.Text, destinationOf(this.#url));
+    if (given.Type === 'Click')
+      Object.assign(given, { Button: given.Button ?? 'Left', ClickCount: given.ClickCount ?? 1 });
+    if (given.Type === 'Scroll') Object.assign(given, { DeltaX: given.DeltaX ?? 0, DeltaY: given.DeltaY ?? 0 });
+    if (given.Type === 'Wait') given.DurationMs = Math.min(given.DurationMs ?? DEFAULT_PAUSE_MS, MAX_WAIT_MS);
+    const result = (await this.adapter.ExecuteAction(given, signal)) as ActionResult | undefined;
+    const { Success = true, Category, NewView, CurrentUrl, Detail, Error } = result ?? {};
+    const report = fromActionResult({
+      Success,
+      CurrentUrl,
+      Detail: secrets.Redact(Success ? Detail : (Error ?? Detail)),
+    });
+    return { ...report, category: Category, ...(NewView !== undefined && { isNewView: NewView }) };
+  }
+
+  /** A page that a click, a redirect or a script has opened against the lists is left before any model sees it. */
+  async #leaveIfBlocked(): Promise<string | undefined> {
+    const refusal = this.#refusalOfPage();
+    if (!refusal) return undefined;
+    this.#parts.signal.throwIfAborted();
+    await this.adapter.Navigate(this.#checkedUrl ?? 'about:blank');
+    this.#lastKnownUrl = this.#checkedUrl ?? 'about:blank';
+    if (this.#refusalOfPage()) await this.adapter.Navigate((this.#lastKnownUrl = 'about:blank'));
+    return refusal;
+  }
+
+  #refusalOfPage(): string | undefined {
+    const url = this.#url;
+    if (!/^https?:/.test(url) || !URL.canParse(url)) return undefined;
+    const { Reason } = this.#parts.guard.CheckNavigation(url);
+    if (!Reason) this.#checkedUrl = url;
+    return Reason;
+  }
+}
+
+const pageOf = (url: string) => url.replace(/#(?![!/]).*/s, '');
+
+/** Other libraries' errors have no category, so it is read from their words. */
+function categoryOf(error: unknown, action: RemoteBrowserAction): Fault['category'] {
+  const message = messageOf(error);
+  if (/crashed|(browser|target|page|session).{0,30}(closed|disconnected)/i.test(message)) return 'BrowserCrash';
+  if (/timeout|timed out/i.test(message) && action.Kind === 'navigate') return 'NavigationTimeout';
+  return /not found|no such element|waiting for locator/i.test(message) ? 'ElementNotFound' : 'ActionFailed';
+}

@@ -1,0 +1,169 @@
+import { isReadAction, type ActionTarget, type OutlineLine, type PageElement } from '@wheelhouse/base';
+import { succeeded, type RunReport } from '../adapters/base-adapter.ts';
+import type { GoalAction } from '../adapters/spec-actions.ts';
+import type { PageView, RunBrowser } from '../browser/run-browser.ts';
+import type { ToolCallRecord } from '../tools/custom-tools.ts';
+import { isSame, targetOf } from './matching.ts';
+import { aimsByText, instructionFor, toTraceAction } from './trace-actions.ts';
+import {
+  TRACE_VERSION,
+  type ComputerUseTrace,
+  type GoalPostcondition,
+  type TraceAction,
+  type TraceStep,
+  type TraceTarget,
+} from './trace.ts';
+import { normalizeUrl } from './url-patterns.ts';
+import { withVariables } from './variables.ts';
+
+/** A press anywhere on these does the same. */
+const CONTROLS = /^(button|link|checkbox|radio|switch|tab|option|menuitem\w*|textbox|searchbox|combobox|treeitem)$/;
+const ONLY_LABELS = /^(\{\{[^{}]*\}\})*$/;
+
+/** A trace in the making. */
+export interface DraftTrace {
+  StartUrl?: string;
+  Steps: TraceStep[];
+  /** What was typed into sensitive fields as it is, by the name of the variable that will stand for it. */
+  Sensitive?: Record<string, string>;
+}
+
+/** Notes each action in terms that outlast the page. It gives up on a run that it could not describe in full. */
+export class Recorder {
+  recording: DraftTrace | undefined = { Steps: [] };
+  /** What the last action that changed the page brought up. */
+  #news: OutlineLine[] = [];
+
+  startAt(url: string): void {
+    if (this.recording && url !== 'about:blank') this.recording.StartUrl ??= url;
+  }
+
+  addToolCall({ ToolName, Input, Output }: ToolCallRecord, url: string): void {
+    this.#add({ Method: 'tool', ToolName, Input, Output }, url, url);
+  }
+
+  async record(browser: RunBrowser, action: GoalAction, act: () => Promise<RunReport>): Promise<RunReport> {
+    if (!browser.session) this.recording = undefined;
+    if (!this.recording) return act();
+    const before = browser.url;
+    const described = await this.#describe(browser, action);
+    const result = await act().catch((error: unknown) => {
+      // How much of it was done is not known.
+      this.recording = undefined;
+      throw error;
+    });
+    // A form that was filled in part keeps those parts.
+    const isPartial = !succeeded(result) && action.Kind === 'fill';
+    if (!succeeded(result) && !isPartial) return result;
+    if (succeeded(result) && described.includes(undefined)) this.recording = undefined;
+    const actions = described.filter((part) => part !== undefined);
+    for (const part of actions) this.#add(part, before, part === actions.at(-1) ? browser.url : before, isPartial);
+    if (actions.some(({ Method }) => Method !== 'scroll' && Method !== 'wait')) this.#news = [];
+    if (actions.length > 0) this.#news.push(...(result.view?.lines ?? []));
+    return result;
+  }
+
+  finish(
+    { Goal, VariableValues }: { Goal: string; VariableValues: Record<string, string> },
+    browser: RunBrowser,
+    view: PageView,
+    evidence: string | undefined,
+    needsAnswer: boolean,
+  ): ComputerUseTrace | undefined {
+    if (!this.recording || !browser.session) return undefined;
+    const { StartUrl, Steps, Sensitive } = this.recording;
+    const Name = signOfSuccess(view.Lines, evidence, this.#news);
+    const GoalPostconditions: GoalPostcondition[] = [{ Kind: 'url', UrlPattern: normalizeUrl(view.Url) }];
+    if (Name) GoalPostconditions.push({ Kind: 'visible', Target: { Name } });
+    const head = { Version: TRACE_VERSION, Goal, StartUrl, RecordedAt: new Date().toISOString() } as const;
+    const body = {
+      Viewport: browser.viewport,
+      Variables: [],
+      NeedsAnswer: needsAnswer || undefined,
+      Steps,
+      GoalPostconditions,
+    };
+    const trace = withVariables({ ...head, ...body }, { ...Sensitive, ...VariableValues });
+    return JSON.parse(JSON.stringify(trace)) as ComputerUseTrace;
+  }
+
+  #add(Action: TraceAction, before: string, after: string, mayFail = false): void {
+    const [from, to] = [normalizeUrl(before), normalizeUrl(after)];
+    this.recording?.Steps.push({
+      Instruction: instructionFor(Action),
+      Action,
+      Precondition: Action.Method === 'navigate' ? undefined : { UrlPattern: from },
+      Postcondition: to === from ? undefined : { UrlPattern: to },
+      MayFail: mayFail || undefined,
+    });
+  }
+
+  /** `undefined` stands for a part whose element could not be told. */
+  async #describe(browser: RunBrowser, action: GoalAction): Promise<(TraceAction | undefined)[]> {
+    if (action.Kind === 'confirm') return [toTraceAction(action)];
+    // The next step waits for its own element.
+    if (isReadAction(action) || (action.Kind === 'wait' && (action.Ref ?? action.Selector))) return [];
+    if (action.Kind === 'fill') {
+      return Promise.all(
+        action.Fields.map(async (field) => {
+          const labelled = (field.Ref ?? field.Selector) ? undefined : await labelledField(browser, field.Label);
+          const target = await this.#target(browser, labelled ? { Ref: labelled.Ref } : field, field.Value);
+          return target && toTraceAction({ Kind: 'fill', Fields: [field] }, target);
+        }),
+      );
+    }
+    if (action.Kind === 'drag') {
+      const [from, to] = [await this.#target(browser, action.From), await this.#target(browser, action.To)];
+      return [from && to && toTraceAction(action, from, to)];
+    }
+    const { Ref, Selector, Text, X, Y } = action as ActionTarget;
+    const types = action.Kind === 'type';
+    const query =
+      action.Kind === 'scroll'
+        ? { Ref, Selector }
+        : { Ref, Selector, X, Y, ...(aimsByText(action) && { Text }), ...(types && { Focused: true }) };
+    const target = await this.#target(browser, query, types ? Text : undefined);
+    const needsTarget = action.Kind !== 'scroll' && Object.values(query).some((value) => value !== undefined);
+    return [needsTarget && !target ? undefined : toTraceAction(action, target)];
+  }
+
+  async #target(
+    browser: RunBrowser,
+    query: ActionTarget & { Focused?: boolean },
+    typed?: string | string[],
+  ): Promise<TraceTarget | undefined> {
+    const { Ref, Selector, Text, X, Y, Focused } = query;
+    const isNamed = Boolean(Ref ?? Selector ?? Text);
+    if (!isNamed && X === undefined && !Focused) return undefined;
+    const [element, other] = await browser.elements({ Ref, Selector, Text, X, Y, Focused });
+    if (!element || other) return undefined;
+    if (element.Sensitive && typeof typed === 'string' && !ONLY_LABELS.test(typed)) this.#keepOut(typed);
+    const target = targetOf(element);
+    if (element.Name && element.Selector.includes(':nth-of-type')) {
+      const twins = (await browser.elements({ Text: element.Name })).filter((twin) => isSame(target, twin));
+      if (twins.length > 1) target.Repeated = true;
+    }
+    if (isNamed || X === undefined || Y === undefined || CONTROLS.test(element.Role)) return target;
+    return { ...target, Offset: { X: Math.round(X - element.Box.X), Y: Math.round(Y - element.Box.Y) } };
+  }
+
+  #keepOut(value: string): void {
+    if (!this.recording) return;
+    const known = Object.values((this.recording.Sensitive ??= {}));
+    if (!known.includes(value)) this.recording.Sensitive[`secret${known.length + 1}`] = value;
+  }
+}
+
+async function labelledField(browser: RunBrowser, label = ''): Promise<PageElement | undefined> {
+  const [field, other] = (await browser.elements({})).filter((element) => isSame({ Name: label }, element));
+  return other ? undefined : field;
+}
+
+/** The judge's words if the page shows them, or else the first lasting line that the last action brought up. */
+function signOfSuccess(outline: OutlineLine[], evidence: string | undefined, news: OutlineLine[]): string | undefined {
+  const linesOf = (lines: OutlineLine[]) =>
+    lines.filter(({ role }) => ['text', 'heading', 'status', 'alert'].includes(role)).map(({ name }) => name.trim());
+  const shown = linesOf(outline);
+  if (evidence && shown.some((line) => line.includes(evidence))) return evidence;
+  return linesOf(news).find((line) => shown.includes(line) && /^[^\d…]{4,80}$/.test(line));
+}

@@ -1,0 +1,132 @@
+import { WheelhouseError, actions, parseAction, parseInput, viewportSchema } from '@wheelhouse/base';
+import { z } from 'zod';
+import { buttonSchema, modifiersSchema, plainKinds } from '../adapters/spec-actions.ts';
+
+export const TRACE_VERSION = 1;
+const MAX_TRACE_STEPS = 5000;
+
+const text = z.string().max(100_000);
+const point = z.strictObject({ X: z.number(), Y: z.number() });
+
+const targetSchema = z
+  .strictObject({
+    Role: text.optional(),
+    Name: text.optional(),
+    Selector: text.optional(),
+    /** The text around it. */
+    Context: text.optional(),
+    /** The page had others of its role and name, so only `Context` tells which is meant. */
+    Repeated: z.boolean().optional(),
+    /** Where in it the pointer went, in pixels, for something like a canvas. */
+    Offset: point.optional(),
+    BoundingBox: z.unknown().optional(),
+  })
+  .refine(({ Name, Selector }) => Boolean(Name) || Boolean(Selector), 'expected a Name or a Selector');
+export type TraceTarget = z.infer<typeof targetSchema>;
+
+const method = <Name extends string, Shape extends z.ZodRawShape>(name: Name, shape: Shape) =>
+  z.strictObject({ Method: z.literal(name), ...shape });
+const optionallyAimed = <Name extends string, Shape extends z.ZodRawShape>(name: Name, shape: Shape) =>
+  method(name, { Target: targetSchema.optional(), ...shape });
+
+const namedSchemas = [
+  method('click', {
+    Target: targetSchema,
+    Button: buttonSchema.optional(),
+    ClickCount: z.int().min(1).max(3).optional(),
+    Modifiers: modifiersSchema.optional(),
+  }),
+  optionallyAimed('type', { Text: text, PressEnter: z.boolean().optional() }),
+  method('fill', {
+    Target: targetSchema,
+    Value: z.union([text, z.array(text), z.union([z.number(), z.boolean()]).transform(String)]),
+  }),
+  method('hover', { Target: targetSchema }),
+  method('drag', { Target: targetSchema, To: targetSchema }),
+  optionallyAimed('keypress', { Key: text }),
+  optionallyAimed('keyDown', { Key: text }),
+  optionallyAimed('keyUp', { Key: text }),
+  optionallyAimed('scroll', { DeltaX: z.number().optional(), DeltaY: z.number().optional(), At: point.optional() }),
+  optionallyAimed('wait', { DurationMs: z.number().min(0).optional(), Text: text.optional() }),
+  optionallyAimed('navigate', { Url: text }),
+  optionallyAimed('goBack', {}),
+  optionallyAimed('goForward', {}),
+  optionallyAimed('refresh', {}),
+  optionallyAimed('dialog', { Accept: z.boolean(), Text: text.optional() }),
+  optionallyAimed('tabs', { Action: actions.tabs.args.action.unwrap(), Tab: z.int().optional(), Url: text.optional() }),
+  optionallyAimed('confirm', { Reason: text }),
+  optionallyAimed('tool', { ToolName: text, Input: z.unknown().optional(), Output: z.unknown().optional() }),
+] as const;
+
+/** Any other action is stored with its own name and fields, and is checked like a tool's call. */
+const plainSchemas = plainKinds
+  .filter((kind) => actions[kind].readOnly !== true && !namedSchemas.some(({ shape }) => shape.Method.value === kind))
+  .map((kind) =>
+    z
+      .looseObject({ Method: z.literal(kind), Target: targetSchema.optional() })
+      .refine(({ Method, Target: _target, ...fields }) => parseAction(kind, fields, `${Method} step of the trace`)),
+  );
+
+export type TraceAction = z.infer<(typeof namedSchemas)[number]>;
+const actionSchema = z.discriminatedUnion('Method', [
+  ...namedSchemas,
+  ...plainSchemas,
+]) as unknown as z.ZodType<TraceAction>;
+
+const stepSchema = z.strictObject({
+  Instruction: text.default(''),
+  UrlBefore: text.optional(),
+  Action: actionSchema,
+  Precondition: z
+    .strictObject({
+      WaitForTarget: z.boolean().optional(),
+      UrlPattern: text.optional(),
+      ReadyBeacon: z.unknown().optional(),
+    })
+    .optional(),
+  Postcondition: z.strictObject({ UrlPattern: text.optional(), ExpectVisible: targetSchema.optional() }).optional(),
+  /** It may have failed when it was recorded, so it may fail again. */
+  MayFail: z.boolean().optional(),
+});
+export type TraceStep = z.infer<typeof stepSchema>;
+
+const described = { Description: text.optional() };
+const goalPostconditionSchema = z.discriminatedUnion('Kind', [
+  z.strictObject({ Kind: z.literal('url'), UrlPattern: text, ...described }),
+  z.strictObject({ Kind: z.literal('visible'), Target: targetSchema, ...described }),
+  z.strictObject({ Kind: z.literal('absent'), Target: targetSchema, ...described }),
+]);
+export type GoalPostcondition = z.infer<typeof goalPostconditionSchema>;
+
+const traceSchema = z.strictObject({
+  Version: z
+    .int()
+    .min(1)
+    .max(TRACE_VERSION, `expected ${TRACE_VERSION}. A newer Wheelhouse may read it`)
+    .default(TRACE_VERSION),
+  Goal: text.optional(),
+  StartUrl: text.optional(),
+  RecordedAt: text.optional(),
+  Viewport: viewportSchema.optional(),
+  /** The names that appear as `%name%`. */
+  Variables: z.array(z.string().min(1).max(200)).max(1000).default([]),
+  /** The goal asked to be told something, which takes a model. */
+  NeedsAnswer: z.boolean().optional(),
+  Steps: z.array(stepSchema).max(MAX_TRACE_STEPS),
+  GoalPostconditions: z.array(goalPostconditionSchema).max(1000).default([]),
+  // For the caller's own bookkeeping.
+  TestId: text.optional(),
+  AppBuildHash: text.optional(),
+  AppVersion: text.optional(),
+  GoalHash: text.optional(),
+});
+export type ComputerUseTrace = z.infer<typeof traceSchema>;
+
+/** A trace, or what has been read from a file as one. */
+export type TraceInput = ComputerUseTrace | Record<string, unknown>;
+
+export function parseTrace(given: unknown): ComputerUseTrace {
+  const trace = parseInput(traceSchema, given, 'trace');
+  if (trace.Steps.length + trace.GoalPostconditions.length > 0) return trace;
+  throw new WheelhouseError('bad-input', 'Invalid trace. It has no steps and checks nothing. Record it again.');
+}

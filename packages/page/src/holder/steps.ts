@@ -1,0 +1,113 @@
+import { report } from '../dom/bridge.ts';
+import { elementAt, focusedElement, idOf, isWithin, lineageOf } from '../dom/tree.ts';
+import type { Described, HumanStep } from '../protocol.ts';
+import { clip, describe } from '../semantics/names.ts';
+import { CONTROL_SELECTOR, takesText } from '../semantics/roles.ts';
+import { isChecked, isSecret, valueOf } from '../semantics/states.ts';
+import { afterPage, beforePage } from './listening.ts';
+
+const MAX_VALUE_LENGTH = 120;
+const MIN_DRAG_PIXELS = 10;
+const DRAGGED_ROLES = /^(draggable|clickable|slider)$/;
+const TOGGLE = 'input:is([type=checkbox],[type=radio])';
+/** What is done to these is told when their value changes. */
+const FIELD = 'select,option,textarea,input:not([type=button],[type=submit],[type=reset],[type=image],[type=file])';
+
+const did = (step: HumanStep) => report({ kind: 'step', step });
+
+export function reportValue(field: Element): void {
+  if (isSecret(field)) report({ kind: 'password', field: idOf(field), value: valueOf(field) });
+  const target = describe(field);
+  if (field.matches(TOGGLE)) return did({ verb: isChecked(field) ? 'checked' : 'unchecked', target });
+  const value = isSensitive(field, target) ? undefined : clip(valueOf(field), MAX_VALUE_LENGTH);
+  did({ verb: takesText(field) ? 'typed' : 'chose', target, value });
+}
+
+function reportClick(event: MouseEvent): void {
+  // A key, or a label, clicks nowhere in particular.
+  const hit = event.detail > 0 ? elementAt(event.clientX, event.clientY) : focusedElement();
+  if (!hit) return;
+  const control = lineageOf(hit).find((element) => element.matches(`${CONTROL_SELECTOR},label`));
+  const subject = control instanceof HTMLLabelElement ? (control.control ?? control) : (control ?? hit);
+  if (subject.matches(FIELD) || takesText(subject)) return;
+  const target = describe(subject);
+  if (control || target.role === 'clickable') did({ verb: 'clicked', target });
+}
+
+/** Reports clicks, typing and choices. A password is reported before the page's own handlers can echo it. */
+export function watchSteps(): void {
+  const edited = () => report({ kind: 'edited' });
+  noticePasswordFields(document);
+  beforePage('mousedown', ({ clientX, clientY }) => {
+    noticePasswordFields(elementAt(clientX, clientY)?.getRootNode() ?? document);
+    edited();
+  });
+  beforePage('click', reportClick);
+  beforePage('focusout', edited);
+  beforePage('input', (event) => {
+    const [origin] = event.composedPath();
+    const field = origin instanceof Element && origin.matches(FIELD) ? origin : focusedElement();
+    if (field && !field.matches('[type=file]')) reportValue(field);
+  });
+  // An editor with a model of its own cancels the browser's edit, so that no input event follows.
+  afterPage('beforeinput', (event) => {
+    const field = focusedElement();
+    if (event.defaultPrevented && field) setTimeout(() => reportValue(field));
+  });
+  beforePage('keydown', ({ key, isComposing }) => {
+    const field = focusedElement();
+    if (key === 'Enter' && !isComposing && field instanceof HTMLInputElement && takesText(field))
+      did({ verb: 'entered', target: describe(field) });
+  });
+  watchDrags();
+}
+
+/** A calendar or a slider follows the pointer itself, without the browser's drag and drop. */
+function watchDrags(): void {
+  let pressed: { element: Element; target: Described; x: number; y: number } | undefined;
+  const finish = ({ clientX, clientY }: MouseEvent) => {
+    const from = pressed;
+    pressed = undefined;
+    if (!from || Math.hypot(clientX - from.x, clientY - from.y) < MIN_DRAG_PIXELS) return;
+    const hit = elementAt(clientX, clientY);
+    const onto = hit && !isWithin(hit, from.element) && !isWithin(from.element, hit) ? describe(hit) : undefined;
+    did({ verb: 'dragged', target: from.target, onto: onto?.name === from.target.name ? undefined : onto });
+  };
+  beforePage('pointerdown', ({ clientX: x, clientY: y }) => {
+    const hit = elementAt(x, y);
+    const element =
+      hit &&
+      lineageOf(hit)
+        .slice(0, 5)
+        .find((outer) => DRAGGED_ROLES.test(describe(outer).role));
+    pressed = element && !takesText(element) ? { element, target: describe(element), x, y } : undefined;
+  });
+  beforePage('dragstart', ({ target, clientX: x, clientY: y }) => {
+    if (target instanceof Element) pressed = { element: target, target: describe(target), x, y };
+  });
+  beforePage('pointerup', (event) => getSelection()?.type !== 'Range' && finish(event));
+  beforePage('dragend', (event) => event.dataTransfer?.dropEffect !== 'none' && finish(event));
+}
+
+const SENSITIVE_WORDS =
+  /\b(cc|card|cv[cv]\d?|csc|expir\w*|exp|otp|totp|[2m]fa|one time|code|pin|pass(word|code|phrase)?|pwd|secret|token|key|ssn|social security|iban|account n\w+|routing|verif\w*|security)\b|card ?n|otp/;
+const LONG_NUMBER = /(\d[ -]?){12}/;
+
+/** Whether a field's value must stay out of the record. It errs towards yes, which only shortens a sentence. */
+export function isSensitive(field: Element, { name }: Described): boolean {
+  const clues = [name, ...['autocomplete', 'name', 'id', 'placeholder'].map((clue) => field.getAttribute(clue))];
+  const words = clues
+    .join(' ')
+    .replace(/([a-z])([A-Z])/g, '$1 $2')
+    .replace(/[_-]/g, ' ')
+    .toLowerCase();
+  const value = valueOf(field);
+  // In any language, a code is a few digits, or has a box for each character.
+  const looksLikeCode = field.getAttribute('maxlength') === '1' || /^\d{3} ?\d{3,5}$/.test(value);
+  return isSecret(field) || SENSITIVE_WORDS.test(words) || looksLikeCode || LONG_NUMBER.test(value);
+}
+
+/** "Show password" turns a field into plain text, so each is noticed before a press can do that. */
+export function noticePasswordFields(root: Node): void {
+  for (const field of (root as ParentNode).querySelectorAll('input[type=password]')) isSecret(field);
+}
