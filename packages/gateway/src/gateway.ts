@@ -10,24 +10,18 @@ import {
 } from '@wheelhouse/base';
 import type { RemoteBrowserEngine } from '@wheelhouse/server';
 import type { FastifyBaseLogger } from 'fastify';
-import { OriginPolicy, webUrl } from './access/origins.ts';
 import { Tokens } from './access/tokens.ts';
-import type { ClusterOptions } from './cluster/cluster-options.ts';
-import { addConsoleRoutes } from './http/console-routes.ts';
-import { createApp } from './http/create-app.ts';
-import { httpUrl } from './http/http-url.ts';
-import { addMcpRoute } from './http/mcp-route.ts';
-import { addOperationRoutes } from './http/operation-routes.ts';
-import { addOperatingRoutes } from './operating/operating-routes.ts';
-import { logSession } from './operating/session-log.ts';
-import { Janitor, type SessionLifetimes } from './sessions/janitor.ts';
-import { KeptDownloads } from './sessions/kept-downloads.ts';
-import { Recordings } from './sessions/recordings.ts';
-import { SessionDirectory } from './sessions/session-directory.ts';
+import type { ViewerSource } from './calls/media-signalling.ts';
+import type { ClusterOptions } from './cluster/cluster.ts';
+import { OriginPolicy, createApp, httpUrl, webUrl } from './http/app.ts';
+import { addConsoleRoutes, addMcpRoute, addOperationRoutes } from './http/routes.ts';
+import { addMetricsRoute, addStatusRoutes, logSession } from './operating/operating-routes.ts';
+import { SessionReaper, type SessionLifetimes } from './sessions/session-reaper.ts';
+import { SessionRegistry } from './sessions/session-registry.ts';
+import { KeptDownloads, Recordings } from './sessions/stored-files.ts';
 import { addCdpRoute, cdpEndpointOf } from './socket/cdp-route.ts';
-import type { ViewerSource } from './socket/media-signalling.ts';
-import { addSocketRoute } from './socket/socket-route.ts';
-import { addVoiceRoute } from './voice/voice-route.ts';
+import { addSessionSocketRoute } from './socket/session-socket.ts';
+import { addVoiceRoute } from './voice/voice-socket.ts';
 
 export interface GatewayOptions {
   engine: RemoteBrowserEngine;
@@ -85,25 +79,18 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
     app.log.error({ err }, 'Old downloads were not deleted.'),
   );
   const recordings = new Recordings(engine, options.recordingsDir, media?.video);
-  const sessions = new SessionDirectory(engine, kept, recordings, tokens, () => url);
+  const sessions = new SessionRegistry(engine, kept, recordings, tokens, () => url);
   sessions.watchers.add((handle) => logSession(handle, app.log));
-  const services = { sessions, tokens, adminToken: options.adminToken };
-  const cluster = options.cluster && new (await import('./cluster/cluster.ts')).Cluster(app, services, options.cluster);
-  const { countVoiceUsage } = addOperatingRoutes(app, {
-    ...services,
-    cluster,
-    metricsToken: options.metricsToken,
-    url: () => url,
-  });
-  addOperationRoutes(app, tokens, sessions);
-  addMcpRoute(app, tokens, sessions);
-  addCdpRoute(app, tokens, sessions);
-  addSocketRoute(app, { tokens, sessions, media, log: app.log });
-  addVoiceRoute(app, {
-    tokens,
-    sessions,
-    voice: voice && ((channel, listener) => voice(channel, { ...listener, onUsage: countVoiceUsage })),
-  });
+  const cluster =
+    options.cluster &&
+    new (await import('./cluster/cluster.ts')).Cluster(app, sessions, options.adminToken, options.cluster);
+  addStatusRoutes(app, sessions, cluster);
+  const onUsage = addMetricsRoute(app, sessions, cluster, options.metricsToken);
+  addOperationRoutes(app, sessions);
+  addMcpRoute(app, sessions);
+  addCdpRoute(app, sessions);
+  addSessionSocketRoute(app, sessions, media);
+  addVoiceRoute(app, sessions, voice && ((channel, listener) => voice(channel, { ...listener, onUsage })));
   if (options.consoleDir) await addConsoleRoutes(app, options.consoleDir, origins.allowedOrigins);
 
   await app.listen({ host, port: options.port ?? 0 }).catch(async (cause: unknown) => {
@@ -121,12 +108,14 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
   engine.ReservedPorts.add(port);
   if (options.consoleDir) engine.LiveViewUrlFor = liveViewUrlFor;
 
-  const janitor = new Janitor(sessions, options.lifetimes ?? {}, (err) => app.log.error({ err }, 'A sweep failed.'));
+  const reaper = new SessionReaper(sessions, options.lifetimes ?? {}, (err) =>
+    app.log.error({ err }, 'A sweep failed.'),
+  );
 
   async function close(): Promise<void> {
-    janitor.close();
+    reaper.close();
     await app.close();
-    await cluster?.leave();
+    await cluster?.membership.leave();
     await sessions.close();
     engine.ReservedPorts.delete(port);
     if (engine.CdpEndpointFor === cdpEndpointFor) engine.CdpEndpointFor = undefined;
@@ -142,7 +131,7 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
     port,
     invite,
     drain: async (deadlineMs) => {
-      const drained = janitor.drain(deadlineMs);
+      const drained = reaper.drain(deadlineMs);
       await (cluster?.drain(drained, deadlineMs) ?? drained);
     },
     createSession: async (body = {}) =>

@@ -1,2 +1,2 @@
-export type { ClusterOptions } from './cluster/cluster-options.ts';
+export type { ClusterOptions } from './cluster/cluster.ts';
 export { startGateway, type Gateway, type GatewayOptions } from './gateway.ts';

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ADMIN } from '@wheelhouse/fixtures/gateway';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { DOWNLOADS_KEPT_MS } from '../src/sessions/kept-downloads.ts';
+import { DOWNLOADS_KEPT_MS } from '../src/sessions/stored-files.ts';
 import { serve, temporaryFolder } from './serve.ts';
 
 describe('downloads', () => {

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { WheelhouseClient } from '@wheelhouse/client';
 import { ADMIN, fakeGateway } from '@wheelhouse/fixtures/gateway';
 import { expect, it, onTestFinished } from 'vitest';
-import { GuestList } from '../src/access/guest-list.ts';
+import { AccessControl } from '../src/access/access-control.ts';
 import { temporaryFolder } from './serve.ts';
 
 const adminOf = ({ url, SessionID }) => new WheelhouseClient({ url, token: ADMIN }).session(SessionID);
@@ -46,7 +46,7 @@ it('runs 1,024 calls on a WebSocket, and refuses the next at once', async () => 
 });
 
 it('takes 1,000 connections to a session, and another once one has closed', () => {
-  const guests = new GuestList();
+  const guests = new AccessControl();
   const connect = () => guests.watch({ identity: { ParticipantID: 'viewer', Role: 'Viewer' } }, () => {});
   const [leave] = times(1000, connect);
   expect(connect).toThrow('1000 connections');
@@ -55,7 +55,7 @@ it('takes 1,000 connections to a session, and another once one has closed', () =
 });
 
 it('admits 10,000 people to a session', () => {
-  const guests = new GuestList();
+  const guests = new AccessControl();
   times(10_000, () => guests.countNewIdentity());
   expect(() => guests.countNewIdentity()).toThrow('10000 people');
 });

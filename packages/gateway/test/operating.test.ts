@@ -1,13 +1,14 @@
 import { readFileSync } from 'node:fs';
 import { get as httpGet } from 'node:http';
-import { operations } from '@wheelhouse/base';
+import { operations, serverOperations } from '@wheelhouse/base';
 import { WheelhouseClient } from '@wheelhouse/client';
 import { ADMIN, fakeGateway } from '@wheelhouse/fixtures/gateway';
 import Ajv from 'ajv/dist/2020.js';
 import { pino } from 'pino';
 import { expect, it } from 'vitest';
 import { metricOf } from '../../../fixtures/src/fake-cluster.ts';
-import { fakeGoalEngine } from '../../../fixtures/src/fake-goal-engine.ts';
+import { fakeGoalEngine, oneStepThenWait } from '../../../fixtures/src/fake-goal-engine.ts';
+import { temporaryFolder } from './serve.ts';
 
 const OPEN = { Name: 'browser_OpenUrl', Arguments: { url: 'https://example.test/private-path' } };
 const as = ({ url, SessionID, Tokens }, role) =>
@@ -132,4 +133,39 @@ it('describes every HTTP operation in OpenAPI, with schemas that judge bodies as
     const verdicts = [isReplyOf(name, await admin.call(name)), isReplyOf(name, {})];
     expect(verdicts, name).toEqual([true, false]);
   }
+});
+
+it('replies with what the operations declare, and no more', async () => {
+  fakeGoalEngine(oneStepThenWait);
+  const served = await fakeGateway({}, {}, { AuditDir: temporaryFolder() });
+  const admin = new WheelhouseClient({ url: served.url, token: ADMIN });
+  async function expectDeclared(name, input?) {
+    const reply = await (name in serverOperations ? admin : admin.session(served.SessionID)).call(name, input);
+    // Parsing drops an undeclared field.
+    expect(operations[name].Output.parse(reply), name).toEqual(reply);
+    return reply;
+  }
+  const Download = { DownloadID: 'd', FileName: 'a.txt', Url: 'https://a.test/', State: 'in-progress', Bytes: 0 };
+  served.report({ Type: 'download', Download });
+  served.report({ Type: 'tabs', Tabs: [{ Tab: 1, Title: 'A', Url: 'https://a.test/', Active: true, Loading: false }] });
+  served.report({ Type: 'prompt', Prompt: { PromptID: 1, Kind: 'files', Multiple: false, Accept: '' } });
+  served.report({ Type: 'blocked', Host: 'ads.test', Reason: 'Blocked.' });
+
+  await expectDeclared('callTool', OPEN);
+  const { GoalID } = await expectDeclared('startGoal', { Goal: 'Find it' });
+  await expectDeclared('getGoal', { GoalID });
+  await expectDeclared('stopGoal', { GoalID });
+  const { ParticipantID } = await expectDeclared('addParticipant', { Name: 'Ana', Role: 'Participant' });
+  await expectDeclared('removeParticipant', { ParticipantID });
+  await expectDeclared('revokeLink', { Role: 'Viewer' });
+  await expectDeclared('updateContext', { Context: { code: 'one-time-code' }, ContextDomains: ['a.test'] });
+  await expectDeclared('createSession', { ProviderName: 'Fake' });
+  await expectDeclared('requestControl');
+  await expectDeclared('grantControl', { To: 'Human' });
+  await expectDeclared('sendInput', { Kind: 'pointer-move', X: 1, Y: 1 });
+  await expectDeclared('setPrivate', { Private: true });
+  await expectDeclared('yieldControl');
+  const reads = ['getSession', 'listSessions', 'listProviders', 'listTools', 'listDownloads'];
+  for (const name of [...reads, 'getLinks', 'getAdminLinks', 'join', 'getAudit', 'endSession'])
+    await expectDeclared(name);
 });

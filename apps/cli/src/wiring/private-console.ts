@@ -30,7 +30,7 @@ export class PrivateConsole {
 
   async facilitatorLink(starting: Promise<string>): Promise<string> {
     const [tokens, sessionID] = await Promise.all([(this.#opened ??= this.#open()), starting]);
-    const token = await tokens.sign({ identity: FACILITATOR, sessionID, edition: 0 });
+    const token = await tokens.sign({ identity: FACILITATOR, sessionID, linkVersion: 0 });
     return linkFor({ url: this.#url, sessionID, token });
   }
 

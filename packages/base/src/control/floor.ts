@@ -7,10 +7,8 @@ export type FloorHolder = z.infer<typeof floorHolderSchema>;
 export const autoGrantSchema = z.enum(['never', 'on-help', 'when-free']);
 export type AutoGrant = z.infer<typeof autoGrantSchema>;
 
-export interface Person {
-  ParticipantID: string;
-  Name: string;
-}
+export const personSchema = z.object({ ParticipantID: z.string(), Name: z.string() });
+export type Person = z.infer<typeof personSchema>;
 
 /** Stands for whoever the host means when it names nobody. */
 export const ANONYMOUS: Person = { ParticipantID: 'anonymous', Name: 'A person' };
@@ -22,39 +20,43 @@ export function describeHuman(person: Person | null | undefined): string {
 }
 
 /** Who is driving and who is waiting. Times are in milliseconds since the epoch. */
-export interface Floor {
-  FloorHolder: FloorHolder;
-  /** The person driving, or null while the agent is. */
-  Holder: Person | null;
-  /** When the floor last changed hands. */
-  Since: number;
-  /** Longest waiting first. */
-  Requests: readonly Person[];
-  /** Those of the holder and the waiting who have lost their connection, and until when they keep their place. */
-  Away: readonly { ParticipantID: string; Until: number }[];
-  /** Why the agent is asking for a person. */
-  Help: string | null;
-  /** The only person who can see the page. It outlasts a turn that its holder did not end. */
-  PrivateTo: Person | null;
-}
+export const floorSchema = z.object({
+  FloorHolder: floorHolderSchema,
+  Holder: personSchema.nullable().describe('The person driving, or null while the agent is.'),
+  Since: z.number().describe('When the floor last changed hands.'),
+  Requests: z.array(personSchema).readonly().describe('Longest waiting first.'),
+  Away: z
+    .array(z.object({ ParticipantID: z.string(), Until: z.number() }))
+    .readonly()
+    .describe(
+      'Those of the holder and the waiting who have lost their connection, and until when they keep their place.',
+    ),
+  Help: z.string().nullable().describe('Why the agent is asking for a person.'),
+  PrivateTo: personSchema
+    .nullable()
+    .describe('The only person who can see the page. It outlasts a turn that its holder did not end.'),
+});
+export type Floor = z.infer<typeof floorSchema>;
 
-export type ControlChange =
-  | 'requested'
-  | 'withdrawn'
-  | 'declined'
-  | 'granted'
+export const controlChangeSchema = z.enum([
+  'requested',
+  'withdrawn',
+  'declined',
+  'granted',
   // The four ways in which the wheel returns to the agent.
-  | 'yielded'
-  | 'reclaimed'
-  | 'dropped'
-  | 'idle'
+  'yielded',
+  'reclaimed',
+  'dropped',
+  'idle',
   // A connection was lost, or came back in time.
-  | 'away'
-  | 'back'
-  | 'help-asked'
-  | 'help-dismissed'
-  | 'covered'
-  | 'uncovered';
+  'away',
+  'back',
+  'help-asked',
+  'help-dismissed',
+  'covered',
+  'uncovered',
+]);
+export type ControlChange = z.infer<typeof controlChangeSchema>;
 
 /**
  * Permission to touch the page. Its signal aborts when the floor changes hands, the caller cancels or the session
@@ -66,20 +68,17 @@ export interface Turn {
 }
 
 /** A question that only a person, never the agent or a page, can answer. */
-export interface Confirmation {
-  ConfirmationID: string;
-  /** A model may have written it, after reading the page. */
-  Reason: string;
-  /** The goal that waits for the answer. */
-  GoalID?: string;
-  /** Set when the question is whether `Context` values may be typed on this host. */
-  Host?: string;
-  /** When it is denied for want of an answer, in milliseconds since the epoch. */
-  ExpiresAt: number;
-}
+export const confirmationSchema = z.object({
+  ConfirmationID: z.string(),
+  Reason: z.string().describe('A model may have written it, after reading the page.'),
+  GoalID: z.string().optional().describe('The goal that waits for the answer.'),
+  Host: z.string().optional().describe('Set when the question is whether `Context` values may be typed on this host.'),
+  ExpiresAt: z.number().describe('When it is denied for want of an answer, in milliseconds since the epoch.'),
+});
+export type Confirmation = z.infer<typeof confirmationSchema>;
 
-export interface ConfirmationAnswer {
-  Approved: boolean;
-  /** Who decided, or why nobody did. */
-  Detail: string;
-}
+export const confirmationAnswerSchema = z.object({
+  Approved: z.boolean(),
+  Detail: z.string().describe('Who decided, or why nobody did.'),
+});
+export type ConfirmationAnswer = z.infer<typeof confirmationAnswerSchema>;

@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import type { RemoteBrowserControlStrategy } from '../providers/features.ts';
 import { contextSchema } from '../secrets/secrets.ts';
 import { hostsSchema, urlSchema } from '../session/options.ts';
 
 export const goalTextSchema = z.string().trim().min(1).max(20_000);
+const strategy = z.enum(['ComputerUse', 'NativeAI']);
 const modelID = z.string().trim().min(1).max(200).optional();
 
 /** What may be chosen for one goal, over any interface. */
@@ -11,7 +11,7 @@ export const goalSettingsSchema = z.strictObject({
   StartUrl: urlSchema.optional(),
   MaxSteps: z.int().min(1).max(1000).optional(),
   MaxExecutionTimeMs: z.int().min(1).max(86_400_000).optional(),
-  PreferredStrategy: z.enum(['ComputerUse', 'NativeAI']).optional(),
+  PreferredStrategy: strategy.optional(),
   /** `anthropic/ID`, `openai/ID` or `openai-compatible/ID`. */
   ControllerModelId: modelID,
   JudgeModelId: modelID,
@@ -29,8 +29,16 @@ export const goalSettingsSchema = z.strictObject({
 });
 export type GoalSettings = z.infer<typeof goalSettingsSchema>;
 
-export type GoalStatus =
-  'Completed' | 'Failed' | 'Impossible' | 'MaxStepsReached' | 'TimeBudgetExceeded' | 'Cancelled' | 'Error';
+const goalStatusSchema = z.enum([
+  'Completed',
+  'Failed',
+  'Impossible',
+  'MaxStepsReached',
+  'TimeBudgetExceeded',
+  'Cancelled',
+  'Error',
+]);
+export type GoalStatus = z.infer<typeof goalStatusSchema>;
 
 export interface GoalProgress {
   Step: number;
@@ -39,43 +47,42 @@ export interface GoalProgress {
   Url?: string;
 }
 
-export interface TokenUsage {
-  ModelCalls: number;
-  InputTokens: number;
-  /** The part of `InputTokens` that was read from the provider's cache. */
-  CachedInputTokens: number;
-  OutputTokens: number;
-}
+export const tokenUsageSchema = z.object({
+  ModelCalls: z.number(),
+  InputTokens: z.number(),
+  CachedInputTokens: z.number().describe("The part of `InputTokens` that was read from the provider's cache."),
+  OutputTokens: z.number(),
+});
+export type TokenUsage = z.infer<typeof tokenUsageSchema>;
 
-export interface RemoteBrowserGoalResult {
-  Success: boolean;
-  Strategy: RemoteBrowserControlStrategy;
-  Status: GoalStatus;
-  GoalID?: string;
-  StepCount?: number;
-  CurrentUrl?: string;
-  /** Why it ended as it did. */
-  Detail?: string;
-  /** What the goal asked to be told. */
-  Answer?: string;
-  Usage?: TokenUsage;
-  /** Of a completed goal, to pass as `Trace` next time. It holds labels, never secrets. */
-  Trace?: Record<string, unknown>;
-}
+const goalResultSchema = z.object({
+  Success: z.boolean(),
+  Strategy: strategy,
+  Status: goalStatusSchema,
+  GoalID: z.string().optional(),
+  StepCount: z.number().optional(),
+  CurrentUrl: z.string().optional(),
+  Detail: z.string().optional().describe('Why it ended as it did.'),
+  Answer: z.string().optional().describe('What the goal asked to be told.'),
+  Usage: tokenUsageSchema.optional(),
+  Trace: z
+    .record(z.string(), z.unknown())
+    .optional()
+    .describe('Of a completed goal, to pass as `Trace` next time. It holds labels, never secrets.'),
+});
+export type RemoteBrowserGoalResult = z.infer<typeof goalResultSchema>;
 
 /** A goal as everyone in the session sees it. The result's fields are there once it has ended. */
-export interface GoalState extends Partial<Omit<RemoteBrowserGoalResult, 'Status'>> {
-  GoalID: string;
-  Goal: string;
-  Status: GoalStatus | 'Running' | 'Paused';
-  StepCount: number;
-  /** The message of its last step. */
-  Progress?: string;
-  /** It was started with a trace. */
-  Replay?: boolean;
-  /** A harness has been told to stop, and has not yet confirmed it. */
-  Stopping?: boolean;
-}
+export const goalStateSchema = goalResultSchema.partial({ Success: true, Strategy: true }).extend({
+  GoalID: z.string(),
+  Goal: z.string(),
+  Status: z.enum([...goalStatusSchema.options, 'Running', 'Paused']),
+  StepCount: z.number(),
+  Progress: z.string().optional().describe('The message of its last step.'),
+  Replay: z.boolean().optional().describe('It was started with a trace.'),
+  Stopping: z.boolean().optional().describe('A harness has been told to stop, and has not yet confirmed it.'),
+});
+export type GoalState = z.infer<typeof goalStateSchema>;
 
 export const isGoalOver = ({ Status }: GoalState): boolean => Status !== 'Running' && Status !== 'Paused';
 

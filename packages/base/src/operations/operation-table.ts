@@ -1,43 +1,125 @@
 import { z } from 'zod';
 import { humanInputSchema } from '../actions/human-input.ts';
 import { floorHolderSchema } from '../control/floor.ts';
-import { goalSettingsSchema, goalTextSchema, type GoalState } from '../goals/goal.ts';
-import { controlModeSchema, type RemoteBrowserFeatures } from '../providers/features.ts';
-import type { RemoteBrowserProvider } from '../providers/provider-rows.ts';
-import type { AuditLog } from '../session/audit.ts';
-import type { Attendee, Download, Recording } from '../session/events.ts';
-import { profileNameSchema, sessionOptionsSchema, type StoredProfile } from '../session/options.ts';
-import type { SessionState } from '../session/state.ts';
+import { goalSettingsSchema, goalStateSchema, goalTextSchema } from '../goals/goal.ts';
+import { controlModeSchema, featuresSchema } from '../providers/features.ts';
+import { auditLogSchema } from '../session/audit.ts';
+import { attendeeSchema, downloadSchema, recordingSchema } from '../session/events.ts';
+import { profileNameSchema, sessionOptionsSchema, storedProfileSchema } from '../session/options.ts';
+import { sessionStateSchema } from '../session/state.ts';
 import type { ServerToolDefinition, ServerToolResult } from '../tools/tool-channel.ts';
-import { mediaOperations } from './media-operations.ts';
-import { SESSION_PATH as SESSION, anyone, nothing, replies } from './operation.ts';
-import { sessionRoleSchema, type SessionRole } from './roles.ts';
+import { sessionRoleSchema, type Role } from './roles.ts';
 
-export interface SessionInvitation {
-  SessionID: string;
-  Tokens: Record<SessionRole, string>;
-  Links: Record<Exclude<SessionRole, 'Agent'>, string>;
+export interface Operation<Input extends z.ZodType = z.ZodType, Output = unknown> {
+  Summary: string;
+  /** Who may call it, besides the admin. */
+  Roles: readonly Role[];
+  /** Absent for an operation that belongs to one WebSocket. A path parameter other than `SessionID` is an input field. */
+  Http?: { Method: 'GET' | 'POST' | 'PATCH' | 'DELETE'; Path: string; Status?: number; BodyField?: string };
+  Input: Input;
+  /** Gives the reply its type and its OpenAPI schema. Replies are not parsed with it. */
+  Output: z.ZodType<Output>;
+  /** Its reply is a file's bytes, which do not travel over the WebSocket. */
+  RepliesWithFile?: true;
 }
 
-/** Without its configuration, which may hold a key. */
-export type ProviderSummary = Pick<RemoteBrowserProvider, 'Name' | 'Description' | 'Status'> & {
-  Features: RemoteBrowserFeatures;
+const SESSION = '/v1/sessions/:SessionID';
+const anyone = sessionRoleSchema.options;
+const nothing = z.strictObject({});
+const yes = z.literal(true);
+const file = { Output: z.custom<Blob>(), RepliesWithFile: true } as const;
+
+/** Without an `Input`, the operation takes none. */
+const operation = <Output, Input extends z.ZodType = typeof nothing>(
+  declared: Omit<Operation<Input, Output>, 'Input'> & { Input?: Input },
+) => ({ Input: nothing, ...declared }) as Operation<Input, Output>;
+
+/** mediasoup's own structures, which mediasoup checks and Wheelhouse only carries. */
+const mediasoupData = z.record(z.string(), z.unknown());
+export type MediasoupData = z.infer<typeof mediasoupData>;
+
+/** Signalling for one WebSocket's view of the screen, in the order of use: over WebRTC, then over the socket itself. */
+export const mediaOperations = {
+  openMedia: operation({
+    Summary: "Makes this socket's WebRTC transport, replacing an earlier one.",
+    Roles: anyone,
+    Output: z.object({ RouterRtpCapabilities: mediasoupData, Transport: mediasoupData }),
+  }),
+  consumeMedia: operation({
+    Summary: 'Makes the consumer of the screen track.',
+    Roles: anyone,
+    Input: z.strictObject({ RtpCapabilities: mediasoupData }),
+    Output: z.object({ Consumer: mediasoupData }),
+  }),
+  connectMedia: operation({
+    Summary: 'Completes DTLS.',
+    Roles: anyone,
+    Input: z.strictObject({ DtlsParameters: mediasoupData }),
+    Output: z.object({ Connected: yes }),
+  }),
+  closeMedia: operation({
+    Summary: 'Closes the WebRTC transport.',
+    Roles: anyone,
+    Output: z.object({ Closed: yes }),
+  }),
+  openFrames: operation({
+    Summary: 'Starts sending the screen over this socket, as one JPEG in each binary message.',
+    Roles: anyone,
+    Output: z.object({ Opened: yes }),
+  }),
+  acknowledgeFrame: operation({
+    Summary: 'Says that one JPEG was shown. At most two are sent ahead.',
+    Roles: anyone,
+    Output: z.object({ Acknowledged: yes }),
+  }),
+  closeFrames: operation({
+    Summary: 'Stops the JPEGs.',
+    Roles: anyone,
+    Output: z.object({ Closed: yes }),
+  }),
 };
-
-export interface Identity extends Attendee {
-  /** The host's own id for this person, if it gave one. */
-  ExternalID?: string;
-  /** Came by a shared link, and so may choose a name. */
-  Guest?: boolean;
-}
 
 const id = z.string().trim().min(1).max(200);
 const personRole = sessionRoleSchema.exclude(['Agent']);
 const personName = z.string().trim().min(1).max(80);
+const linksSchema = z.object({ Facilitator: z.string(), Participant: z.string(), Viewer: z.string() });
+
+export const sessionInvitationSchema = z.object({
+  SessionID: z.string(),
+  Tokens: linksSchema.extend({ Agent: z.string() }),
+  Links: linksSchema,
+});
+export type SessionInvitation = z.infer<typeof sessionInvitationSchema>;
+
+/** Without its configuration, which may hold a key. */
+const providerSummarySchema = z.object({
+  Name: z.string(),
+  Description: z.string(),
+  Status: z.enum(['Active', 'Disabled']),
+  Features: z.object(featuresSchema.shape),
+});
+export type ProviderSummary = z.infer<typeof providerSummarySchema>;
+
+const identitySchema = attendeeSchema.extend({
+  ExternalID: z.string().optional().describe("The host's own id for this person, if it gave one."),
+  Guest: z.boolean().optional().describe('Came by a shared link, and so may choose a name.'),
+});
+export type Identity = z.infer<typeof identitySchema>;
+
+export const toolDefinitionSchema: z.ZodType<ServerToolDefinition> = z.object({
+  Name: z.string(),
+  Description: z.string(),
+  ParametersSchema: z.looseObject({ type: z.literal('object') }).describe('JSON Schema.'),
+});
+
+export const toolResultSchema: z.ZodType<ServerToolResult> = z.object({
+  Success: z.boolean(),
+  Output: z.string().describe('Text for a model. A failure names its cause and the next step.'),
+});
 
 /** Operations on the server as a whole. */
 export const serverOperations = {
-  createSession: replies<SessionInvitation>()({
+  createSession: operation({
     Summary: 'Starts a session, or returns the one that `AgentSessionID` already has.',
     Roles: [],
     Http: { Method: 'POST', Path: '/v1/sessions', Status: 201 },
@@ -46,48 +128,50 @@ export const serverOperations = {
       ControlModeOverride: controlModeSchema.optional(),
       AgentSessionID: id.optional(),
     }),
+    Output: sessionInvitationSchema,
   }),
-  listSessions: replies<SessionState[]>()({
+  listSessions: operation({
     Summary: 'Lists the live sessions.',
     Roles: [],
     Http: { Method: 'GET', Path: '/v1/sessions' },
-    Input: nothing,
+    Output: z.array(sessionStateSchema),
   }),
-  listProviders: replies<ProviderSummary[]>()({
+  listProviders: operation({
     Summary: 'Lists the providers, with what each can do.',
     Roles: [],
     Http: { Method: 'GET', Path: '/v1/providers' },
-    Input: nothing,
+    Output: z.array(providerSummarySchema),
   }),
-  listProfiles: replies<StoredProfile[]>()({
+  listProfiles: operation({
     Summary: "Lists Self-Hosted Chrome's named profiles.",
     Roles: [],
     Http: { Method: 'GET', Path: '/v1/profiles' },
-    Input: nothing,
+    Output: z.array(storedProfileSchema),
   }),
-  deleteProfile: replies<{ Deleted: true }>()({
+  deleteProfile: operation({
     Summary: 'Deletes a profile that is not in use, with its cookies and storage.',
     Roles: [],
     Http: { Method: 'DELETE', Path: '/v1/profiles/:Name' },
     Input: z.strictObject({ Name: profileNameSchema }),
+    Output: z.object({ Deleted: yes }),
   }),
 };
 
 /** Operations on one session, over HTTP and over its WebSocket. */
 export const sessionOperations = {
-  getSession: replies<SessionState>()({
+  getSession: operation({
     Summary: 'Says who is driving and where the page is.',
     Roles: anyone,
     Http: { Method: 'GET', Path: SESSION },
-    Input: nothing,
+    Output: sessionStateSchema,
   }),
-  endSession: replies<{ Ended: true }>()({
+  endSession: operation({
     Summary: 'Ends the session and closes its browser.',
     Roles: ['Facilitator'],
     Http: { Method: 'DELETE', Path: SESSION },
-    Input: nothing,
+    Output: z.object({ Ended: yes }),
   }),
-  addParticipant: replies<{ ParticipantID: string; Token: string; Link: string }>()({
+  addParticipant: operation({
     Summary: 'Makes a token and a link for one named person.',
     Roles: ['Facilitator'],
     Http: { Method: 'POST', Path: `${SESSION}/participants`, Status: 201 },
@@ -97,158 +181,173 @@ export const sessionOperations = {
       ExternalID: id.optional(),
       ExpiresInSeconds: z.int().min(1).max(604_800).optional(),
     }),
+    Output: z.object({ ParticipantID: z.string(), Token: z.string(), Link: z.string() }),
   }),
-  removeParticipant: replies<SessionState>()({
+  removeParticipant: operation({
     Summary: 'Disconnects a person, takes the wheel from them, and voids their token.',
     Roles: ['Facilitator'],
     Http: { Method: 'DELETE', Path: `${SESSION}/participants/:ParticipantID` },
     Input: z.strictObject({ ParticipantID: id }),
+    Output: sessionStateSchema,
   }),
-  revokeLink: replies<SessionInvitation['Links']>()({
+  revokeLink: operation({
     Summary: "Voids a role's link and its token, and gives new links. Those who have joined by it stay.",
     Roles: ['Facilitator'],
     Http: { Method: 'POST', Path: `${SESSION}/links/revoke` },
     Input: z.strictObject({ Role: personRole }),
+    Output: linksSchema,
   }),
-  getLinks: replies<SessionInvitation['Links']>()({
+  getLinks: operation({
     Summary: 'Gives the links that invite people, one for each role.',
     Roles: ['Facilitator'],
     Http: { Method: 'GET', Path: `${SESSION}/links` },
-    Input: nothing,
+    Output: linksSchema,
   }),
-  getAdminLinks: replies<{ CdpEndpoint?: string; VendorLiveView?: string }>()({
+  getAdminLinks: operation({
     Summary: "Gives the arbitrated CDP endpoint, and the vendor's own live view, which bypasses the arbiter.",
     Roles: [],
     Http: { Method: 'GET', Path: `${SESSION}/admin-links` },
-    Input: nothing,
+    Output: z.object({ CdpEndpoint: z.string().optional(), VendorLiveView: z.string().optional() }),
   }),
-  join: replies<Identity & { Token: string }>()({
+  join: operation({
     Summary: "Trades a shared link's token for an identity of one's own. A guest who calls it again is renamed.",
     Roles: ['Participant', 'Viewer'],
     Http: { Method: 'POST', Path: `${SESSION}/join` },
     Input: z.strictObject({ Name: personName.optional() }),
+    Output: identitySchema.extend({ Token: z.string() }),
   }),
-  listTools: replies<ServerToolDefinition[]>()({
+  listTools: operation({
     Summary: 'Lists the tools, with JSON Schemas.',
     Roles: ['Agent'],
     Http: { Method: 'GET', Path: `${SESSION}/tools` },
-    Input: nothing,
+    Output: z.array(toolDefinitionSchema),
   }),
-  callTool: replies<ServerToolResult>()({
+  callTool: operation({
     Summary: 'Runs a tool. A tool that fails, or gets wrong arguments, still replies with 200.',
     Roles: ['Agent'],
     Http: { Method: 'POST', Path: `${SESSION}/tools/:Name`, BodyField: 'Arguments' },
     Input: z.strictObject({ Name: id, Arguments: z.unknown().optional() }),
+    Output: toolResultSchema,
   }),
-  requestControl: replies<SessionState>()({
+  requestControl: operation({
     Summary: 'Asks for the wheel.',
     Roles: ['Participant'],
     Http: { Method: 'POST', Path: `${SESSION}/control/request` },
-    Input: nothing,
+    Output: sessionStateSchema,
   }),
-  yieldControl: replies<SessionState>()({
+  yieldControl: operation({
     Summary: 'Hands the wheel back to the agent, or withdraws a request.',
     Roles: ['Participant'],
     Http: { Method: 'POST', Path: `${SESSION}/control/yield` },
-    Input: nothing,
+    Output: sessionStateSchema,
   }),
-  grantControl: replies<SessionState>()({
+  grantControl: operation({
     Summary: 'Gives the wheel to a person who asked (default: the longest waiting), or back to the agent.',
     Roles: ['Facilitator'],
     Http: { Method: 'POST', Path: `${SESSION}/control/grant` },
     Input: z.strictObject({ To: floorHolderSchema, ParticipantID: id.optional() }),
+    Output: sessionStateSchema,
   }),
-  takeControl: replies<SessionState>()({
+  takeControl: operation({
     Summary: 'Takes the wheel for oneself, whoever is driving.',
     Roles: ['Facilitator'],
     Http: { Method: 'POST', Path: `${SESSION}/control/take` },
-    Input: nothing,
+    Output: sessionStateSchema,
   }),
-  declineControl: replies<SessionState>()({
+  declineControl: operation({
     Summary: 'Turns down a request (default: the longest waiting).',
     Roles: ['Facilitator'],
     Http: { Method: 'POST', Path: `${SESSION}/control/decline` },
     Input: z.strictObject({ ParticipantID: id.optional() }),
+    Output: sessionStateSchema,
   }),
-  setPrivate: replies<SessionState>()({
+  setPrivate: operation({
     Summary: 'Hides the page from everyone but the holder, or shows it again.',
     Roles: ['Participant'],
     Http: { Method: 'POST', Path: `${SESSION}/control/private` },
     Input: z.strictObject({ Private: z.boolean() }),
+    Output: sessionStateSchema,
   }),
-  sendInput: replies<{ Accepted: true }>()({
+  sendInput: operation({
     Summary: 'Sends one mouse or keyboard input. Only the holder of the wheel may.',
     Roles: ['Participant'],
     Http: { Method: 'POST', Path: `${SESSION}/input` },
     Input: humanInputSchema,
+    Output: z.object({ Accepted: yes }),
   }),
-  startGoal: replies<GoalState>()({
+  startGoal: operation({
     Summary: 'Hands over a whole goal, and replies at once. One runs at a time.',
     Roles: ['Agent', 'Facilitator'],
     Http: { Method: 'POST', Path: `${SESSION}/goals`, Status: 202 },
     Input: goalSettingsSchema.extend({ Goal: goalTextSchema.optional() }),
+    Output: goalStateSchema,
   }),
-  getGoal: replies<GoalState>()({
+  getGoal: operation({
     Summary: "Gives a goal's progress, and its result once it has ended.",
     Roles: ['Agent', 'Facilitator'],
     Http: { Method: 'GET', Path: `${SESSION}/goals/:GoalID` },
     Input: z.strictObject({ GoalID: id }),
+    Output: goalStateSchema,
   }),
-  stopGoal: replies<GoalState>()({
+  stopGoal: operation({
     Summary: 'Stops a goal. The browser stays as it is, and the goal can be resumed.',
     Roles: ['Agent', 'Facilitator'],
     Http: { Method: 'DELETE', Path: `${SESSION}/goals/:GoalID` },
     Input: z.strictObject({ GoalID: id }),
+    Output: goalStateSchema,
   }),
-  answerConfirmation: replies<SessionState>()({
+  answerConfirmation: operation({
     Summary: "Approves or denies one of the state's `Confirmations`.",
     Roles: ['Facilitator'],
     Http: { Method: 'POST', Path: `${SESSION}/confirmations/:ConfirmationID` },
     Input: z.strictObject({ ConfirmationID: id, Approve: z.boolean() }),
+    Output: sessionStateSchema,
   }),
-  updateContext: replies<{ Labels: string[] }>()({
+  updateContext: operation({
     Summary: 'Adds secret values, or hosts on which they may be typed.',
     Roles: ['Facilitator'],
     Http: { Method: 'PATCH', Path: `${SESSION}/context` },
     Input: sessionOptionsSchema.pick({ Context: true, ContextDomains: true }),
+    Output: z.object({ Labels: z.array(z.string()) }),
   }),
-  getAudit: replies<AuditLog>()({
+  getAudit: operation({
     Summary: 'Gives the audit log. Once the session has ended, only the admin can.',
     Roles: ['Facilitator'],
     Http: { Method: 'GET', Path: `${SESSION}/audit` },
-    Input: nothing,
+    Output: auditLogSchema,
   }),
-  listDownloads: replies<Download[]>()({
+  listDownloads: operation({
     Summary: 'Lists downloads: all for the agent and facilitators, their own for a participant.',
     Roles: ['Agent', 'Participant'],
     Http: { Method: 'GET', Path: `${SESSION}/downloads` },
-    Input: nothing,
+    Output: z.array(downloadSchema),
   }),
-  getDownload: replies<Blob>()({
+  getDownload: operation({
     Summary: "Replies with a completed download's bytes. HTTP only.",
     Roles: ['Agent', 'Participant'],
     Http: { Method: 'GET', Path: `${SESSION}/downloads/:DownloadID` },
     Input: z.strictObject({ DownloadID: id }),
-    RepliesWithFile: true,
+    ...file,
   }),
-  setRecording: replies<SessionState>()({
+  setRecording: operation({
     Summary: 'Starts or stops recording the picture. Everyone is told.',
     Roles: ['Facilitator'],
     Http: { Method: 'POST', Path: `${SESSION}/recordings` },
     Input: z.strictObject({ On: z.boolean() }),
+    Output: sessionStateSchema,
   }),
-  listRecordings: replies<Recording[]>()({
+  listRecordings: operation({
     Summary: 'Lists the finished recordings. Once the session has ended, only the admin can.',
     Roles: ['Facilitator'],
     Http: { Method: 'GET', Path: `${SESSION}/recordings` },
-    Input: nothing,
+    Output: z.array(recordingSchema),
   }),
-  getRecording: replies<Blob>()({
+  getRecording: operation({
     Summary: "Replies with a finished recording's bytes. HTTP only.",
     Roles: ['Facilitator'],
     Http: { Method: 'GET', Path: `${SESSION}/recordings/:RecordingID` },
     Input: z.strictObject({ RecordingID: id }),
-    RepliesWithFile: true,
+    ...file,
   }),
 };
 
@@ -261,4 +360,4 @@ export type SocketOperationName = {
   [Name in SessionOperationName | MediaOperationName]: OperationOutput<Name> extends Blob ? never : Name;
 }[SessionOperationName | MediaOperationName];
 export type OperationInput<Name extends OperationName> = z.infer<(typeof operations)[Name]['Input']>;
-export type OperationOutput<Name extends OperationName> = NonNullable<(typeof operations)[Name]['Output']>;
+export type OperationOutput<Name extends OperationName> = z.infer<(typeof operations)[Name]['Output']>;

@@ -2,7 +2,8 @@ import { z } from 'zod';
 
 export const sessionRoleSchema = z.enum(['Agent', 'Facilitator', 'Participant', 'Viewer']);
 export type SessionRole = z.infer<typeof sessionRoleSchema>;
-export type Role = SessionRole | 'Admin';
+export const roleSchema = z.enum([...sessionRoleSchema.options, 'Admin']);
+export type Role = z.infer<typeof roleSchema>;
 
 const alsoActsAs: Partial<Record<Role, Role>> = { Facilitator: 'Participant' };
 

@@ -1,18 +1,18 @@
-import type { SessionEvent } from './events.ts';
+import { z } from 'zod';
+import { sessionEventSchema } from './events.ts';
 
 export const AUDIT_VERSION = 1;
 
-export interface AuditHeader {
-  Format: 'wheelhouse-audit';
-  Version: typeof AUDIT_VERSION;
-  SessionID: string;
-  AgentSessionID?: string;
-  ProviderName: string;
-  ControlMode: string;
-  StartedAt: number;
-}
-
 /** On disk it is JSON Lines: the header, then one entry a line. */
-export interface AuditLog extends AuditHeader {
-  Entries: SessionEvent[];
-}
+export const auditLogSchema = z.object({
+  Format: z.literal('wheelhouse-audit'),
+  Version: z.literal(AUDIT_VERSION),
+  SessionID: z.string(),
+  AgentSessionID: z.string().optional(),
+  ProviderName: z.string(),
+  ControlMode: z.string(),
+  StartedAt: z.number(),
+  Entries: z.array(sessionEventSchema),
+});
+export type AuditLog = z.infer<typeof auditLogSchema>;
+export type AuditHeader = Omit<AuditLog, 'Entries'>;

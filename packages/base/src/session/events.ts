@@ -1,55 +1,71 @@
-import type { Rectangle, RemoteBrowserAction } from '../actions/actions.ts';
-import type { Confirmation, ConfirmationAnswer, ControlChange, Floor, FloorHolder, Person } from '../control/floor.ts';
-import type { GoalState } from '../goals/goal.ts';
-import type { Role } from '../operations/roles.ts';
-import type { HolderMessage, PagePrompt } from './holder.ts';
+import { z } from 'zod';
+import {
+  confirmationAnswerSchema,
+  confirmationSchema,
+  controlChangeSchema,
+  floorHolderSchema,
+  floorSchema,
+  personSchema,
+} from '../control/floor.ts';
+import { goalStateSchema } from '../goals/goal.ts';
+import { roleSchema } from '../operations/roles.ts';
+import { pagePromptSchema, rectangleSchema, type HolderMessage } from './holder.ts';
 import type { Viewport } from './options.ts';
 
-export interface PageDialog {
-  Kind: 'alert' | 'confirm' | 'prompt' | 'beforeunload';
-  Message: string;
-  DefaultText?: string;
-}
+const text = z.string();
 
-export interface Download {
-  DownloadID: string;
-  FileName: string;
-  Url: string;
-  State: 'in-progress' | 'completed' | 'failed';
-  Bytes: number;
-}
+export const pageDialogSchema = z.object({
+  Kind: z.enum(['alert', 'confirm', 'prompt', 'beforeunload']),
+  Message: text,
+  DefaultText: text.optional(),
+});
+export type PageDialog = z.infer<typeof pageDialogSchema>;
+
+export const downloadSchema = z.object({
+  DownloadID: text,
+  FileName: text,
+  Url: text,
+  State: z.enum(['in-progress', 'completed', 'failed']),
+  Bytes: z.number(),
+});
+export type Download = z.infer<typeof downloadSchema>;
 
 /** A finished video of the session. Its id is also its file name. */
-export interface Recording {
-  RecordingID: string;
-  StartedAt: number;
-  Bytes: number;
-}
+export const recordingSchema = z.object({ RecordingID: text, StartedAt: z.number(), Bytes: z.number() });
+export type Recording = z.infer<typeof recordingSchema>;
 
-export interface OpenTab {
-  Tab: number;
-  Title: string;
-  Url: string;
-  Active: boolean;
-  Loading: boolean;
-}
+export const openTabSchema = z.object({
+  Tab: z.number(),
+  Title: text,
+  Url: text,
+  Active: z.boolean(),
+  Loading: z.boolean(),
+});
+export type OpenTab = z.infer<typeof openTabSchema>;
 
-export interface Attendee extends Person {
-  Role: Role;
-}
+export const attendeeSchema = personSchema.extend({ Role: roleSchema });
+export type Attendee = z.infer<typeof attendeeSchema>;
+
+/** A viewport as it is reported, without the limits on one that is asked for. */
+export const sizeSchema = rectangleSchema.pick({ Width: true, Height: true });
+
+const event = <Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>
+  z.object({ Type: z.literal(type), ...shape });
 
 /** What gives the page away, and so goes only to one person while the page is private to them. */
-export type PageEvent =
-  | { Type: 'page'; Url: string; Title: string; By: FloorHolder | 'Page' }
-  | { Type: 'tabs'; Tabs: OpenTab[] }
-  | { Type: 'dialog'; Dialog: PageDialog | null }
-  | { Type: 'prompt'; Prompt: PagePrompt | null }
-  | { Type: 'blocked'; Host: string; Reason: string }
-  | { Type: 'download'; Download: Download }
+const pageEventSchema = z.discriminatedUnion('Type', [
+  event('page', { Url: text, Title: text, By: z.enum([...floorHolderSchema.options, 'Page']) }),
+  event('tabs', { Tabs: z.array(openTabSchema) }),
+  event('dialog', { Dialog: pageDialogSchema.nullable() }),
+  event('prompt', { Prompt: pagePromptSchema.nullable() }),
+  event('blocked', { Host: text, Reason: text }),
+  event('download', { Download: downloadSchema }),
   /** Where the agent is about to act, in viewport pixels. */
-  | { Type: 'aim'; X: number; Y: number; Box?: Rectangle; Label: string }
+  event('aim', { X: z.number(), Y: z.number(), Box: rectangleSchema.optional(), Label: text }),
   /** One thing that the holder did, such as `Clicked button "Sign in"`. It never holds a sensitive field's value. */
-  | { Type: 'human-step'; Summary: string; Text?: string; Url?: string };
+  event('human-step', { Summary: text, Text: text.optional(), Url: text.optional() }),
+]);
+export type PageEvent = z.infer<typeof pageEventSchema>;
 
 /** What a driver reports about its browser. */
 export type DriverEvent =
@@ -62,34 +78,67 @@ export type DriverEvent =
   /** `Carryover` is for the driver that replaces this one. Only it can read that. */
   | { Type: 'lost'; Reason: string; Carryover?: unknown };
 
+const actionKindSchema = z.enum([
+  'navigate',
+  'back',
+  'forward',
+  'reload',
+  'click',
+  'hover',
+  'drag',
+  'type',
+  'key',
+  'fill',
+  'scroll',
+  'wait',
+  'tabs',
+  'dialog',
+  'upload',
+  'resize',
+  'inspect',
+  'getPageText',
+  'elements',
+]);
+const person = personSchema.optional();
 /** A `Summary` is worded for a model, and `Text` is the same for a person. Neither holds what was typed. */
-export type SessionEventBody =
-  | PageEvent
-  | { Type: 'viewport'; Viewport: Viewport }
+const outcome = { Success: z.boolean(), Summary: text, Text: text.optional() };
+
+const eventBodySchema = z.discriminatedUnion('Type', [
+  ...pageEventSchema.options,
+  event('viewport', { Viewport: sizeSchema }),
   /** `Who` is the person concerned, and `By` whoever decided for them. `Note` is for an agent that can act again. */
-  | ({ Type: 'control'; Change: ControlChange; Who?: Person; By?: Person; Note?: string } & Floor)
-  | { Type: 'presence'; Person: Attendee; Present: boolean }
-  | { Type: 'tool'; Name: string; Success: boolean; Summary: string; Text?: string; DurationMs: number }
+  event('control', {
+    Change: controlChangeSchema,
+    Who: person,
+    By: person,
+    Note: text.optional(),
+    ...floorSchema.shape,
+  }),
+  event('presence', { Person: attendeeSchema, Present: z.boolean() }),
+  event('tool', { Name: text, ...outcome, DurationMs: z.number() }),
   /** An action of a goal or of the host. That of a tool is told as a `tool` event. */
-  | { Type: 'action'; Kind: RemoteBrowserAction['Kind']; Success: boolean; Summary: string; Text?: string }
-  | { Type: 'goal'; Change: 'started' | 'progress' | 'paused' | 'resumed' | 'ended'; Goal: GoalState }
+  event('action', { Kind: actionKindSchema, ...outcome }),
+  event('goal', { Change: z.enum(['started', 'progress', 'paused', 'resumed', 'ended']), Goal: goalStateSchema }),
   /** Without an `Answer`, it has just been asked. */
-  | { Type: 'confirmation'; Confirmation: Confirmation; Answer?: ConfirmationAnswer }
+  event('confirmation', { Confirmation: confirmationSchema, Answer: confirmationAnswerSchema.optional() }),
   /** The labels that the agent may now type. */
-  | { Type: 'context'; Labels: string[] }
+  event('context', { Labels: z.array(text) }),
   /** A line of the conversation with a voice agent. `Speaker` is null for the agent. */
-  | { Type: 'speech'; Speaker: Person | null; Text: string }
-  | { Type: 'refused'; Operation: string; Reason: string; Who?: Person }
+  event('speech', { Speaker: personSchema.nullable(), Text: text }),
+  event('refused', { Operation: text, Reason: text, Who: person }),
   /** A person's token, or a role's link, was voided. A link's id is its role in lower case. */
-  | { Type: 'removed'; ParticipantID: string; By?: Person }
+  event('removed', { ParticipantID: text, By: person }),
   /** The browser was lost. Another is being started at its last address, with its cookies, and then has been. */
-  | { Type: 'relaunch'; State: 'starting' | 'ready'; Reason: string }
+  event('relaunch', { State: z.enum(['starting', 'ready']), Reason: text }),
   /** Without `By`, it ended by itself, such as at its size limit. */
-  | { Type: 'recording'; On: boolean; By?: Person }
-  | { Type: 'ended'; Reason: string };
+  event('recording', { On: z.boolean(), By: person }),
+  event('ended', { Reason: text }),
+]);
+export type SessionEventBody = z.infer<typeof eventBodySchema>;
 
 /** Numbered from 1, without gaps, so that a client can resume after the last one it saw. */
-export type SessionEvent = SessionEventBody & { Sequence: number; At: number };
+export const sessionEventSchema = eventBodySchema.and(z.object({ Sequence: z.number(), At: z.number() }));
+export type SessionEvent = z.infer<typeof sessionEventSchema>;
 export type SessionEventListener = (event: SessionEvent) => void;
 
 /** For one person alone, outside the numbered stream. */

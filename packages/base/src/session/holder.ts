@@ -1,29 +1,47 @@
 // What a driver tells people about the parts of a browser that its picture does not show.
-import type { Rectangle } from '../actions/actions.ts';
+import { z } from 'zod';
 
-export interface ListOption {
-  Label: string;
-  Group?: string;
-  Disabled?: boolean;
-}
+export const rectangleSchema = z.object({ X: z.number(), Y: z.number(), Width: z.number(), Height: z.number() });
 
-export type PickerType = 'date' | 'time' | 'datetime-local' | 'month' | 'week' | 'color';
+export const listOptionSchema = z.object({
+  Label: z.string(),
+  Group: z.string().optional(),
+  Disabled: z.boolean().optional(),
+});
+export type ListOption = z.infer<typeof listOptionSchema>;
 
 /** `Label` names the field, and `Box` is where it is in the viewport. */
-export type FieldQuestion = { Label: string; Box: Rectangle } &
-  /** `Selected` is an index, or -1. `Omitted` counts the options beyond the limit. */
-  (
-    | { Kind: 'list'; Options: ListOption[]; Selected: number; Omitted: number }
-    | { Kind: 'picker'; Type: PickerType; Value: string; Min: string; Max: string; Step: string }
-  );
+const field = { Label: z.string(), Box: rectangleSchema };
 
-export type PageQuestion =
-  | FieldQuestion
-  | { Kind: 'files'; Multiple: boolean; Accept: string }
-  | { Kind: 'sign-in'; Origin: string; Realm: string };
+const pageQuestionSchema = z.discriminatedUnion('Kind', [
+  z.object({
+    Kind: z.literal('list'),
+    ...field,
+    Options: z.array(listOptionSchema),
+    /** An index, or -1. */
+    Selected: z.number(),
+    /** Counts the options beyond the limit. */
+    Omitted: z.number(),
+  }),
+  z.object({
+    Kind: z.literal('picker'),
+    ...field,
+    Type: z.enum(['date', 'time', 'datetime-local', 'month', 'week', 'color']),
+    Value: z.string(),
+    Min: z.string(),
+    Max: z.string(),
+    Step: z.string(),
+  }),
+  z.object({ Kind: z.literal('files'), Multiple: z.boolean(), Accept: z.string() }),
+  z.object({ Kind: z.literal('sign-in'), Origin: z.string(), Realm: z.string() }),
+]);
+export type PageQuestion = z.infer<typeof pageQuestionSchema>;
+export type FieldQuestion = Extract<PageQuestion, { Kind: 'list' | 'picker' }>;
+export type PickerType = Extract<PageQuestion, { Kind: 'picker' }>['Type'];
 
 /** Something that the page is waiting for a person to answer, and that everyone may see. */
-export type PagePrompt = PageQuestion & { PromptID: number };
+export const pagePromptSchema = pageQuestionSchema.and(z.object({ PromptID: z.number() }));
+export type PagePrompt = z.infer<typeof pagePromptSchema>;
 
 /** For the holder of the wheel alone. It enters no event stream or log. */
 export type HolderMessage =

@@ -18,10 +18,8 @@ export const profileNameSchema = z
   .toLowerCase()
   .regex(/^[a-z\d][\w.@-]{0,99}$/, 'expected up to 100 letters, digits, dots, dashes, underscores and @');
 
-export interface StoredProfile {
-  Name: string;
-  InUse: boolean;
-}
+export const storedProfileSchema = z.object({ Name: z.string(), InUse: z.boolean() });
+export type StoredProfile = z.infer<typeof storedProfileSchema>;
 
 /** What a session's creator chooses. */
 export const sessionOptionsSchema = z.strictObject({

@@ -1,41 +1,46 @@
-import type { AutoGrant, Confirmation, Floor } from '../control/floor.ts';
-import type { GoalState } from '../goals/goal.ts';
-import type { RemoteBrowserControlMode } from '../providers/features.ts';
-import type { Attendee, OpenTab, PageDialog, PageEvent, SessionEvent } from './events.ts';
-import type { PagePrompt } from './holder.ts';
-import type { Viewport } from './options.ts';
+import { z } from 'zod';
+import { autoGrantSchema, confirmationSchema, floorSchema } from '../control/floor.ts';
+import { goalStateSchema } from '../goals/goal.ts';
+import { controlModeSchema } from '../providers/features.ts';
+import {
+  attendeeSchema,
+  openTabSchema,
+  pageDialogSchema,
+  sizeSchema,
+  type PageEvent,
+  type SessionEvent,
+} from './events.ts';
+import { pagePromptSchema } from './holder.ts';
 
 /** While the page is private, everyone else keeps this as it was before. */
-export interface PageState {
-  CurrentUrl: string;
-  Title: string;
-  Tabs: readonly OpenTab[];
-  Dialog: PageDialog | null;
-  Prompt: PagePrompt | null;
-}
+const pageStateSchema = z.object({
+  CurrentUrl: z.string(),
+  Title: z.string(),
+  Tabs: z.array(openTabSchema).readonly(),
+  Dialog: pageDialogSchema.nullable(),
+  Prompt: pagePromptSchema.nullable(),
+});
+export type PageState = z.infer<typeof pageStateSchema>;
 
-export interface SessionState extends Floor, PageState {
-  SessionID: string;
-  AgentSessionID?: string;
-  ProviderName: string;
-  ControlMode: RemoteBrowserControlMode;
-  AutoGrant: AutoGrant;
-  StartedAt: number;
-  /** What this session's browser cannot do or enforce. */
-  Limits: readonly string[];
-  HumanControlRequested: boolean;
-  Viewport: Viewport;
-  /** Who is connected. */
-  People: readonly Attendee[];
-  /** The running goal, or else the last one. */
-  Goal: GoalState | null;
-  /** Those that await an answer. */
-  Confirmations: readonly Confirmation[];
-  /** Whether the picture is being recorded. */
-  Recording: boolean;
-  /** The number of the last event that this state includes. */
-  Sequence: number;
-}
+export const sessionStateSchema = z.object({
+  SessionID: z.string(),
+  AgentSessionID: z.string().optional(),
+  ProviderName: z.string(),
+  ControlMode: controlModeSchema,
+  AutoGrant: autoGrantSchema,
+  StartedAt: z.number(),
+  Limits: z.array(z.string()).readonly().describe("What this session's browser cannot do or enforce."),
+  HumanControlRequested: z.boolean(),
+  Viewport: sizeSchema,
+  People: z.array(attendeeSchema).readonly().describe('Who is connected.'),
+  Goal: goalStateSchema.nullable().describe('The running goal, or else the last one.'),
+  Confirmations: z.array(confirmationSchema).readonly().describe('Those that await an answer.'),
+  Recording: z.boolean().describe('Whether the picture is being recorded.'),
+  Sequence: z.number().describe('The number of the last event that this state includes.'),
+  ...floorSchema.shape,
+  ...pageStateSchema.shape,
+});
+export type SessionState = z.infer<typeof sessionStateSchema>;
 
 export const BLANK_PAGE: PageState = { CurrentUrl: 'about:blank', Title: '', Tabs: [], Dialog: null, Prompt: null };
 

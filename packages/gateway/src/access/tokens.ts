@@ -8,13 +8,13 @@ export interface Caller {
   identity: Identity;
   /** The only session for which the token is valid. Absent for the admin. */
   sessionID?: string;
-  /** Set on a link's token, which each person trades for an identity of their own. Revoking a link raises it. */
-  edition?: number;
+  /** Only on a shared link's token, which each person trades for one of their own. Revoking the link increments it. */
+  linkVersion?: number;
   /** In milliseconds since the epoch. */
   expiresAt?: number;
 }
 
-const ADMIN: Caller = { identity: { ParticipantID: 'admin', Name: 'Admin', Role: 'Admin' } };
+export const ADMIN: Caller = { identity: { ParticipantID: 'admin', Name: 'Admin', Role: 'Admin' } };
 
 const claimsSchema = z.object({
   v: z.literal(1),
@@ -54,7 +54,7 @@ export class Tokens {
     this.#key = scryptSync(adminToken, 'wheelhouse session tokens', 32);
   }
 
-  sign({ identity, sessionID, edition: ed, expiresAt: until }: Caller & { sessionID: string }): Promise<string> {
+  sign({ identity, sessionID, linkVersion: ed, expiresAt: until }: Caller & { sessionID: string }): Promise<string> {
     const { ParticipantID: sub, Name: name, Role: role, ExternalID: ext, Guest: guest } = identity;
     return new SignJWT({ v: 1, aud: sessionID, sub, name, role, ext, guest, ed, until })
       .setProtectedHeader({ alg: 'HS256' })
@@ -83,7 +83,7 @@ export class Tokens {
       const { aud, sub, name, role, ext, guest, ed, until } = claimsSchema.parse(payload);
       return {
         sessionID: aud,
-        edition: ed,
+        linkVersion: ed,
         expiresAt: until,
         identity: { ParticipantID: sub, Name: name, Role: role, ExternalID: ext, Guest: guest },
       };

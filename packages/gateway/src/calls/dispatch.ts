@@ -1,20 +1,244 @@
-import { operations, parseInput, type Operation, type OperationInput, type OperationName } from '@wheelhouse/base';
-import type { CallContext } from './call-context.ts';
-import { handlers } from './handlers.ts';
+import { randomUUID } from 'node:crypto';
+import { openAsBlob } from 'node:fs';
+import {
+  WheelhouseError,
+  operations,
+  parseInput,
+  type Download,
+  type GoalState,
+  type Identity,
+  type MediaOperationName,
+  type Operation,
+  type OperationInput,
+  type OperationName,
+  type OperationOutput,
+  type SessionState,
+} from '@wheelhouse/base';
+import type { RemoteBrowserSessionHandle, StoredDownload } from '@wheelhouse/server';
+import type { Caller } from '../access/tokens.ts';
+import type { ServedSession, SessionRegistry } from '../sessions/session-registry.ts';
+import type { MediaSignalling } from './media-signalling.ts';
 
-/** The one path of every call, once its transport has had it admitted: parsing, retries, then the handler. */
+export interface CallContext {
+  caller: Caller;
+  sessions: SessionRegistry;
+  /** Empty for an operation on the server as a whole. */
+  sessionID: string;
+  /** Aborts when nobody wants the reply any more. */
+  signal?: AbortSignal;
+  /** Present over a WebSocket. */
+  media?: MediaSignalling;
+}
+
+export type Handler<Name extends OperationName> = (
+  input: OperationInput<Name>,
+  context: CallContext,
+) => OperationOutput<Name> | Promise<OperationOutput<Name>>;
+
+export const sessionOf = ({ sessions, sessionID }: CallContext): ServedSession => sessions.get(sessionID);
+
+function mediaOf({ media }: CallContext): MediaSignalling {
+  if (!media) throw new WheelhouseError('bad-input', "Video is signalled over the session's WebSocket.");
+  return media;
+}
+
+const screenOf = (context: CallContext) => sessionOf(context).screenFor(context.caller.identity);
+
+export const mediaHandlers: { [Name in MediaOperationName]: Handler<Name> } = {
+  openMedia: (_input, context) => mediaOf(context).open(screenOf(context)),
+  consumeMedia: async ({ RtpCapabilities }, context) => ({ Consumer: await mediaOf(context).consume(RtpCapabilities) }),
+  async connectMedia({ DtlsParameters }, context) {
+    await mediaOf(context).connect(DtlsParameters);
+    return { Connected: true };
+  },
+  async closeMedia(_input, context) {
+    await mediaOf(context).closeViewer();
+    return { Closed: true };
+  },
+  async openFrames(_input, context) {
+    await mediaOf(context).openFrames(screenOf(context));
+    return { Opened: true };
+  },
+  acknowledgeFrame(_input, context) {
+    mediaOf(context).acknowledgeFrame();
+    return { Acknowledged: true };
+  },
+  async closeFrames(_input, context) {
+    await mediaOf(context).closeFrames();
+    return { Closed: true };
+  },
+};
+
+/** The session's state as the caller may see it. */
+const stateFor = (context: CallContext) => sessionOf(context).handle.StateFor(context.caller.identity.ParticipantID);
+
+/** Runs a step that returns the arbiter's refusal, if any, and replies with the state that it leaves. */
+function arbitrated(
+  context: CallContext,
+  step: (handle: RemoteBrowserSessionHandle, who: Identity) => string | undefined,
+): SessionState {
+  const { handle } = sessionOf(context);
+  refuseWith(step(handle, context.caller.identity));
+  return stateFor(context);
+}
+
+function refuseWith(refusal: string | undefined): void {
+  if (refusal !== undefined) throw new WheelhouseError('refused', refusal);
+}
+
+/** What is stored of a session outlives it, but only for the admin: every other token dies with the session. */
+function archivedID(context: CallContext): string {
+  return context.caller.identity.Role === 'Admin' ? context.sessionID : sessionOf(context).handle.SessionID;
+}
+
+function downloadsFor({ caller, sessions, sessionID }: CallContext): StoredDownload[] {
+  const { Role, ParticipantID } = caller.identity;
+  const all = (Role === 'Admin' && sessions.keptDownloads.of(sessionID)) || sessions.get(sessionID).handle.Downloads;
+  return all.filter(
+    ({ CausedBy, Private }) => CausedBy?.ParticipantID === ParticipantID || (Role !== 'Participant' && !Private),
+  );
+}
+
+async function ifOffered(get: () => string | Promise<string>): Promise<string | undefined> {
+  try {
+    return await get();
+  } catch (error) {
+    if (error instanceof WheelhouseError) return undefined;
+    throw error;
+  }
+}
+
+function knownGoal(goal: GoalState | undefined): GoalState {
+  if (goal) return goal;
+  throw new WheelhouseError('not-found', "There is no such goal. The session's state has its latest as Goal.");
+}
+
+const handlers: { [Name in OperationName]: Handler<Name> } = {
+  ...mediaHandlers,
+  createSession: (input, { sessions }) => sessions.create(input),
+  listSessions: (_input, { sessions }) => sessions.states,
+  listProviders: (_input, { sessions }) =>
+    sessions.engine.Providers.map(({ Name, Description, Status, SupportedFeaturesObject }) => ({
+      Name,
+      Description,
+      Status,
+      Features: SupportedFeaturesObject,
+    })),
+  listProfiles: (_input, { sessions }) => sessions.engine.ListProfiles(),
+  async deleteProfile({ Name }, { sessions }) {
+    await sessions.engine.DeleteProfile(Name);
+    return { Deleted: true };
+  },
+  getSession: (_input, context) => stateFor(context),
+
+  async endSession(_input, context) {
+    const { sessions, caller } = context;
+    await sessions.engine.EndSession(sessionOf(context).handle.SessionID, `It was ended by ${caller.identity.Name}.`);
+    return { Ended: true };
+  },
+
+  async addParticipant({ ExpiresInSeconds = Infinity, ...person }, context) {
+    const session = sessionOf(context);
+    const ParticipantID = randomUUID();
+    const expiry = Math.min(Date.now() + ExpiresInSeconds * 1000, context.caller.expiresAt ?? Infinity);
+    session.access.countNewIdentity();
+    const identity = { ...person, ParticipantID };
+    const Token = await session.sign({ identity, expiresAt: expiry < Infinity ? expiry : undefined });
+    return { ParticipantID, Token, Link: session.link(Token) };
+  },
+  removeParticipant: ({ ParticipantID }, context) =>
+    arbitrated(context, (handle, who) => {
+      sessionOf(context).access.remove(ParticipantID);
+      return handle.RemovePerson(ParticipantID, who);
+    }),
+  async revokeLink({ Role }, context) {
+    const session = sessionOf(context);
+    session.access.revokeLink(Role);
+    session.handle.RemovePerson(Role.toLowerCase(), context.caller.identity);
+    return (await session.invitation()).Links;
+  },
+  getLinks: async (_input, context) => (await sessionOf(context).invitation()).Links,
+  async getAdminLinks(_input, context) {
+    const { handle } = sessionOf(context);
+    return {
+      CdpEndpoint: await ifOffered(() => handle.Session.GetCdpEndpoint()),
+      VendorLiveView: await ifOffered(() => handle.GetVendorLiveViewUrl()),
+    };
+  },
+  join: ({ Name }, context) => sessionOf(context).join(context.caller, Name),
+
+  listTools: (_input, context) => sessionOf(context).channel.GetServerToolDefinitions(),
+  callTool: ({ Name, Arguments }, context) =>
+    sessionOf(context).channel.ExecuteServerTool(Name, Arguments, { Signal: context.signal }),
+
+  requestControl: (_input, context) => arbitrated(context, (handle, who) => handle.RequestControl(who)),
+  async yieldControl(_input, context) {
+    const { handle } = sessionOf(context);
+    const { ParticipantID } = context.caller.identity;
+    refuseWith(await handle.HandBack(ParticipantID));
+    return handle.StateFor(ParticipantID);
+  },
+  grantControl: ({ To, ParticipantID }, context) =>
+    arbitrated(context, (handle, who) => handle.GrantControl(To, ParticipantID, who)),
+  declineControl: ({ ParticipantID }, context) =>
+    arbitrated(context, (handle, who) => handle.DeclineControl(ParticipantID, who)),
+  takeControl: (_input, context) => arbitrated(context, (handle, who) => handle.TakeControl(who)),
+  setPrivate: ({ Private }, context) => arbitrated(context, (handle, who) => handle.SetPrivate(Private, who)),
+  sendInput(input, context) {
+    refuseWith(sessionOf(context).handle.RouteHumanInput(input, context.caller.identity.ParticipantID));
+    return { Accepted: true };
+  },
+
+  startGoal: ({ Goal, ...settings }, context) => sessionOf(context).handle.Goals.Start(Goal, settings),
+  getGoal: ({ GoalID }, context) => knownGoal(sessionOf(context).handle.Goals.Get(GoalID)),
+  stopGoal: async ({ GoalID }, context) =>
+    knownGoal(await sessionOf(context).handle.Goals.Stop(GoalID, `It was stopped by ${context.caller.identity.Name}.`)),
+  answerConfirmation({ ConfirmationID, Approve }, context) {
+    sessionOf(context).handle.AnswerConfirmation(ConfirmationID, Approve, context.caller.identity);
+    return stateFor(context);
+  },
+  updateContext: (input, context) => ({ Labels: sessionOf(context).handle.UpdateContext(input) }),
+  getAudit: (_input, context) => context.sessions.engine.GetAuditLog(archivedID(context)),
+
+  async setRecording({ On }, context) {
+    const { handle } = sessionOf(context);
+    await context.sessions.recordings.set(handle, On, context.caller.identity);
+    return handle.StateFor(context.caller.identity.ParticipantID);
+  },
+  listRecordings: (_input, context) => context.sessions.recordings.list(archivedID(context)),
+  getRecording: ({ RecordingID }, context) => context.sessions.recordings.open(archivedID(context), RecordingID),
+
+  listDownloads: (_input, context) =>
+    downloadsFor(context).map(
+      ({ Path: _path, CausedBy: _person, Private: _private, ...download }): Download => download,
+    ),
+
+  async getDownload({ DownloadID }, context) {
+    const download = downloadsFor(context).find((stored) => stored.DownloadID === DownloadID);
+    if (!download)
+      throw new WheelhouseError('not-found', `There is no download "${DownloadID}". List the downloads for their ids.`);
+    if (!download.Path)
+      throw new WheelhouseError('refused', `That download is ${download.State}. Only a completed one can be fetched.`);
+    const content = await openAsBlob(download.Path).catch((cause: unknown) => {
+      throw new WheelhouseError('not-found', 'That file has been deleted from the server.', { cause });
+    });
+    return new File([content], download.FileName);
+  },
+};
+
+/** Every call comes here once its transport has authorized it: parses the input, answers retries, runs the handler. */
 export async function dispatch<Name extends OperationName>(
   name: Name,
   given: unknown,
   context: CallContext,
   callID?: string,
-): Promise<unknown> {
+): Promise<OperationOutput<Name>> {
   const { caller, sessions, sessionID } = context;
   const operation: Operation = operations[name];
   const input = parseInput(operation.Input, given ?? {}, `input for ${name}`) as OperationInput<Name>;
   const run = async (signal?: AbortSignal) => handlers[name](input, { ...context, signal });
-  // Reads need no memory, and signalling belongs to one socket.
+  // Reads are safe to repeat, and signalling belongs to one socket, so neither is cached.
   if (callID === undefined || !operation.Http || operation.Http.Method === 'GET') return run(context.signal);
-  const memory = sessionID ? sessions.get(sessionID)[name === 'sendInput' ? 'inputs' : 'calls'] : sessions.calls;
-  return memory.once(`${caller.identity.ParticipantID} ${callID}`, [name, input], context.signal, run);
+  const cache = sessionID ? sessions.get(sessionID)[name === 'sendInput' ? 'inputs' : 'calls'] : sessions.calls;
+  return cache.once(`${caller.identity.ParticipantID} ${callID}`, [name, input], context.signal, run);
 }

@@ -1,7 +1,6 @@
 import type { AddressInfo } from 'node:net';
 import { setTimeout } from 'node:timers/promises';
 import {
-  callIDSchema,
   operations,
   parseInput,
   type OperationInput,
@@ -9,29 +8,25 @@ import {
   type SessionState,
 } from '@wheelhouse/base';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
-import { z } from 'zod';
-import type { Tokens } from '../access/tokens.ts';
-import { dispatch } from '../calls/dispatch.ts';
-import { httpUrl } from '../http/http-url.ts';
-import { admitting, type SessionRoute } from '../http/operation-routes.ts';
-import type { SessionDirectory } from '../sessions/session-directory.ts';
-import type { ClusterOptions } from './cluster-options.ts';
-import { Directory } from './directory.ts';
-import { FORWARDED, forward } from './forwarding.ts';
+import { httpUrl } from '../http/app.ts';
+import { authorizing, idempotencyKeyOf, type SessionRoute } from '../http/routes.ts';
+import type { SessionRegistry } from '../sessions/session-registry.ts';
+import { ClusterDirectory } from './directory.ts';
 import { Membership, nodeOf } from './membership.ts';
-import { NodeUnreachable } from './peer.ts';
-import { NODE_SESSIONS_PATH, Placement, type SessionOrder } from './placement.ts';
+import { FORWARDED, NodeUnreachable, forward } from './peers.ts';
+import { NODE_SESSIONS_PATH, Placement, placementRequestSchema } from './placement.ts';
+
+export interface ClusterOptions {
+  /** Of Redis or Valkey, such as `redis://redis:6379`. Every node needs the same, and the same admin token. */
+  redisUrl: string;
+  /** Where the other nodes reach this one. Default: where it listens, or else the address by which it reaches Redis. */
+  nodeUrl?: string;
+  /** How long a node may be silent before the others check on it. Default: 5 s. */
+  leaseMs?: number;
+}
 
 const DEFAULT_LEASE_MS = 5000;
 const DRAIN_POLL_MS = 50;
-
-const orderSchema = z.object({ Input: z.unknown(), CallID: callIDSchema.optional() });
-
-interface ClusterServices {
-  sessions: SessionDirectory;
-  tokens: Tokens;
-  adminToken: string;
-}
 
 /** Makes a gateway one node of several. Construct it before the routes are added, and `join` once it listens. */
 export class Cluster {
@@ -43,26 +38,22 @@ export class Cluster {
 
   constructor(
     private readonly app: FastifyInstance,
-    private readonly services: ClusterServices,
+    private readonly sessions: SessionRegistry,
+    private readonly adminToken: string,
     private readonly options: ClusterOptions,
   ) {
-    const { sessions, tokens, adminToken } = services;
-    const directory = new Directory(options.redisUrl, options.leaseMs ?? DEFAULT_LEASE_MS);
-    this.membership = new Membership(directory, sessions, tokens.cdpKeyFor('cluster'), app.log);
-    const start = async ({ Input, CallID }: SessionOrder) => {
-      const context = { caller: await tokens.verify(adminToken), sessions, sessionID: '' };
-      return (await dispatch('createSession', Input, context, CallID)) as SessionInvitation;
-    };
-    this.#placement = new Placement(this.membership, sessions, start, adminToken);
+    const directory = new ClusterDirectory(options.redisUrl, options.leaseMs ?? DEFAULT_LEASE_MS);
+    this.membership = new Membership(directory, sessions, app.log);
+    this.#placement = new Placement(this.membership, sessions, adminToken);
 
     app.addHook<SessionRoute>('onRequest', (request, reply) => this.#route(request, reply));
     app.addHook('preHandler', (request, reply) => this.#answerForAll(request, reply));
     // Its forwarded sockets would keep the server from closing.
-    app.addHook('preClose', async () => this.membership.roster.peers.forEach((peer) => peer.close()));
-    const onRequest = admitting('createSession', tokens, sessions);
-    app.get<SessionRoute>(NODE_SESSIONS_PATH, { onRequest }, () => this.#ownSessions());
+    app.addHook('preClose', async () => this.membership.peerList.peers.forEach((peer) => peer.close()));
+    const onRequest = authorizing('createSession', sessions);
+    app.get<SessionRoute>(NODE_SESSIONS_PATH, { onRequest }, () => sessions.states);
     app.post<SessionRoute>(NODE_SESSIONS_PATH, { onRequest }, async ({ body }) => ({
-      Invitation: await this.#placement.accept(parseInput(orderSchema, body, 'order')),
+      Invitation: await this.#placement.accept(parseInput(placementRequestSchema, body, 'order')),
     }));
   }
 
@@ -87,35 +78,30 @@ export class Cluster {
     return FORWARDED in headers;
   }
 
-  leave(): Promise<void> {
-    return this.membership.leave();
-  }
-
   async #route(request: FastifyRequest<SessionRoute>, reply: FastifyReply): Promise<void> {
     const { SessionID } = request.params;
     const route = request.routeOptions.url ?? '';
     if (SessionID === undefined || !route.startsWith('/v1/')) return;
     const owner = await this.membership.locate(nodeOf(SessionID));
     if (!owner) return;
-    // This node has taken over the address of one that has yet to be found dead.
+    // Forwarded here, but not ours: this node now has the address of a dead one that the others still list.
     if (this.wasForwarded(request)) throw new NodeUnreachable();
     this.callsForwarded++;
     // So that the caller's next call goes through the load balancer again.
-    if (this.services.sessions.draining) reply.raw.shouldKeepAlive = false;
+    if (this.sessions.draining) reply.raw.shouldKeepAlive = false;
     const resumes = route.endsWith('/ws') || (route.endsWith('/mcp') && request.method === 'GET');
     if (!resumes) this.#awaitWhenDraining(reply);
     await forward(request, reply, owner);
   }
 
-  /** Two of the table's operations concern every node. Their callers have been admitted by now. */
+  /** Listing and creating sessions concern every node. Their callers have been authorized by now. */
   async #answerForAll(request: FastifyRequest, reply: FastifyReply): Promise<unknown> {
     const is = (name: 'createSession' | 'listSessions') =>
       request.routeOptions.url === operations[name].Http?.Path && request.method === operations[name].Http?.Method;
     if (is('listSessions')) return reply.send(await this.#allSessions());
     if (!is('createSession')) return undefined;
     this.#awaitWhenDraining(reply);
-    const CallID = parseInput(callIDSchema.optional(), request.headers['idempotency-key'], 'Idempotency-Key');
-    const invitation = await this.#placement.place({ Input: request.body ?? {}, CallID });
+    const invitation = await this.#placement.place({ Input: request.body ?? {}, CallID: idempotencyKeyOf(request) });
     return reply.code(201).send(invitation);
   }
 
@@ -125,15 +111,11 @@ export class Cluster {
     raw.once('close', () => this.#unfinished--);
   }
 
-  #ownSessions(): SessionState[] {
-    return this.services.sessions.engine.ActiveSessions.map((handle) => handle.State);
-  }
-
   async #allSessions(): Promise<SessionState[]> {
     const { membership } = this;
     await membership.renew();
-    const others = membership.roster.peers.map((peer) =>
-      peer.call<SessionState[]>(NODE_SESSIONS_PATH, membership.directory.leaseMs, this.services.adminToken).then(
+    const others = membership.peerList.peers.map((peer) =>
+      peer.call<SessionState[]>(NODE_SESSIONS_PATH, membership.directory.leaseMs, this.adminToken).then(
         (states) => states.filter(({ SessionID }) => nodeOf(SessionID) === peer.id),
         (err: unknown) => {
           this.app.log.warn({ err, NodeID: peer.id }, "A node's sessions are missing from the list.");
@@ -141,6 +123,6 @@ export class Cluster {
         },
       ),
     );
-    return [...this.#ownSessions(), ...(await Promise.all(others)).flat()].sort((a, b) => a.StartedAt - b.StartedAt);
+    return [...this.sessions.states, ...(await Promise.all(others)).flat()].sort((a, b) => a.StartedAt - b.StartedAt);
   }
 }

@@ -1,33 +1,32 @@
-import { WheelhouseError, operations, parseInput, type SessionInvitation } from '@wheelhouse/base';
-import type { SessionDirectory } from '../sessions/session-directory.ts';
-import { claimOf } from './claims.ts';
-import type { Membership } from './membership.ts';
-import { NodeUnreachable } from './peer.ts';
+import { WheelhouseError, callIDSchema, operations, parseInput, type SessionInvitation } from '@wheelhouse/base';
+import { z } from 'zod';
+import { ADMIN } from '../access/tokens.ts';
+import { dispatch } from '../calls/dispatch.ts';
+import type { SessionRegistry } from '../sessions/session-registry.ts';
+import { claimOf, type Membership } from './membership.ts';
+import { NodeUnreachable } from './peers.ts';
 
 /** The directory's figures are up to a second old, so a few nodes are asked before all count as full. */
 const MAX_NODES_ASKED = 8;
-const START_WAIT_MS = 300_000;
+const START_TIMEOUT_MS = 300_000;
 
 export const NODE_SESSIONS_PATH = '/cluster/sessions';
 
-export interface SessionOrder {
-  Input: unknown;
-  CallID?: string;
-}
+export const placementRequestSchema = z.object({ Input: z.unknown(), CallID: callIDSchema.optional() });
+type PlacementRequest = z.infer<typeof placementRequestSchema>;
 
-const claimFor = ({ Input, CallID }: SessionOrder) =>
+const claimFor = ({ Input, CallID }: PlacementRequest) =>
   claimOf(parseInput(operations.createSession.Input, Input, 'input for createSession').AgentSessionID, CallID);
 
 /** Decides where a session starts. The directory proposes a node, and the node itself accepts or declines. */
 export class Placement {
   constructor(
     private readonly membership: Membership,
-    private readonly sessions: SessionDirectory,
-    private readonly startHere: (order: SessionOrder) => Promise<SessionInvitation>,
+    private readonly sessions: SessionRegistry,
     private readonly adminToken: string,
   ) {}
 
-  async place(order: SessionOrder): Promise<SessionInvitation> {
+  async place(order: PlacementRequest): Promise<SessionInvitation> {
     const claim = claimFor(order);
     const tried = new Set<string>();
     let declined = false;
@@ -52,10 +51,11 @@ export class Placement {
   }
 
   /** Starts the session on this node. Undefined if it has no room, or another node has the claim. */
-  async accept(order: SessionOrder): Promise<SessionInvitation | undefined> {
+  async accept(order: PlacementRequest): Promise<SessionInvitation | undefined> {
     const { membership, sessions } = this;
     const claim = claimFor(order);
-    const start = () => this.startHere(order);
+    const context = { caller: ADMIN, sessions, sessionID: '' };
+    const start = () => dispatch('createSession', order.Input, context, order.CallID);
     try {
       if (claim !== undefined) return await membership.claims.under(claim, () => this.#acquire(claim), start);
       return sessions.draining ? undefined : await start();
@@ -75,7 +75,7 @@ export class Placement {
   }
 
   async #choose(claim: string | undefined, tried: Set<string>): Promise<readonly [string, string] | undefined> {
-    const { id, claims, directory, roster } = this.membership;
+    const { id, claims, directory, peerList } = this.membership;
     if (claim !== undefined && claims.holds(claim)) return ['claimed', id];
     const choice = await directory.choose(claim, tried).catch((error: unknown) => {
       // Only Redis can say that no other node has the claim.
@@ -83,15 +83,15 @@ export class Placement {
     });
     if (choice) return choice;
     // A directory that is away or empty knows nobody's room.
-    const known = [...(this.sessions.draining ? [] : [id]), ...roster.peers.map((peer) => peer.id)];
+    const known = [...(this.sessions.draining ? [] : [id]), ...peerList.peers.map((peer) => peer.id)];
     const next = choice === null && tried.size > 0 ? undefined : known.find((node) => !tried.has(node));
     return next === undefined ? undefined : ['chosen', next];
   }
 
-  async #offer(node: string, order: SessionOrder): Promise<SessionInvitation | undefined> {
+  async #offer(node: string, order: PlacementRequest): Promise<SessionInvitation | undefined> {
     if (node === this.membership.id) return this.accept(order);
     const peer = await this.membership.locate(node);
     type Reply = { Invitation?: SessionInvitation };
-    return (await peer?.call<Reply>(NODE_SESSIONS_PATH, START_WAIT_MS, this.adminToken, order))?.Invitation;
+    return (await peer?.call<Reply>(NODE_SESSIONS_PATH, START_TIMEOUT_MS, this.adminToken, order))?.Invitation;
   }
 }

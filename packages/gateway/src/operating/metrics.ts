@@ -2,7 +2,7 @@ import { performance } from 'node:perf_hooks';
 import type { ControlChange, SessionEvent, TokenUsage } from '@wheelhouse/base';
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
 import type { Cluster } from '../cluster/cluster.ts';
-import type { SessionDirectory } from '../sessions/session-directory.ts';
+import type { SessionRegistry } from '../sessions/session-registry.ts';
 
 const CALL_SECONDS = [0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30];
 const HUMAN_SECONDS = [0.1, 1, 2.5, 5, 10, 30, 60, 300];
@@ -31,7 +31,7 @@ export class Metrics {
   );
   readonly #waits = this.#histogram('wheel_wait_seconds', 'From a request for the wheel to its grant.', HUMAN_SECONDS);
 
-  constructor(sessions: SessionDirectory, cluster: Cluster | undefined) {
+  constructor(sessions: SessionRegistry, cluster: Cluster | undefined) {
     const { engine } = sessions;
     this.#gauge('sessions', 'Live sessions.', () => engine.ActiveSessions.length);
     this.#gauge('session_room', 'How many more sessions can start.', () => (sessions.draining ? 0 : engine.Room));
@@ -51,7 +51,7 @@ export class Metrics {
     );
     if (!cluster) return;
     const { membership } = cluster;
-    this.#gauge('cluster_nodes', 'Nodes that this one knows, with itself.', () => membership.roster.peers.length + 1);
+    this.#gauge('cluster_nodes', 'Nodes that this one knows, with itself.', () => membership.peerList.peers.length + 1);
     this.#gauge('cluster_redis_up', 'Whether the last lease was renewed.', () => Number(membership.connected));
     this.#total('cluster_forwarded_total', 'Calls and sockets passed to another node.', () => cluster.callsForwarded);
     this.#total('sessions_lost_total', 'Sessions of nodes that this one found dead.', () => membership.sessionsLost);

@@ -3,30 +3,33 @@ import {
   clientMessageSchema,
   mediaOperations,
   parseInput,
+  resumePointSchema,
   sessionOperations,
   type ClientMessage,
   type Floor,
   type Identity,
+  type Operation,
   type OperationOutput,
   type ReplyID,
   type ServerMessage,
-  type Operation,
   type SocketOperationName,
 } from '@wheelhouse/base';
-import type { FastifyBaseLogger } from 'fastify';
+import type { FastifyInstance, FastifyRequest } from 'fastify';
 import type { WebSocket } from 'ws';
 import { z } from 'zod';
-import type { Caller, Tokens } from '../access/tokens.ts';
+import type { Caller } from '../access/tokens.ts';
 import { dispatch } from '../calls/dispatch.ts';
-import { toProblem } from '../calls/problems.ts';
-import { readJson } from '../calls/read-json.ts';
-import type { SessionDirectory } from '../sessions/session-directory.ts';
-import { MediaSignalling, type ViewerSource } from './media-signalling.ts';
+import { MediaSignalling, type ViewerSource } from '../calls/media-signalling.ts';
+import { readJson } from '../http/app.ts';
+import type { SessionRegistry } from '../sessions/session-registry.ts';
+import {
+  AuthenticatedSocket,
+  addWebSocketRoute,
+  requireRoomForSocket,
+  type SocketRoute,
+} from './authenticated-socket.ts';
 
-export const HELLO_WAIT_MS = 10_000;
 const MAX_PENDING_CALLS = 1024;
-const HEARTBEAT_MS = 15_000;
-const MAX_UNSENT_BYTES = 64 * 1024 * 1024;
 
 const operationSchema = z.enum(
   Object.entries<Operation>({ ...sessionOperations, ...mediaOperations })
@@ -34,55 +37,48 @@ const operationSchema = z.enum(
     .map(([name]) => name as SocketOperationName),
 );
 
-export interface SocketServices {
-  tokens: Tokens;
-  sessions: SessionDirectory;
-  media: ViewerSource | undefined;
-  log: FastifyBaseLogger;
+type Incoming = Exclude<ClientMessage, { Type: 'hello' }>;
+
+export function addSessionSocketRoute(
+  app: FastifyInstance,
+  sessions: SessionRegistry,
+  media: ViewerSource | undefined,
+): void {
+  async function onRequest(request: FastifyRequest<SocketRoute>): Promise<void> {
+    request.query.after = parseInput(resumePointSchema, request.query.after, '"after"');
+    await requireRoomForSocket(request);
+  }
+  addWebSocketRoute(app, 'ws', onRequest, (socket, request) => new SessionSocket(socket, request, sessions, media));
 }
 
 /** One client's WebSocket: its calls, the session's events, and its video signalling. */
-export class SessionSocket {
+class SessionSocket extends AuthenticatedSocket<Incoming, ServerMessage> {
+  protected readonly maxUnsentBytes = 64 * 1024 * 1024;
   readonly #media: MediaSignalling;
   readonly #pending = new Map<ReplyID, { cancel: AbortController; resumable: boolean }>();
-  readonly #helloDeadline: NodeJS.Timeout;
-  readonly #heartbeat: NodeJS.Timeout;
-  /** Undefined inside once the caller has been turned away. */
-  #caller: Promise<Caller | undefined> | undefined;
   #unsubscribe: (() => void) | undefined;
-  #attendance: { identity: Identity; leave: () => void } | undefined;
-  #heard = true;
+  #presence: { identity: Identity; leave: () => void } | undefined;
   #sessionEnded = false;
 
   constructor(
-    private readonly socket: WebSocket,
-    private readonly sessionID: string,
-    private readonly services: SocketServices,
+    socket: WebSocket,
+    request: FastifyRequest<SocketRoute>,
+    sessions: SessionRegistry,
+    media?: ViewerSource,
   ) {
-    this.#media = new MediaSignalling(services.media, socket, () => this.#send({ Type: 'media-closed' }));
-    this.#helloDeadline = setTimeout(() => this.#turnAway(helloFirst()), HELLO_WAIT_MS);
-    this.#heartbeat = setInterval(() => this.#checkPulse(), HEARTBEAT_MS);
-    socket.on('pong', () => (this.#heard = true));
-    socket.on('message', (bytes: Buffer) => this.#receive(bytes));
-    socket.once('close', () => this.#dispose());
+    super(socket, request, sessions);
+    this.#media = new MediaSignalling(media, socket, () => this.send({ Type: 'media-closed' }));
   }
 
-  greet(token: string | undefined, after: number | undefined): void {
-    clearTimeout(this.#helloDeadline);
-    this.#caller = this.#welcome(token, after).catch((error: unknown) => {
-      this.#turnAway(error);
-      return undefined;
-    });
+  protected parse(bytes: Buffer): ClientMessage {
+    return parseInput(clientMessageSchema, readJson(bytes), 'message');
   }
 
-  async #welcome(token: string | undefined, after: number | undefined): Promise<Caller | undefined> {
-    const caller = await this.services.tokens.verify(token);
-    this.services.sessions.admit(caller, 'getSession', this.sessionID);
-    const { handle } = this.services.sessions.get(this.sessionID);
-    if (this.socket.readyState !== this.socket.OPEN) return undefined;
-    this.#attend(caller);
+  protected welcome(caller: Caller, after: number | undefined): void {
+    const { handle } = this.sessions.get(this.sessionID);
+    this.#connectAs(caller);
     const State = handle.StateFor(caller.identity.ParticipantID);
-    this.#send({
+    this.send({
       Type: 'welcome',
       Identity: caller.identity,
       State,
@@ -90,83 +86,68 @@ export class SessionSocket {
       Now: Date.now(),
     });
     const isPrivateToThem = ({ PrivateTo }: Floor) =>
-      PrivateTo?.ParticipantID === this.#attendance?.identity.ParticipantID;
+      PrivateTo?.ParticipantID === this.#presence?.identity.ParticipantID;
     let hasOwnScreen = isPrivateToThem(State);
     this.#unsubscribe = handle.Events.Subscribe((Event) => {
-      this.#send({ Type: 'event', Event });
+      this.send({ Type: 'event', Event });
       if (Event.Type === 'control' && isPrivateToThem(Event) !== hasOwnScreen) {
         hasOwnScreen = !hasOwnScreen;
-        this.#media.changeScreen().catch((error: unknown) => this.#report(error));
+        this.#media.changeScreen().catch((error: unknown) => this.report(error));
       }
       this.#sessionEnded = Event.Type === 'ended';
       this.#closeIfFinished();
     });
-    return caller;
   }
 
-  /** The new connection comes first, so that a person who only changes their name is never away. */
-  #attend(caller: Caller): void {
-    if (this.socket.readyState !== this.socket.OPEN) return;
-    const { handle, guests } = this.services.sessions.get(this.sessionID);
-    const before = this.#attendance;
-    const unwatch = guests.watch(caller, (reason) => {
-      this.#turnAway(reason);
-      // A client that does not answer the closing must not go on watching.
-      this.#dispose();
-    });
-    const disconnect = handle.Connect(caller.identity, (message) => this.#send(message));
-    this.#attendance = { identity: caller.identity, leave: () => [unwatch, disconnect].forEach((undo) => undo()) };
+  protected async receive(message: Incoming): Promise<void> {
+    const { ID } = message;
+    if (message.Type === 'cancel') return this.#pending.get(ID)?.cancel.abort();
+    await this.#answer(message).catch((error: unknown) => this.report(error, ID));
+    this.#closeIfFinished();
+  }
+
+  protected dispose(): void {
+    this.#unsubscribe?.();
+    this.#presence?.leave();
+    // A call with an id outlives its connection, so that a retry finds its result.
+    for (const { cancel, resumable } of this.#pending.values()) if (!resumable) cancel.abort();
+    this.#media.close().catch((err: unknown) => this.request.log.error({ err }, 'A viewer failed to close.'));
+  }
+
+  /** Connects before it disconnects the earlier identity, so that a person who changes their name is never away. */
+  #connectAs(caller: Caller): void {
+    if (!this.isOpen) return;
+    const { handle } = this.sessions.get(this.sessionID);
+    const before = this.#presence;
+    const unwatch = this.watchToken(caller);
+    const disconnect = handle.Connect(caller.identity, (message) => this.send(message));
+    this.#presence = { identity: caller.identity, leave: () => [unwatch, disconnect].forEach((undo) => undo()) };
     before?.leave();
   }
 
-  #receive(bytes: Buffer): void {
-    try {
-      const message = parseInput(clientMessageSchema, readJson(bytes), 'message');
-      if (message.Type === 'hello') {
-        if (!this.#caller) this.greet(message.Token, message.After);
-      } else if (!this.#caller) throw helloFirst();
-      else if (message.Type === 'cancel') this.#pending.get(message.ID)?.cancel.abort();
-      else void this.#answer(message);
-    } catch (error) {
-      if (this.#caller) this.#report(error);
-      else this.#turnAway(error);
-    }
-  }
-
   async #answer({ ID, Operation, Input, CallID }: Extract<ClientMessage, { Type: 'call' }>): Promise<void> {
-    if (this.#pending.has(ID)) {
-      return this.#report(
-        new WheelhouseError('bad-input', 'A call with this ID is still running. Give each call its own.'),
-        ID,
-      );
-    }
-    if (this.#pending.size >= MAX_PENDING_CALLS) {
-      return this.#report(
-        new WheelhouseError('too-many', `${MAX_PENDING_CALLS} calls are running. Wait for their replies.`),
-        ID,
-      );
-    }
+    const { sessions, sessionID } = this;
+    if (this.#pending.has(ID))
+      throw new WheelhouseError('bad-input', 'A call with this ID is still running. Give each call its own.');
+    if (this.#pending.size >= MAX_PENDING_CALLS)
+      throw new WheelhouseError('too-many', `${MAX_PENDING_CALLS} calls are running. Wait for their replies.`);
     const cancel = new AbortController();
     this.#pending.set(ID, { cancel, resumable: CallID !== undefined });
     try {
-      const caller = await this.#caller;
+      const caller = await this.caller;
       if (!caller) return;
-      const { sessions, tokens } = this.services;
       const name = parseInput(operationSchema, Operation, 'operation');
-      sessions.admit(caller, name, this.sessionID);
-      const context = { caller, sessions, sessionID: this.sessionID, signal: cancel.signal, media: this.#media };
+      sessions.admit(caller, name, sessionID);
+      const context = { caller, sessions, sessionID, signal: cancel.signal, media: this.#media };
       const Result = await dispatch(name, Input, context, CallID);
       if (name === 'join') {
         const { Token, ...identity } = Result as OperationOutput<'join'>;
-        this.#caller = tokens.verify(Token);
-        this.#attend({ ...caller, identity, edition: undefined });
+        this.caller = sessions.tokens.verify(Token);
+        this.#connectAs({ ...caller, identity, linkVersion: undefined });
       }
-      this.#send({ Type: 'reply', ID, Result });
-    } catch (error) {
-      this.#report(error, ID);
+      this.send({ Type: 'reply', ID, Result });
     } finally {
       this.#pending.delete(ID);
-      this.#closeIfFinished();
     }
   }
 
@@ -174,39 +155,4 @@ export class SessionSocket {
   #closeIfFinished(): void {
     if (this.#sessionEnded && this.#pending.size === 0) this.socket.close(1000, 'The session has ended.');
   }
-
-  #checkPulse(): void {
-    if (!this.#heard) return this.socket.terminate();
-    this.#heard = false;
-    this.socket.ping();
-  }
-
-  #send(message: ServerMessage): void {
-    if (this.socket.bufferedAmount > MAX_UNSENT_BYTES) this.socket.terminate();
-    else this.socket.send(JSON.stringify(message));
-  }
-
-  #report(error: unknown, ID?: ReplyID): void {
-    this.#send({ Type: 'problem', ID, Problem: toProblem(error, this.services.log) });
-  }
-
-  #turnAway(error: unknown): void {
-    const Problem = toProblem(error, this.services.log);
-    this.#send({ Type: 'problem', Problem });
-    this.socket.close(4000 + Problem.status, Problem.title);
-  }
-
-  #dispose(): void {
-    clearTimeout(this.#helloDeadline);
-    clearInterval(this.#heartbeat);
-    this.#unsubscribe?.();
-    this.#attendance?.leave();
-    // A call with an id outlives its connection, so that a retry finds its result.
-    for (const { cancel, resumable } of this.#pending.values()) if (!resumable) cancel.abort();
-    this.#media.close().catch((error: unknown) => this.services.log.error({ err: error }, 'A viewer failed to close.'));
-  }
-}
-
-function helloFirst(): WheelhouseError {
-  return new WheelhouseError('unauthenticated', 'The first message must be {"Type": "hello", "Token": "..."}.');
 }

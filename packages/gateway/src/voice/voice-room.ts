@@ -13,7 +13,7 @@ import {
 import { RemoteBrowserChannel, type RemoteBrowserSessionHandle } from '@wheelhouse/server';
 import type { FastifyBaseLogger } from 'fastify';
 
-/** The model is paid for while it is connected, so it does not wait for ever, nor at all long for an empty room. */
+/** The model is billed while connected, so it is disconnected when idle, and sooner when nobody who may talk is left. */
 export const IDLE_MS = 10 * 60_000;
 export const EMPTY_MS = 30_000;
 const AUDIO_BURST_MS = 30_000;
@@ -27,7 +27,7 @@ export interface RoomMember {
   show(state: VoiceState, talking: boolean): void;
   play(audio: Uint8Array): void;
   hush(): void;
-  dismiss(): void;
+  disconnect(): void;
 }
 
 /** One session's voice agent and its listeners. The agent starts when somebody first addresses it. */
@@ -38,7 +38,7 @@ export class VoiceRoom {
   readonly #unsubscribe: () => void;
   #state: Omit<VoiceState, 'Talker'>;
   #talker: RoomMember | undefined;
-  /** `agent` is undefined inside if it failed to start. */
+  /** `agent` resolves to undefined if it failed to start. */
   #call: { agent: Promise<VoiceAgent | undefined>; hangUp: AbortController } | undefined;
   #idle: NodeJS.Timeout | undefined;
 
@@ -68,7 +68,7 @@ export class VoiceRoom {
   }
 
   setMicrophone(member: RoomMember, on: boolean): void {
-    if (on) this.#address(member);
+    if (on) this.#engageAgent(member);
     else if (member !== this.#talker) return;
     this.#talker = on ? member : undefined;
     this.#show();
@@ -86,14 +86,14 @@ export class VoiceRoom {
 
   /** A secret that someone types reaches the model as its label. */
   read(member: RoomMember, text: string): void {
-    this.#address(member);
+    this.#engageAgent(member);
     void this.#call?.agent.then((agent) => agent?.read(this.handle.Redactor.Redact(text), this.#personOf(member)));
   }
 
   close(): void {
     this.#unsubscribe();
     this.#hangUp();
-    for (const member of this.#members) member.dismiss();
+    for (const member of this.#members) member.disconnect();
     this.#members.clear();
     this.onClosed();
   }
@@ -108,7 +108,7 @@ export class VoiceRoom {
     return { ParticipantID, Name: present?.Name ?? Name };
   }
 
-  #address(member: RoomMember): void {
+  #engageAgent(member: RoomMember): void {
     if (!this.#members.has(member)) throw new WheelhouseError('forbidden', 'You are no longer in this session.');
     if (!member.mayTalk) {
       const reason = `The ${member.identity.Role} role may only listen. Use a participant's or a facilitator's token.`;

@@ -1,10 +1,53 @@
-import { openAsBlob } from 'node:fs';
-import { readdir, stat } from 'node:fs/promises';
+import { existsSync, openAsBlob } from 'node:fs';
+import { readdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { WheelhouseError, type Person, type Recording } from '@wheelhouse/base';
+import { WheelhouseError, ignore, type Person, type Recording } from '@wheelhouse/base';
 import { recordScreen, screenOf, type ScreenShare, type VideoOptions } from '@wheelhouse/media';
-import type { RemoteBrowserEngine, RemoteBrowserSessionHandle } from '@wheelhouse/server';
+import type { RemoteBrowserEngine, RemoteBrowserSessionHandle, StoredDownload } from '@wheelhouse/server';
 import PQueue from 'p-queue';
+
+export const DOWNLOADS_KEPT_MS = 60 * 60 * 1000;
+
+/** The downloads of ended sessions, which the admin can still fetch for a while. */
+export class KeptDownloads {
+  readonly #kept = new Map<string, { downloads: StoredDownload[]; expiry: NodeJS.Timeout }>();
+
+  constructor(
+    private readonly folder: string | undefined,
+    private readonly onError: (error: unknown) => void,
+  ) {}
+
+  of(sessionID: string): StoredDownload[] | undefined {
+    return this.#kept.get(sessionID)?.downloads;
+  }
+
+  keep(sessionID: string, downloads: StoredDownload[]): void {
+    if (this.folder === undefined) return;
+    const expiry = setTimeout(() => void this.#discard(sessionID), DOWNLOADS_KEPT_MS).unref();
+    this.#kept.set(sessionID, { downloads, expiry });
+  }
+
+  /** Deletes folders so old that no server, this or another on the same disk, can still have their session. */
+  async discardAbandoned(sessionLifetimeMs: number): Promise<void> {
+    if (!this.folder || !existsSync(this.folder)) return;
+    for (const sessionID of await readdir(this.folder)) {
+      const changed = await stat(join(this.folder, sessionID)).catch(ignore);
+      const isAbandoned = changed && Date.now() - changed.mtimeMs > sessionLifetimeMs + DOWNLOADS_KEPT_MS;
+      if (isAbandoned && /^[a-f\d-]{36}$/.test(sessionID)) await this.#discard(sessionID);
+    }
+  }
+
+  /** Nothing could fetch them after a restart, so they go now. */
+  async close(): Promise<void> {
+    await Promise.all([...this.#kept.keys()].map((sessionID) => this.#discard(sessionID)));
+  }
+
+  async #discard(sessionID: string): Promise<void> {
+    clearTimeout(this.#kept.get(sessionID)?.expiry);
+    this.#kept.delete(sessionID);
+    if (this.folder) await rm(join(this.folder, sessionID), { recursive: true, force: true }).catch(this.onError);
+  }
+}
 
 const MAX_RECORDINGS = 100;
 const MAX_RECORDED_BYTES = 2 * 1024 ** 3;
@@ -27,7 +70,7 @@ export class Recordings {
     private readonly video: VideoOptions | undefined,
   ) {}
 
-  /** Does nothing if that is how it stands already. */
+  /** Starts or stops the recording. Does nothing if it is already in that state. */
   set(handle: RemoteBrowserSessionHandle, on: boolean, by: Person): Promise<void> {
     const recorder = this.#recorders.get(handle.SessionID) ?? { steps: new PQueue({ concurrency: 1 }) };
     this.#recorders.set(handle.SessionID, recorder);

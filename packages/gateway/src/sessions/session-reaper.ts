@@ -1,7 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import { isGoalOver } from '@wheelhouse/base';
 import type { RemoteBrowserSessionHandle } from '@wheelhouse/server';
-import type { SessionDirectory } from './session-directory.ts';
+import type { SessionRegistry } from './session-registry.ts';
 
 const MAX_SWEEP_MS = 30_000;
 const DRAIN_POLL_MS = 50;
@@ -19,14 +19,14 @@ function quietFor({ State, LastActiveAt }: RemoteBrowserSessionHandle): number {
   return State.Holder || (State.Goal && !isGoalOver(State.Goal)) ? 0 : Date.now() - LastActiveAt;
 }
 
-/** Ends the sessions that nobody will, and deletes what a killed server left. The engine has no timer for this. */
-export class Janitor {
+/** Ends idle and overlong sessions, and deletes the downloads that a killed server left. The engine has no timer for this. */
+export class SessionReaper {
   readonly #idleMs: number;
   readonly #lifetimeMs: number;
   readonly #timer: NodeJS.Timeout;
 
   constructor(
-    private readonly sessions: SessionDirectory,
+    private readonly sessions: SessionRegistry,
     { SessionIdleMs = 3_600_000, SessionLifetimeMs = 86_400_000 }: SessionLifetimes,
     onError: (error: unknown) => void,
   ) {

@@ -2,26 +2,26 @@ import { createHash } from 'node:crypto';
 import { WheelhouseError } from '@wheelhouse/base';
 import { LRUCache } from 'lru-cache';
 
-const MAX_CALLS_REMEMBERED = 1000;
-const MAX_CHARACTERS_REMEMBERED = 64 * 1024 * 1024;
+const MAX_CACHED_CALLS = 1000;
+const MAX_CACHED_CHARACTERS = 64 * 1024 * 1024;
 
-type Run = (signal: AbortSignal) => Promise<unknown>;
+type Run<Reply = unknown> = (signal: AbortSignal) => Promise<Reply>;
 
-interface RememberedCall {
+interface CachedCall {
   fingerprint: string;
   reply: Promise<unknown>;
   cancel: AbortController;
 }
 
 /** Gives a retried call its first reply, whether or not that has arrived yet, instead of running it again. */
-export class CallMemory {
-  readonly #calls = new LRUCache<string, RememberedCall>({
-    max: MAX_CALLS_REMEMBERED,
-    maxSize: MAX_CHARACTERS_REMEMBERED,
+export class IdempotencyCache {
+  readonly #calls = new LRUCache<string, CachedCall>({
+    max: MAX_CACHED_CALLS,
+    maxSize: MAX_CACHED_CHARACTERS,
   });
 
   /** The `signal` of any attempt cancels the one run. */
-  once(key: string, request: unknown, signal: AbortSignal | undefined, run: Run): Promise<unknown> {
+  once<Reply>(key: string, request: unknown, signal: AbortSignal | undefined, run: Run<Reply>): Promise<Reply> {
     const fingerprint = createHash('sha256').update(JSON.stringify(request)).digest('base64');
     const call = this.#calls.get(key) ?? this.#start(key, fingerprint, run);
     if (call.fingerprint !== fingerprint) {
@@ -29,10 +29,10 @@ export class CallMemory {
     }
     if (signal?.aborted) call.cancel.abort();
     signal?.addEventListener('abort', () => call.cancel.abort());
-    return call.reply;
+    return call.reply as Promise<Reply>;
   }
 
-  #start(key: string, fingerprint: string, run: Run): RememberedCall {
+  #start(key: string, fingerprint: string, run: Run): CachedCall {
     const cancel = new AbortController();
     const call = { fingerprint, cancel, reply: run(cancel.signal) };
     this.#calls.set(key, call, { size: 1 });

@@ -1,7 +1,19 @@
-import { WheelhouseError, rateLimit, type Role } from '@wheelhouse/base';
+import { WheelhouseError, operations, rateLimit, roleMay, type OperationName, type Role } from '@wheelhouse/base';
 import type { TokenBucket } from 'limiter';
 import { LRUCache } from 'lru-cache';
 import type { Caller } from './tokens.ts';
+
+/** Throws unless the caller's role allows the operation, and its token is for this session. */
+export function requirePermission(caller: Caller, name: OperationName, sessionID: string | undefined): void {
+  if (sessionID !== undefined && caller.sessionID !== undefined && caller.sessionID !== sessionID) {
+    throw new WheelhouseError('forbidden', "This token belongs to another session. Use one of this session's tokens.");
+  }
+  const { Role } = caller.identity;
+  const { Roles } = operations[name];
+  if (roleMay(Role, Roles)) return;
+  const needed = [...Roles, 'Admin'].join(' or ');
+  throw new WheelhouseError('forbidden', `The ${Role} role may not call ${name}. Use a token of the role ${needed}.`);
+}
 
 const MAX_CONNECTIONS = 1000;
 const MAX_IDENTITIES = 10_000;
@@ -13,17 +25,17 @@ interface Connection {
   onLost(reason: WheelhouseError): void;
 }
 
-/** Which of one session's tokens still count, and how hard each may be used. */
-export class GuestList {
+/** One session's revoked tokens and links, and its limits on calls, connections and identities. */
+export class AccessControl {
   readonly #removed = new Set<string>();
-  readonly #editions = new Map<Role, number>();
+  readonly #linkVersions = new Map<Role, number>();
   readonly #connections = new Set<Connection>();
-  readonly #allowances = new LRUCache<string, TokenBucket>({ max: MAX_IDENTITIES });
+  readonly #rateLimits = new LRUCache<string, TokenBucket>({ max: MAX_IDENTITIES });
   #identities = 0;
 
   /** Counts the times that a role's link has been revoked. */
-  editionOf(role: Role): number {
-    return this.#editions.get(role) ?? 0;
+  linkVersionOf(role: Role): number {
+    return this.#linkVersions.get(role) ?? 0;
   }
 
   /** Throws unless the caller may make one more call. */
@@ -31,13 +43,13 @@ export class GuestList {
     const refusal = this.#refusalOf(caller);
     if (refusal) throw refusal;
     const id = caller.identity.ParticipantID;
-    const allowance = this.#allowances.get(id) ?? rateLimit(CALL_BURST, CALLS_PER_SECOND);
-    this.#allowances.set(id, allowance);
-    if (!allowance.tryRemoveTokens(1))
+    const limit = this.#rateLimits.get(id) ?? rateLimit(CALL_BURST, CALLS_PER_SECOND);
+    this.#rateLimits.set(id, limit);
+    if (!limit.tryRemoveTokens(1))
       throw new WheelhouseError('too-many', `A token may make ${CALLS_PER_SECOND} calls a second. Slow down.`);
   }
 
-  /** Tells a connection when its token ceases to count. Returns the function to call when it closes. */
+  /** Tells a connection when its token expires or is revoked. Returns the function to call when it closes. */
   watch(caller: Caller, onLost: Connection['onLost']): () => void {
     if (this.#connections.size >= MAX_CONNECTIONS) {
       throw new WheelhouseError(
@@ -67,27 +79,27 @@ export class GuestList {
     if (participantID === 'admin') throw new WheelhouseError('forbidden', 'The admin cannot be removed.');
     this.countNewIdentity();
     this.#removed.add(participantID);
-    this.#dismiss();
+    this.#dropRevoked();
   }
 
   revokeLink(role: Role): void {
-    this.#editions.set(role, this.editionOf(role) + 1);
+    this.#linkVersions.set(role, this.linkVersionOf(role) + 1);
     this.#removed.delete(role.toLowerCase());
-    this.#dismiss();
+    this.#dropRevoked();
   }
 
-  #dismiss(): void {
+  #dropRevoked(): void {
     for (const connection of this.#connections) {
       const refusal = this.#refusalOf(connection.caller);
       if (refusal) connection.onLost(refusal);
     }
   }
 
-  #refusalOf({ identity, edition, expiresAt = Infinity }: Caller): WheelhouseError | undefined {
+  #refusalOf({ identity, linkVersion, expiresAt = Infinity }: Caller): WheelhouseError | undefined {
     if (Date.now() >= expiresAt) return expired();
     if (this.#removed.has(identity.ParticipantID))
       return new WheelhouseError('unauthenticated', 'A facilitator has removed you from this session.');
-    if (edition === undefined || edition === this.editionOf(identity.Role)) return undefined;
+    if (linkVersion === undefined || linkVersion === this.linkVersionOf(identity.Role)) return undefined;
     return new WheelhouseError('unauthenticated', 'This link has been revoked. Ask the facilitator for the new one.');
   }
 }

@@ -1,0 +1,120 @@
+import { readFile, readdir } from 'node:fs/promises';
+import { extname, join } from 'node:path';
+import { Readable } from 'node:stream';
+import type { ReadableStream } from 'node:stream/web';
+import { callIDSchema, operations, parseInput, type Operation, type OperationName } from '@wheelhouse/base';
+import contentDisposition from 'content-disposition';
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import { bearerOf, type Caller } from '../access/tokens.ts';
+import { dispatch } from '../calls/dispatch.ts';
+import type { McpEndpoint } from '../mcp/mcp-endpoint.ts';
+import type { SessionRegistry } from '../sessions/session-registry.ts';
+
+const optionalCallID = callIDSchema.optional();
+
+export type SessionRoute = { Params: Partial<Record<string, string>> };
+
+/** A hook that rejects an unauthorized caller before any of the body is read. */
+export const authorizing =
+  (name: OperationName, sessions: SessionRegistry) => async (request: FastifyRequest<SessionRoute>) => {
+    const token = bearerOf(request.headers.authorization);
+    request.setDecorator('caller', await sessions.authorize(token, name, request.params.SessionID));
+  };
+
+/** One route for each operation of the table that has an HTTP form. */
+export function addOperationRoutes(app: FastifyInstance, sessions: SessionRegistry): void {
+  for (const name of Object.keys(operations) as OperationName[]) {
+    const { Http }: Operation = operations[name];
+    if (!Http) continue;
+    app.route<SessionRoute>({
+      method: Http.Method,
+      url: Http.Path,
+      onRequest: authorizing(name, sessions),
+      async handler(request, reply) {
+        const { SessionID: sessionID = '', ...fromPath } = request.params;
+        const body = Http.BodyField ? { [Http.BodyField]: request.body } : request.body;
+        const input = Object.keys(fromPath).length > 0 ? Object.assign({}, body, fromPath) : body;
+        const callID = idempotencyKeyOf(request);
+        // A call with an id outlives its connection, so that a retry finds its result.
+        const signal = callID === undefined ? disconnectSignal(reply) : undefined;
+        const caller = request.getDecorator<Caller>('caller');
+        const result = await dispatch(name, input, { caller, sessions, sessionID, signal }, callID);
+        return result instanceof File ? sendFile(reply, result) : reply.code(Http.Status ?? 200).send(result);
+      },
+    });
+  }
+}
+
+export const idempotencyKeyOf = ({ headers }: FastifyRequest): string | undefined =>
+  parseInput(optionalCallID, headers['idempotency-key'], 'Idempotency-Key');
+
+function disconnectSignal({ raw }: FastifyReply): AbortSignal {
+  const abandoned = new AbortController();
+  raw.once('close', () => raw.writableEnded || abandoned.abort());
+  return abandoned.signal;
+}
+
+/** A page chose these bytes, so they are never offered as anything that a browser would run. */
+function sendFile(reply: FastifyReply, file: File): FastifyReply {
+  return reply
+    .type('application/octet-stream')
+    .headers({ 'content-length': file.size, 'content-disposition': contentDisposition(file.name) })
+    .send(Readable.fromWeb(file.stream() as ReadableStream));
+}
+
+/** A session's tools over MCP. The SDK is loaded by the first request. */
+export function addMcpRoute(app: FastifyInstance, sessions: SessionRegistry): void {
+  let endpoint: Promise<McpEndpoint> | undefined;
+  app.route<SessionRoute>({
+    method: ['GET', 'POST', 'DELETE'],
+    url: '/v1/sessions/:SessionID/mcp',
+    onRequest: authorizing('callTool', sessions),
+    async handler(request, reply) {
+      const { channel } = sessions.get(request.params.SessionID ?? '');
+      const mcp = await (endpoint ??= import('../mcp/mcp-endpoint.ts').then(({ McpEndpoint }) => new McpEndpoint()));
+      // Fastify sends nothing for a hijacked reply, not even the CORS headers that it has gathered.
+      for (const [name, value] of Object.entries(reply.getHeaders())) if (value) reply.raw.setHeader(name, value);
+      reply.hijack();
+      await mcp.handle(channel, request.raw, reply.raw, request.body).catch((error: unknown) => {
+        request.log.error({ err: error }, 'An MCP request failed.');
+        reply.raw.destroy();
+      });
+    },
+  });
+  app.addHook('preClose', async () => (await endpoint)?.close());
+}
+
+const TYPES: Partial<Record<string, string>> = {
+  '.js': 'text/javascript',
+  '.css': 'text/css',
+  '.svg': 'image/svg+xml',
+};
+
+/** Serves the console's few files from memory. They hold no secret: a link's token stays in its fragment. */
+export async function addConsoleRoutes(app: FastifyInstance, folder: string, embedders: string[]): Promise<void> {
+  const policy = [
+    "default-src 'none'",
+    "script-src 'self'",
+    "style-src 'self'",
+    "img-src 'self'",
+    "connect-src 'self'",
+    "base-uri 'none'",
+    "form-action 'none'",
+    `frame-ancestors ${["'self'", ...embedders].join(' ')}`,
+  ].join('; ');
+  const serve = (url: string, type: string, content: string) =>
+    app.get(url, (_request, reply) =>
+      reply
+        .type(`${type}; charset=utf-8`)
+        .headers({ 'content-security-policy': policy, 'referrer-policy': 'no-referrer' })
+        .send(content),
+    );
+  for (const name of await readdir(folder)) {
+    const type = TYPES[extname(name)];
+    if (type) serve(`/console/${name}`, type, await readFile(join(folder, name), 'utf8'));
+  }
+  // The page's addresses are relative, so that it works under a proxy's path too.
+  const page = await readFile(join(folder, 'index.html'), 'utf8');
+  serve('/s/:SessionID', 'text/html', page);
+  serve('/', 'text/html', page.replaceAll('"../console/', '"console/'));
+}
