@@ -14,6 +14,7 @@ export * from './providers/base-provider.ts';
 export * from './providers/features.ts';
 export * from './providers/provider-rows.ts';
 export * from './rate-limit.ts';
+export * from './schema-names.ts';
 export * from './secrets/auth.ts';
 export * from './secrets/redactor.ts';
 export * from './secrets/secrets.ts';

@@ -27,6 +27,19 @@ export function childController(...parents: (AbortSignal | undefined)[]): AbortC
   return child;
 }
 
+/** Registers something to close when the enclosing `withCleanup` ends. */
+export type Defer = (close: () => unknown) => void;
+
+/** Runs `work`, then closes whatever it has opened, the newest first, also when it fails. */
+export async function withCleanup<T>(work: (defer: Defer) => Promise<T>): Promise<T> {
+  const closers: (() => unknown)[] = [];
+  try {
+    return await work((close) => closers.unshift(close));
+  } finally {
+    for (const close of closers) await close();
+  }
+}
+
 /** A longer wait, as for a spent quota, is reported instead of sat out. */
 export const MAX_RETRY_WAIT_MS = 30_000;
 

@@ -11,7 +11,7 @@ import {
 import type { RemoteBrowserEngine } from '@wheelhouse/server';
 import type { FastifyBaseLogger } from 'fastify';
 import { Tokens } from './access/tokens.ts';
-import type { ViewerSource } from './calls/media-signalling.ts';
+import type { ViewerSource } from './socket/media-signalling.ts';
 import type { ClusterOptions } from './cluster/cluster.ts';
 import { OriginPolicy, createApp, httpUrl, webUrl } from './http/app.ts';
 import { addConsoleRoutes, addMcpRoute, addOperationRoutes } from './http/routes.ts';

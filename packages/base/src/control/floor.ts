@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { namedObject } from '../schema-names.ts';
 
 export const floorHolderSchema = z.enum(['Agent', 'Human']);
 export type FloorHolder = z.infer<typeof floorHolderSchema>;
@@ -7,7 +8,7 @@ export type FloorHolder = z.infer<typeof floorHolderSchema>;
 export const autoGrantSchema = z.enum(['never', 'on-help', 'when-free']);
 export type AutoGrant = z.infer<typeof autoGrantSchema>;
 
-export const personSchema = z.object({ ParticipantID: z.string(), Name: z.string() });
+export const personSchema = namedObject('Person', { ParticipantID: z.string(), Name: z.string() });
 export type Person = z.infer<typeof personSchema>;
 
 /** Stands for whoever the host means when it names nobody. */
@@ -68,7 +69,7 @@ export interface Turn {
 }
 
 /** A question that only a person, never the agent or a page, can answer. */
-export const confirmationSchema = z.object({
+export const confirmationSchema = namedObject('Confirmation', {
   ConfirmationID: z.string(),
   Reason: z.string().describe('A model may have written it, after reading the page.'),
   GoalID: z.string().optional().describe('The goal that waits for the answer.'),
@@ -77,7 +78,7 @@ export const confirmationSchema = z.object({
 });
 export type Confirmation = z.infer<typeof confirmationSchema>;
 
-export const confirmationAnswerSchema = z.object({
+export const confirmationAnswerSchema = namedObject('ConfirmationAnswer', {
   Approved: z.boolean(),
   Detail: z.string().describe('Who decided, or why nobody did.'),
 });

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { namedObject } from '../schema-names.ts';
 import { contextSchema } from '../secrets/secrets.ts';
 import { hostsSchema, urlSchema } from '../session/options.ts';
 
@@ -47,7 +48,7 @@ export interface GoalProgress {
   Url?: string;
 }
 
-export const tokenUsageSchema = z.object({
+const tokenUsageSchema = namedObject('TokenUsage', {
   ModelCalls: z.number(),
   InputTokens: z.number(),
   CachedInputTokens: z.number().describe("The part of `InputTokens` that was read from the provider's cache."),
@@ -73,7 +74,8 @@ const goalResultSchema = z.object({
 export type RemoteBrowserGoalResult = z.infer<typeof goalResultSchema>;
 
 /** A goal as everyone in the session sees it. The result's fields are there once it has ended. */
-export const goalStateSchema = goalResultSchema.partial({ Success: true, Strategy: true }).extend({
+export const goalStateSchema = namedObject('GoalState', {
+  ...goalResultSchema.partial().shape,
   GoalID: z.string(),
   Goal: z.string(),
   Status: z.enum([...goalStatusSchema.options, 'Running', 'Paused']),

@@ -2,7 +2,9 @@ import { z } from 'zod';
 import { humanInputSchema } from '../actions/human-input.ts';
 import { floorHolderSchema } from '../control/floor.ts';
 import { goalSettingsSchema, goalStateSchema, goalTextSchema } from '../goals/goal.ts';
+import { parseInput } from '../parse-input.ts';
 import { controlModeSchema, featuresSchema } from '../providers/features.ts';
+import { namedObject } from '../schema-names.ts';
 import { auditLogSchema } from '../session/audit.ts';
 import { attendeeSchema, downloadSchema, recordingSchema } from '../session/events.ts';
 import { profileNameSchema, sessionOptionsSchema, storedProfileSchema } from '../session/options.ts';
@@ -84,7 +86,7 @@ const personRole = sessionRoleSchema.exclude(['Agent']);
 const personName = z.string().trim().min(1).max(80);
 const linksSchema = z.object({ Facilitator: z.string(), Participant: z.string(), Viewer: z.string() });
 
-export const sessionInvitationSchema = z.object({
+const sessionInvitationSchema = namedObject('SessionInvitation', {
   SessionID: z.string(),
   Tokens: linksSchema.extend({ Agent: z.string() }),
   Links: linksSchema,
@@ -106,13 +108,13 @@ const identitySchema = attendeeSchema.extend({
 });
 export type Identity = z.infer<typeof identitySchema>;
 
-export const toolDefinitionSchema: z.ZodType<ServerToolDefinition> = z.object({
+const toolDefinitionSchema: z.ZodType<ServerToolDefinition> = namedObject('ServerToolDefinition', {
   Name: z.string(),
   Description: z.string(),
   ParametersSchema: z.looseObject({ type: z.literal('object') }).describe('JSON Schema.'),
 });
 
-export const toolResultSchema: z.ZodType<ServerToolResult> = z.object({
+const toolResultSchema: z.ZodType<ServerToolResult> = namedObject('ServerToolResult', {
   Success: z.boolean(),
   Output: z.string().describe('Text for a model. A failure names its cause and the next step.'),
 });
@@ -361,3 +363,7 @@ export type SocketOperationName = {
 }[SessionOperationName | MediaOperationName];
 export type OperationInput<Name extends OperationName> = z.infer<(typeof operations)[Name]['Input']>;
 export type OperationOutput<Name extends OperationName> = z.infer<(typeof operations)[Name]['Output']>;
+
+export function parseOperationInput<Name extends OperationName>(name: Name, given: unknown): OperationInput<Name> {
+  return parseInput(operations[name].Input, given ?? {}, `input for ${name}`) as OperationInput<Name>;
+}

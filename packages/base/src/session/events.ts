@@ -9,19 +9,20 @@ import {
 } from '../control/floor.ts';
 import { goalStateSchema } from '../goals/goal.ts';
 import { roleSchema } from '../operations/roles.ts';
+import { namedObject } from '../schema-names.ts';
 import { pagePromptSchema, rectangleSchema, type HolderMessage } from './holder.ts';
 import type { Viewport } from './options.ts';
 
 const text = z.string();
 
-export const pageDialogSchema = z.object({
+export const pageDialogSchema = namedObject('PageDialog', {
   Kind: z.enum(['alert', 'confirm', 'prompt', 'beforeunload']),
   Message: text,
   DefaultText: text.optional(),
 });
 export type PageDialog = z.infer<typeof pageDialogSchema>;
 
-export const downloadSchema = z.object({
+export const downloadSchema = namedObject('Download', {
   DownloadID: text,
   FileName: text,
   Url: text,
@@ -31,10 +32,14 @@ export const downloadSchema = z.object({
 export type Download = z.infer<typeof downloadSchema>;
 
 /** A finished video of the session. Its id is also its file name. */
-export const recordingSchema = z.object({ RecordingID: text, StartedAt: z.number(), Bytes: z.number() });
+export const recordingSchema = namedObject('Recording', {
+  RecordingID: text,
+  StartedAt: z.number(),
+  Bytes: z.number(),
+});
 export type Recording = z.infer<typeof recordingSchema>;
 
-export const openTabSchema = z.object({
+export const openTabSchema = namedObject('OpenTab', {
   Tab: z.number(),
   Title: text,
   Url: text,
@@ -43,7 +48,7 @@ export const openTabSchema = z.object({
 });
 export type OpenTab = z.infer<typeof openTabSchema>;
 
-export const attendeeSchema = personSchema.extend({ Role: roleSchema });
+export const attendeeSchema = namedObject('Attendee', { ...personSchema.shape, Role: roleSchema });
 export type Attendee = z.infer<typeof attendeeSchema>;
 
 /** A viewport as it is reported, without the limits on one that is asked for. */

@@ -1,9 +1,15 @@
 // What a driver tells people about the parts of a browser that its picture does not show.
 import { z } from 'zod';
+import { namedObject } from '../schema-names.ts';
 
-export const rectangleSchema = z.object({ X: z.number(), Y: z.number(), Width: z.number(), Height: z.number() });
+export const rectangleSchema = namedObject('Rectangle', {
+  X: z.number(),
+  Y: z.number(),
+  Width: z.number(),
+  Height: z.number(),
+});
 
-export const listOptionSchema = z.object({
+const listOptionSchema = namedObject('ListOption', {
   Label: z.string(),
   Group: z.string().optional(),
   Disabled: z.boolean().optional(),

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { autoGrantSchema } from '../control/floor.ts';
+import { namedObject } from '../schema-names.ts';
 import { authSchema } from '../secrets/auth.ts';
 import { contextSchema } from '../secrets/secrets.ts';
 
@@ -18,7 +19,7 @@ export const profileNameSchema = z
   .toLowerCase()
   .regex(/^[a-z\d][\w.@-]{0,99}$/, 'expected up to 100 letters, digits, dots, dashes, underscores and @');
 
-export const storedProfileSchema = z.object({ Name: z.string(), InUse: z.boolean() });
+export const storedProfileSchema = namedObject('StoredProfile', { Name: z.string(), InUse: z.boolean() });
 export type StoredProfile = z.infer<typeof storedProfileSchema>;
 
 /** What a session's creator chooses. */

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { autoGrantSchema, confirmationSchema, floorSchema } from '../control/floor.ts';
 import { goalStateSchema } from '../goals/goal.ts';
 import { controlModeSchema } from '../providers/features.ts';
+import { namedObject } from '../schema-names.ts';
 import {
   attendeeSchema,
   openTabSchema,
@@ -22,7 +23,7 @@ const pageStateSchema = z.object({
 });
 export type PageState = z.infer<typeof pageStateSchema>;
 
-export const sessionStateSchema = z.object({
+export const sessionStateSchema = namedObject('SessionState', {
   SessionID: z.string(),
   AgentSessionID: z.string().optional(),
   ProviderName: z.string(),

@@ -3,71 +3,38 @@ import { openAsBlob } from 'node:fs';
 import {
   WheelhouseError,
   operations,
-  parseInput,
+  parseOperationInput,
   type Download,
   type GoalState,
   type Identity,
-  type MediaOperationName,
-  type Operation,
   type OperationInput,
-  type OperationName,
   type OperationOutput,
+  type ServerOperationName,
+  type SessionOperationName,
   type SessionState,
 } from '@wheelhouse/base';
 import type { RemoteBrowserSessionHandle, StoredDownload } from '@wheelhouse/server';
 import type { Caller } from '../access/tokens.ts';
 import type { ServedSession, SessionRegistry } from '../sessions/session-registry.ts';
-import type { MediaSignalling } from './media-signalling.ts';
 
-export interface CallContext {
+interface CallContext {
   caller: Caller;
   sessions: SessionRegistry;
   /** Empty for an operation on the server as a whole. */
   sessionID: string;
   /** Aborts when nobody wants the reply any more. */
   signal?: AbortSignal;
-  /** Present over a WebSocket. */
-  media?: MediaSignalling;
 }
 
-export type Handler<Name extends OperationName> = (
+/** Video signalling belongs to one socket, which answers it itself. */
+export type DispatchedName = ServerOperationName | SessionOperationName;
+
+type Handler<Name extends DispatchedName> = (
   input: OperationInput<Name>,
   context: CallContext,
 ) => OperationOutput<Name> | Promise<OperationOutput<Name>>;
 
-export const sessionOf = ({ sessions, sessionID }: CallContext): ServedSession => sessions.get(sessionID);
-
-function mediaOf({ media }: CallContext): MediaSignalling {
-  if (!media) throw new WheelhouseError('bad-input', "Video is signalled over the session's WebSocket.");
-  return media;
-}
-
-const screenOf = (context: CallContext) => sessionOf(context).screenFor(context.caller.identity);
-
-export const mediaHandlers: { [Name in MediaOperationName]: Handler<Name> } = {
-  openMedia: (_input, context) => mediaOf(context).open(screenOf(context)),
-  consumeMedia: async ({ RtpCapabilities }, context) => ({ Consumer: await mediaOf(context).consume(RtpCapabilities) }),
-  async connectMedia({ DtlsParameters }, context) {
-    await mediaOf(context).connect(DtlsParameters);
-    return { Connected: true };
-  },
-  async closeMedia(_input, context) {
-    await mediaOf(context).closeViewer();
-    return { Closed: true };
-  },
-  async openFrames(_input, context) {
-    await mediaOf(context).openFrames(screenOf(context));
-    return { Opened: true };
-  },
-  acknowledgeFrame(_input, context) {
-    mediaOf(context).acknowledgeFrame();
-    return { Acknowledged: true };
-  },
-  async closeFrames(_input, context) {
-    await mediaOf(context).closeFrames();
-    return { Closed: true };
-  },
-};
+const sessionOf = ({ sessions, sessionID }: CallContext): ServedSession => sessions.get(sessionID);
 
 /** The session's state as the caller may see it. */
 const stateFor = (context: CallContext) => sessionOf(context).handle.StateFor(context.caller.identity.ParticipantID);
@@ -86,7 +53,7 @@ function refuseWith(refusal: string | undefined): void {
   if (refusal !== undefined) throw new WheelhouseError('refused', refusal);
 }
 
-/** What is stored of a session outlives it, but only for the admin: every other token dies with the session. */
+/** What is stored of a session outlives it, but only for the admin: every other token expires with the session. */
 function archivedID(context: CallContext): string {
   return context.caller.identity.Role === 'Admin' ? context.sessionID : sessionOf(context).handle.SessionID;
 }
@@ -113,8 +80,7 @@ function knownGoal(goal: GoalState | undefined): GoalState {
   throw new WheelhouseError('not-found', "There is no such goal. The session's state has its latest as Goal.");
 }
 
-const handlers: { [Name in OperationName]: Handler<Name> } = {
-  ...mediaHandlers,
+const handlers: { [Name in DispatchedName]: Handler<Name> } = {
   createSession: (input, { sessions }) => sessions.create(input),
   listSessions: (_input, { sessions }) => sessions.states,
   listProviders: (_input, { sessions }) =>
@@ -227,18 +193,17 @@ const handlers: { [Name in OperationName]: Handler<Name> } = {
 };
 
 /** Every call comes here once its transport has authorized it: parses the input, answers retries, runs the handler. */
-export async function dispatch<Name extends OperationName>(
+export async function dispatch<Name extends DispatchedName>(
   name: Name,
   given: unknown,
   context: CallContext,
   callID?: string,
 ): Promise<OperationOutput<Name>> {
   const { caller, sessions, sessionID } = context;
-  const operation: Operation = operations[name];
-  const input = parseInput(operation.Input, given ?? {}, `input for ${name}`) as OperationInput<Name>;
+  const input = parseOperationInput(name, given);
   const run = async (signal?: AbortSignal) => handlers[name](input, { ...context, signal });
-  // Reads are safe to repeat, and signalling belongs to one socket, so neither is cached.
-  if (callID === undefined || !operation.Http || operation.Http.Method === 'GET') return run(context.signal);
+  // Reads are safe to repeat.
+  if (callID === undefined || operations[name].Http?.Method === 'GET') return run(context.signal);
   const cache = sessionID ? sessions.get(sessionID)[name === 'sendInput' ? 'inputs' : 'calls'] : sessions.calls;
   return cache.once(`${caller.identity.ParticipantID} ${callID}`, [name, input], context.signal, run);
 }

@@ -73,7 +73,7 @@ export class Cluster {
     while (this.#unfinished > 0 && Date.now() < deadline) await setTimeout(DRAIN_POLL_MS);
   }
 
-  /** Whether another node passed this call on, and so counts it. */
+  /** Whether another node passed this call on, and so counts it in its own metrics. */
   wasForwarded({ headers }: FastifyRequest): boolean {
     return FORWARDED in headers;
   }

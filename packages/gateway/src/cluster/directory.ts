@@ -28,7 +28,7 @@ end
 ${body}`;
 
 /** Writes a node's whole record each time, so that an empty directory is rebuilt by the ordinary renewals. */
-export const RENEW = script(`
+const RENEW = script(`
 local gone = redis.call('GET', key('gone:' .. args.id))
 if gone then return {'gone', gone} end
 local token = redis.call('GET', key('token'))
@@ -67,7 +67,7 @@ end
 return {'renewed', silent, edition, nodes}`);
 
 /** Removes a node, unless it has renewed its lease meanwhile. Only one caller gets its holdings. */
-export const REMOVE = script(`
+const REMOVE = script(`
 local lease = redis.call('ZSCORE', key('leases'), args.node)
 if not lease or (args.node ~= args.id and tonumber(lease) > now) then return false end
 local holdings = redis.call('HGET', key('holdings'), args.node) or '[]'
@@ -78,12 +78,12 @@ if redis.call('EXISTS', key('nodes')) == 0 then redis.call('DEL', key('token')) 
 changed()
 return holdings`);
 
-export const FIND = script(`
+const FIND = script(`
 if isMember(args.node) or not isMember(args.id) then return {'renew'} end
 return {'gone', redis.call('GET', key('gone:' .. args.node))}`);
 
 /** The claim's node, or else the one with most room, which counts as having one place less until it next renews. */
-export const CHOOSE = script(`
+const CHOOSE = script(`
 local holder = args.claim and claimant(args.claim)
 if holder then return {'claimed', holder} end
 for _, id in ipairs(redis.call('ZREVRANGE', key('room'), 0, -1)) do
@@ -95,7 +95,7 @@ end
 return false`);
 
 /** No claim is given while a node, which may hold it, has yet to write to a directory that was emptied. */
-export const CLAIM = script(`
+const CLAIM = script(`
 if not isMember(args.id) or redis.call('ZCOUNT', key('leases'), 0, 0) > 0 then return 'rebuilding' end
 if (claimant(args.claim) or args.id) ~= args.id then return 'taken' end
 redis.call('SET', key('claim:' .. args.claim), args.id, 'PX', DAY)
@@ -115,7 +115,7 @@ export type NodeRecord = z.infer<typeof recordSchema>;
 const ownedSessionsSchema = z.array(
   z.object({ SessionID: z.string(), ProviderName: z.string(), Receipt: z.string().optional() }),
 );
-export type OwnedSessions = z.infer<typeof ownedSessionsSchema>;
+type OwnedSessions = z.infer<typeof ownedSessionsSchema>;
 
 const renewalSchema = z.union([
   z.tuple([z.literal('gone'), z.string()]),

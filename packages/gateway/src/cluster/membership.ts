@@ -20,7 +20,7 @@ export class Membership {
   id = nodeOf(randomUUID());
   /** Whether the last renewal succeeded. */
   connected = false;
-  /** Of the nodes that this one found dead. */
+  /** Counts the sessions of nodes that this one found dead. */
   sessionsLost = 0;
   readonly peerList: PeerList;
   readonly claims: Claims;
@@ -55,7 +55,7 @@ export class Membership {
     this.log.info({ NodeID: this.id, url }, 'This node joined the cluster.');
   }
 
-  /** Tells the directory how this node stands now. Callers that come during one renewal share the next. */
+  /** Writes this node's current state to the directory. Callers that come during one renewal share the next. */
   renew(): Promise<void> {
     return (this.#next ??= Promise.resolve(this.#current).then(async () => {
       [this.#current, this.#next] = [this.#next, undefined];
@@ -140,7 +140,7 @@ export class Membership {
     await Promise.all(owned.map(({ SessionID }) => engine.EndSession(SessionID, reason)));
   }
 
-  /** A node that has only lost Redis still answers, and keeps its sessions. */
+  /** Probes a node whose lease has run out. One that has only lost Redis still answers, and keeps its sessions. */
   async #checkOn(peer: Peer): Promise<void> {
     const answer = await peer.call<{ NodeID?: string }>('/livez', this.directory.leaseMs).catch(ignore);
     if (answer?.NodeID === peer.id || !this.joined) return;
@@ -175,7 +175,7 @@ export function claimOf(agentSessionID: string | undefined, callID: string | und
 }
 
 /** The claims of this node. Each is held while its session starts and runs. */
-export class Claims {
+class Claims {
   readonly #claims = new Map<string, Claim>();
 
   constructor(private readonly engine: RemoteBrowserEngine) {}

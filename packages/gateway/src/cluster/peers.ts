@@ -108,7 +108,7 @@ export class PeerList {
 /** Marks a forwarded call, which is never forwarded again. It grants nothing: the owner checks every token. */
 export const FORWARDED = 'wheelhouse-forwarded';
 
-/** Without those that concern only one connection. */
+/** Drops the hop-by-hop headers. */
 function endToEnd({
   connection: _connection,
   'keep-alive': _keepAlive,

@@ -1,4 +1,4 @@
-import { WheelhouseError, callIDSchema, operations, parseInput, type SessionInvitation } from '@wheelhouse/base';
+import { WheelhouseError, callIDSchema, parseOperationInput, type SessionInvitation } from '@wheelhouse/base';
 import { z } from 'zod';
 import { ADMIN } from '../access/tokens.ts';
 import { dispatch } from '../calls/dispatch.ts';
@@ -16,7 +16,7 @@ export const placementRequestSchema = z.object({ Input: z.unknown(), CallID: cal
 type PlacementRequest = z.infer<typeof placementRequestSchema>;
 
 const claimFor = ({ Input, CallID }: PlacementRequest) =>
-  claimOf(parseInput(operations.createSession.Input, Input, 'input for createSession').AgentSessionID, CallID);
+  claimOf(parseOperationInput('createSession', Input).AgentSessionID, CallID);
 
 /** Decides where a session starts. The directory proposes a node, and the node itself accepts or declines. */
 export class Placement {

@@ -77,7 +77,7 @@ function nestsDeeperThan(depth: number, value: unknown): boolean {
   return depth === 0 || Object.values(value).some((item) => nestsDeeperThan(depth - 1, item));
 }
 
-/** Expected failures speak for themselves. Anything else may hold internals, so it goes only to the log. */
+/** An expected failure's message is safe to send. Anything else may hold internals, so it goes only to the log. */
 export function toProblem(error: unknown, log: FastifyBaseLogger): Problem {
   if (error instanceof WheelhouseError) return problemFor(error);
   if (error instanceof Error && 'statusCode' in error) {

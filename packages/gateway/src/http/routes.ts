@@ -2,11 +2,19 @@ import { readFile, readdir } from 'node:fs/promises';
 import { extname, join } from 'node:path';
 import { Readable } from 'node:stream';
 import type { ReadableStream } from 'node:stream/web';
-import { callIDSchema, operations, parseInput, type Operation, type OperationName } from '@wheelhouse/base';
+import {
+  callIDSchema,
+  operations,
+  parseInput,
+  serverOperations,
+  sessionOperations,
+  type Operation,
+  type OperationName,
+} from '@wheelhouse/base';
 import contentDisposition from 'content-disposition';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { bearerOf, type Caller } from '../access/tokens.ts';
-import { dispatch } from '../calls/dispatch.ts';
+import { dispatch, type DispatchedName } from '../calls/dispatch.ts';
 import type { McpEndpoint } from '../mcp/mcp-endpoint.ts';
 import type { SessionRegistry } from '../sessions/session-registry.ts';
 
@@ -21,9 +29,9 @@ export const authorizing =
     request.setDecorator('caller', await sessions.authorize(token, name, request.params.SessionID));
   };
 
-/** One route for each operation of the table that has an HTTP form. */
+/** One route for each operation of the table, apart from video signalling. */
 export function addOperationRoutes(app: FastifyInstance, sessions: SessionRegistry): void {
-  for (const name of Object.keys(operations) as OperationName[]) {
+  for (const name of Object.keys({ ...serverOperations, ...sessionOperations }) as DispatchedName[]) {
     const { Http }: Operation = operations[name];
     if (!Http) continue;
     app.route<SessionRoute>({

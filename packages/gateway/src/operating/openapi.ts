@@ -1,50 +1,13 @@
 import {
   VERSION,
-  attendeeSchema,
-  auditLogSchema,
   callIDSchema,
-  confirmationAnswerSchema,
-  confirmationSchema,
-  downloadSchema,
-  goalStateSchema,
-  listOptionSchema,
-  openTabSchema,
+  namedObject,
   operations,
-  pageDialogSchema,
-  personSchema,
   problemSchema,
-  recordingSchema,
-  rectangleSchema,
-  sessionInvitationSchema,
-  sessionStateSchema,
-  storedProfileSchema,
-  tokenUsageSchema,
-  toolDefinitionSchema,
-  toolResultSchema,
+  schemaNames,
   type Operation,
 } from '@wheelhouse/base';
 import { z } from 'zod';
-/** The replies' parts that have a name in the document. Generated clients call their types by these. */
-const NAMED = {
-  SessionInvitation: sessionInvitationSchema,
-  SessionState: sessionStateSchema,
-  Person: personSchema,
-  Attendee: attendeeSchema,
-  GoalState: goalStateSchema,
-  TokenUsage: tokenUsageSchema,
-  Confirmation: confirmationSchema,
-  ConfirmationAnswer: confirmationAnswerSchema,
-  OpenTab: openTabSchema,
-  PageDialog: pageDialogSchema,
-  Rectangle: rectangleSchema,
-  ListOption: listOptionSchema,
-  StoredProfile: storedProfileSchema,
-  ServerToolDefinition: toolDefinitionSchema,
-  ServerToolResult: toolResultSchema,
-  Download: downloadSchema,
-  Recording: recordingSchema,
-  AuditLog: auditLogSchema,
-};
 
 type Http = NonNullable<Operation['Http']>;
 
@@ -57,24 +20,17 @@ function jsonSchemaOf(schema: z.ZodType): JsonSchema {
 
 const refTo = (name: string) => `#/components/schemas/${name}`;
 
-/**
- * The JSON Schemas of the named parts, and of each operation's reply, which refer to them. They are read as `input`,
- * which leaves objects open to the fields that a later release adds.
- */
-function replySchemas(): { named: Record<string, unknown>; replies: Record<string, unknown> } {
-  const registry = z.registry<{ id: string }>();
-  const replies = z.object(Object.fromEntries(Object.entries(operations).map(([name, { Output }]) => [name, Output])));
-  for (const [id, schema] of Object.entries({ ...NAMED, replies })) registry.add(schema, { id });
-  const { schemas } = z.toJSONSchema(registry, {
-    io: 'input',
-    unrepresentable: 'any',
-    uri: refTo,
-    // `readonly` is for TypeScript. To OpenAPI it would mean something else.
-    override: ({ jsonSchema }) => delete jsonSchema.readOnly,
-  });
-  const named = Object.keys(NAMED).map((id) => [id, { ...schemas[id], $schema: undefined, $id: undefined }] as const);
-  return { named: Object.fromEntries(named), replies: schemas.replies?.properties ?? {} };
-}
+/** Read as `input`, which leaves a reply's objects open to the fields that a later release adds. */
+const REPLY_OPTIONS = {
+  io: 'input',
+  unrepresentable: 'any',
+  uri: refTo,
+  // `readonly` is for TypeScript. To OpenAPI it would mean something else.
+  override: ({ jsonSchema }: { jsonSchema: JsonSchema }) => delete jsonSchema.readOnly,
+} as const;
+
+// zod refers to named schemas only from another in their registry, so all replies go in as one more.
+namedObject('replies', Object.fromEntries(Object.entries(operations).map(([name, { Output }]) => [name, Output])));
 
 /** A recursive schema refers to its own root, which is no longer the document's. */
 function movedTo(place: string, schema: JsonSchema): JsonSchema {
@@ -121,12 +77,13 @@ function describe(name: string, operation: Operation, http: Http, reply: unknown
 /** The table's HTTP operations, as OpenAPI 3.1. */
 export function openApiDocument(url: string): object {
   const paths: Record<string, Record<string, object>> = {};
-  const { named: schemas, replies } = replySchemas();
+  const { replies, ...schemas } = z.toJSONSchema(schemaNames, REPLY_OPTIONS).schemas;
+  for (const schema of Object.values(schemas)) schema.$schema = schema.$id = undefined;
   for (const [name, operation] of Object.entries<Operation>(operations)) {
     const { Http } = operation;
     if (!Http) continue;
     const methods = (paths[Http.Path.replace(/:(\w+)/g, '{$1}')] ??= {});
-    methods[Http.Method.toLowerCase()] = describe(name, operation, Http, replies[name], schemas);
+    methods[Http.Method.toLowerCase()] = describe(name, operation, Http, replies?.properties?.[name], schemas);
   }
   const problem = { 'application/problem+json': { schema: jsonSchemaOf(problemSchema) } };
   return {

@@ -23,7 +23,7 @@ import type { KeptDownloads, Recordings } from './stored-files.ts';
 export class ServedSession {
   readonly channel: RemoteBrowserChannel;
   readonly calls = new IdempotencyCache();
-  /** Apart from `calls`, which a moving mouse would otherwise crowd out. */
+  /** Separate from `calls`, so that mouse moves do not evict the replies of other calls. */
   readonly inputs = new IdempotencyCache();
   readonly access = new AccessControl();
   #unnamed = 0;
@@ -105,7 +105,7 @@ export class SessionRegistry {
   /** Calls that belong to no session. */
   readonly calls = new IdempotencyCache();
   draining = false;
-  /** Each hears of a session once, when it is first served. */
+  /** Each is called once for a session, when the gateway first serves it. */
   readonly watchers = new Set<(handle: RemoteBrowserSessionHandle) => void>();
   /** Set by a cluster, which knows what became of other nodes. */
   whyEnded: ((sessionID: string) => string | undefined) | undefined;

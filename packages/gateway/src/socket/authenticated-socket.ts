@@ -115,10 +115,10 @@ export abstract class AuthenticatedSocket<Incoming extends object, Outgoing> {
         this.welcome(caller, after);
         return caller;
       })
-      .catch((error: unknown) => void this.#reject(error));
+      .catch((error: unknown) => this.#reject(error));
   }
 
-  #reject(error: unknown): void {
+  #reject(error: unknown): undefined {
     const { status, title } = this.report(error);
     this.socket.close(4000 + status, title);
   }

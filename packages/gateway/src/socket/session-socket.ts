@@ -8,6 +8,7 @@ import {
   type ClientMessage,
   type Floor,
   type Identity,
+  type MediaOperationName,
   type Operation,
   type OperationOutput,
   type ReplyID,
@@ -19,7 +20,6 @@ import type { WebSocket } from 'ws';
 import { z } from 'zod';
 import type { Caller } from '../access/tokens.ts';
 import { dispatch } from '../calls/dispatch.ts';
-import { MediaSignalling, type ViewerSource } from '../calls/media-signalling.ts';
 import { readJson } from '../http/app.ts';
 import type { SessionRegistry } from '../sessions/session-registry.ts';
 import {
@@ -28,6 +28,7 @@ import {
   requireRoomForSocket,
   type SocketRoute,
 } from './authenticated-socket.ts';
+import { MediaSignalling, type ViewerSource } from './media-signalling.ts';
 
 const MAX_PENDING_CALLS = 1024;
 
@@ -36,6 +37,8 @@ const operationSchema = z.enum(
     .filter(([, { RepliesWithFile }]) => !RepliesWithFile)
     .map(([name]) => name as SocketOperationName),
 );
+
+const isMediaOperation = (name: string): name is MediaOperationName => name in mediaOperations;
 
 type Incoming = Exclude<ClientMessage, { Type: 'hello' }>;
 
@@ -67,7 +70,11 @@ class SessionSocket extends AuthenticatedSocket<Incoming, ServerMessage> {
     media?: ViewerSource,
   ) {
     super(socket, request, sessions);
-    this.#media = new MediaSignalling(media, socket, () => this.send({ Type: 'media-closed' }));
+    this.#media = new MediaSignalling(
+      media,
+      (jpeg) => socket.send(jpeg),
+      () => this.send({ Type: 'media-closed' }),
+    );
   }
 
   protected parse(bytes: Buffer): ClientMessage {
@@ -138,8 +145,9 @@ class SessionSocket extends AuthenticatedSocket<Incoming, ServerMessage> {
       if (!caller) return;
       const name = parseInput(operationSchema, Operation, 'operation');
       sessions.admit(caller, name, sessionID);
-      const context = { caller, sessions, sessionID, signal: cancel.signal, media: this.#media };
-      const Result = await dispatch(name, Input, context, CallID);
+      const Result = isMediaOperation(name)
+        ? await this.#media.call(name, Input, () => sessions.get(sessionID).screenFor(caller.identity))
+        : await dispatch(name, Input, { caller, sessions, sessionID, signal: cancel.signal }, CallID);
       if (name === 'join') {
         const { Token, ...identity } = Result as OperationOutput<'join'>;
         this.caller = sessions.tokens.verify(Token);

@@ -1,13 +1,14 @@
 import {
   WheelhouseError,
   messageOf,
-  type MediasoupData,
+  parseOperationInput,
+  type MediaOperationName,
+  type OperationInput,
   type OperationOutput,
   type ScreencastSink,
 } from '@wheelhouse/base';
 import type { ScreenSource, ScreenViewer, VideoOptions } from '@wheelhouse/media';
 import PQueue from 'p-queue';
-import type { WebSocket } from 'ws';
 
 /** How long a link that could not carry the track is left on the socket's frames. */
 const TOO_SLOW_FOR_MS = 60_000;
@@ -18,10 +19,17 @@ export interface ViewerSource {
   openViewer(source: ScreenSource): Promise<ScreenViewer>;
 }
 
+type MediaHandlers = {
+  [Name in MediaOperationName]: (
+    input: OperationInput<Name>,
+    screen: () => ScreenSource,
+  ) => Promise<OperationOutput<Name>>;
+};
+
 /** One socket's view of the screen, over WebRTC or as frames. Its steps run in order, so it never holds two transports. */
 export class MediaSignalling {
   readonly #steps = new PQueue({ concurrency: 1 });
-  /** Apart, since the first viewer may wait minutes for mediasoup to be installed. */
+  /** A queue of its own, since the first viewer may wait minutes for mediasoup to be installed. */
   readonly #frameSteps = new PQueue({ concurrency: 1 });
   #viewer: ScreenViewer | undefined;
   #frames: FrameSender | undefined;
@@ -30,11 +38,30 @@ export class MediaSignalling {
 
   constructor(
     private readonly server: ViewerSource | undefined,
-    private readonly socket: WebSocket,
+    private readonly sendFrame: (jpeg: Buffer) => void,
     private readonly onLost: () => void,
   ) {}
 
-  open(source: ScreenSource): Promise<OperationOutput<'openMedia'>> {
+  call<Name extends MediaOperationName>(name: Name, input: unknown, screen: () => ScreenSource) {
+    return this.#handlers[name](parseOperationInput(name, input), screen);
+  }
+
+  readonly #handlers: MediaHandlers = {
+    openMedia: (_input, screen) => this.#open(screen()),
+    consumeMedia: ({ RtpCapabilities }) =>
+      this.#withViewer(async (viewer) => ({ Consumer: { ...(await viewer.consume(RtpCapabilities)) } })),
+    connectMedia: ({ DtlsParameters }) =>
+      this.#withViewer((viewer) => viewer.connect(DtlsParameters)).then(() => ({ Connected: true })),
+    closeMedia: () => this.#steps.add(() => this.#release()).then(() => ({ Closed: true })),
+    openFrames: (_input, screen) => this.#openFrames(screen()).then(() => ({ Opened: true })),
+    acknowledgeFrame: async () => {
+      this.#frames?.acknowledge();
+      return { Acknowledged: true };
+    },
+    closeFrames: () => this.#frameSteps.add(() => this.#stopFrames()).then(() => ({ Closed: true })),
+  };
+
+  #open(source: ScreenSource): Promise<OperationOutput<'openMedia'>> {
     return this.#steps.add(async () => {
       if (!this.server) {
         throw new WheelhouseError(
@@ -58,47 +85,31 @@ export class MediaSignalling {
     });
   }
 
-  consume(rtpCapabilities: MediasoupData): Promise<MediasoupData> {
-    return this.#withViewer(async (viewer) => ({ ...(await viewer.consume(rtpCapabilities)) }));
-  }
-
-  connect(dtlsParameters: MediasoupData): Promise<void> {
-    return this.#withViewer((viewer) => viewer.connect(dtlsParameters));
-  }
-
-  closeViewer(): Promise<void> {
-    return this.#steps.add(() => this.#release());
-  }
-
-  openFrames(source: ScreenSource): Promise<void> {
+  #openFrames(source: ScreenSource): Promise<void> {
     return this.#frameSteps.add(async () => {
       await this.#stopFrames();
       this.#requireOpen();
-      this.#frames = new FrameSender(source, (jpeg) => this.socket.send(jpeg));
+      this.#frames = new FrameSender(source, this.sendFrame);
       await this.#frames.start(this.server?.video?.maxFps);
     });
   }
 
-  acknowledgeFrame(): void {
-    this.#frames?.acknowledge();
-  }
-
-  closeFrames(): Promise<void> {
-    return this.#frameSteps.add(() => this.#stopFrames());
-  }
-
-  async close(): Promise<void> {
+  close(): Promise<unknown> {
     this.#closed = true;
-    await Promise.all([this.closeViewer(), this.closeFrames()]);
+    return this.#closeBoth();
   }
 
   /** The page has become private to this socket's person, or ceased to be, so the view must be opened anew. */
   async changeScreen(): Promise<void> {
     const watching = this.#viewer ?? this.#frames ?? this.#steps.pending + this.#frameSteps.pending > 0;
-    const closing = Promise.all([this.closeViewer(), this.closeFrames()]);
-    // Whatever the client opens in answer comes after these two.
+    const closing = this.#closeBoth();
+    // Whatever the client opens in answer is queued after the closing.
     if (watching) this.onLost();
     await closing;
+  }
+
+  #closeBoth(): Promise<unknown> {
+    return Promise.all([this.#steps.add(() => this.#release()), this.#frameSteps.add(() => this.#stopFrames())]);
   }
 
   #requireOpen(): void {
@@ -136,7 +147,7 @@ export class MediaSignalling {
 const QUICK_ROUND_TRIP_MS = 150;
 
 /** Sends a screen as JPEGs, no faster than the viewer acknowledges them. Only the newest one waits. */
-export class FrameSender {
+class FrameSender {
   /** When each frame that is not yet acknowledged was sent. */
   readonly #sentAt: number[] = [];
   #window = 1;
