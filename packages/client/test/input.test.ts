@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { InputSender } from '../src/view/input/input-sender.ts';
-import { pagePoint } from '../src/view/input/page-point.ts';
+import { InputSender } from '../src/view/input/holder-controls.ts';
+import { pagePoint } from '../src/view/input/pointer.ts';
 
 it.each([
   ['half size', { left: 10, top: 20, width: 640, height: 360 }, [110, 70], { X: 200, Y: 100, inside: true }],

@@ -1,15 +1,17 @@
 import {
+  ignore,
   isGoalOver,
+  within,
   type GoalState,
   type OperationOutput,
   type SessionEventListener,
   type SessionState,
   type ToolCallOptions,
 } from '@wheelhouse/base';
-import type { CallArguments } from '../http/request.ts';
+import type { CallArguments } from '../transport.ts';
 
 const POLL_MS = 250;
-/** With events, asking is only to learn of a connection that has closed for good. */
+/** With events, polling only serves to notice a connection that has closed for good. */
 const POLL_BESIDE_EVENTS_MS = 5000;
 
 export interface RemoteSession {
@@ -30,31 +32,21 @@ export async function followGoal(
   if (!goal) return undefined;
   const { GoalID } = goal;
   // It fails only if the goal or the session is out of reach, which the next call reports.
-  const stop = () => void session.call('stopGoal', { GoalID }).catch(() => undefined);
+  const stop = () => void session.call('stopGoal', { GoalID }).catch(ignore);
   if (Signal?.aborted) stop();
   Signal?.addEventListener('abort', stop, { once: true });
   if (!WaitForGoal) return undefined;
 
-  let changes = 0;
-  let wake: (() => void) | undefined;
-  const unsubscribe = subscribe?.(({ Type }) => {
-    if (Type !== 'goal') return;
-    changes++;
-    wake?.();
-  });
-  const nextChange = () =>
-    new Promise<void>((resolve) => {
-      const timer = setTimeout(resolve, subscribe ? POLL_BESIDE_EVENTS_MS : POLL_MS);
-      wake = () => resolve(clearTimeout(timer));
-    });
+  let wake: () => void = ignore;
+  const unsubscribe = subscribe?.(({ Type }) => Type === 'goal' && wake());
   try {
     for (let step = 0; ; step = goal.StepCount) {
-      const seen = changes;
+      const changed = new Promise<void>((resolve) => (wake = resolve));
       goal = await session.call('getGoal', { GoalID });
       if (isGoalOver(goal)) return goal;
       if (goal.Progress && goal.StepCount > step)
         WaitForGoal.OnProgress?.({ Step: goal.StepCount, Message: goal.Progress });
-      if (seen === changes) await nextChange();
+      await within(changed, subscribe ? POLL_BESIDE_EVENTS_MS : POLL_MS);
     }
   } finally {
     unsubscribe?.();

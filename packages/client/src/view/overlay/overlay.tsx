@@ -1,49 +1,45 @@
-import type { PagePrompt } from '@wheelhouse/base';
-import type { SessionConnection } from '../../socket/session-connection.ts';
-import type { Steering } from '../steering.ts';
-import { AgentCursor } from './agent-cursor.tsx';
-import type { Audience } from './answering.tsx';
-import { DialogCard } from './dialog-card.tsx';
-import { ListPopup, PickerPopup } from './field-popups.tsx';
-import { FilesCard } from './files-card.tsx';
-import { HolderPanel, Notice } from './holder-panels.tsx';
-import { SignInCard } from './sign-in-card.tsx';
+import type { PagePrompt, SessionEvent } from '@wheelhouse/base';
+import type { FunctionComponent } from 'preact';
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { saveDownload } from '../../session/clients.ts';
+import type { SessionConnection } from '../../session/session-connection.ts';
+import type { HolderControls, Panel } from '../input/holder-controls.ts';
+import { DialogCard, FilesCard, ListPopup, PickerPopup, SignInCard } from './prompts.tsx';
+import { Buttons, Card, Choices, Popup, share, type AnswerProps, type PromptProps } from './widgets.tsx';
 
-function Prompt({ prompt, ...audience }: Audience & { prompt: PagePrompt }) {
-  switch (prompt.Kind) {
-    case 'list':
-      return <ListPopup prompt={prompt} {...audience} />;
-    case 'picker':
-      return <PickerPopup prompt={prompt} {...audience} />;
-    case 'files':
-      return <FilesCard prompt={prompt} {...audience} />;
-    case 'sign-in':
-      return <SignInCard prompt={prompt} {...audience} />;
-  }
-}
+const PROMPTS = { list: ListPopup, picker: PickerPopup, files: FilesCard, 'sign-in': SignInCard };
 
-function Question({ state, steering }: Audience) {
+function Question({ state, controls }: AnswerProps) {
   const { Dialog, Prompt: prompt } = state;
-  if (Dialog) return <DialogCard key={Dialog} dialog={Dialog} state={state} steering={steering} />;
-  if (prompt) return <Prompt key={prompt.PromptID} prompt={prompt} state={state} steering={steering} />;
-  return steering?.panel ? <HolderPanel key={steering.panel} panel={steering.panel} steering={steering} /> : null;
+  if (Dialog) return <DialogCard key={Dialog} dialog={Dialog} state={state} controls={controls} />;
+  if (!prompt)
+    return controls?.panel ? <HolderPanel key={controls.panel} panel={controls.panel} controls={controls} /> : null;
+  // The compiler cannot see that the table gives each kind its own component.
+  const Prompt = PROMPTS[prompt.Kind] as FunctionComponent<PromptProps<PagePrompt['Kind']>>;
+  return <Prompt key={prompt.PromptID} prompt={prompt} state={state} controls={controls} />;
 }
 
 /** All that the view shows besides the picture. */
-export function Overlay({ connection, steering }: { connection: SessionConnection; steering: Steering | undefined }) {
+export function Overlay({
+  connection,
+  controls,
+}: {
+  connection: SessionConnection;
+  controls: HolderControls | undefined;
+}) {
   const { state } = connection;
   return (
     <>
       <div class="page">
         {!state.Holder && <AgentCursor connection={connection} />}
-        <Question state={state} steering={steering} />
+        <Question state={state} controls={controls} />
       </div>
-      {steering?.byFinger && steering.inputMode !== 'none' && (
-        <button class="keyboard" onClick={() => steering.showKeyboard()}>
+      {controls?.byTouch && controls.inputMode !== 'none' && (
+        <button class="keyboard" onClick={() => controls.showKeyboard()}>
           Keyboard
         </button>
       )}
-      {steering?.notice && <Notice notice={steering.notice} steering={steering} />}
+      {controls?.notice && <Notice notice={controls.notice} controls={controls} />}
     </>
   );
 }
@@ -56,6 +52,123 @@ export function Cover({ name }: { name: string }) {
       </svg>
       <strong>The page is private to {name}</strong>
       <span>Nobody else can see it, not even the agent.</span>
+    </div>
+  );
+}
+
+/** Where the agent last aimed, with an outline of the element there that soon fades. */
+function AgentCursor({ connection }: { connection: SessionConnection }) {
+  const [aim, setAim] = useState<Extract<SessionEvent, { Type: 'aim' }> & { url: string }>();
+  useLayoutEffect(
+    () =>
+      connection.on('event', (event) => event.Type === 'aim' && setAim({ ...event, url: connection.state.CurrentUrl })),
+    [connection],
+  );
+  if (!aim) return null;
+  const { Viewport, CurrentUrl } = connection.state;
+  const { Width, Height } = Viewport;
+  const { X, Y, Box, Sequence } = aim;
+  const place = (x: number, y: number) => ({ left: share(x, Width), top: share(y, Height) });
+  return (
+    <div aria-hidden="true">
+      {Box && aim.url === CurrentUrl && (
+        <div
+          key={Sequence}
+          class="aim"
+          part="agent-target"
+          style={{ ...place(Box.X, Box.Y), width: share(Box.Width, Width), height: share(Box.Height, Height) }}
+        />
+      )}
+      <div key="cursor" class="cursor" part="agent-cursor" style={place(X, Y)} data-flipped={X > Width * 0.85}>
+        <svg viewBox="0 0 20 20">
+          <path d="M1 1l6.5 17 2.8-7.7L18 7.5z" />
+        </svg>
+        <span>Agent</span>
+      </div>
+    </div>
+  );
+}
+
+const NOTICE_MS = 10_000;
+
+function ContextMenu({ menu, controls }: { menu: Extract<Panel, { Kind: 'menu' }>; controls: HolderControls }) {
+  const { Link, Selection, Editable, X, Y } = menu;
+  const shortcut = (Key: string) => () => controls.send({ Kind: 'key', Key, Modifiers: ['Control'] });
+  const isPlain = !Link && !Selection && !Editable;
+  const offers: [label: string, applies: unknown, choose: () => unknown][] = [
+    ['Open link in a new tab', Link, () => controls.submit({ Kind: 'new-tab', Url: Link })],
+    ['Copy link address', Link, () => controls.copy(Link ?? '')],
+    ['Cut', Selection && Editable, shortcut('x')],
+    ['Copy', Selection, shortcut('c')],
+    ['Paste', Editable, () => controls.paste()],
+    ['Back', isPlain, () => controls.submit({ Kind: 'back' })],
+    ['Forward', isPlain, () => controls.submit({ Kind: 'forward' })],
+    ['Reload', isPlain, () => controls.submit({ Kind: 'reload' })],
+    ['Select all', !Link, shortcut('a')],
+  ];
+  const items = offers.filter(([, applies]) => applies);
+  const close = () => controls.open(undefined);
+  const choose = (index: number) => {
+    close();
+    items[index]?.[2]();
+  };
+  return (
+    <Popup
+      label="Menu"
+      box={{ X, Y, Width: 0, Height: 0 }}
+      viewport={controls.connection.state.Viewport}
+      onDismiss={close}
+    >
+      <Choices kind="menu" label="Page" options={items.map(([Label]) => ({ Label }))} onChoose={choose} />
+    </Popup>
+  );
+}
+
+function HolderPanel({ panel, controls }: { panel: Panel; controls: HolderControls }) {
+  const text = useRef<HTMLTextAreaElement>(null);
+  const close = () => controls.open(undefined);
+  if (panel.Kind === 'menu') return <ContextMenu menu={panel} controls={controls} />;
+  if (panel.Kind === 'copy') {
+    return (
+      <Card label="Copy this text" onDismiss={close} onSubmit={close}>
+        <p>Your browser did not let the page reach your clipboard, so copy it from here.</p>
+        <textarea aria-label="Copied text" rows={4} readOnly value={panel.Text} data-first />
+        <Buttons action="Done" />
+      </Card>
+    );
+  }
+  const paste = () => {
+    controls.send({ Kind: 'paste', Text: text.current?.value ?? '' });
+    close();
+  };
+  return (
+    <Card label="Paste into the page" onDismiss={close} onSubmit={paste}>
+      <p>Your browser did not let the page read your clipboard, so paste here first.</p>
+      <textarea ref={text} aria-label="Text to paste" rows={4} data-first />
+      <Buttons action="Paste" onCancel={close} />
+    </Card>
+  );
+}
+
+function Notice({ notice, controls }: { notice: NonNullable<HolderControls['notice']>; controls: HolderControls }) {
+  const { text, download } = notice;
+  const close = () => controls.say(undefined);
+  useEffect(() => {
+    const timer = download ? undefined : setTimeout(close, NOTICE_MS);
+    return () => clearTimeout(timer);
+  }, [notice]);
+  return (
+    <div class="notice" part="notice" role="status">
+      <span>{text}</span>
+      {download && (
+        <button
+          class="primary"
+          onClick={() => void controls.attempt(saveDownload(controls.connection, download).then(close))}
+        >
+          Save
+        </button>
+      )}
+      <button onClick={close}>Dismiss</button>
     </div>
   );
 }

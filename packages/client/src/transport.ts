@@ -1,15 +1,20 @@
 import {
+  TIMED_OUT,
   WheelhouseError,
   errorFrom,
   messageOf,
   operations,
+  within,
   type CallOptions,
+  type ClientMessage,
   type Operation,
   type OperationInput,
   type OperationName,
   type OperationOutput,
   type Problem,
+  type ServerMessage,
   type SessionAddress,
+  type VoiceServerMessage,
 } from '@wheelhouse/base';
 
 export interface RequestOptions extends CallOptions {
@@ -27,7 +32,7 @@ export type CallArguments<Name extends OperationName> =
     ? [input?: OperationInput<Name>, options?: RequestOptions]
     : [input: OperationInput<Name>, options?: RequestOptions];
 
-export function endpoint(url: string, path: string): string {
+function endpoint(url: string, path: string): string {
   if (/^https?:\/\/\S+$/i.test(url)) return url.replace(/\/+$/, '') + path;
   throw new WheelhouseError('bad-input', `The server's address is "${url}". Give one such as http://127.0.0.1:8080.`);
 }
@@ -75,11 +80,57 @@ export function cancelled(): WheelhouseError {
   return new WheelhouseError('refused', 'The call was cancelled.');
 }
 
-export function unreachable(url: string, error: unknown): WheelhouseError {
+function unreachable(url: string, error: unknown): WheelhouseError {
   const reason = messageOf(error instanceof Error && error.cause ? error.cause : error);
   return new WheelhouseError(
     'unavailable',
     `No reply from Wheelhouse at ${url} (${reason}). Check that it is running there.`,
     { cause: error },
   );
+}
+
+const GREETING_TIMEOUT_MS = 10_000;
+
+type Incoming = ServerMessage | VoiceServerMessage;
+
+interface SocketListener<Message, Greeting> {
+  /** Called with the server's answer to the hello, before any later message is received. */
+  opened(socket: WebSocket, greeting: Greeting): void;
+  received(socket: WebSocket, message: Message | ArrayBuffer): void;
+  /** Only for a socket that was opened. */
+  closed(socket: WebSocket): void;
+}
+
+/** Opens one of a session's WebSockets and says hello. Resolves once the server has answered with `greeting`. */
+export async function openSocket<Message extends Incoming, Type extends Message['Type']>(
+  { url, sessionID, token }: SessionAddress,
+  { path, greeting, After }: { path: 'ws' | 'voice'; greeting: Type; After?: number },
+  listener: SocketListener<Message, Extract<Message, { Type: Type }>>,
+): Promise<void> {
+  // Node 20 has no WebSocket of its own.
+  const Socket =
+    'WebSocket' in globalThis ? WebSocket : ((await import('ws')).WebSocket as unknown as typeof WebSocket);
+  const address = endpoint(url, `/v1/sessions/${encodeURIComponent(sessionID)}/${path}`);
+  const socket = new Socket(address.replace(/^http/i, 'ws'));
+  socket.binaryType = 'arraybuffer';
+  let isOpen = false;
+  const opening = new Promise<void>((resolve, reject) => {
+    const fail = (reason: unknown) => reject(unreachable(url, reason));
+    socket.onopen = () => socket.send(JSON.stringify({ Type: 'hello', Token: token, After } satisfies ClientMessage));
+    socket.onerror = (event) => fail('message' in event ? event.message : 'the connection failed');
+    socket.onclose = () => (isOpen ? listener.closed(socket) : fail('it closed the connection'));
+    socket.onmessage = ({ data }: MessageEvent<string | ArrayBuffer>) => {
+      const message = typeof data === 'string' ? (JSON.parse(data) as Message) : data;
+      if (isOpen) return listener.received(socket, message);
+      if (message instanceof ArrayBuffer) return;
+      if (message.Type === 'problem') reject(errorFrom(message.Problem));
+      isOpen = message.Type === greeting;
+      if (isOpen) resolve(listener.opened(socket, message as Extract<Message, { Type: Type }>));
+    };
+  });
+  try {
+    if ((await within(opening, GREETING_TIMEOUT_MS)) === TIMED_OUT) throw unreachable(url, 'it timed out');
+  } finally {
+    if (!isOpen) socket.close();
+  }
 }

@@ -1,7 +1,7 @@
 import type { KeyModifier, RemoteBrowserHumanInput } from '@wheelhouse/base';
 
 type Held = Pick<KeyboardEvent, 'shiftKey' | 'ctrlKey' | 'metaKey' | 'altKey'>;
-export type KeyPress = Held & Pick<KeyboardEvent, 'key' | 'code' | 'repeat' | 'getModifierState'>;
+type KeyPress = Held & Pick<KeyboardEvent, 'key' | 'code' | 'repeat' | 'getModifierState'>;
 
 /** Keys that mean nothing alone, or whose text arrives as an input event. */
 const SILENT_KEYS = /^(AltGraph|CapsLock|NumLock|Fn|Compose|Dead|Process|Unidentified|F1[12]|Audio\w+|Media\w+|)$/;
@@ -41,7 +41,7 @@ export function modifiersOf({ shiftKey, ctrlKey, metaKey, altKey }: Held): KeyMo
 }
 
 /** What to send for a key that goes down, or undefined if it is left to the person's own browser. */
-export function meaningOf(event: KeyPress, onMac: boolean): RemoteBrowserHumanInput[] | undefined {
+function inputsForKey(event: KeyPress, onMac: boolean): RemoteBrowserHumanInput[] | undefined {
   const { key: Key, code, repeat } = event;
   const isCharacter = Array.from(Key).length === 1;
   if (SILENT_KEYS.test(Key) || !(isCharacter || /^[A-Z]\w+$/.test(Key))) return undefined;
@@ -70,4 +70,85 @@ export function meaningOf(event: KeyPress, onMac: boolean): RemoteBrowserHumanIn
   // A Mac reports no release for a key that is pressed with Command.
   const neverComesUp = onMac && event.metaKey && !/^(Shift|Control|Meta|Alt)$/.test(Key);
   return WINDOW_SHORTCUTS[spell(Modifiers)] ?? (neverComesUp ? [down, { Kind: 'key-up', ...stroke }] : [down]);
+}
+
+/** The key code of every key that an input method, or a phone's keyboard, is handling. */
+const HANDLED_ELSEWHERE = 229;
+/** What a phone's keyboard reports in place of a key. */
+const KEY_FOR_EDIT: Partial<Record<string, string>> = {
+  deleteContentBackward: 'Backspace',
+  deleteContentForward: 'Delete',
+  insertLineBreak: 'Enter',
+};
+
+/** Turns what is typed, composed or pasted in `field` into input, until `signal` aborts. */
+export function captureKeyboard(
+  field: HTMLTextAreaElement,
+  send: (input: RemoteBrowserHumanInput) => void,
+  signal: AbortSignal,
+): void {
+  const onMac = /^(Mac|iP)/.test(navigator.platform);
+  /** From here, Tab goes on to whatever follows the view. */
+  const exit = Object.assign(document.createElement('span'), { className: 'keys' });
+  exit.addEventListener('blur', () => exit.removeAttribute('tabindex'));
+  /** The keys that are down in the page, by their places. */
+  const held = new Map<string | undefined, string>();
+
+  function keyDown(event: KeyboardEvent): void {
+    if (event.isComposing || event.keyCode === HANDLED_ELSEWHERE) return;
+    // Tab belongs to the page, so a keyboard needs another way out.
+    const leaves = event.key === 'Escape' && event.shiftKey;
+    const inputs = leaves ? [] : inputsForKey(event, onMac);
+    if (!inputs) return;
+    event.preventDefault();
+    // Nor are these keys for the shortcuts of the app around the view.
+    event.stopPropagation();
+    if (leaves) Object.assign(exit, { tabIndex: 0 }).focus({ preventScroll: true });
+    for (const input of inputs) {
+      if (input.Kind === 'key-down') held.set(input.Code, input.Key);
+      if (input.Kind === 'key-up') held.delete(input.Code);
+      send(input);
+    }
+  }
+
+  function releaseKey(Code: string | undefined, event?: KeyboardEvent): void {
+    const Key = held.get(Code);
+    held.delete(Code);
+    if (Key) send({ Kind: 'key-up', Key, Code, Modifiers: event && modifiersOf(event) });
+  }
+
+  function sendText(Text = field.value): void {
+    send({ Kind: Text ? 'text' : 'compose', Text });
+    field.value = '';
+  }
+
+  function edit(event: InputEvent): void {
+    const Key = event.isComposing ? undefined : KEY_FOR_EDIT[event.inputType];
+    if (!Key) return;
+    event.preventDefault();
+    send({ Kind: 'key', Key });
+  }
+
+  function paste(event: ClipboardEvent): void {
+    event.preventDefault();
+    const Text = event.clipboardData?.getData('text/plain');
+    if (Text) send({ Kind: 'paste', Text });
+  }
+
+  const options = { signal };
+  field.value = '';
+  field.after(exit);
+  signal.addEventListener('abort', () => exit.remove());
+  field.addEventListener('keydown', keyDown, options);
+  field.addEventListener('keyup', (event) => releaseKey(event.code || undefined, event), options);
+  field.addEventListener('blur', () => [...held.keys()].forEach((code) => releaseKey(code)), options);
+  field.addEventListener('beforeinput', edit, options);
+  field.addEventListener('paste', paste, options);
+  field.addEventListener('compositionupdate', ({ data }) => send({ Kind: 'compose', Text: data }), options);
+  field.addEventListener('compositionend', ({ data }) => sendText(data), options);
+  field.addEventListener(
+    'input',
+    (event) => (event instanceof InputEvent && event.isComposing) || (field.value && sendText()),
+    options,
+  );
 }

@@ -1,4 +1,6 @@
 import {
+  ignore,
+  mergeMotion,
   messageOf,
   type Download,
   type HolderMessage,
@@ -6,30 +8,27 @@ import {
   type RemoteBrowserHumanInput,
   type SessionEvent,
 } from '@wheelhouse/base';
-import type { SessionConnection } from '../socket/session-connection.ts';
-import { InputSender } from './input/input-sender.ts';
-import { captureKeyboard } from './input/keyboard-capture.ts';
-import { pagePoint, type PagePoint } from './input/page-point.ts';
-import { captureMouse, type PointerTarget } from './input/pointer-capture.ts';
-import { captureTouch } from './input/touch-capture.ts';
+import type { SessionConnection } from '../../session/session-connection.ts';
+import { captureKeyboard } from './keyboard.ts';
+import { captureMouse, captureTouch, pagePoint, type PagePoint, type PointerTarget } from './pointer.ts';
 
 /** Input that could not be sent within this time would only surprise the person who gave it. */
 const INPUT_TIMEOUT_MS = 5000;
 
 export type Panel =
   | (Extract<HolderMessage, { Kind: 'menu' }> & { X: number; Y: number })
-  /** For a browser that keeps its clipboard from us. */
+  /** For a browser that denies access to its clipboard. */
   | { Kind: 'copy'; Text: string }
   | { Kind: 'paste' };
 
-/** One person's hands on the page, and what only they are shown, until `signal` aborts. */
-export class Steering {
+/** Sends the input of the person who has control, and holds the panels that only they see, until `signal` aborts. */
+export class HolderControls {
   panel: Panel | undefined;
   notice: { text: string; download?: Download } | undefined;
   /** The keyboard that the page's focus calls for. */
   inputMode = 'none';
-  /** A finger, unlike a mouse, has a keyboard that must stay down until it is wanted. */
-  byFinger = matchMedia('(pointer: coarse)').matches;
+  /** On a touch screen, the on-screen keyboard must stay hidden until a field is tapped. */
+  byTouch = matchMedia('(pointer: coarse)').matches;
   #point = { X: 0, Y: 0 };
   readonly #sender: InputSender;
 
@@ -55,7 +54,7 @@ export class Steering {
     captureTouch(surface, target, signal);
     captureKeyboard(keys, this.send, signal);
     const subscriptions = [
-      connection.on('holder', (message) => this.#hear(message)),
+      connection.on('holder', (message) => this.#onHolderMessage(message)),
       connection.on('event', (event) => this.#notice(event)),
       connection.on('private-event', (event) => this.#notice(event)),
     ];
@@ -63,8 +62,8 @@ export class Steering {
       for (const unsubscribe of subscriptions) unsubscribe();
       surface.style.cursor = surface.title = '';
     });
-    keys.inputMode = this.byFinger ? 'none' : 'text';
-    // An earlier connection may have left keys down. The answer also says how things stand.
+    keys.inputMode = this.byTouch ? 'none' : 'text';
+    // An earlier connection may have left keys down. The server also answers with the current focus and history.
     this.send({ Kind: 'release' });
   }
 
@@ -79,7 +78,7 @@ export class Steering {
     await work.catch((error: unknown) => this.say({ text: messageOf(error) }));
   }
 
-  say(notice: Steering['notice']): void {
+  say(notice: HolderControls['notice']): void {
     this.notice = notice;
     this.onChange();
   }
@@ -110,11 +109,11 @@ export class Steering {
     this.#setKeyboard(this.inputMode);
   }
 
-  #pressed({ X, Y }: PagePoint, by: 'mouse' | 'finger'): void {
+  #pressed({ X, Y }: PagePoint, by: 'mouse' | 'touch'): void {
     const { Width, Height } = this.connection.state.Viewport;
     this.#point = { X, Y };
-    if (this.byFinger !== (by === 'finger')) this.keys.inputMode = by === 'finger' ? 'none' : 'text';
-    this.byFinger = by === 'finger';
+    if (this.byTouch !== (by === 'touch')) this.keys.inputMode = by === 'touch' ? 'none' : 'text';
+    this.byTouch = by === 'touch';
     // An input method shows its candidates beside this field.
     Object.assign(this.keys.style, { left: `${(X / Width) * 100}%`, top: `${(Y / Height) * 100}%` });
     // Unfinished text is committed where it was begun, before the press moves the caret.
@@ -131,7 +130,7 @@ export class Steering {
     this.keys.focus({ preventScroll: true });
   }
 
-  #hear(message: HolderMessage): void {
+  #onHolderMessage(message: HolderMessage): void {
     switch (message.Kind) {
       case 'clipboard':
         return void this.copy(message.Text);
@@ -141,11 +140,11 @@ export class Steering {
         return;
       case 'focus':
         this.inputMode = message.InputMode;
-        if (this.byFinger && this.keys.inputMode !== 'none' && this.keys.matches(':focus'))
+        if (this.byTouch && this.keys.inputMode !== 'none' && this.keys.matches(':focus'))
           this.#setKeyboard(this.inputMode);
         return this.onChange();
       case 'keyboard':
-        return this.byFinger ? this.showKeyboard() : undefined;
+        return this.byTouch ? this.showKeyboard() : undefined;
       case 'menu':
         return this.open({ ...message, ...this.#point });
       case 'failure':
@@ -159,5 +158,34 @@ export class Steering {
     const { FileName, State } = event.Download;
     if (State === 'completed') this.say({ text: FileName, download: event.Download });
     else this.say({ text: State === 'failed' ? `${FileName} could not be downloaded.` : `Downloading ${FileName}…` });
+  }
+}
+
+/** Sends input in order. Moves and scrolls merge while the last is on its way; a press goes at once, always. */
+export class InputSender {
+  #waiting: RemoteBrowserHumanInput | undefined;
+  #motionsOnTheWay = 0;
+
+  constructor(private readonly deliver: (input: RemoteBrowserHumanInput) => Promise<unknown>) {}
+
+  send(input: RemoteBrowserHumanInput): void {
+    const merged = this.#waiting && mergeMotion(this.#waiting, input);
+    if (!merged) this.#flush();
+    if (input.Kind !== 'pointer-move' && input.Kind !== 'scroll') return void this.#deliver(input);
+    this.#waiting = merged ?? input;
+    if (this.#motionsOnTheWay === 0) this.#flush();
+  }
+
+  #flush(): void {
+    const motion = this.#waiting;
+    if (!motion) return;
+    this.#waiting = undefined;
+    this.#motionsOnTheWay++;
+    void this.#deliver(motion).then(() => --this.#motionsOnTheWay === 0 && this.#flush());
+  }
+
+  /** Input is refused when the wheel has just moved on, which the session's state already shows. */
+  #deliver(input: RemoteBrowserHumanInput): Promise<unknown> {
+    return this.deliver(input).catch(ignore);
   }
 }

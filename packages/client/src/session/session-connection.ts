@@ -1,12 +1,20 @@
 import {
+  HEARTBEAT_MS,
+  MAX_MESSAGE_BYTES,
+  TIMED_OUT,
   WheelhouseError,
   applyEvent,
   applyPageEvent,
   errorFrom,
+  operations,
+  within,
+  type ClientMessage,
   type HolderMessage,
-  type PageEvent,
   type Identity,
+  type Operation,
   type OperationOutput,
+  type PageEvent,
+  type ReplyID,
   type ServerMessage,
   type SessionAddress,
   type SessionEvent,
@@ -15,13 +23,10 @@ import {
   type ToolChannel,
 } from '@wheelhouse/base';
 import pRetry from 'p-retry';
-import type { CallArguments } from '../http/request.ts';
 import { remoteTools } from '../tools/remote-tools.ts';
-import { greet, type Welcome } from './greeted-socket.ts';
-import { PendingCalls } from './pending-calls.ts';
+import { DEFAULT_TIMEOUT_MS, cancelled, openSocket, type CallArguments, type RequestOptions } from '../transport.ts';
 
-const RECENT_EVENTS = 200;
-const PULSE_MS = 15_000;
+const MAX_RECENT_EVENTS = 200;
 
 /** `ended` is the session's end. `closed` is this connection's: by `close`, a refusal, or too long an outage. */
 export type ConnectionStatus = 'open' | 'reconnecting' | 'ended' | 'closed';
@@ -47,7 +52,9 @@ interface Signals {
   'private-event': [event: PageEvent];
 }
 
-/** One session over a WebSocket that mends itself: events resume where they stopped, and calls are not repeated. */
+type Listener<Name extends keyof Signals> = (...args: Signals[Name]) => void;
+
+/** One session over a WebSocket that reconnects by itself: events resume where they stopped, and calls are not repeated. */
 export class SessionConnection {
   status: ConnectionStatus = 'reconnecting';
   /** Why it ended or closed. */
@@ -57,19 +64,12 @@ export class SessionConnection {
   /** Oldest first. */
   recentEvents: readonly SessionEvent[] = [];
 
-  readonly #listeners: { [Name in keyof Signals]: Set<(...args: Signals[Name]) => void> } = {
-    event: new Set(),
-    change: new Set(),
-    'media-closed': new Set(),
-    'media-data': new Set(),
-    holder: new Set(),
-    'private-event': new Set(),
-  };
+  readonly #listeners: { [Name in keyof Signals]?: Set<Listener<Name>> } = {};
   readonly #calls = new PendingCalls((text) => this.#socket?.send(text));
   readonly #lifetime = new AbortController();
   #address: SessionAddress;
   #socket: WebSocket | undefined;
-  #pulse: ReturnType<typeof setInterval> | undefined;
+  #heartbeat: ReturnType<typeof setInterval> | undefined;
   #serverAheadMs = 0;
 
   private constructor(
@@ -101,8 +101,9 @@ export class SessionConnection {
 
   /** Returns the function that unsubscribes. */
   on<Name extends keyof Signals>(name: Name, listener: (...args: Signals[Name]) => void): () => void {
-    this.#listeners[name].add(listener);
-    return () => void this.#listeners[name].delete(listener);
+    const listeners: Set<Listener<Name>> = (this.#listeners[name] ??= new Set<never>());
+    listeners.add(listener);
+    return () => void listeners.delete(listener);
   }
 
   async call<Name extends SocketOperationName>(
@@ -129,25 +130,26 @@ export class SessionConnection {
     this.#release();
   }
 
-  #connect(after: number | undefined): Promise<void> {
-    return greet(this.#address, after, {
-      welcomed: (socket, welcome) => this.#adopt(socket, welcome),
+  #connect(After: number | undefined): Promise<void> {
+    const endpoint = { path: 'ws', greeting: 'welcome', After } as const;
+    return openSocket<ServerMessage, 'welcome'>(this.#address, endpoint, {
+      opened: (socket, welcome) => this.#adopt(socket, welcome),
       received: (socket, message) => socket === this.#socket && this.#receive(message),
-      dropped: (socket) => this.#drop(socket),
+      closed: (socket) => this.#drop(socket),
     });
   }
 
-  #adopt(socket: WebSocket, { Identity, State, Missed, Now }: Welcome): void {
+  #adopt(socket: WebSocket, { Identity, State, Missed, Now }: Extract<ServerMessage, { Type: 'welcome' }>): void {
     if (this.reason) return socket.close();
     this.#socket = socket;
     this.#serverAheadMs = Now - Date.now();
     this.identity = Identity;
     this.state = State;
     this.status = 'open';
-    // A browser cannot see the server's pings, so it learns of a dead line only by asking.
-    this.#pulse = setInterval(() => {
-      this.call('getSession', {}, { TimeoutMs: PULSE_MS }).catch(() => this.#drop(socket));
-    }, PULSE_MS);
+    // A browser cannot see the server's pings, so it makes a call of its own to detect a dead connection.
+    this.#heartbeat = setInterval(() => {
+      this.call('getSession', {}, { TimeoutMs: HEARTBEAT_MS }).catch(() => this.#drop(socket));
+    }, HEARTBEAT_MS);
     this.#calls.resend();
     for (const event of Missed ?? []) this.#record(event);
     this.#emit('change');
@@ -161,9 +163,9 @@ export class SessionConnection {
       this.#emit('private-event', message.Event);
       this.#emit('change');
     }
-    if (message.Type === 'reply') this.#calls.resolve(message.ID, message.Result);
+    if (message.Type === 'reply') this.#calls.take(message.ID)?.resolve(message.Result);
     if (message.Type === 'problem' && message.ID !== undefined)
-      this.#calls.reject(message.ID, errorFrom(message.Problem));
+      this.#calls.take(message.ID)?.reject(errorFrom(message.Problem));
     if (message.Type === 'problem' && message.ID === undefined && message.Problem.status === 401)
       this.#finish('closed', errorFrom(message.Problem));
     if (message.Type === 'media-closed') this.#emit('media-closed');
@@ -178,7 +180,7 @@ export class SessionConnection {
   }
 
   #record(event: SessionEvent): void {
-    this.recentEvents = [...this.recentEvents.slice(1 - RECENT_EVENTS), event];
+    this.recentEvents = [...this.recentEvents.slice(1 - MAX_RECENT_EVENTS), event];
     this.#emit('event', event);
   }
 
@@ -212,7 +214,7 @@ export class SessionConnection {
   }
 
   #release(): void {
-    clearInterval(this.#pulse);
+    clearInterval(this.#heartbeat);
     this.#socket?.close();
     this.#socket = undefined;
     if (this.reason) this.#calls.rejectAll(this.reason);
@@ -220,6 +222,76 @@ export class SessionConnection {
 
   #emit<Name extends keyof Signals>(name: Name, ...args: Signals[Name]): void {
     // A copy, since a listener may subscribe again as it runs.
-    for (const listener of Array.from(this.#listeners[name])) listener(...args);
+    for (const listener of Array.from<Listener<Name>>(this.#listeners[name] ?? [])) listener(...args);
+  }
+}
+
+interface PendingCall {
+  text: string;
+  /** Signalling belongs to one socket, so it fails with it; all else is sent again on the next. */
+  resendable: boolean;
+  resolve(result: unknown): void;
+  reject(error: Error): void;
+}
+
+/** The calls that await a reply. Each settles: by the reply, its signal, its deadline or the connection's end. */
+class PendingCalls {
+  readonly #calls = new Map<ReplyID, PendingCall>();
+  // `randomUUID` is missing on pages served without TLS.
+  readonly #prefix = crypto.getRandomValues(new Uint32Array(4)).join('-');
+  #count = 0;
+
+  /** `send` does nothing while there is no socket. */
+  constructor(private readonly send: (text: string) => void) {}
+
+  async start(name: SocketOperationName, Input: unknown, options: RequestOptions = {}): Promise<unknown> {
+    const { Signal, TimeoutMs = DEFAULT_TIMEOUT_MS } = options;
+    if (Signal?.aborted) throw cancelled();
+    const ID = ++this.#count;
+    const CallID = options.CallID ?? `${this.#prefix}-${ID}`;
+    const text = JSON.stringify({ Type: 'call', ID, Operation: name, Input, CallID } satisfies ClientMessage);
+    // The server would close the socket, and the call would be sent again for ever.
+    if (text.length * 3 > MAX_MESSAGE_BYTES && new Blob([text]).size > MAX_MESSAGE_BYTES) {
+      throw new WheelhouseError(
+        'too-large',
+        `The call is larger than ${MAX_MESSAGE_BYTES / 1024 ** 2} MiB. Send less at a time.`,
+      );
+    }
+    const { Http }: Operation = operations[name];
+    const reply = new Promise((resolve, reject) => this.#calls.set(ID, { text, resendable: !!Http, resolve, reject }));
+    this.send(text);
+    try {
+      const result = await within(reply, TimeoutMs, Signal);
+      if (result !== TIMED_OUT) return result;
+      throw new WheelhouseError(
+        'unavailable',
+        `${name} got no reply within ${TimeoutMs} ms. It may have been carried out.`,
+      );
+    } catch (error) {
+      if (this.take(ID)) this.send(JSON.stringify({ Type: 'cancel', ID } satisfies ClientMessage));
+      throw Signal?.aborted && error === Signal.reason ? cancelled() : error;
+    }
+  }
+
+  /** Removes a call, for the caller to settle. */
+  take(id: ReplyID): PendingCall | undefined {
+    const call = this.#calls.get(id);
+    this.#calls.delete(id);
+    return call;
+  }
+
+  /** For a new socket. Call ids keep what the server has already done from being done twice. */
+  resend(): void {
+    for (const [id, { text, resendable }] of this.#calls) {
+      if (resendable) this.send(text);
+      else
+        this.take(id)?.reject(
+          new WheelhouseError('unavailable', 'The connection dropped. Start again with openMedia.'),
+        );
+    }
+  }
+
+  rejectAll(error: Error): void {
+    for (const id of this.#calls.keys()) this.take(id)?.reject(error);
   }
 }

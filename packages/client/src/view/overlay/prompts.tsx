@@ -1,0 +1,180 @@
+import { MAX_CHOSEN_BYTES, MAX_CHOSEN_FILES, type PageDialog, type PickerType } from '@wheelhouse/base';
+import { useEffect, useRef, useState } from 'preact/hooks';
+import {
+  Buttons,
+  Card,
+  Choices,
+  Popup,
+  Waiting,
+  dismissHandler,
+  type AnswerProps,
+  type PromptProps,
+} from './widgets.tsx';
+
+/** The page's own alert, confirm or prompt. */
+export function DialogCard({ dialog, state, controls }: AnswerProps & { dialog: PageDialog }) {
+  const text = useRef<HTMLInputElement>(null);
+  const answer = (Accept: boolean) => void controls?.submit({ Kind: 'dialog', Accept, Text: text.current?.value });
+  const cancel = controls && (() => answer(false));
+  const leaving = dialog.Kind === 'beforeunload';
+  const asksForText = dialog.Kind === 'prompt';
+  return (
+    <Card label={leaving ? 'Leave this page?' : 'The page says'} onDismiss={cancel} onSubmit={() => answer(true)}>
+      <p class="words">{leaving ? 'Changes may not be saved.' : dialog.Message}</p>
+      {controls && asksForText && (
+        <input ref={text} aria-label="Your answer" defaultValue={dialog.DefaultText} data-first />
+      )}
+      {controls ? (
+        <Buttons
+          action={leaving ? 'Leave' : 'OK'}
+          onCancel={dialog.Kind === 'alert' ? undefined : cancel}
+          first={!asksForText}
+        />
+      ) : (
+        <Waiting state={state} />
+      )}
+    </Card>
+  );
+}
+
+const PICKER_NAMES: Record<PickerType, string> = {
+  date: 'Date',
+  time: 'Time',
+  'datetime-local': 'Date and time',
+  month: 'Month',
+  week: 'Week',
+  color: 'Colour',
+};
+
+export function ListPopup({ prompt, state, controls }: PromptProps<'list'>) {
+  const { PromptID, Options, Selected, Omitted } = prompt;
+  const label = prompt.Label || 'Options';
+  const choose = controls && ((Index: number) => void controls.submit({ Kind: 'answer-list', PromptID, Index }));
+  return (
+    <Popup label={label} box={prompt.Box} viewport={state.Viewport} onDismiss={dismissHandler(prompt, controls)}>
+      <Choices kind="listbox" label={label} options={Options} selected={Selected} onChoose={choose} />
+      {Omitted > 0 && <p class="hint">{Omitted} more. To reach one, close this list and type its first letters.</p>}
+    </Popup>
+  );
+}
+
+/** A field of the same type in the person's own browser, which brings its own calendar, clock or palette. */
+export function PickerPopup({ prompt, state, controls }: PromptProps<'picker'>) {
+  const { PromptID, Type, Value, Min, Max, Step } = prompt;
+  const field = useRef<HTMLInputElement>(null);
+  const label = prompt.Label || PICKER_NAMES[Type];
+  const dismiss = dismissHandler(prompt, controls);
+  useEffect(() => {
+    try {
+      field.current?.showPicker();
+    } catch {
+      // The person's press was too long ago. The field's own icon still opens it.
+    }
+  }, []);
+  const submit = (event: Event) => {
+    event.preventDefault();
+    void controls?.submit({ Kind: 'answer-picker', PromptID, Value: field.current?.value ?? '' });
+  };
+  const limits = { min: Min || undefined, max: Max || undefined, step: Step || undefined };
+  return (
+    <Popup label={label} box={prompt.Box} viewport={state.Viewport} onDismiss={dismiss}>
+      <form onSubmit={submit}>
+        <h2>{label}</h2>
+        {controls && <input ref={field} type={Type} aria-label={label} defaultValue={Value} {...limits} data-first />}
+        {controls ? <Buttons action="Set" onCancel={dismiss} /> : <Waiting state={state} />}
+      </form>
+    </Popup>
+  );
+}
+
+const LIMITS = `Up to ${MAX_CHOSEN_BYTES / 1024 ** 2} MB and ${MAX_CHOSEN_FILES} files can be sent at a time.`;
+
+function encode(file: File): Promise<{ Name: string; Base64: string }> {
+  return new Promise((resolve, reject) => {
+    const reader = new FileReader();
+    reader.onload = () => resolve({ Name: file.name, Base64: (reader.result as string).split(',').at(1) ?? '' });
+    reader.onerror = () => reject(new Error(`${file.name} could not be read. Choose it again.`));
+    reader.readAsDataURL(file);
+  });
+}
+
+/** Answers the page's file chooser with the person's own. */
+export function FilesCard({ prompt, state, controls }: PromptProps<'files'>) {
+  const { PromptID, Multiple, Accept } = prompt;
+  const field = useRef<HTMLInputElement>(null);
+  const [status, setStatus] = useState('');
+  const dismiss = dismissHandler(prompt, controls);
+  useEffect(() => {
+    // It opens by itself while the person's click is fresh.
+    if (navigator.userActivation.isActive) field.current?.click();
+  }, []);
+
+  async function send(input: HTMLInputElement): Promise<void> {
+    const files = [...(input.files ?? [])];
+    input.value = '';
+    if (!controls || files.length === 0) return;
+    if (files.length > MAX_CHOSEN_FILES || files.reduce((sum, { size }) => sum + size, 0) > MAX_CHOSEN_BYTES)
+      return setStatus(`That is too much. ${LIMITS}`);
+    setStatus('Sending…');
+    const encoded = Promise.all(files.map(encode));
+    await controls.attempt(encoded.then((Files) => controls.submit({ Kind: 'answer-files', PromptID, Files })));
+    setStatus('');
+  }
+
+  const noun = Multiple ? 'files' : 'a file';
+  return (
+    <Card label={`The page asks for ${noun}`} onDismiss={dismiss} onSubmit={() => field.current?.click()}>
+      {controls ? (
+        <>
+          <p role="status">{status || 'What you choose is sent from this device to the shared browser.'}</p>
+          <input
+            ref={field}
+            type="file"
+            hidden
+            multiple={Multiple}
+            accept={Accept}
+            onChange={({ currentTarget }) => void send(currentTarget)}
+            onCancel={dismiss}
+          />
+          <Buttons action={`Choose ${noun}`} onCancel={dismiss} first />
+        </>
+      ) : (
+        <Waiting state={state} />
+      )}
+    </Card>
+  );
+}
+
+/** A site's HTTP authentication challenge. */
+export function SignInCard({ prompt, state, controls }: PromptProps<'sign-in'>) {
+  const { PromptID, Origin, Realm } = prompt;
+  const [username, password] = [useRef<HTMLInputElement>(null), useRef<HTMLInputElement>(null)];
+  const dismiss = dismissHandler(prompt, controls);
+  const submit = () =>
+    void controls?.submit({
+      Kind: 'answer-sign-in',
+      PromptID,
+      Username: username.current?.value ?? '',
+      Password: password.current?.value ?? '',
+    });
+  return (
+    <Card label={`Sign in to ${Origin}`} onDismiss={dismiss} onSubmit={submit}>
+      {Realm && <p class="words">The site says: {Realm}</p>}
+      {controls ? (
+        <>
+          <label>
+            Username
+            <input ref={username} autocomplete="off" autocapitalize="off" spellcheck={false} data-first />
+          </label>
+          <label>
+            Password
+            <input ref={password} type="password" autocomplete="off" />
+          </label>
+          <Buttons action="Sign in" onCancel={dismiss} />
+        </>
+      ) : (
+        <Waiting state={state} />
+      )}
+    </Card>
+  );
+}
