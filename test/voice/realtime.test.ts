@@ -4,8 +4,8 @@ import { OpenAI } from 'openai';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { voiceAudio } from '../../fixtures/src/realtime-model.ts';
 import { giveWheel } from '../../packages/server/test/fake-engine.ts';
-import { dial } from '../../packages/voice/src/realtime/dial.ts';
-import { Playback } from '../../packages/voice/src/realtime/playback.ts';
+import { dial } from '../../packages/voice/src/realtime/open-agent.ts';
+import { Playback } from '../../packages/voice/src/realtime/audio.ts';
 import { KINDS, channelOf, conversation, gate, realtimeModel, settled, slowActions } from './conversation.ts';
 
 const open = { call: 'browser_OpenUrl', args: { url: 'https://a.test/' } };

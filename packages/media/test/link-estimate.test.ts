@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { LOWEST_BITRATE, LinkEstimate } from '../src/adapting/link-estimate.ts';
+import { MIN_BITRATE, LinkEstimate } from '../src/serving/rate-adapter.ts';
 
 const MAX = 4e6;
 
@@ -11,7 +11,7 @@ function send(estimate, { capacity, bufferMs = 300, randomLoss = 0 }) {
     const wantedMs = Math.max(0, queueMs + 1000 * (sentBitrate / capacity - 1));
     queueMs = Math.min(bufferMs, wantedMs);
     const loss = randomLoss + (((wantedMs - queueMs) / 1000) * capacity) / sentBitrate;
-    estimate.learn({ sentBitrate, loss, roundTripMs: 40 + queueMs }, sentBitrate > LOWEST_BITRATE);
+    estimate.learn({ sentBitrate, loss, roundTripMs: 40 + queueMs }, sentBitrate > MIN_BITRATE);
     return estimate.bitrate;
   });
 }

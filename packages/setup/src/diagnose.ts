@@ -1,10 +1,14 @@
 import { existsSync } from 'node:fs';
-import { checkChrome } from './chrome/check-chrome.ts';
-import { chromeRemedy } from './chrome/ensure-chrome.ts';
-import { findChrome } from './chrome/find-chrome.ts';
-import { NODE_AV_VERSION, MEDIASOUP_VERSION, checkEncoder, mediaPackagesFolder } from './media/media-packages.ts';
-import { checkWorker, mediaWorkerPath } from './media/media-worker.ts';
-import { reasonOf } from './progress.ts';
+import { checkChrome, chromeRemedy, findChrome } from './chrome.ts';
+import {
+  MEDIASOUP_VERSION,
+  NODE_AV_VERSION,
+  checkEncoder,
+  checkWorker,
+  mediaPackagesFolder,
+  mediaWorkerPath,
+} from './media.ts';
+import { reasonOf } from './system.ts';
 
 export interface Finding {
   part: string;

@@ -15,11 +15,11 @@ import { dirname, join } from 'node:path';
 import { serveSite } from '@wheelhouse/fixtures';
 import which from 'which';
 import { afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
-import { downloadChrome } from '../src/chrome/ensure-chrome.ts';
+import { downloadChrome } from '../src/chrome.ts';
 import { diagnose, ensureChrome, ensureMediaPackages, ensureMediaWorker, findChrome } from '../src/index.ts';
-import { installOnce } from '../src/install-once.ts';
-import { mediaPackagesFolder } from '../src/media/media-packages.ts';
-import { ensureAptPackages } from '../src/system/packages.ts';
+import { installOnce } from '../src/cache.ts';
+import { mediaPackagesFolder } from '../src/media.ts';
+import { ensureAptPackages } from '../src/system.ts';
 
 const installed = { packages: await ensureMediaPackages(), worker: await ensureMediaWorker() };
 

@@ -9,6 +9,6 @@ export {
   type RunOptions,
 } from './adapters/tool-loops.ts';
 export { DEFAULT_VOICE_MODEL, openVoiceAgent, type VoiceAgentOptions } from './realtime/open-agent.ts';
-export type { RealtimeConnection } from './realtime/protocol.ts';
+export type { RealtimeConnection } from './protocol.ts';
 export { attachRealtime, type RealtimeAgent, type RealtimeAgentOptions } from './realtime/realtime-agent.ts';
-export { browserInstructions } from './tools/prompts.ts';
+export { browserInstructions } from './tools.ts';

@@ -25,7 +25,7 @@ const REPEAT_GAPS_MS = [100, 100, 200, 400];
 const HEARTBEAT_MS = 1000;
 const LAYER_PATTERN = [0, 2, 1, 2];
 
-/** What those who receive a stream can take. */
+/** What a stream's receivers can handle. */
 export interface Demand {
   bitrate: number;
   /** Temporal layers make scrolling cost about three times the bits, so they are used only while someone needs them. */

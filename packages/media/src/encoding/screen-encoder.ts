@@ -1,9 +1,11 @@
-import type { EncodedFrame, EncoderSettings } from '../processes/protocol.ts';
-import { EncoderChild } from './encoder-child.ts';
+import { fork, type ChildProcess } from 'node:child_process';
+import { createRequire } from 'node:module';
+import { TIMED_OUT, within } from '@wheelhouse/base';
+import type { EncodeReply, EncodeRequest, EncodedFrame, EncoderSettings } from '../processes/protocol.ts';
 import { FrameSchedule, type Demand } from './frame-schedule.ts';
 
 const FIRST_RESTART_MS = 50;
-const SLOWEST_RESTART_MS = 5000;
+const MAX_RESTART_MS = 5000;
 
 /** Turns JPEGs, as they come, into a video stream. It keeps an encoder process running until it is closed. */
 export class ScreenEncoder {
@@ -57,7 +59,7 @@ export class ScreenEncoder {
       this.#child = undefined;
       if (this.#closed) return;
       this.#restartTimer = setTimeout(() => this.#spawn(), this.#restartMs);
-      this.#restartMs = Math.min(2 * this.#restartMs, SLOWEST_RESTART_MS);
+      this.#restartMs = Math.min(2 * this.#restartMs, MAX_RESTART_MS);
       this.onError(reason);
     });
     this.#schedule.resend();
@@ -92,4 +94,62 @@ export class ScreenEncoder {
       this.#advance();
     }
   }
+}
+
+const REPLY_TIMEOUT_MS = 15_000;
+
+/** One encoder process, from its start to its end. */
+class EncoderChild {
+  /** Resolves, once the process has gone, with what is known of why. */
+  readonly ended: Promise<Error>;
+  readonly #process: ChildProcess;
+  #settle: ((reply?: EncodeReply) => void) | undefined;
+  #running = true;
+
+  constructor(settings: EncoderSettings) {
+    const { child, ended } = startHelper('encoder', settings);
+    this.#process = child.on('message', (reply: EncodeReply) => this.#settle?.(reply));
+    this.ended = ended.finally(() => {
+      this.#running = false;
+      this.#settle?.();
+    });
+  }
+
+  /** Resolves to undefined if the process exits first. A process that hangs is killed. */
+  async encode(request: EncodeRequest): Promise<EncodeReply | undefined> {
+    if (!this.#running) return undefined;
+    const replied = new Promise<EncodeReply | undefined>((resolve) => (this.#settle = resolve));
+    this.#process.send(request);
+    if ((await within(replied, REPLY_TIMEOUT_MS)) === TIMED_OUT) await this.close();
+    return replied;
+  }
+
+  async close(): Promise<void> {
+    this.#process.kill('SIGKILL');
+    await this.ended;
+  }
+}
+
+const MAX_STDERR_CHARACTERS = 1000;
+
+/** Forks a program that uses FFmpeg, so that a native crash is not the server's. `ended` resolves to why it exited. */
+export function startHelper(
+  name: 'encoder' | 'recorder',
+  settings: object,
+): { child: ChildProcess; ended: Promise<Error> } {
+  const program = createRequire(import.meta.url).resolve(`#assets/${name}.js`);
+  const child = fork(program, [JSON.stringify(settings)], {
+    execArgv: [],
+    serialization: 'advanced',
+    stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
+  });
+  let said = '';
+  child.stderr?.on('data', (text) => (said = `${said}${String(text)}`.slice(-MAX_STDERR_CHARACTERS)));
+  child.on('error', (error) => (said ||= error.message));
+  const ended = new Promise<Error>((resolve) => {
+    child.on('close', (code, signal) =>
+      resolve(new Error(`The video ${name} ended with ${signal ?? code}. ${said}`.trim())),
+    );
+  });
+  return { child, ended };
 }

@@ -1,11 +1,32 @@
-import type { ScreencastSink } from '@wheelhouse/base';
+import { DEFAULT_FPS, MAX_FPS, ignore, parseInput, type ScreencastSink } from '@wheelhouse/base';
+import { ensureMediaPackages } from '@wheelhouse/setup';
+import { z } from 'zod';
 import type { EncodedFrame } from '../processes/protocol.ts';
-import type { ScreenSource } from '../screen.ts';
+import type { ScreenSource, VideoOptions } from '../screen.ts';
 import type { Demand } from './frame-schedule.ts';
 import { ScreenEncoder } from './screen-encoder.ts';
-import type { FeedSettings } from './video-options.ts';
 
-interface Taker {
+const videoSchema = z.object({
+  codec: z.enum(['VP8', 'H264']).default('VP8'),
+  maxFps: z.int().min(1).max(MAX_FPS).default(DEFAULT_FPS),
+  maxBitrate: z.int().min(100_000).max(50_000_000).default(4_000_000),
+});
+
+export type VideoSettings = z.infer<typeof videoSchema> & { onError: (error: unknown) => void };
+
+export function videoSettings({ codec, maxFps, maxBitrate, onError }: VideoOptions): VideoSettings {
+  const parsed = parseInput(videoSchema, { codec, maxFps, maxBitrate }, 'video options');
+  return { ...parsed, onError: onError ?? ((error) => process.emitWarning(String(error))) };
+}
+
+export type FeedSettings = VideoSettings & { packages: string };
+
+/** Installs the encoder if need be. */
+export async function installedSettings(options: VideoOptions): Promise<FeedSettings> {
+  return { ...videoSettings(options), packages: await ensureMediaPackages() };
+}
+
+interface Subscriber {
   demand: Demand;
   onFrame: (frame: EncodedFrame) => void;
   onError: (error: unknown) => void;
@@ -14,11 +35,11 @@ interface Taker {
 /** Every track and recording of one source, with the same settings, is fed by one of these. */
 const feeds = new Map<string, ScreenFeed>();
 
-/** One capture and one encode, for as long as anyone takes them. */
+/** One capture and one encode, for as long as it has a subscriber. */
 class ScreenFeed {
   readonly started: Promise<void>;
   readonly encoder: ScreenEncoder;
-  readonly #takers = new Set<Taker>();
+  readonly #subscribers = new Set<Subscriber>();
   readonly #sink: ScreencastSink = (frame) => this.encoder.show(frame.DataBase64);
   #hasBegun = false;
 
@@ -32,64 +53,65 @@ class ScreenFeed {
       { bitrate: maxBitrate, layered: false },
       (frame) => {
         this.#hasBegun = true;
-        for (const { onFrame } of this.#takers) onFrame(frame);
+        for (const { onFrame } of this.#subscribers) onFrame(frame);
       },
       (error) => {
-        for (const onError of new Set(Array.from(this.#takers, (taker) => taker.onError))) onError(error);
+        for (const onError of new Set(Array.from(this.#subscribers, (subscriber) => subscriber.onError)))
+          onError(error);
       },
     );
     this.started = Promise.resolve().then(() => source.start(this.#sink, { MaxFps: maxFps }));
     feeds.set(key, this);
   }
 
-  add(taker: Taker): void {
-    this.#takers.add(taker);
+  add(subscriber: Subscriber): void {
+    this.#subscribers.add(subscriber);
     this.adapt();
     if (this.#hasBegun) this.encoder.requestKeyFrame();
   }
 
-  /** The stream suits whoever can take the most. */
+  /** Encodes for the subscriber with the highest bit rate. */
   adapt(): void {
-    const demands = Array.from(this.#takers, ({ demand }) => demand);
+    const demands = Array.from(this.#subscribers, ({ demand }) => demand);
     this.encoder.adapt({
       bitrate: Math.max(...demands.map(({ bitrate }) => bitrate)),
       layered: demands.some(({ layered }) => layered),
     });
   }
 
-  async remove(taker: Taker): Promise<void> {
-    this.#takers.delete(taker);
-    if (this.#takers.size > 0) return this.adapt();
+  async remove(subscriber: Subscriber): Promise<void> {
+    this.#subscribers.delete(subscriber);
+    if (this.#subscribers.size > 0) return this.adapt();
     feeds.delete(this.key);
     const ending = this.encoder.close();
     // A source that failed to start has told those who waited for it, and has nothing to stop.
     const [start] = await Promise.allSettled([this.started]);
-    if (start.status === 'fulfilled') await this.source.stop(this.#sink).catch(taker.onError);
+    if (start.status === 'fulfilled') await this.source.stop(this.#sink).catch(subscriber.onError);
     await ending;
   }
 }
 
-/** One taker's share of a source's encoded frames, until it is closed or the source ends. */
-export class FeedTap {
-  /** Rejects, once the tap has closed, if the source cannot be captured. */
+/** A subscription to a source's encoded frames, until it is closed or the source ends. */
+export class FeedSubscription {
+  /** Rejects, once the subscription has closed, if the source cannot be captured. */
   readonly started: Promise<void>;
   readonly closed: Promise<void>;
   readonly #feed: ScreenFeed;
-  readonly #taker: Taker;
-  #beginClosing: () => void = () => {};
+  readonly #subscriber: Subscriber;
+  #beginClosing: () => void = ignore;
 
   /** `onClosing` is called once, and no frame follows it. */
-  constructor(source: ScreenSource, settings: FeedSettings, onFrame: Taker['onFrame'], onClosing: () => unknown) {
+  constructor(source: ScreenSource, settings: FeedSettings, onFrame: Subscriber['onFrame'], onClosing: () => unknown) {
     const { codec, maxFps, maxBitrate, onError } = settings;
     const key = JSON.stringify([source.id, codec, maxFps, maxBitrate]);
     this.#feed = feeds.get(key) ?? new ScreenFeed(key, source, settings);
-    this.#taker = { demand: { bitrate: maxBitrate, layered: false }, onFrame, onError };
-    this.#feed.add(this.#taker);
+    this.#subscriber = { demand: { bitrate: maxBitrate, layered: false }, onFrame, onError };
+    this.#feed.add(this.#subscriber);
     const closing = new Promise<void>((resolve) => (this.#beginClosing = resolve));
     const unsubscribe = source.onEnded?.(() => this.#beginClosing());
     this.closed = closing.then(async () => {
       unsubscribe?.();
-      await Promise.all([this.#feed.remove(this.#taker), onClosing()]);
+      await Promise.all([this.#feed.remove(this.#subscriber), onClosing()]);
     });
     this.started = this.#feed.started.catch(async (error: unknown) => {
       await this.close();
@@ -97,13 +119,13 @@ export class FeedTap {
     });
   }
 
-  /** The bit rate at which the feed is encoded, which is above this tap's own if another's is. */
+  /** The bit rate at which the feed is encoded, which is above what this subscriber asked for if another asked for more. */
   get bitrate(): number {
     return this.#feed.encoder.demand.bitrate;
   }
 
   ask(demand: Partial<Demand>): void {
-    Object.assign(this.#taker.demand, demand);
+    Object.assign(this.#subscriber.demand, demand);
     this.#feed.adapt();
   }
 

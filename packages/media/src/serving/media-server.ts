@@ -1,23 +1,17 @@
-import { WheelhouseError, parseInput } from '@wheelhouse/base';
+import { createHmac } from 'node:crypto';
+import { WheelhouseError, ignore, parseInput } from '@wheelhouse/base';
 import { z } from 'zod';
-import { videoSettings, type VideoSettings } from '../encoding/video-options.ts';
+import { videoSettings, type VideoSettings } from '../encoding/screen-feed.ts';
 import type {
   MediaServerOptions,
   ScreenSource,
   ScreenViewer,
+  TurnOptions,
   VideoOptions,
   ViewerTransportOptions,
 } from '../screen.ts';
-import { startMediaWorker, type ListenAddress, type MediaWorker } from './media-worker.ts';
-import { SharedScreens } from './shared-screens.ts';
-import { iceServersFor } from './turn.ts';
-import { Viewer } from './viewer.ts';
-
-const addressSchema = z.object({
-  listenIp: z.union([z.ipv4(), z.ipv6()], { error: 'expected an IP address, such as 127.0.0.1' }),
-  announcedAddress: z.string().trim().min(1).optional(),
-  port: z.int().min(0).max(65_535).optional(),
-});
+import { addressSchema, startMediaWorker, type ListenAddress, type MediaWorker } from './media-worker.ts';
+import { SharedScreens, Viewer } from './viewer.ts';
 
 /** Serves any number of screens to any number of WebRTC viewers, on one port. */
 export class MediaServer {
@@ -26,7 +20,7 @@ export class MediaServer {
   readonly #iceServers: () => ViewerTransportOptions['iceServers'];
   readonly #reservedPorts: Set<number> | undefined;
   /** One for each viewer, from the call that opens it until it has closed. */
-  readonly #viewings = new Set<Promise<void>>();
+  readonly #openViewers = new Set<Promise<void>>();
   #running: Promise<MediaWorker & { screens: SharedScreens }> | undefined;
   #closing: Promise<void> | undefined;
 
@@ -51,10 +45,10 @@ export class MediaServer {
     const opening = this.#open(source);
     const viewing = opening
       .then(({ closed }) => closed)
-      // The caller is told.
-      .catch(() => {})
-      .finally(() => this.#viewings.delete(viewing));
-    this.#viewings.add(viewing);
+      // The caller gets the error from `opening`.
+      .catch(ignore)
+      .finally(() => this.#openViewers.delete(viewing));
+    this.#openViewers.add(viewing);
     return opening;
   }
 
@@ -65,19 +59,19 @@ export class MediaServer {
   async #close(): Promise<void> {
     const [running] = await Promise.allSettled([this.#running]);
     if (running.status === 'fulfilled') await running.value?.close();
-    await Promise.all(this.#viewings);
+    await Promise.all(this.#openViewers);
     if (this.#address.port) this.#reservedPorts?.delete(this.#address.port);
   }
 
   async #open(source: ScreenSource): Promise<ScreenViewer> {
     const { router, webRtcServer, screens } = await this.#run();
-    const seat = await screens.hold(source);
+    const lease = await screens.hold(source);
     try {
       // mediasoup's own estimate follows what is sent, which for a screen is next to nothing until it scrolls.
       const options = { webRtcServer, enableTcp: true, preferUdp: true, enableBwe: false };
-      return new Viewer(await router.createWebRtcTransport(options), router.rtpCapabilities, this.#iceServers(), seat);
+      return new Viewer(await router.createWebRtcTransport(options), router.rtpCapabilities, this.#iceServers(), lease);
     } catch (error) {
-      await seat.release();
+      await lease.release();
       throw error;
     }
   }
@@ -102,4 +96,30 @@ export class MediaServer {
       },
     ));
   }
+}
+
+const CREDENTIAL_LIFE_SECONDS = 24 * 60 * 60;
+
+const turnSchema = z
+  .object({
+    urls: z
+      .array(z.string().regex(/^turns?:[^/\s]+$/, 'expected an address such as turn:relay.example.com:3478'))
+      .min(1),
+    username: z.string().optional(),
+    credential: z.string().optional(),
+    secret: z.string().optional(),
+  })
+  .refine(({ username, credential, secret }) => (secret ? !credential : username && credential), {
+    error: 'expected either a username and a credential, or a secret',
+  });
+
+/** Gives the function that makes each viewer's list. A secret is used as coturn's `use-auth-secret` expects. */
+function iceServersFor(turn: TurnOptions | undefined): () => ViewerTransportOptions['iceServers'] {
+  if (!turn) return () => [];
+  const { urls, username, credential, secret } = parseInput(turnSchema, turn, 'TURN settings');
+  if (!secret) return () => [{ urls, username, credential }];
+  return () => {
+    const expiring = `${Math.floor(Date.now() / 1000) + CREDENTIAL_LIFE_SECONDS}:${username ?? 'wheelhouse'}`;
+    return [{ urls, username: expiring, credential: createHmac('sha1', secret).update(expiring).digest('base64') }];
+  };
 }

@@ -4,21 +4,24 @@ import { createServer, type AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { WheelhouseError, messageOf } from '@wheelhouse/base';
 import { ensureMediaPackages, ensureMediaWorker } from '@wheelhouse/setup';
-import type * as Mediasoup from 'mediasoup';
 import type { Router, WebRtcServer, Worker } from 'mediasoup/types';
+import pRetry from 'p-retry';
+import { z } from 'zod';
 import type { VideoCodec } from '../processes/protocol.ts';
-import { screenCodec } from '../rtp/rtp-stream.ts';
+import { screenCodec } from '../publishing/rtp.ts';
+import type * as Mediasoup from 'mediasoup';
 
 /** A port that is free for TCP may be taken for UDP. */
-const TRIES_FOR_A_FREE_PORT = 5;
+const MAX_PORT_RETRIES = 4;
 /** A key frame leaves in one burst, once for each viewer. */
 const SEND_BUFFER_BYTES = 4 * 1024 * 1024;
 
-export interface ListenAddress {
-  listenIp: string;
-  announcedAddress?: string | undefined;
-  port?: number | undefined;
-}
+export const addressSchema = z.object({
+  listenIp: z.union([z.ipv4(), z.ipv6()], { error: 'expected an IP address, such as 127.0.0.1' }),
+  announcedAddress: z.string().trim().min(1).optional(),
+  port: z.int().min(0).max(65_535).optional(),
+});
+export type ListenAddress = z.infer<typeof addressSchema>;
 
 /** One mediasoup process, with its router and the port that all viewers share. */
 export interface MediaWorker {
@@ -58,29 +61,17 @@ async function createWorker(): Promise<Worker> {
   return mediasoup.createWorker({ workerBin: await ensureMediaWorker(), logLevel: 'error' });
 }
 
-async function listen(
-  worker: Worker,
-  { listenIp: ip, announcedAddress, port }: ListenAddress,
-): Promise<Pick<MediaWorker, 'webRtcServer' | 'port'>> {
-  for (let tries = 1; ; tries++) {
-    try {
-      const info = { ip, announcedAddress, port: port || (await freePort(ip)) };
-      const webRtcServer = await worker.createWebRtcServer({
-        listenInfos: [
-          { ...info, protocol: 'udp', sendBufferSize: SEND_BUFFER_BYTES },
-          { ...info, protocol: 'tcp' },
-        ],
-      });
-      return { webRtcServer, port: info.port };
-    } catch (error) {
-      if (!port && tries < TRIES_FOR_A_FREE_PORT) continue;
-      throw new WheelhouseError(
-        'unavailable',
-        `Video cannot listen on ${ip}${port ? ` port ${port}` : ''}: ${messageOf(error)}. Choose an address of this machine, and a port that is free for UDP and TCP.`,
-        { cause: error },
-      );
-    }
+function listen(worker: Worker, { listenIp: ip, announcedAddress, port }: ListenAddress) {
+  async function attempt() {
+    const info = { ip, announcedAddress, port: port || (await freePort(ip)) };
+    const udp = { ...info, protocol: 'udp', sendBufferSize: SEND_BUFFER_BYTES } as const;
+    const webRtcServer = await worker.createWebRtcServer({ listenInfos: [udp, { ...info, protocol: 'tcp' }] });
+    return { webRtcServer, port: info.port };
   }
+  return pRetry(attempt, { retries: port ? 0 : MAX_PORT_RETRIES, minTimeout: 0 }).catch((cause: unknown) => {
+    const message = `Video cannot listen on ${ip}${port ? ` port ${port}` : ''}: ${messageOf(cause)}. Choose an address of this machine, and a port that is free for UDP and TCP.`;
+    throw new WheelhouseError('unavailable', message, { cause });
+  });
 }
 
 async function freePort(ip: string): Promise<number> {

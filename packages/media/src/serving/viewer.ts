@@ -1,11 +1,56 @@
 import { networkInterfaces } from 'node:os';
 import { WheelhouseError, messageOf } from '@wheelhouse/base';
-import type { DtlsParameters, IceCandidate, RtpCapabilities, WebRtcTransport } from 'mediasoup/types';
-import type { ScreenViewer, ViewerConsumerOptions, ViewerTransportOptions } from '../screen.ts';
-import type { Seat } from './shared-screens.ts';
+import type { DtlsParameters, IceCandidate, Router, RtpCapabilities, WebRtcTransport } from 'mediasoup/types';
+import { installedSettings, type VideoSettings } from '../encoding/screen-feed.ts';
+import { produceScreen } from '../publishing/publish-screen.ts';
+import { RtpStream } from '../publishing/rtp.ts';
+import type { ScreenSource, ScreenViewer, ViewerConsumerOptions, ViewerTransportOptions } from '../screen.ts';
+import { RateAdapter } from './rate-adapter.ts';
+
+interface Published {
+  producerId: string;
+  adapter: RateAdapter;
+}
+
+/** One viewer's reference to a published screen. Call `release` once. */
+type ScreenLease = Published & { release(): Promise<void> };
+
+/** The screens on one router. Each is published once, for as long as anyone holds it. */
+export class SharedScreens {
+  readonly #screens = new Map<string, { published: Promise<Published>; holders: number }>();
+
+  constructor(
+    private readonly router: Router,
+    private readonly video: VideoSettings,
+  ) {}
+
+  async hold(source: ScreenSource): Promise<ScreenLease> {
+    const screen = this.#screens.get(source.id) ?? { published: this.#publish(source), holders: 0 };
+    this.#screens.set(source.id, screen);
+    screen.holders++;
+    const published = await screen.published.catch((error: unknown) => {
+      this.#screens.delete(source.id);
+      throw error;
+    });
+    const release = async () => {
+      if (--screen.holders > 0) return;
+      this.#screens.delete(source.id);
+      await published.adapter.subscription.close();
+    };
+    return { ...published, release };
+  }
+
+  async #publish(source: ScreenSource): Promise<Published> {
+    const settings = await installedSettings(this.video);
+    const hasLayers = settings.codec === 'VP8';
+    const stream = new RtpStream(settings.codec, hasLayers);
+    const { producer, track } = await produceScreen(this.router, source, stream, settings);
+    return { producerId: producer.id, adapter: new RateAdapter(track.subscription, settings.maxBitrate, hasLayers) };
+  }
+}
 
 /** A viewer that never connects must not keep the capture running. */
-const CONNECT_DEADLINE_MS = 30_000;
+const CONNECT_TIMEOUT_MS = 30_000;
 
 /** One viewer's transport. Whatever closes the transport ends the viewer. */
 export class Viewer implements ScreenViewer {
@@ -18,7 +63,7 @@ export class Viewer implements ScreenViewer {
     private readonly transport: WebRtcTransport,
     readonly routerRtpCapabilities: object,
     iceServers: ViewerTransportOptions['iceServers'],
-    private readonly seat: Seat,
+    private readonly lease: ScreenLease,
   ) {
     const { id, iceParameters, iceCandidates, dtlsParameters } = transport;
     this.transportOptions = {
@@ -28,7 +73,7 @@ export class Viewer implements ScreenViewer {
       dtlsParameters,
       iceServers,
     };
-    const deadline = setTimeout(() => transport.close(), CONNECT_DEADLINE_MS);
+    const deadline = setTimeout(() => transport.close(), CONNECT_TIMEOUT_MS);
     transport.on('dtlsstatechange', (state) => {
       if (state === 'connected') clearTimeout(deadline);
       else if (state === 'failed' || state === 'closed') transport.close();
@@ -38,7 +83,7 @@ export class Viewer implements ScreenViewer {
     });
     this.closed = new Promise<void>((resolve) => transport.observer.once('close', resolve)).then(() => {
       clearTimeout(deadline);
-      return seat.release();
+      return lease.release();
     });
   }
 
@@ -52,13 +97,13 @@ export class Viewer implements ScreenViewer {
     // Each further consumer would send the same video once more.
     if (this.#consuming) throw new WheelhouseError('refused', 'This viewer already has the screen track.');
     this.#consuming = true;
-    const { producerId } = this.seat;
+    const { producerId } = this.lease;
     try {
       const consumer = await this.#signal('RTP capabilities', () =>
         this.transport.consume({ producerId, rtpCapabilities: rtpCapabilities as RtpCapabilities }),
       );
       consumer.once('producerclose', () => this.transport.close());
-      this.seat.adaptTo(consumer, () => {
+      this.lease.adapter.add(consumer, () => {
         this.tooSlow = true;
         this.transport.close();
       });

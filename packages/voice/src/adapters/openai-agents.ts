@@ -1,9 +1,8 @@
 import type { ServerToolDefinition, ToolChannel } from '@wheelhouse/base';
 import { Dialogue, type Pacing } from '../dialogue/dialogue.ts';
-import { pictureItem } from '../dialogue/items.ts';
-import type { RealtimeServerEvent } from '../realtime/protocol.ts';
-import { RealtimeConversation } from '../realtime/realtime-conversation.ts';
-import { dataUrl, runTool } from '../tools/run-tool.ts';
+import { pictureItem, type RealtimeServerEvent } from '../protocol.ts';
+import { RealtimeConversation } from '../realtime/conversation.ts';
+import { dataUrl, runTool } from '../tools.ts';
 
 type Execute = (name: string, args: unknown, signal: AbortSignal | undefined) => Promise<unknown>;
 
@@ -16,7 +15,7 @@ interface ToolSpecification {
 }
 
 /** What the adapter uses of a `RealtimeSession`. */
-export interface AgentsRealtimeSession {
+interface AgentsRealtimeSession {
   readonly transport: {
     readonly status: string;
     sendEvent(event: { type: string }): void;
@@ -102,7 +101,7 @@ function inSession(channel: ToolChannel, { transport }: AgentsRealtimeSession, p
         answer({ text, image }) {
           if (image) conversation.add(pictureItem(image), false);
           // The SDK sends the output, and asks for the response.
-          conversation.turns.expect();
+          conversation.expectResponse();
           resolve(text);
         },
       });

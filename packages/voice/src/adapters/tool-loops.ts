@@ -1,7 +1,7 @@
 import type { Anthropic } from '@anthropic-ai/sdk';
 import type { GoalOptions, ServerToolDefinition, ToolChannel } from '@wheelhouse/base';
 import type { OpenAI } from 'openai';
-import { dataUrl, runTool, type ToolReply } from '../tools/run-tool.ts';
+import { dataUrl, runTool, type ToolReply } from '../tools.ts';
 
 export interface RunOptions {
   /** Stops the call that is running, or its goal, and keeps the later ones from starting. */
@@ -10,11 +10,11 @@ export interface RunOptions {
   onProgress?: GoalOptions['OnProgress'];
 }
 
-export interface LoopTools<Tool, Turn, Reply> {
+export interface LoopTools<Tool, Output, Reply> {
   /** For the request's `tools`. */
   tools: Tool[];
   /** Runs the browser's calls in a model's turn, in order, and gives what to send back. Other tools' calls are left. */
-  run(turn: Turn, options?: RunOptions): Promise<Reply[]>;
+  run(turn: Output, options?: RunOptions): Promise<Reply[]>;
 }
 
 interface Call {

@@ -1,9 +1,6 @@
 import type { ContextNote, ToolChannel } from '@wheelhouse/base';
-import type { ConversationItem } from '../realtime/protocol.ts';
-import { Backlog } from './backlog.ts';
-import { GoalWatch } from './goal-watch.ts';
-import { noteItem, noteItems } from './items.ts';
-import { STOPPED_FOR_SPEECH, callsForResponse } from './note-policy.ts';
+import { noteItem, noteItems, type ConversationItem } from '../protocol.ts';
+import { Backlog, GoalTracker, STOPPED_FOR_SPEECH, callsForResponse } from './dialogue-state.ts';
 import { ToolCalls } from './tool-calls.ts';
 
 /** How long a response waits for a goal that was stopped, so that the model knows how far it got. */
@@ -30,21 +27,18 @@ export interface Pacing {
 
 /** The browser's side of a spoken conversation: what the model is told, and when it is asked to speak. */
 export class Dialogue {
-  readonly goal = new GoalWatch();
+  readonly goal = new GoalTracker();
   readonly backlog = new Backlog();
   readonly calls: ToolCalls;
   readonly #narrateAfterMs: number;
   readonly #unsubscribe: (() => void) | undefined;
   #conversation: Conversation | undefined;
   #interruptedAt = 0;
-  #nextLook: NodeJS.Timeout | undefined;
+  #timer: NodeJS.Timeout | undefined;
 
   constructor(channel: ToolChannel, { acknowledgeAfterMs = 1000, narrateAfterMs = 8000 }: Pacing) {
     this.#narrateAfterMs = narrateAfterMs;
-    this.calls = new ToolCalls(channel, this.goal, acknowledgeAfterMs, {
-      followUp: (items) => this.backlog.hold({ items, needsResponse: true }),
-      onChange: () => this.proceed(),
-    });
+    this.calls = new ToolCalls(channel, this.goal, this.backlog, acknowledgeAfterMs, () => this.proceed());
     this.#unsubscribe = channel.SubscribeToNotes?.((note) => this.#note(note));
   }
 
@@ -53,11 +47,11 @@ export class Dialogue {
     this.proceed();
   }
 
-  /** Calls and the goal run on, and their news waits for the next conversation. */
+  /** Calls and the goal run on, and their results wait for the next conversation. */
   leave(): void {
     this.#conversation = undefined;
     this.calls.orphan();
-    clearTimeout(this.#nextLook);
+    clearTimeout(this.#timer);
   }
 
   /** A person has begun to speak. */
@@ -67,10 +61,10 @@ export class Dialogue {
     this.calls.interrupt();
   }
 
-  /** Sends what is held, and has the model speak if there is cause and it is its turn. */
+  /** Sends what is held, and has the model speak if it has something to answer and nobody else is speaking. */
   proceed(): void {
     const conversation = this.#conversation;
-    clearTimeout(this.#nextLook);
+    clearTimeout(this.#timer);
     if (!conversation || this.calls.areAwaited) return;
     const now = performance.now();
     for (const { items, needsResponse } of this.backlog.take(now)) {
@@ -78,7 +72,7 @@ export class Dialogue {
     }
     if (this.#timeToSpeak(conversation) <= now) this.#speak(conversation);
     const wait = Math.min(this.#timeToSpeak(conversation), this.backlog.pageDueAt) - now;
-    if (wait < Infinity) this.#nextLook = setTimeout(() => this.proceed(), wait);
+    if (wait < Infinity) this.#timer = setTimeout(() => this.proceed(), wait);
   }
 
   close(): void {

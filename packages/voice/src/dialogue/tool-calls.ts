@@ -1,9 +1,7 @@
 import { messageOf, type GoalProgress, type ToolChannel } from '@wheelhouse/base';
-import type { ConversationItem } from '../realtime/protocol.ts';
-import { runTool, toolNamed, type ToolReply } from '../tools/run-tool.ts';
-import type { GoalWatch } from './goal-watch.ts';
-import { resultItems } from './items.ts';
-import { STOPPED_FOR_SPEECH } from './note-policy.ts';
+import { resultItems } from '../protocol.ts';
+import { runTool, toolNamed, type ToolReply } from '../tools.ts';
+import { STOPPED_FOR_SPEECH, type Backlog, type GoalTracker } from './dialogue-state.ts';
 
 const STILL_RUNNING: ToolReply = {
   success: true,
@@ -25,13 +23,7 @@ interface Running extends Call {
   /** The goal that was running when the call was made. */
   goalBefore: AbortController | null;
   /** Set while the model awaits this call's output. */
-  patience: NodeJS.Timeout | undefined;
-}
-
-interface CallsOwner {
-  /** Takes the result of a call that has been acknowledged. */
-  followUp(items: ConversationItem[]): void;
-  onChange(): void;
+  ackTimer: NodeJS.Timeout | undefined;
 }
 
 /** Runs the model's calls. None keeps it from talking for long: a slow one is acknowledged, and its result follows. */
@@ -44,21 +36,25 @@ export class ToolCalls {
 
   constructor(
     private readonly channel: ToolChannel,
-    private readonly goal: GoalWatch,
+    private readonly goal: GoalTracker,
+    private readonly backlog: Backlog,
     private readonly acknowledgeAfterMs: number,
-    private readonly owner: CallsOwner,
+    private readonly onChange: () => void,
   ) {
     this.#waitsForGoals = !channel.SubscribeToNotes;
   }
 
   /** Whether the model awaits an output, without which it should not be asked to speak. */
   get areAwaited(): boolean {
-    return [...this.#running].some(({ patience }) => patience);
+    return [...this.#running].some(({ ackTimer }) => ackTimer);
   }
 
   start(given: Call): void {
-    const patience = setTimeout(() => this.#acknowledge(call), this.#lastsAGoal(given) ? 0 : this.acknowledgeAfterMs);
-    const call: Running = { ...given, stop: new AbortController(), goalBefore: this.goal.current, patience };
+    const ackTimer = setTimeout(
+      () => this.#acknowledge(call),
+      this.#awaitsGoalEnd(given) ? 0 : this.acknowledgeAfterMs,
+    );
+    const call: Running = { ...given, stop: new AbortController(), goalBefore: this.goal.current, ackTimer };
     this.#running.add(call);
     if (beginsGoal(call)) this.goal.begin(call.stop);
     const stop = () => call.stop.abort();
@@ -94,31 +90,31 @@ export class ToolCalls {
     this.#running.clear();
   }
 
-  #lastsAGoal(call: Call): boolean {
+  #awaitsGoalEnd(call: Call): boolean {
     return beginsGoal(call) && (this.#waitsForGoals || toolNamed(call.name) === 'browser_DoTask');
   }
 
   #noteStep({ Step, Message }: GoalProgress): void {
     this.goal.follow({ topic: 'goal-progress', text: `Goal step ${Step}: ${JSON.stringify(Message)}` });
-    this.owner.onChange();
+    this.onChange();
   }
 
   #acknowledge(call: Running): void {
     if (!stopWaiting(call)) return;
     call.answer(STILL_RUNNING);
-    this.owner.onChange();
+    this.onChange();
   }
 
   #finish(call: Running, given: ToolReply): void {
     if (!this.#running.delete(call)) return;
-    const goalIsOver = this.#lastsAGoal(call) || (beginsGoal(call) && !given.success);
+    const goalIsOver = this.#awaitsGoalEnd(call) || (beginsGoal(call) && !given.success);
     const wasInterrupted = goalIsOver && this.goal.isStopping && !given.success;
     const reply = wasInterrupted ? { ...given, text: `${given.text}\n${STOPPED_FOR_SPEECH}` } : given;
     if (goalIsOver) this.goal.end(call.stop);
     if (toolNamed(call.name) === 'browser_StopGoal' && given.success) this.goal.end(call.goalBefore);
     if (stopWaiting(call)) call.answer(reply);
-    else this.owner.followUp(resultItems(call.name, call.args, reply));
-    this.owner.onChange();
+    else this.backlog.hold({ items: resultItems(call.name, call.args, reply), needsResponse: true });
+    this.onChange();
   }
 }
 
@@ -129,8 +125,8 @@ function beginsGoal({ name }: Call): boolean {
 
 /** Says whether the model was waiting. */
 function stopWaiting(call: Running): boolean {
-  const wasAwaited = call.patience !== undefined;
-  clearTimeout(call.patience);
-  call.patience = undefined;
+  const wasAwaited = call.ackTimer !== undefined;
+  clearTimeout(call.ackTimer);
+  call.ackTimer = undefined;
   return wasAwaited;
 }

@@ -1,22 +1,28 @@
-import { WheelhouseError, type ServerToolDefinition, type VoiceListener } from '@wheelhouse/base';
-import { outputItems } from '../dialogue/items.ts';
+import {
+  TIMED_OUT,
+  WheelhouseError,
+  ignore,
+  within,
+  type ServerToolDefinition,
+  type VoiceListener,
+} from '@wheelhouse/base';
 import type { Call } from '../dialogue/tool-calls.ts';
-import { isOurs, type RealtimeConnection, type RealtimeServerEvent } from './protocol.ts';
-import { RealtimeConversation } from './realtime-conversation.ts';
-import { Registration } from './registration.ts';
+import {
+  isOurs,
+  newID,
+  outputItems,
+  type RealtimeConnection,
+  type RealtimeServerEvent,
+  type Send,
+  type SessionSettings,
+} from '../protocol.ts';
+import { browserInstructions } from '../tools.ts';
+import { RealtimeConversation } from './conversation.ts';
 
-/** What comes of an event of ours that crossed one of the service's. `Turns` has dealt with it. */
-const CROSSINGS = ['response_cancel_not_active', 'conversation_already_has_active_response'];
+/** The errors that come when one of our events races with one of the service's. `RealtimeConversation` handles them. */
+const RACE_ERRORS = ['response_cancel_not_active', 'conversation_already_has_active_response'];
 
 const NOT_RUN = 'Not run, because you were interrupted. Call it again if it is still wanted.';
-
-interface FunctionCall {
-  callID: string;
-  name: string;
-  args: string;
-  /** The model was interrupted while it made the call, so nobody may want it now. */
-  cutOff: boolean;
-}
 
 interface SessionOwner {
   onCall(call: Call): void;
@@ -25,9 +31,9 @@ interface SessionOwner {
   onFree(): void;
 }
 
-/** All that belongs to one connection to the model, and is lost with it. */
+/** The state of one connection to the model. A reconnection starts a new one. */
 export class ModelSession extends RealtimeConversation {
-  readonly registration: Registration;
+  readonly registration: ToolRegistration;
   readonly #called = new Set<string>();
 
   constructor(
@@ -41,7 +47,7 @@ export class ModelSession extends RealtimeConversation {
       () => owner.onFree(),
       listener,
     );
-    this.registration = new Registration(this.send, definitions);
+    this.registration = new ToolRegistration(this.send, definitions);
     connection.on('event', this.#receive);
     hasErrorEvents(connection).on('error', ignore);
   }
@@ -55,24 +61,24 @@ export class ModelSession extends RealtimeConversation {
   readonly #receive = (event: RealtimeServerEvent): void => {
     this.registration.follow(event);
     this.follow(event);
-    this.#noticeCall(event, this.isCutOff(event));
-    this.#noticeFault(event);
+    this.#findCall(event, this.isCutOff(event));
+    this.#reportError(event);
     this.owner.onEvent(event);
   };
 
   /** The service ends the arguments of an interrupted call too, and only its item says that they are incomplete. */
-  #noticeCall(event: RealtimeServerEvent, cutOff: boolean): void {
+  #findCall(event: RealtimeServerEvent, cutOff: boolean): void {
     if (event.type === 'response.function_call_arguments.done' && event.arguments.trimEnd().endsWith('}')) {
-      this.#call({ callID: event.call_id, name: event.name, args: event.arguments, cutOff });
+      this.#call(event.call_id, event, cutOff);
     }
     if (event.type === 'response.output_item.done' && event.item.type === 'function_call' && event.item.call_id) {
-      const { call_id: callID, name, arguments: args, status } = event.item;
-      this.#call({ callID, name, args, cutOff: cutOff || status === 'incomplete' });
+      this.#call(event.item.call_id, event.item, cutOff || event.item.status === 'incomplete');
     }
     if (event.type === 'response.done') this.#called.clear();
   }
 
-  #call({ callID, name, args, cutOff }: FunctionCall): void {
+  /** A call that was cut off is not run: the model was interrupted as it made it, so nobody may want it now. */
+  #call(callID: string, { name, arguments: args }: { name: string; arguments: string }, cutOff: boolean): void {
     if (this.#called.has(callID) || this.registration.isHostTool(name)) return;
     this.#called.add(callID);
     const answer = (reply: { text: string }) => outputItems(callID, reply).forEach((item) => this.add(item, !cutOff));
@@ -80,7 +86,7 @@ export class ModelSession extends RealtimeConversation {
     else this.owner.onCall({ name, args, answer });
   }
 
-  #noticeFault(event: RealtimeServerEvent): void {
+  #reportError(event: RealtimeServerEvent): void {
     if (event.type === 'response.done' && event.response.status === 'failed') {
       const { code, type } = event.response.status_details?.error ?? {};
       const cause = code ?? type ?? 'no reason given';
@@ -88,13 +94,94 @@ export class ModelSession extends RealtimeConversation {
     }
     if (event.type !== 'error') return;
     const { code, message, event_id } = event.error;
-    if (code === 'session_expired' || (isOurs(event_id) && CROSSINGS.includes(code ?? ''))) return;
+    if (code === 'session_expired' || (isOurs(event_id) && RACE_ERRORS.includes(code ?? ''))) return;
     this.listener.onError?.(new Error(`The voice model reported an error. ${message}`, { cause: event.error }));
   }
 }
 
-const ignore = () => undefined;
-
 /** The SDK turns each error event into an unhandled rejection, unless somebody listens under this name too. */
 const hasErrorEvents = (connection: RealtimeConnection) =>
   connection as unknown as { on(name: 'error', listener: () => void): unknown };
+
+const READY_TIMEOUT_MS = 15_000;
+/** Stops an endless exchange of updates with a service that keeps dropping the tools. */
+const MAX_TRIES = 10;
+
+/** Keeps the browser's tools and instructions in a session, beside whatever its host puts there, before or later. */
+class ToolRegistration {
+  /** Resolves once the session has the tools. */
+  readonly ready: Promise<void>;
+  readonly #rules = browserInstructions();
+  readonly #updates = new Set<string>();
+  #hostTools: (string | undefined)[] = [];
+  #settle: (error?: Error) => void = ignore;
+
+  constructor(
+    private readonly send: Send,
+    private readonly definitions: ServerToolDefinition[],
+  ) {
+    const settled = new Promise<void>(
+      (resolve, reject) => (this.#settle = (error) => (error ? reject(error) : resolve())),
+    );
+    this.ready = within(settled, READY_TIMEOUT_MS).then((outcome) => {
+      if (outcome !== TIMED_OUT) return;
+      const late = `The Realtime session did not take the tools within ${READY_TIMEOUT_MS / 1000} s. Attach once its socket is open.`;
+      throw new WheelhouseError('unavailable', late);
+    });
+  }
+
+  /** Even an empty update is answered with all that the session holds. */
+  begin(settings: SessionSettings = {}): void {
+    this.#update(settings);
+  }
+
+  isHostTool(name: string): boolean {
+    return this.#hostTools.includes(name);
+  }
+
+  /** Does nothing once it is ready. */
+  fail(error: Error): void {
+    this.#settle(error);
+  }
+
+  follow(event: RealtimeServerEvent): void {
+    if (event.type === 'session.updated' && event.session.type === 'realtime') this.#complete(event.session);
+    if (event.type !== 'error') return;
+    const { code, message, event_id } = event.error;
+    if (code === 'invalid_api_key') this.fail(keyRefused());
+    else if (code === 'model_not_found' || this.#updates.has(event_id ?? ''))
+      this.fail(new WheelhouseError('bad-input', `The Realtime session refused its settings. ${message}`));
+  }
+
+  #complete({ tools = [], instructions = '' }: SessionSettings): void {
+    const names = this.definitions.map(({ Name }) => Name);
+    const theirs = tools.filter((tool) => !('name' in tool && names.includes(tool.name ?? '')));
+    this.#hostTools = theirs.map((tool) => ('name' in tool ? tool.name : undefined));
+    const hasRules = instructions.includes(this.#rules);
+    if (hasRules && tools.length - theirs.length === names.length) {
+      this.#updates.clear();
+      return this.#settle();
+    }
+    if (this.#updates.size >= MAX_TRIES) return;
+    const ours = this.definitions.map(({ Name, Description, ParametersSchema }) => ({
+      type: 'function' as const,
+      name: Name,
+      description: Description,
+      parameters: ParametersSchema,
+    }));
+    this.#update({
+      tools: [...theirs, ...ours],
+      instructions: hasRules ? instructions : `${instructions}\n\n${this.#rules}`.trim(),
+    });
+  }
+
+  #update(settings: SessionSettings): void {
+    const event_id = newID();
+    this.#updates.add(event_id);
+    this.send({ type: 'session.update', event_id, session: { ...settings, type: 'realtime' } });
+  }
+}
+
+/** The service's own message quotes part of the key, and everyone in a meeting may see this one. */
+export const keyRefused = (): WheelhouseError =>
+  new WheelhouseError('unauthenticated', 'The voice model refused the API key. Check OPENAI_API_KEY.');

@@ -1,11 +1,9 @@
 import { WheelhouseError, type Person, type ToolChannel, type VoiceAgent, type VoiceListener } from '@wheelhouse/base';
 import { Dialogue, type Pacing } from '../dialogue/dialogue.ts';
-import { typedItem } from '../dialogue/items.ts';
-import { pageBriefing, recap, typedBy } from './briefing.ts';
-import { MicrophoneFeed } from './microphone-feed.ts';
+import { typedItem, type RealtimeConnection, type RealtimeServerEvent, type SessionSettings } from '../protocol.ts';
+import { MicrophoneFeed } from './audio.ts';
 import { ModelSession } from './model-session.ts';
-import type { RealtimeConnection, RealtimeServerEvent, SessionSettings } from './protocol.ts';
-import { Transcript } from './transcript.ts';
+import { Transcript, pageBriefing, recap, typedBy } from './transcript.ts';
 
 const SOMEONE: Person = { ParticipantID: 'user', Name: 'User' };
 
@@ -16,7 +14,7 @@ export interface RealtimeAgentOptions extends VoiceListener, Pacing {
   signal?: AbortSignal;
 }
 
-/** A browser's tools and news in a Realtime conversation. It outlives any one connection to the model. */
+/** A browser's tools and notes in a Realtime conversation. It outlives any one connection to the model. */
 export class RealtimeAgent implements VoiceAgent {
   readonly #dialogue: Dialogue;
   readonly #transcript: Transcript;
@@ -67,11 +65,11 @@ export class RealtimeAgent implements VoiceAgent {
     dialogue.join(session);
   }
 
-  /** Lets go of a connection that has dropped. Calls and the goal run on, and their news waits for the next. */
+  /** Lets go of a connection that has dropped. Calls and the goal run on, and their results wait for the next. */
   detach(): void {
     if (this.#phase === 'talking') {
       this.#phase = 'between';
-      this.#owesResponse = this.#session?.turns.owesResponse ?? false;
+      this.#owesResponse = this.#session?.owesResponse ?? false;
     }
     this.#session?.close();
     this.#session = undefined;
@@ -103,9 +101,9 @@ export class RealtimeAgent implements VoiceAgent {
     this.#dialogue.proceed();
   }
 
-  /** Use it in place of `response.create`, such as after answering a tool of your own. It waits for its turn. */
+  /** Use it in place of `response.create`, such as after answering a tool of your own. It waits until nobody is speaking. */
   respond(): void {
-    if (this.#phase === 'talking') this.#session?.turns.want();
+    if (this.#phase === 'talking') this.#session?.needResponse();
     else this.#owesResponse = true;
     this.#dialogue.proceed();
   }

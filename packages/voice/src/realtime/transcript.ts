@@ -1,11 +1,13 @@
-import type { Person, TranscriptLine } from '@wheelhouse/base';
+import type { ContextNote, Person, ToolChannel, TranscriptLine } from '@wheelhouse/base';
+import { noteItem, noteItems, resultItems, typedItem, type ConversationItem } from '../protocol.ts';
+import { runTool } from '../tools.ts';
 
-/** A person's words are written down by another model, often after the agent has answered them. */
-const WORDS_WAIT_MS = 2000;
+/** A person's speech is transcribed by another model, often after the agent has answered them. */
+const TRANSCRIPTION_TIMEOUT_MS = 2000;
 const MAX_LINES_KEPT = 30;
 const MAX_KEPT_LENGTH = 500;
 
-interface Awaited {
+interface Reservation {
   itemID: string;
   speaker: Person;
   deadline: NodeJS.Timeout;
@@ -14,7 +16,7 @@ interface Awaited {
 /** The conversation's lines in the order in which they were said, and the last few for a model that must catch up. */
 export class Transcript {
   #recent: TranscriptLine[] = [];
-  #queue: (TranscriptLine | Awaited)[] = [];
+  #queue: (TranscriptLine | Reservation)[] = [];
 
   constructor(private readonly onLine: (line: TranscriptLine) => void) {}
 
@@ -27,22 +29,22 @@ export class Transcript {
     this.#drain();
   }
 
-  /** Keeps the place of words that are yet to be written down. */
+  /** Reserves a line for speech that is yet to be transcribed. */
   expect(itemID: string, speaker: Person): void {
-    const deadline = setTimeout(() => this.fill(itemID, { speaker, text: '' }), WORDS_WAIT_MS);
+    const deadline = setTimeout(() => this.fill(itemID, { speaker, text: '' }), TRANSCRIPTION_TIMEOUT_MS);
     this.#queue.push({ itemID, speaker, deadline });
   }
 
-  /** `speaker` counts only if the place has been given up. */
+  /** The line's own `speaker` is used only if its reservation has expired. */
   fill(itemID: string, line: TranscriptLine): void {
-    const place = this.#queue.find((entry): entry is Awaited => 'itemID' in entry && entry.itemID === itemID);
+    const place = this.#queue.find((entry): entry is Reservation => 'itemID' in entry && entry.itemID === itemID);
     if (!place) return this.add(line);
     clearTimeout(place.deadline);
     this.#queue[this.#queue.indexOf(place)] = { speaker: place.speaker, text: line.text };
     this.#drain();
   }
 
-  /** Gives up every place, and passes on the lines behind them. */
+  /** Drops every reservation, and emits the lines that were waiting behind them. */
   flush(): void {
     for (const entry of this.#queue) if ('itemID' in entry) clearTimeout(entry.deadline);
     this.#queue = this.#queue.filter((entry) => 'text' in entry);
@@ -59,4 +61,36 @@ export class Transcript {
       this.onLine(line);
     }
   }
+}
+
+/** A page that is busy is not waited for: the model can look for itself. */
+const INSPECT_TIMEOUT_MS = 1500;
+
+export const typedBy = ({ speaker, text }: TranscriptLine): string => `${JSON.stringify(speaker?.Name)}: ${text}`;
+
+/** The page's outline, or why it cannot be read. Nothing in the browser changes. */
+export async function pageBriefing(channel: ToolChannel): Promise<ConversationItem[]> {
+  const reply = await runTool(channel, 'browser_Inspect', {}, { Signal: AbortSignal.timeout(INSPECT_TIMEOUT_MS) });
+  return resultItems('browser_Inspect', '{}', reply);
+}
+
+/** What a new model session needs, to go on where the last one stopped. */
+export function recap(
+  lines: readonly TranscriptLine[],
+  standing: Iterable<ContextNote>,
+  goalIsUnderWay: boolean,
+): ConversationItem[] {
+  const said = lines.map((line): ConversationItem =>
+    line.speaker
+      ? typedItem(typedBy(line))
+      : { type: 'message', role: 'assistant', content: [{ type: 'output_text', text: line.text }] },
+  );
+  const goal = goalIsUnderWay ? ' Your goal is still running, and its result will follow.' : '';
+  return [
+    ...said,
+    ...[...standing].flatMap(noteItems),
+    noteItem(
+      `Your connection was renewed. The browser is as it was. Go on without a greeting, and redo nothing.${goal}`,
+    ),
+  ];
 }

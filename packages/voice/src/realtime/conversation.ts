@@ -1,10 +1,17 @@
-import { newID, type ConversationItem, type RealtimeServerEvent, type Send } from './protocol.ts';
+import { ignore, type VoiceListener } from '@wheelhouse/base';
+import type { Conversation } from '../dialogue/dialogue.ts';
+import { newID, type ConversationItem, type RealtimeServerEvent, type Send } from '../protocol.ts';
+import { AgentSpeech } from './audio.ts';
 
 /** How long a response that is due may take to begin, before another is asked for. */
-const RESPONSE_WAIT_MS = 3000;
+const RESPONSE_TIMEOUT_MS = 3000;
 
-/** Decides when the model speaks: one response at a time, never over a person, and none for news that it has seen. */
-export class Turns {
+/**
+ * A conversation as the events of one Realtime connection show it. It lets the model give one response at a time,
+ * never over a person, and none for items that it has already seen.
+ */
+export class RealtimeConversation implements Conversation {
+  readonly speech: AgentSpeech;
   /** The items that call for a response, and whether the service has them yet. */
   readonly #unanswered = new Map<string, boolean>();
   #active: { id: string | undefined; cutOff: boolean } | undefined;
@@ -14,18 +21,22 @@ export class Turns {
   #personSpeaks = false;
   #lastBusyAt = performance.now();
 
+  /** `player` is null where somebody else plays the audio, and cuts it. */
   constructor(
-    private readonly send: Send,
+    readonly send: Send,
     private readonly onFree: () => void,
-  ) {}
+    player: VoiceListener | null,
+  ) {
+    this.speech = new AgentSpeech(player ? send : ignore, player ?? {});
+  }
 
   /** Whether a response could begin now. */
   get isFree(): boolean {
     return !this.#active && !this.#due && !this.#personSpeaks;
   }
 
-  get freeSince(): number {
-    return this.#lastBusyAt;
+  get quietSince(): number {
+    return Math.max(this.#lastBusyAt, this.speech.endsAt);
   }
 
   get wantsResponse(): boolean {
@@ -37,8 +48,9 @@ export class Turns {
     return this.wantsResponse || this.#active !== undefined || this.#due !== undefined;
   }
 
-  isCutOff(responseID: string): boolean {
-    return this.#active?.id === responseID && this.#active.cutOff;
+  /** Whether the event belongs to a response that has been interrupted. */
+  protected isCutOff(event: RealtimeServerEvent): boolean {
+    return 'response_id' in event && this.#active?.id === event.response_id && this.#active.cutOff;
   }
 
   add(item: ConversationItem, needsResponse: boolean): void {
@@ -47,7 +59,7 @@ export class Turns {
     this.send({ type: 'conversation.item.create', event_id: id, item: { ...item, id } });
   }
 
-  want(): void {
+  needResponse(): void {
     this.#unanswered.set(newID(), true);
   }
 
@@ -55,7 +67,7 @@ export class Turns {
   respond(mayCallTools: boolean): void {
     const eventID = (this.#lastAsked = newID());
     this.#unanswered.clear();
-    this.expect();
+    this.expectResponse();
     this.send({
       type: 'response.create',
       event_id: eventID,
@@ -63,8 +75,13 @@ export class Turns {
     });
   }
 
-  /** Cancels the response that is under way, or the one that we have asked for as soon as it begins. */
   cutOff(): void {
+    this.#cancelResponse();
+    this.speech.cutOff();
+  }
+
+  /** Cancels the response that is under way, or the one that we have asked for as soon as it begins. */
+  #cancelResponse(): void {
     if (this.#due) this.#due.cutOff = true;
     if (!this.#active || this.#active.cutOff) return;
     this.#active.cutOff = true;
@@ -72,13 +89,17 @@ export class Turns {
   }
 
   follow(event: RealtimeServerEvent): void {
+    this.speech.follow(event, this.isCutOff(event));
     switch (event.type) {
+      case 'output_audio_buffer.stopped':
+      case 'output_audio_buffer.cleared':
+        return this.onFree();
       case 'input_audio_buffer.speech_started':
         this.#personSpeaks = true;
         return;
       case 'input_audio_buffer.speech_stopped':
         this.#personSpeaks = false;
-        return this.expect();
+        return this.expectResponse();
       case 'input_audio_buffer.cleared':
         this.#personSpeaks = false;
         return this.#release();
@@ -87,7 +108,7 @@ export class Turns {
         if (event.item.id && this.#unanswered.has(event.item.id)) this.#unanswered.set(event.item.id, true);
         return;
       case 'response.created':
-        // A response outside the conversation is the host's own affair.
+        // A response outside the conversation belongs to the host.
         if (event.response.conversation_id !== null) this.#begin(event.response.id);
         return;
       case 'response.done':
@@ -108,25 +129,24 @@ export class Turns {
     const isUnwanted = this.#personSpeaks || this.#due?.cutOff;
     this.#expectNothing();
     this.#active = { id, cutOff: false };
-    if (isUnwanted) return this.cutOff();
+    if (isUnwanted) return this.#cancelResponse();
     for (const [itemID, seen] of this.#unanswered) if (seen) this.#unanswered.delete(itemID);
   }
 
   #refused({ code, event_id }: { code?: string | null; event_id?: string | null }): void {
     if (!event_id || event_id !== this.#lastAsked) return;
-    // Ours crossed another, which may have begun before the service had our news.
-    if (code === 'conversation_already_has_active_response') return this.want();
+    // Our request raced with another response, which may have begun before the service had our items.
+    if (code === 'conversation_already_has_active_response') return this.needResponse();
     this.#expectNothing();
     this.#release();
   }
 
-  /** Says that a response is on its way. */
-  expect(): void {
+  expectResponse(): void {
     this.#expectNothing();
     const deadline = setTimeout(() => {
       this.#due = undefined;
       this.#release();
-    }, RESPONSE_WAIT_MS);
+    }, RESPONSE_TIMEOUT_MS);
     this.#due = { deadline };
   }
 

@@ -6,6 +6,8 @@ import {
   type ToolChannel,
   type ToolName,
 } from '@wheelhouse/base';
+import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 
 export interface ToolReply {
   success: boolean;
@@ -29,11 +31,20 @@ export async function runTool(
 ): Promise<ToolReply> {
   const result = await channel.ExecuteServerTool(name, args, options);
   return result.Success && toolNamed(name) === 'browser_Screenshot'
-    ? pictured(result)
+    ? withImage(result)
     : { success: result.Success, text: result.Output };
 }
 
-function pictured({ Output }: ServerToolResult): ToolReply {
+function withImage({ Output }: ServerToolResult): ToolReply {
   const { ScreenshotBase64, ...rest } = JSON.parse(Output) as { ScreenshotBase64: string };
   return { success: true, text: JSON.stringify(rest), image: ScreenshotBase64 };
 }
+
+const read = (name: string) =>
+  readFileSync(createRequire(import.meta.url).resolve(`#assets/prompts/${name}.md`), 'utf8').trim();
+
+/** Who the agent is, unless its host says. */
+export const defaultPersona = (): string => read('voice');
+
+/** How a voice agent should use the tools. Add it to the agent's own instructions. */
+export const browserInstructions = (): string => read('voice-browser');

@@ -1,13 +1,12 @@
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
-import { WheelhouseError, messageOf } from '@wheelhouse/base';
-import { startHelper } from '../encoding/helper-process.ts';
-import { FeedTap } from '../encoding/screen-feed.ts';
-import { installedSettings } from '../encoding/video-options.ts';
-import type { EncodedFrame, RecorderMessage, RecorderSettings } from '../processes/protocol.ts';
-import type { ScreenShare, ScreenSource, VideoOptions } from '../screen.ts';
+import { TIMED_OUT, WheelhouseError, messageOf, within } from '@wheelhouse/base';
+import { startHelper } from './encoding/screen-encoder.ts';
+import { FeedSubscription, installedSettings } from './encoding/screen-feed.ts';
+import type { EncodedFrame, RecorderMessage, RecorderSettings } from './processes/protocol.ts';
+import type { ScreenShare, ScreenSource, VideoOptions } from './screen.ts';
 
-const FINISH_DEADLINE_MS = 30_000;
+const FINISH_TIMEOUT_MS = 30_000;
 /** A player seeks to key frames. Viewers get them too, so they are asked for only when there is much to skip. */
 const SEEK_POINTS = { soonestMs: 5000, afterBytes: 250_000, latestMs: 120_000 };
 
@@ -38,25 +37,24 @@ export async function recordScreen(
     if (!seekPoint) return;
     send(frame);
     bytes += frame.data.length;
-    if (bytes >= maxBytes) void tap.close();
+    if (bytes >= maxBytes) void subscription.close();
     seekPoint.bytesSince += frame.data.length;
     const dueMs = seekPoint.bytesSince > SEEK_POINTS.afterBytes ? SEEK_POINTS.soonestMs : SEEK_POINTS.latestMs;
-    if (frame.timeMs - seekPoint.timeMs > dueMs) tap.requestKeyFrame();
+    if (frame.timeMs - seekPoint.timeMs > dueMs) subscription.requestKeyFrame();
   }
 
   async function finish(): Promise<void> {
     send({ endMs: performance.now() });
-    const deadline = setTimeout(() => child.kill('SIGKILL'), FINISH_DEADLINE_MS);
+    if ((await within(ended, FINISH_TIMEOUT_MS)) === TIMED_OUT) child.kill('SIGKILL');
     const reason = await ended;
-    clearTimeout(deadline);
     if (child.exitCode !== 0) settings.onError(new Error(`The recording ${path} was cut short. ${reason.message}`));
     if (!seekPoint) await rm(path, { force: true }).catch(settings.onError);
   }
 
-  const tap = new FeedTap(source, settings, write, finish);
-  void ended.then(() => tap.close());
-  await tap.started;
-  return { closed: tap.closed, close: () => tap.close() };
+  const subscription = new FeedSubscription(source, settings, write, finish);
+  void ended.then(() => subscription.close());
+  await subscription.started;
+  return { closed: subscription.closed, close: () => subscription.close() };
 }
 
 async function create(path: string): Promise<void> {

@@ -1,9 +1,52 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { installOnce } from '../install-once.ts';
-import { SetupError, printProgress, reasonOf, type Progress } from '../progress.ts';
-import { ensureAptPackages, hasCommand, isRoot } from '../system/packages.ts';
-import { checkChrome } from './check-chrome.ts';
-import { CHROME_VERSION, DOWNLOADED_PROGRAM, downloadedChromeFolder, findChrome } from './find-chrome.ts';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { homedir, tmpdir } from 'node:os';
+import { join } from 'node:path';
+import which from 'which';
+import { MACHINE, cachePath, installOnce } from './cache.ts';
+import {
+  SetupError,
+  ensureAptPackages,
+  hasCommand,
+  isRoot,
+  printProgress,
+  reasonOf,
+  run,
+  type Progress,
+} from './system.ts';
+
+const COMMANDS = ['google-chrome-stable', 'google-chrome', 'chromium', 'chromium-browser', 'chrome'];
+const MAC_APPS = ['Google Chrome', 'Chromium'].map((name) => `Applications/${name}.app/Contents/MacOS/${name}`);
+const USUAL_PLACES = [
+  '/opt/google/chrome/chrome',
+  '/usr/bin/chromium',
+  '/usr/bin/chromium-browser',
+  '/snap/bin/chromium',
+  ...MAC_APPS.flatMap((app) => [join('/', app), join(homedir(), app)]),
+];
+
+/** The release of Chrome for Testing that puppeteer-core is made for. */
+const CHROME_VERSION = '148.0.7778.97';
+
+/** Where Chrome for Testing's own archive keeps the program. */
+const DOWNLOADED_PROGRAM =
+  process.platform === 'darwin' ? 'Google Chrome for Testing.app/Contents/MacOS/Google Chrome for Testing' : 'chrome';
+
+const downloadedChromeFolder = (): string => cachePath(`chrome-${CHROME_VERSION}-${MACHINE}`);
+const downloadedChrome = (): string => join(downloadedChromeFolder(), DOWNLOADED_PROGRAM);
+
+/**
+ * The Chrome to run. One that is configured, here or by `WHEELHOUSE_CHROME`, is the only candidate: a mistyped path
+ * must not silently start another browser.
+ */
+export function findChrome(configuredPath?: string): string | undefined {
+  const configured = configuredPath || process.env.WHEELHOUSE_CHROME;
+  for (const candidate of configured ? [configured] : [...COMMANDS, ...USUAL_PLACES, downloadedChrome()]) {
+    const found = which.sync(candidate, { nothrow: true });
+    if (found) return found;
+  }
+  return undefined;
+}
 
 const INSTALL_COMMANDS = {
   brew: 'brew install --cask google-chrome',
@@ -75,4 +118,27 @@ function byQuarters(progress: Progress): (done: number, total: number) => void {
     const percent = Math.floor((4 * done) / total) * 25;
     if (percent > reported) progress(`  ${(reported = percent)}% of ${Math.round(total / 1e6)} MB`);
   };
+}
+
+/** Has Chrome render a blank page, which shows up missing libraries and a blocked sandbox. Gives its version. */
+export async function checkChrome(chrome: string): Promise<string> {
+  const profile = await mkdtemp(join(tmpdir(), 'wheelhouse-'));
+  const options = { timeoutMs: 60_000, env: { TMPDIR: profile } };
+  try {
+    const flags = [
+      '--headless',
+      '--no-first-run',
+      '--use-mock-keychain',
+      '--password-store=basic',
+      '--disable-background-networking',
+      '--host-resolver-rules=MAP * ~NOTFOUND',
+      `--user-data-dir=${profile}`,
+      ...(isRoot() ? ['--no-sandbox'] : []),
+    ];
+    const page = await run(chrome, [...flags, '--dump-dom', 'about:blank'], options);
+    if (!page.includes('<html')) throw new Error('it ran, but rendered no page');
+    return (await run(chrome, ['--version'], options)).trim();
+  } finally {
+    await rm(profile, { recursive: true, force: true, maxRetries: 5 });
+  }
 }
