@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { VERSION } from '@wheelhouse/base';
 import { SessionClient, WheelhouseClient } from '@wheelhouse/client';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { readSettings } from '../../apps/cli/src/wiring/settings.ts';
+import { readSettings } from '../../apps/cli/src/options.ts';
 import { CLI, cleanEnvironment, serveCommand } from '../../fixtures/src/command.ts';
 
 it('serves a sample whose printed call works, keeps pages from its own port, and tells viewers when it stops', async () => {

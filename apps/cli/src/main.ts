@@ -1,9 +1,8 @@
 #!/usr/bin/env node
 import { VERSION, WheelhouseError, setBuiltInGoalEngine } from '@wheelhouse/base';
 import { Command } from 'commander';
-import type { RunFlags } from './commands/run.ts';
-import { withGoalOptions, type GoalFlags } from './goals/goal-options.ts';
-import { readSettings, type Flags } from './wiring/settings.ts';
+import type { RunFlags } from './commands/goal.ts';
+import { readSettings, withGoalOptions, type Flags, type GoalFlags } from './options.ts';
 
 const ALLOW_PRIVATE = ['--allow-private', 'let pages reach loopback and private addresses'] as const;
 const UPLOAD_DIR = ['--upload-dir <folder>', 'the only folder whose files the agent may upload'] as const;
@@ -49,7 +48,7 @@ withGoalOptions(program.command('run'))
   .option('--trace <file>', 'replay this first, and use the model only where it diverges')
   .option(...ALLOW_PRIVATE)
   .action(async (goal: string, flags: Flags & RunFlags) => {
-    await (await import('./commands/run.ts')).run(goal, await readSettings(flags), flags);
+    await (await import('./commands/goal.ts')).run(goal, await readSettings(flags), flags);
   });
 
 withGoalOptions(program.command('replay'))
@@ -57,7 +56,7 @@ withGoalOptions(program.command('replay'))
   .argument('<trace>', 'a file from run --save-trace')
   .option(...ALLOW_PRIVATE)
   .action(async (trace: string, flags: Flags & GoalFlags) => {
-    await (await import('./commands/replay.ts')).replay(trace, await readSettings(flags), flags);
+    await (await import('./commands/goal.ts')).replay(trace, await readSettings(flags), flags);
   });
 
 program
@@ -71,11 +70,13 @@ program
   .command('doctor')
   .description('say what is present, what is missing and how to mend it')
   .action(async () => {
-    const healthy = await (await import('./commands/doctor.ts')).doctor(await readSettings());
+    const healthy = await (await import('./commands/setup.ts')).doctor(await readSettings());
     process.exitCode = healthy ? 0 : 1;
   });
 
-await program.parseAsync().catch((error: unknown) => {
-  console.error(error instanceof WheelhouseError ? `wheelhouse: ${error.message}` : error);
+await program.parseAsync().catch(async (error: unknown) => {
+  const { SetupError } = await import('@wheelhouse/setup');
+  const isExpected = error instanceof WheelhouseError || error instanceof SetupError;
+  console.error(isExpected ? `wheelhouse: ${error.message}` : error);
   process.exitCode = 1;
 });

@@ -1,8 +1,8 @@
 import './without-eval.ts';
 import { defineWheelhouseView } from '@wheelhouse/client';
 import { render } from 'preact';
-import { AdminPage } from './admin/admin-page.tsx';
-import { App } from './app.tsx';
+import { AdminPage } from './admin-page.tsx';
+import { App } from './session-page.tsx';
 
 defineWheelhouseView();
 // Another link to the same session differs only in its fragment, so the browser does not load it by itself.

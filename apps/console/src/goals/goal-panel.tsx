@@ -1,7 +1,8 @@
 import { isGoalOver, type GoalState } from '@wheelhouse/base';
 import { useState } from 'preact/hooks';
 import { Icon } from '../parts/icon.tsx';
-import { facilitates, type SessionProps } from '../session/session-props.ts';
+import { isFacilitator, type SessionProps } from '../parts/session.ts';
+import { Countdown } from '../parts/widgets.tsx';
 import { GOAL_STATUSES } from './goal-status.ts';
 
 const RESUMABLE = new Set<GoalState['Status']>(['Cancelled', 'MaxStepsReached', 'TimeBudgetExceeded']);
@@ -30,10 +31,10 @@ function CurrentGoal({ goal, connection, attempt }: SessionProps & { goal: GoalS
           </span>
         )}
         <small>{StepCount > 0 && `${StepCount} ${StepCount === 1 ? 'step' : 'steps'}`}</small>
-        {facilitates(connection) && !isOver && (
+        {isFacilitator(connection) && !isOver && (
           <button onClick={() => attempt(connection.call('stopGoal', { GoalID }))}>Stop</button>
         )}
-        {facilitates(connection) && RESUMABLE.has(Status) && <button onClick={resume}>Resume</button>}
+        {isFacilitator(connection) && RESUMABLE.has(Status) && <button onClick={resume}>Resume</button>}
       </div>
     </div>
   );
@@ -66,7 +67,7 @@ function GoalBox({ connection, attempt }: SessionProps) {
 
 export function GoalPanel(props: SessionProps) {
   const { Goal } = props.connection.state;
-  const mayStart = facilitates(props.connection) && (!Goal || isGoalOver(Goal));
+  const mayStart = isFacilitator(props.connection) && (!Goal || isGoalOver(Goal));
   if (!Goal && !mayStart) return null;
   return (
     <section class="panel goal">
@@ -74,5 +75,36 @@ export function GoalPanel(props: SessionProps) {
       {Goal && <CurrentGoal goal={Goal} {...props} />}
       {mayStart && <GoalBox {...props} />}
     </section>
+  );
+}
+
+export function Approvals({ connection, attempt }: SessionProps) {
+  const decides = isFacilitator(connection);
+  return (
+    <>
+      {connection.state.Confirmations.map(({ ConfirmationID, Reason, ExpiresAt }) => {
+        const answer = (Approve: boolean) => () =>
+          attempt(connection.call('answerConfirmation', { ConfirmationID, Approve }));
+        return (
+          <section class="panel call" key={ConfirmationID}>
+            <h2>
+              <Icon name="shield" /> {decides ? 'Your approval is needed' : 'Waiting for the facilitator'}
+            </h2>
+            <p>{Reason}</p>
+            <div class="buttons">
+              <small>
+                Denied in <Countdown connection={connection} until={ExpiresAt} />
+              </small>
+              {decides && <button onClick={answer(false)}>Deny</button>}
+              {decides && (
+                <button class="primary" onClick={answer(true)}>
+                  Approve
+                </button>
+              )}
+            </div>
+          </section>
+        );
+      })}
+    </>
   );
 }

@@ -1,10 +1,10 @@
 import { MAX_TYPED_CHARACTERS, roleMay } from '@wheelhouse/base';
 import { useEffect, useMemo, useReducer, useState } from 'preact/hooks';
 import { Icon } from '../parts/icon.tsx';
-import type { SessionProps } from '../session/session-props.ts';
-import { VoiceDesk } from './voice-desk.ts';
+import type { SessionProps } from '../parts/session.ts';
+import { VoiceClient } from './voice-client.ts';
 
-function statusOf({ line, loudspeaker, microphoneIsOn }: VoiceDesk): string {
+function statusOf({ line, loudspeaker, microphoneIsOn }: VoiceClient): string {
   if (!line || line.state.Status === 'connecting') return 'Connecting…';
   if (loudspeaker.isSpeaking) return 'Agent speaking';
   if (line.talking) return 'Listening to you';
@@ -18,16 +18,16 @@ export function Talk({ connection, attempt }: SessionProps) {
   const [, render] = useReducer((count: number, _change: void) => count + 1, 0);
   const [text, setText] = useState('');
   const [asked, setAsked] = useState(false);
-  const desk = useMemo(
-    () => new VoiceDesk(connection, render, (error) => attempt(Promise.reject(error))),
+  const voice = useMemo(
+    () => new VoiceClient(connection, render, (error) => attempt(Promise.reject(error))),
     [connection],
   );
   useEffect(() => {
-    void desk.open();
-    return () => desk.close();
-  }, [desk]);
+    voice.open();
+    return () => voice.close();
+  }, [voice]);
 
-  const { line, loudspeaker, microphoneIsOn } = desk;
+  const { line, loudspeaker, microphoneIsOn } = voice;
   const { Status, Reason } = line?.state ?? {};
   const mayTalk = roleMay(connection.identity.Role, ['Participant']);
   const isActive = Status === 'on' || Status === 'connecting';
@@ -37,14 +37,14 @@ export function Talk({ connection, attempt }: SessionProps) {
 
   function toggleMicrophone() {
     if (isUnavailable) setAsked(!asked);
-    else if (microphoneIsOn) desk.stopTalking();
-    else attempt(desk.startTalking());
+    else if (microphoneIsOn) voice.stopTalking();
+    else attempt(voice.startTalking());
   }
 
   function send(event: Event) {
     event.preventDefault();
     if (!text.trim()) return;
-    desk.say(text);
+    voice.say(text);
     setText('');
   }
 
@@ -63,13 +63,13 @@ export function Talk({ connection, attempt }: SessionProps) {
             Talk
           </button>
         )}
-        <small role="status">{statusOf(desk)}</small>
+        <small role="status">{statusOf(voice)}</small>
         {isActive && (
           <button
             class={loudspeaker.isBlocked ? undefined : 'quiet'}
             aria-label={isSilent ? 'Listen' : 'Mute the agent'}
             title={isSilent ? 'Listen' : 'Mute the agent'}
-            onClick={() => desk.setSound(isSilent)}
+            onClick={() => voice.setSound(isSilent)}
           >
             <Icon name={isSilent ? 'silent' : 'sound'} />
             {loudspeaker.isBlocked && 'Listen'}

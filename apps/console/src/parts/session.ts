@@ -1,7 +1,21 @@
-import { WheelhouseError, messageOf } from '@wheelhouse/base';
+import { WheelhouseError, messageOf, roleMay } from '@wheelhouse/base';
 import { SessionClient, parseLink, type SessionConnection } from '@wheelhouse/client';
 import { useEffect, useState } from 'preact/hooks';
-import { withStorage } from '../parts/storage.ts';
+
+export interface SessionProps {
+  connection: SessionConnection;
+  /** Shows the reason if the call fails. */
+  attempt: (call: Promise<unknown>) => void;
+}
+
+export const isFacilitator = ({ identity }: SessionConnection): boolean => roleMay(identity.Role, ['Facilitator']);
+
+export const isMe = ({ identity }: SessionConnection, person: { ParticipantID: string } | null | undefined): boolean =>
+  person?.ParticipantID === identity.ParticipantID;
+
+/** Whether the page is private to someone else. */
+export const isHidden = (connection: SessionConnection): boolean =>
+  connection.state.PrivateTo !== null && !isMe(connection, connection.state.PrivateTo);
 
 interface Session {
   connection?: SessionConnection;
@@ -39,4 +53,13 @@ export function useSession(): Session {
     );
   }, []);
   return session;
+}
+
+/** A browser may refuse storage to an embedded page. Then a reload starts afresh. */
+export function withStorage<T>(use: (storage: Storage) => T): T | undefined {
+  try {
+    return use(sessionStorage);
+  } catch {
+    return undefined;
+  }
 }

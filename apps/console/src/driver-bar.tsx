@@ -1,9 +1,37 @@
-import { roleMay } from '@wheelhouse/base';
+import { roleMay, type ControlChange } from '@wheelhouse/base';
 import type { SessionConnection } from '@wheelhouse/client';
-import { Countdown } from '../parts/countdown.tsx';
-import { Icon } from '../parts/icon.tsx';
-import { facilitates, isHidden, isMe, type SessionProps } from '../session/session-props.ts';
-import { driverOf } from './driver.ts';
+import { Icon } from './parts/icon.tsx';
+import { isFacilitator, isHidden, isMe, type SessionProps } from './parts/session.ts';
+import { Countdown } from './parts/widgets.tsx';
+
+const CONTROL_LOSSES: Partial<Record<ControlChange, string>> = {
+  declined: 'The facilitator declined your request for the wheel.',
+  reclaimed: 'The facilitator returned the wheel to the agent.',
+  dropped: 'You were offline for too long, so the wheel went back to the agent.',
+  idle: 'You had not used the wheel for a while, so it went back to the agent.',
+};
+
+export function driverOf({ state, driving }: SessionConnection): { kind: 'agent' | 'you' | 'other'; headline: string } {
+  const { Holder, PrivateTo, Help } = state;
+  const manner = PrivateTo && PrivateTo.ParticipantID === Holder?.ParticipantID ? ' in private' : '';
+  if (driving) return { kind: 'you', headline: `You are driving${manner}` };
+  if (Holder) return { kind: 'other', headline: `${Holder.Name} is driving${manner}` };
+  if (PrivateTo) return { kind: 'agent', headline: 'The agent is waiting for the page' };
+  return { kind: 'agent', headline: Help === null ? 'The agent is driving' : 'The agent needs a person' };
+}
+
+/** Says why, whenever this person loses the wheel or their place without choosing to. Returns what stops it. */
+export function announceControlLoss(connection: SessionConnection, say: (text: string) => void): () => void {
+  let drove = connection.driving;
+  return connection.on('event', (event) => {
+    if (event.Type !== 'control') return;
+    const loss = isMe(connection, event.Who) && !isMe(connection, event.By) ? CONTROL_LOSSES[event.Change] : undefined;
+    const passedOn = drove && event.Change === 'granted' && !isMe(connection, event.By);
+    if (loss) say(loss);
+    else if (passedOn) say(`${event.Holder?.Name} has the wheel now.`);
+    drove = isMe(connection, event.Holder);
+  });
+}
 
 interface Choice {
   label: string;
@@ -12,7 +40,7 @@ interface Choice {
 }
 
 /** What this person can do about the wheel just now. */
-function wheelOffer(connection: SessionConnection): { hint: string; choices: Choice[] } {
+function controlChoices(connection: SessionConnection): { hint: string; choices: Choice[] } {
   const { state, identity } = connection;
   const letGo = () => connection.call('yieldControl');
   if (connection.driving) {
@@ -24,7 +52,7 @@ function wheelOffer(connection: SessionConnection): { hint: string; choices: Cho
     return { hint, choices: [{ label: 'Hand back', choose: letGo }] };
   }
   if (state.ControlMode !== 'Collaborative') return { hint: 'Only the agent drives in this session.', choices: [] };
-  if (facilitates(connection)) {
+  if (isFacilitator(connection)) {
     const take = { label: 'Take the wheel', choose: () => connection.call('takeControl') };
     const reclaim = () => connection.call('grantControl', { To: 'Agent' });
     return state.Holder
@@ -56,13 +84,13 @@ function privacyChoices(connection: SessionConnection): Choice[] {
   ];
   if (!PrivateTo) return connection.driving ? set('Go private', true) : [];
   const isInUse = PrivateTo.ParticipantID === Holder?.ParticipantID;
-  return isMe(connection, PrivateTo) || (facilitates(connection) && !isInUse) ? set('Show the page', false) : [];
+  return isMe(connection, PrivateTo) || (isFacilitator(connection) && !isInUse) ? set('Show the page', false) : [];
 }
 
 export function DriverBar({ connection, attempt }: SessionProps) {
   const { PrivateTo, Holder, Away, Goal } = connection.state;
   const { kind, headline } = driverOf(connection);
-  const { hint, choices } = wheelOffer(connection);
+  const { hint, choices } = controlChoices(connection);
   const away = Away.find(({ ParticipantID }) => ParticipantID === Holder?.ParticipantID);
   const leftPrivate = PrivateTo && PrivateTo.ParticipantID !== Holder?.ParticipantID;
   const buttons = [...privacyChoices(connection), ...choices];
@@ -101,6 +129,25 @@ export function DriverBar({ connection, attempt }: SessionProps) {
               {label}
             </button>
           ))}
+        </div>
+      )}
+    </section>
+  );
+}
+
+/** Why the agent wants a person. It stays while they drive, to say what is needed. */
+export function HelpRequest({ connection, attempt }: SessionProps) {
+  const { Help, Holder } = connection.state;
+  if (Help === null) return null;
+  return (
+    <section class="panel call">
+      <h2>
+        <Icon name="help" /> The agent asks for help
+      </h2>
+      <p>{Help}</p>
+      {isFacilitator(connection) && !Holder && (
+        <div class="buttons">
+          <button onClick={() => attempt(connection.call('grantControl', { To: 'Agent' }))}>Let it carry on</button>
         </div>
       )}
     </section>

@@ -1,19 +1,18 @@
-import { WheelhouseError } from '@wheelhouse/base';
+import { WheelhouseError, ignore } from '@wheelhouse/base';
 import { VoiceLine, type SessionConnection } from '@wheelhouse/client';
-import { Loudspeaker } from './loudspeaker.ts';
-import { openMicrophone } from './microphone.ts';
+import pRetry from 'p-retry';
+import { Loudspeaker, openMicrophone } from './audio.ts';
 
-const REDIAL_MS = 1500;
+const RECONNECT = { retries: Infinity, factor: 1, minTimeout: 1500 };
 
-/** This page's line to the voice agent, with its microphone and its loudspeaker. The line mends itself. */
-export class VoiceDesk {
+/** This page's line to the voice agent, with its microphone and its loudspeaker. It reconnects by itself. */
+export class VoiceClient {
   readonly loudspeaker: Loudspeaker;
   /** Undefined while it is being opened. */
   line: VoiceLine | undefined;
   /** `close` is missing while the browser asks for permission. */
   #microphone: { close?: () => void; heard?: boolean } | undefined;
-  #redial: ReturnType<typeof setTimeout> | undefined;
-  #closed = false;
+  readonly #lifetime = new AbortController();
 
   constructor(
     private readonly connection: SessionConnection,
@@ -27,25 +26,32 @@ export class VoiceDesk {
     return this.#microphone !== undefined;
   }
 
-  async open(): Promise<void> {
-    try {
-      const line = await VoiceLine.open(this.connection.address, {
-        onAudio: (audio) => this.loudspeaker.play(audio),
-        onHush: () => this.loudspeaker.hush(),
-        onChange: () => this.#follow(),
-        onProblem: (error) => {
-          if (!this.line?.talking) this.stopTalking();
-          this.onFault(error);
-        },
-        onClose: () => this.#lose(),
-      });
-      if (this.#closed) return line.close();
-      this.line = line;
-      if (this.#microphone?.close) line.setMicrophone(true);
-      this.#follow();
-    } catch (error) {
-      if (error instanceof WheelhouseError && error.Code === 'unavailable') this.#lose();
-    }
+  open(): void {
+    // A line that has closed is opened again, like one that could not be opened.
+    const untilClosed = () => new Promise((_resolve, reject) => void this.#connect(reject).catch(reject));
+    pRetry(untilClosed, {
+      ...RECONNECT,
+      signal: this.#lifetime.signal,
+      onFailedAttempt: () => this.#lose(),
+      shouldRetry: ({ error }) => error instanceof WheelhouseError && error.Code === 'unavailable',
+    }).catch(ignore);
+  }
+
+  async #connect(onClosed: (reason: Error) => void): Promise<void> {
+    const line = await VoiceLine.open(this.connection.address, {
+      onAudio: (audio) => this.loudspeaker.play(audio),
+      onHush: () => this.loudspeaker.hush(),
+      onChange: () => this.#follow(),
+      onProblem: (error) => {
+        if (!this.line?.talking) this.stopTalking();
+        this.onFault(error);
+      },
+      onClose: () => onClosed(new WheelhouseError('unavailable', 'The voice line closed.')),
+    });
+    if (this.#lifetime.signal.aborted) return line.close();
+    this.line = line;
+    if (this.#microphone?.close) line.setMicrophone(true);
+    this.#follow();
   }
 
   async startTalking(): Promise<void> {
@@ -69,7 +75,7 @@ export class VoiceDesk {
   stopTalking(): void {
     this.#microphone?.close?.();
     this.#microphone = undefined;
-    if (!this.#closed) this.line?.setMicrophone(false);
+    if (!this.#lifetime.signal.aborted) this.line?.setMicrophone(false);
     this.onChange();
   }
 
@@ -85,14 +91,13 @@ export class VoiceDesk {
   }
 
   close(): void {
-    this.#closed = true;
-    clearTimeout(this.#redial);
+    this.#lifetime.abort();
     this.stopTalking();
     this.line?.close();
     this.loudspeaker.close();
   }
 
-  /** A microphone that the agent no longer hears does not stay open. */
+  /** Closes the microphone once the agent has switched to someone else's. */
   #follow(): void {
     const microphone = this.#microphone;
     if (this.line?.state.Status === 'on') this.loudspeaker.wake();
@@ -103,9 +108,7 @@ export class VoiceDesk {
 
   #lose(): void {
     this.line = undefined;
-    if (this.#closed) return;
     if (this.#microphone) this.#microphone.heard = false;
-    this.#redial = setTimeout(() => void this.open(), REDIAL_MS);
     this.onChange();
   }
 }

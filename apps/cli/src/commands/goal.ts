@@ -1,19 +1,59 @@
-import { access, constants, mkdir, stat, writeFile } from 'node:fs/promises';
+import { access, constants, mkdir, readFile, stat, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { Secrets, WheelhouseError, messageOf, parseInput } from '@wheelhouse/base';
-import { CdpBrowserAdapter, type ComputerUseResult, type RunOptions } from '@wheelhouse/computer-use';
+import { createInterface } from 'node:readline/promises';
+import {
+  Secrets,
+  WheelhouseError,
+  childController,
+  messageOf,
+  parseInput,
+  type ConfirmationAnswer,
+} from '@wheelhouse/base';
+import {
+  CdpBrowserAdapter,
+  ComputerUseEngine,
+  OnStagnationFrequency,
+  parseTrace,
+  type ComputerUseResult,
+  type ComputerUseTrace,
+  type RunOptions,
+} from '@wheelhouse/computer-use';
 import type { ConfigFile } from '@wheelhouse/server';
 import { ensureChrome } from '@wheelhouse/setup';
 import { z } from 'zod';
-import { stopRequested } from '../wiring/lifetime.ts';
-import type { GoalFlags } from './goal-options.ts';
-import { figuresOf, reportOf } from './report.ts';
-import { confirmAtTerminal, printable } from './terminal.ts';
+import type { GoalFlags } from '../options.ts';
+import { stopRequested } from '../wiring.ts';
+import { figuresOf, reportOf } from './goal-report.ts';
+
+export interface RunFlags extends GoalFlags {
+  judgeModel?: string;
+  maxSteps?: string;
+  trace?: string;
+}
+
+export async function run(goal: string, settings: ConfigFile, flags: RunFlags): Promise<void> {
+  const MaxSteps = parseInput(z.int().min(1).optional(), flags.maxSteps, '--max-steps');
+  const Trace = flags.trace === undefined ? undefined : await readTrace(flags.trace);
+  const judging = { JudgeModel: flags.judgeModel, JudgeFrequency: new OnStagnationFrequency() };
+  await runInOwnChrome({ goal, startUrl: flags.url ?? Trace?.StartUrl }, flags, settings, (params) =>
+    new ComputerUseEngine().Run({ ...params, ...judging, MaxSteps, Trace, ScreenshotHistoryDepth: 2 }),
+  );
+}
+
+export async function replay(path: string, settings: ConfigFile, flags: GoalFlags): Promise<void> {
+  const trace = await readTrace(path);
+  const startUrl = flags.url ?? trace.StartUrl;
+  if (!startUrl && trace.Steps[0]?.Action.Method !== 'navigate')
+    throw new WheelhouseError('bad-input', 'The trace does not say where it starts. Give --url.');
+  await runInOwnChrome({ goal: trace.Goal ?? path, startUrl }, flags, settings, (params) =>
+    new ComputerUseEngine().Replay(trace, params),
+  );
+}
 
 const INTERRUPTED = 130;
 
 /** Runs a goal or a trace in a Chrome of its own. Progress goes to standard error, and the result to standard output. */
-export async function pursue(
+async function runInOwnChrome(
   { goal, startUrl }: { goal: string; startUrl: string | undefined },
   flags: GoalFlags,
   { Chrome, AllowPrivate }: ConfigFile,
@@ -105,4 +145,32 @@ async function requireWritable(path: string): Promise<void> {
 async function save(path: string, text: string, what: string): Promise<void> {
   await writeFile(path, text);
   console.error(`Wrote the ${what} to ${path}`);
+}
+
+/** A page's or a model's words must not be able to drive the terminal. */
+export const printable = (text: string): string => text.replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, '');
+
+export async function confirmAtTerminal(reason: string, signal: AbortSignal): Promise<ConfirmationAnswer> {
+  if (!process.stdin.isTTY)
+    return { Approved: false, Detail: 'There is no terminal to ask at; --approve-all approves in advance.' };
+  const terminal = createInterface({ input: process.stdin, output: process.stderr, terminal: false });
+  const ended = childController(signal);
+  terminal.once('close', () => ended.abort(new Error('The terminal gave no answer.')));
+  try {
+    const answer = await terminal.question(`Approve? ${printable(reason)} [y/N] `, { signal: ended.signal });
+    return { Approved: /^y(es)?$/i.test(answer.trim()), Detail: 'It was answered at the terminal.' };
+  } finally {
+    terminal.close();
+  }
+}
+
+export async function readTrace(path: string): Promise<ComputerUseTrace> {
+  let data: unknown;
+  try {
+    data = JSON.parse(new TextDecoder('utf-8', { fatal: true }).decode(await readFile(path)));
+  } catch (error) {
+    const remedy = 'Give a file that `wheelhouse run --save-trace` wrote.';
+    throw new WheelhouseError('bad-input', `Cannot read ${path} as UTF-8 JSON: ${messageOf(error)}. ${remedy}`);
+  }
+  return parseTrace(data);
 }

@@ -1,5 +1,6 @@
 import { statSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { createRequire } from 'node:module';
+import { dirname, join, resolve } from 'node:path';
 import { DEFAULT_PROVIDER_NAME, WheelhouseError, readObject, type HostOptions } from '@wheelhouse/base';
 import { registerBuiltInDrivers } from '@wheelhouse/drivers';
 import { RemoteBrowserEngine, type ConfigFile, type RemoteBrowserEngineOptions } from '@wheelhouse/server';
@@ -37,5 +38,22 @@ export function createEngine(
     AuditDir: dataDirOf(settings, 'audit'),
     Providers: [...Providers, ...withChrome],
     ...options,
+  });
+}
+
+export const assetPath = (name: string): string => createRequire(import.meta.url).resolve(`#assets/${name}`);
+
+export const consoleDir = (): string => dirname(assetPath('console/index.html'));
+
+/** Resolves to the signal when the process is asked to stop. A second request ends it at once. */
+export function stopRequested(): Promise<string> {
+  return new Promise((resolve) => {
+    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
+      // Not `once`: a library that finds itself the signal's only listener, as signal-exit does, ends the process.
+      process.on(signal, function heard() {
+        setImmediate(() => process.off(signal, heard));
+        resolve(signal);
+      });
+    }
   });
 }
