@@ -2,14 +2,11 @@ import { execFileSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { basename } from 'node:path';
-import { DEFAULT_PROVIDER_NAME, parseInput } from '@wheelhouse/base';
-import { registerBuiltInDrivers } from '@wheelhouse/drivers';
-import { RemoteBrowserEngine } from '@wheelhouse/server';
+import { parseInput, withCleanup } from '@wheelhouse/base';
 import { ensureChrome } from '@wheelhouse/setup';
 import { program } from 'commander';
 import { z } from 'zod';
-import type { Bench, Suite } from './measuring/bench.ts';
-import { serveSite } from './measuring/site.ts';
+import { createEngine, serveSite, type Bench, type Suite } from './measuring/bench.ts';
 
 const folder = new URL('suites/', import.meta.url);
 const suiteSchema = z.enum(readdirSync(folder).map((file) => basename(file, '.js')));
@@ -34,20 +31,17 @@ program
 const { suites, rounds, only, docs } = parseInput(optionsSchema, program.opts(), 'options');
 
 const chrome = await ensureChrome();
-const site = await serveSite(docs);
-registerBuiltInDrivers();
 const includes: Bench['includes'] = (name) => only?.some((part) => name.includes(part)) ?? true;
 
-try {
+await withCleanup(async (deferToEnd) => {
+  const site = await serveSite(deferToEnd, docs);
   const version = execFileSync(chrome, ['--version'], { encoding: 'utf8', stdio: 'pipe' }).trim();
   console.log(`${availableParallelism()} cores, Node ${process.version}, ${version}`);
   for (const name of suites) {
     const { default: suite } = (await import(new URL(`${name}.js`, folder).href)) as { default: Suite };
-    const Providers = [{ Name: DEFAULT_PROVIDER_NAME, Configuration: { ExecutablePath: chrome } }];
-    const engine = new RemoteBrowserEngine({ AllowPrivate: true, Providers });
-    const report = await suite({ engine, site, chrome, rounds, includes }).finally(() => engine.Close());
+    const report = await withCleanup((defer) =>
+      suite({ engine: createEngine(defer, chrome), site, chrome, rounds, includes, defer }),
+    );
     console.log(`\n## ${name}\n\n${report}`);
   }
-} finally {
-  site.close();
-}
+});

@@ -33,6 +33,14 @@ export class Samples {
     if (row.endsWith('tokens')) return format(this.percentile(row, column, 1));
     return `${format(this.percentile(row, column))} / ${format(this.percentile(row, column, 0.95))}`;
   }
+
+  /** Every row's medians. */
+  table(title: string, columns: string[]): string {
+    const cell = (value: number) =>
+      Number.isNaN(value) ? '' : value.toLocaleString('en', { maximumSignificantDigits: 3 });
+    const rows = this.rows.map((row) => [row, ...columns.map((column) => cell(this.percentile(row, column)))]);
+    return markdownTable([title, ...columns], rows);
+  }
 }
 
 export const format = (value: number): string =>
@@ -49,4 +57,17 @@ export function markdownTable(heading: string[], rows: string[][]): string {
 export function mustShow(reply: string, effect: string): string {
   if (reply.includes(effect)) return reply;
   throw new Error(`Expected ${JSON.stringify(effect)} in this reply:\n${reply.slice(0, 1500)}`);
+}
+
+type Target = [name: string, value: number, bound: 'at most' | 'at least', limit: number];
+
+/** Leaves out the targets whose figures were not taken. */
+export function targetsTable(targets: Target[]): string {
+  const rows = targets
+    .filter(([, value]) => !Number.isNaN(value))
+    .map(([name, value, bound, limit]) => {
+      const met = bound === 'at most' ? value <= limit : value >= limit;
+      return [name, `${bound} ${limit}`, `${Number(value.toPrecision(3))} (${met ? 'meets' : 'MISSES'})`];
+    });
+  return markdownTable(['Target', 'Limit', 'Measured'], rows);
 }

@@ -1,66 +1,40 @@
-import { execFileSync, spawn } from 'node:child_process';
+import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { once } from 'node:events';
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { createInterface } from 'node:readline';
+import { readFileSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
-import type { SessionInvitation } from '@wheelhouse/base';
-import { WheelhouseClient, type SessionClient } from '@wheelhouse/client';
+import type { Defer, SessionInvitation } from '@wheelhouse/base';
+import type { SessionClient } from '@wheelhouse/client';
 import { Redis } from 'ioredis';
 import pRetry from 'p-retry';
 import { chromium } from 'playwright-core';
 import { descendantsOf } from '../../../../fixtures/src/processes.ts';
 import { startRedis } from '../../../../fixtures/src/redis.ts';
-import type { Bench } from '../measuring/bench.ts';
+import { ADMIN_TOKEN, spawnServer, temporaryFolder, type Bench } from '../measuring/bench.ts';
 import { Samples, format, markdownTable, mustShow, verdict } from '../measuring/samples.ts';
 
 const CALLS = 300;
 const SESSIONS = 4;
 const WINDOW_MS = 6000;
 const SETTLE_MS = 3000;
-const token = randomUUID();
 
-type Own = (close: () => unknown) => void;
-interface Node {
-  id: string;
-  pid: number;
-  url: string;
-  client: WheelhouseClient;
-}
+type Node = Awaited<ReturnType<typeof startNode>>;
 
 /** What a hop between nodes costs a call, and what a session costs a machine. It reads Linux's /proc. */
 export default async function cluster(bench: Bench): Promise<string> {
-  const closers: (() => unknown)[] = [];
-  const own: Own = (close) => closers.unshift(close);
-  try {
-    const folder = mkdtempSync(join(tmpdir(), 'cluster-'));
-    own(() => rmSync(folder, { recursive: true }));
-    const redis = await startRedis();
-    own(redis.stop);
-    const env = { WHEELHOUSE_REDIS_URL: redis.url, WHEELHOUSE_DATA_DIR: folder, WHEELHOUSE_CHROME: bench.chrome };
-    const nodes = await Promise.all([startNode(env, own), startNode(env, own)]);
-    const reports = [await costs(nodes, bench, own), await forwarding(nodes, bench), await renewals(redis.url)];
-    return reports.join('\n\n');
-  } finally {
-    for (const close of closers) await close();
-  }
+  const { defer, chrome } = bench;
+  const folder = temporaryFolder(defer);
+  const redis = await startRedis();
+  defer(redis.stop);
+  const env = { WHEELHOUSE_REDIS_URL: redis.url, WHEELHOUSE_DATA_DIR: folder, WHEELHOUSE_CHROME: chrome };
+  const nodes = await Promise.all([startNode(defer, env), startNode(defer, env)]);
+  return [await costs(nodes, bench), await forwarding(nodes, bench), await renewals(redis.url)].join('\n\n');
 }
 
-async function startNode(env: object, own: Own): Promise<Node> {
-  const child = spawn(process.execPath, ['dist/cli.js', 'serve', '--port', '0', '--allow-private'], {
-    env: { ...process.env, ...env, WHEELHOUSE_TOKEN: token },
-    stdio: ['ignore', 'pipe', 'inherit'],
-  });
-  const exited = once(child, 'close');
-  own(() => child.kill('SIGINT') && exited);
-  for await (const line of createInterface(child.stdout)) {
-    const url = line.split(' ').at(-1) ?? '';
-    const { NodeID } = (await (await fetch(`${url}/livez`)).json()) as { NodeID: string };
-    return { id: NodeID, pid: child.pid ?? 0, url, client: new WheelhouseClient({ url, token }) };
-  }
-  throw new Error('A node did not start.');
+async function startNode(defer: Defer, env: object) {
+  const { child, exited, url, pid, admin } = await spawnServer(env);
+  defer(() => child.kill('SIGINT') && exited);
+  const { NodeID } = (await (await fetch(`${url}/livez`)).json()) as { NodeID: string };
+  return { id: NodeID, pid, url, client: admin };
 }
 
 async function tool(session: Pick<SessionClient, 'call'>, name: string, Arguments: object): Promise<string> {
@@ -116,7 +90,7 @@ function usageOf(pid: number): { megabytes: number; own: number; withEnded: numb
 const sum = (values: number[]) => values.reduce((total, value) => total + value, 0);
 
 async function totals(nodes: Node[]) {
-  const headers = { authorization: `Bearer ${token}` };
+  const headers = { authorization: `Bearer ${ADMIN_TOKEN}` };
   const metrics = await Promise.all(nodes.map(async ({ url }) => (await fetch(`${url}/metrics`, { headers })).text()));
   const all = nodes.flatMap(({ pid }) => [pid, ...descendantsOf(pid).map((child) => child.pid)]).map(usageOf);
   return {
@@ -145,7 +119,7 @@ async function measure(nodes: Node[], work: ((step: number) => Promise<unknown>)
   return (await Promise.all([watch().finally(() => done.abort()), ...working]))[0];
 }
 
-async function costs(nodes: [Node, Node], { site, chrome }: Bench, own: Own): Promise<string> {
+async function costs(nodes: [Node, Node], { site, chrome, defer }: Bench): Promise<string> {
   const [{ client }] = nodes;
   // A new process tidies its heap for a while, which would be taken off every later row.
   await measure(nodes);
@@ -172,7 +146,7 @@ async function costs(nodes: [Node, Node], { site, chrome }: Bench, own: Own): Pr
   // The viewer's browser is on this machine too, so only one session is left.
   for (const session of sessions.slice(1)) await session.call('endSession');
   const browser = await chromium.launch({ executablePath: chrome });
-  own(() => browser.close());
+  defer(() => browser.close());
   const page = await browser.newPage();
   await page.goto(invitations[0]?.Links.Viewer ?? '');
   const path = () => page.locator('wheelhouse-view').evaluate((view) => String(Reflect.get(view, 'path')));

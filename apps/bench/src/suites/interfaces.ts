@@ -1,25 +1,21 @@
-import { openWays } from '../calls/ways.ts';
+import { openInterfaces } from '../measuring/interfaces.ts';
 import type { Bench } from '../measuring/bench.ts';
 import { Samples, markdownTable, mustShow, verdict } from '../measuring/samples.ts';
 
 const CLICKS = 200;
 
 /** The same click through each interface, in turn, on one session. */
-export default async function interfaces({ engine, site }: Bench): Promise<string> {
-  const ways = await openWays({ engine });
+export default async function interfaces({ engine, site, defer }: Bench): Promise<string> {
+  const ways = await openInterfaces(defer, { engine });
   const names = Object.keys(ways.tools);
   const samples = new Samples();
-  try {
-    const outline = await ways.tools.Library('browser_OpenUrl', { url: site.small(1) });
-    const args = { ref: /"Add" \[(e\d+)\]/.exec(outline)?.[1] };
-    const probe = async () => (await fetch(`${ways.url}/healthz`)).text();
-    for (let count = 0; count < CLICKS * names.length;) {
-      mustShow(await samples.time('Probe', '', probe), 'ok');
-      for (const [name, call] of Object.entries(ways.tools))
-        mustShow(await samples.time('Click', name, () => call('browser_Click', args)), `Count ${++count}.`);
-    }
-  } finally {
-    await ways.close();
+  const outline = await ways.tools.Library('browser_OpenUrl', { url: site.small(1) });
+  const args = { ref: /"Add" \[(e\d+)\]/.exec(outline)?.[1] };
+  const probe = async () => (await fetch(`${ways.url}/healthz`)).text();
+  for (let count = 0; count < CLICKS * names.length;) {
+    mustShow(await samples.time('Probe', '', probe), 'ok');
+    for (const [name, call] of Object.entries(ways.tools))
+      mustShow(await samples.time('Click', name, () => call('browser_Click', args)), `Count ${++count}.`);
   }
   const extra = (name: string) => samples.percentile('Click', name) - samples.percentile('Click', 'Library');
   const judge = (name: string) =>

@@ -1,16 +1,11 @@
-import { randomUUID } from 'node:crypto';
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
-import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
-import { startGateway } from '@wheelhouse/gateway';
+import { once } from 'node:events';
+import { connect, createServer, type AddressInfo, type Socket } from 'node:net';
+import { withCleanup, type Defer } from '@wheelhouse/base';
 import { startDebuggableChrome } from '../../../../fixtures/src/debuggable-chrome.ts';
-import type { Bench } from '../measuring/bench.ts';
-import { Samples, markdownTable, mustShow, verdict } from '../measuring/samples.ts';
-import { WHEELHOUSE, contenders, type Contender, type ToolCall } from '../peers/contenders.ts';
-import { installPeers } from '../peers/install.ts';
-import { slowLink } from '../remote/slow-link.ts';
+import { openGateway, type Bench } from '../measuring/bench.ts';
+import { mcpOverHttp } from '../measuring/interfaces.ts';
+import { Samples, markdownTable, verdict } from '../measuring/samples.ts';
+import { WHEELHOUSE, clientOf, contenders, installPeers, type Contender } from '../peers.ts';
 
 const ROUND_TRIP_MS = 50;
 const CLICKS = 6;
@@ -32,7 +27,7 @@ export default async function remote(bench: Bench): Promise<string> {
   const all = contenders(bench.chrome).filter(({ name }) => bench.includes(name));
   const samples = new Samples();
   for (let round = 0; round < bench.rounds; round++)
-    for (const contender of all) await runRound(bench, contender, samples);
+    for (const contender of all) await withCleanup((defer) => runRound({ ...bench, defer }, contender, samples));
   const own = samples.percentile('Click', WHEELHOUSE);
   const best = Math.min(
     ...all.filter(({ name }) => name !== WHEELHOUSE).map(({ name }) => samples.percentile('Click', name)),
@@ -51,49 +46,42 @@ export default async function remote(bench: Bench): Promise<string> {
   );
 }
 
-async function runRound({ engine, site }: Bench, contender: Contender, samples: Samples): Promise<void> {
+async function runRound({ engine, site, defer }: Bench, contender: Contender, samples: Samples): Promise<void> {
   const chrome = await startDebuggableChrome();
-  const link = await slowLink(Number(new URL(chrome.ws).port), ROUND_TRIP_MS);
-  const CdpEndpoint = Object.assign(new URL(chrome.ws), { port: link.port }).href;
-  const cwd = mkdtempSync(join(tmpdir(), 'bench-'));
-  const token = randomUUID();
-  const gateway = await startGateway({ engine, adminToken: token });
-  const client = new Client({ name: 'wheelhouse-bench', version: '1' });
-  async function call([name, args]: ToolCall): Promise<string> {
-    const { content } = await client.callTool({ name, arguments: args });
-    return content.flatMap((part) => (part.type === 'text' ? part.text : [])).join('\n');
+  defer(() => chrome.close());
+  const port = await slowLink(defer, Number(new URL(chrome.ws).port), ROUND_TRIP_MS);
+  const CdpEndpoint = Object.assign(new URL(chrome.ws), { port }).href;
+  const { url } = await openGateway(defer, { engine });
+  const { client, start, untilRead, refOf } = clientOf(defer, contender);
+  if (contender.name === WHEELHOUSE) {
+    const { SessionID } = await engine.StartSession({ ProviderName: 'Remote Chrome', Configuration: { CdpEndpoint } });
+    await client.connect(mcpOverHttp(url, SessionID));
+  } else await start(attached(contender, CdpEndpoint));
+
+  const ref = refOf(await untilRead(contender.open(site.small(1)), 'Visit 1.'), 'button "Add"');
+  for (let count = 1; count <= CLICKS; count++)
+    await samples.time('Click', contender.name, () => untilRead(contender.click(ref), `Count ${count}.`));
+  if (samples.percentile('Click', contender.name) < ROUND_TRIP_MS)
+    throw new Error(`${contender.name} did not use the slow link.`);
+}
+
+/** A relay to a loopback port that holds every byte for half a round trip, each way. Resolves to its own port. */
+async function slowLink(defer: Defer, port: number, roundTripMs: number): Promise<number> {
+  const sockets = new Set<Socket>();
+  function carry(from: Socket, to: Socket): void {
+    sockets.add(from);
+    from.on('data', (bytes) => setTimeout(() => to.write(bytes), roundTripMs / 2));
+    from.on('error', () => to.destroy()).on('close', () => setTimeout(() => to.destroy(), roundTripMs));
   }
-  async function untilRead(action: ToolCall, effect: string): Promise<string> {
-    const text = await call(action);
-    if (text.includes(effect)) return text;
-    const file = /\[Snapshot\]\((.+)\)/.exec(text)?.[1];
-    return mustShow(file ? readFileSync(join(cwd, file), 'utf8') : await call(contender.look), effect);
-  }
-  try {
-    if (contender.name === WHEELHOUSE) {
-      const { SessionID } = await engine.StartSession({
-        ProviderName: 'Remote Chrome',
-        Configuration: { CdpEndpoint },
-      });
-      const requestInit = { headers: { authorization: `Bearer ${token}` } };
-      await client.connect(
-        new StreamableHTTPClientTransport(new URL(`${gateway.url}/v1/sessions/${SessionID}/mcp`), { requestInit }),
-      );
-    } else
-      await client.connect(new StdioClientTransport({ ...attached(contender, CdpEndpoint), cwd, stderr: 'ignore' }));
-    const outline = await untilRead(contender.open(site.small(1)), 'Visit 1.');
-    const ref = contender.ref.exec(outline.split('\n').find((line) => line.includes('button "Add"')) ?? '')?.[1] ?? '';
-    for (let count = 1; count <= CLICKS; count++)
-      await samples.time('Click', contender.name, () => untilRead(contender.click(ref), `Count ${count}.`));
-    if (samples.percentile('Click', contender.name) < ROUND_TRIP_MS)
-      throw new Error(`${contender.name} did not use the slow link.`);
-  } finally {
-    if (contender.close) await call(contender.close).catch(console.error);
-    await client.close();
-    await engine.ReconcileOrphans();
-    await gateway.close();
-    link.close();
-    await chrome.close();
-    rmSync(cwd, { recursive: true, force: true });
-  }
+  const server = createServer({ noDelay: true }, (near) => {
+    const far = connect({ port, host: '127.0.0.1', noDelay: true });
+    carry(near, far);
+    carry(far, near);
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  defer(() => {
+    server.close();
+    for (const socket of sockets) socket.destroy();
+  });
+  return (server.address() as AddressInfo).port;
 }

@@ -3,7 +3,7 @@ import { RemoteBrowserChannel } from '@wheelhouse/server';
 import { countTokens } from 'gpt-tokenizer';
 import type { Bench } from '../measuring/bench.ts';
 import { Samples, markdownTable, mustShow, verdict } from '../measuring/samples.ts';
-import { launchViewers } from '../video/viewers.ts';
+import { launchViewers } from '../video/streams.ts';
 
 const SMALLER = 10_000;
 const LARGER = 100_000;
@@ -11,11 +11,11 @@ const FLOOR_ROW = 'Chrome alone, to load and lay it out';
 const TOKENS_ROW = 'The longest reply, tokens';
 
 /** The same work on a table of 10,000 elements and on one of ten times as many. */
-export default async function scale({ engine, site, chrome, rounds }: Bench): Promise<string> {
-  const { SessionID, Session, Features } = await engine.StartSession({ ProviderName: DEFAULT_PROVIDER_NAME });
+export default async function scale({ engine, site, chrome, rounds, defer }: Bench): Promise<string> {
+  const { Session, Features } = await engine.StartSession({ ProviderName: DEFAULT_PROVIDER_NAME });
   const channel = new RemoteBrowserChannel({ Session, Features });
   const samples = new Samples();
-  const bare = await launchViewers(chrome);
+  const bare = await launchViewers(defer, chrome);
   for (let visit = 0; visit < rounds; visit++) {
     for (const elements of [SMALLER, LARGER]) {
       async function measure(row: string, tool: string, args: object, effect: string): Promise<string> {
@@ -41,7 +41,6 @@ export default async function scale({ engine, site, chrome, rounds }: Bench): Pr
       await page.close();
     }
   }
-  await Promise.all([engine.EndSession(SessionID), bare.close()]);
   const rows = [...samples.rows.filter((row) => row !== TOKENS_ROW), TOKENS_ROW].map((row) => {
     const ratio = samples.percentile(row, String(LARGER)) / samples.percentile(row, String(SMALLER));
     const result =

@@ -1,11 +1,51 @@
+import { once } from 'node:events';
+import { mkdirSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { WheelhouseError } from '@wheelhouse/base';
+import { TIMED_OUT, WheelhouseError, ignore, within, type Defer } from '@wheelhouse/base';
 import { SessionClient, type SessionConnection } from '@wheelhouse/client';
 import { chromesOf, descendantsOf } from '../../../../fixtures/src/processes.ts';
-import type { Bench } from '../measuring/bench.ts';
+import { spawnServer, temporaryFolder, type Bench, type Site } from '../measuring/bench.ts';
 import { markdownTable, mustShow, verdict } from '../measuring/samples.ts';
-import type { Site } from '../measuring/site.ts';
-import { startServer, type SoakedServer } from '../soak/soaked-server.ts';
+
+/** Loaded into the server, so that it can be asked for its memory after a collection. */
+const PROBE = `process.on('message', () => { gc(); gc(); process.send(process.memoryUsage()); }); process.channel.unref();`;
+
+const EXIT_TIMEOUT_MS = 30_000;
+
+type SoakedServer = Awaited<ReturnType<typeof startServer>>;
+
+/** The built `wheelhouse serve`, with temporary and data folders of its own. */
+async function startServer(defer: Defer, chrome: string) {
+  const folder = temporaryFolder(defer);
+  const scratch = join(folder, 'tmp');
+  mkdirSync(scratch);
+  const env = { TMPDIR: scratch, WHEELHOUSE_DATA_DIR: folder, WHEELHOUSE_CHROME: chrome };
+  const flags = [
+    '--expose-gc',
+    '--import',
+    `data:text/javascript,${encodeURIComponent(`if (globalThis.gc && process.channel) { ${PROBE} }`)}`,
+  ];
+  const { child, exited, pid, admin } = await spawnServer(env, flags);
+  return {
+    admin,
+    pid,
+    async memory() {
+      child.send('memory');
+      return ((await once(child, 'message')) as [NodeJS.MemoryUsage])[0];
+    },
+    /** Stops it, and says what it left: processes, and temporary files. */
+    async stop() {
+      const children = descendantsOf(pid).map((found) => found.pid);
+      child.kill('SIGINT');
+      if ((await within(exited, EXIT_TIMEOUT_MS)) === TIMED_OUT) child.kill('SIGKILL');
+      await exited;
+      const alive = descendantsOf(0).filter((found) => children.includes(found.pid) || found.command.includes(scratch));
+      const left = [...alive.map(({ command }) => command.slice(0, 80)), ...readdirSync(scratch)];
+      return child.signalCode === 'SIGKILL' ? ['the server, which did not exit', ...left] : left;
+    },
+  };
+}
 
 const CYCLES_PER_ROUND = 200;
 const CYCLES_AT_ONCE = 3;
@@ -45,33 +85,33 @@ class Soak {
 
   /** The clock starts once all of the sessions are up. */
   async busy(ms: number): Promise<void> {
-    const seats: Seat[] = [];
-    while (seats.length < BUSY_SESSIONS) seats.push(await this.#seat());
+    const sessions: BusySession[] = [];
+    while (sessions.length < BUSY_SESSIONS) sessions.push(await this.#openSession());
     const until = Date.now() + ms;
     const faults = async () => {
       for (; Date.now() < until; await setTimeout(FAULT_EVERY_MS)) this.#injectFault();
     };
-    await Promise.all([faults(), ...seats.map((seat) => this.#keepBusy(seat, until))]);
+    await Promise.all([faults(), ...sessions.map((session) => this.#keepBusy(session, until))]);
   }
 
-  async #seat(): Promise<Seat> {
+  async #openSession(): Promise<BusySession> {
     const { admin } = this.server;
     const { SessionID, Tokens, Links } = await admin.call('createSession', { StartUrl: this.site.small(0) });
     const viewer = await (await SessionClient.join(Links.Facilitator)).connect();
     viewer.on('media-data', () => {
       this.counts.frames++;
-      viewer.call('acknowledgeFrame').catch(() => undefined);
+      viewer.call('acknowledgeFrame').catch(ignore);
     });
     await viewer.call('openFrames');
     return { agent: admin.session(SessionID, Tokens.Agent), viewer };
   }
 
-  async #keepBusy(seat: Seat, until: number): Promise<void> {
+  async #keepBusy(session: BusySession, until: number): Promise<void> {
     const options = { TimeoutMs: HUNG_MS };
     while (Date.now() < until) {
       // A session whose browser was killed too often has ended.
-      if (seat.viewer.status !== 'open') seat = await this.#seat().catch(() => seat);
-      const { agent, viewer } = seat;
+      if (session.viewer.status !== 'open') session = await this.#openSession().catch(() => session);
+      const { agent, viewer } = session;
       const tool = (Name: string, Arguments: object, more = {}) =>
         agent.call('callTool', { Name, Arguments }, { ...options, ...more });
       const takeOver = async () => {
@@ -90,8 +130,8 @@ class Soak {
       ];
       await this.#count(pick(calls)?.());
     }
-    await this.#count(seat.viewer.call('endSession', {}, options));
-    seat.viewer.close();
+    await this.#count(session.viewer.call('endSession', {}, options));
+    session.viewer.close();
   }
 
   async #count(call: Promise<object> | undefined): Promise<void> {
@@ -127,14 +167,14 @@ class Soak {
   }
 }
 
-interface Seat {
+interface BusySession {
   agent: SessionClient;
   viewer: SessionConnection;
 }
 
 /** Many short sessions, and many busy ones whose processes are killed at random. Both once to warm up, then in full. */
-export default async function soak({ chrome, site, rounds }: Bench): Promise<string> {
-  const server = await startServer(chrome);
+export default async function soak({ chrome, site, rounds, defer }: Bench): Promise<string> {
+  const server = await startServer(defer, chrome);
   const run = new Soak(server, site);
   const measure = async () => {
     await run.cycles(CYCLES_PER_ROUND / 10);

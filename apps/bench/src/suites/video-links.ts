@@ -2,19 +2,14 @@ import { execFileSync } from 'node:child_process';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import { DEFAULT_PROVIDER_NAME } from '@wheelhouse/base';
-import { registerBuiltInDrivers } from '@wheelhouse/drivers';
+import { withCleanup, type Defer } from '@wheelhouse/base';
 import type { TurnOptions, VideoCodec } from '@wheelhouse/media';
-import { RemoteBrowserEngine } from '@wheelhouse/server';
 import which from 'which';
-import type { Bench } from '../measuring/bench.ts';
-import { mustShow } from '../measuring/samples.ts';
-import { Figures, targetsTable } from '../video/figures.ts';
+import { createEngine, type Bench } from '../measuring/bench.ts';
+import { Samples, mustShow, targetsTable } from '../measuring/samples.ts';
 import { MARKER, SCROLL_SWITCH, proseOf, servePages } from '../video/pages.ts';
-import { withRelay } from '../video/relay.ts';
-import { wheelhouseStream } from '../video/streams.ts';
-import { TestHosts } from '../video/test-hosts.ts';
-import { launchViewers, openViewer, type Viewer } from '../video/viewers.ts';
+import { launchViewers, openViewer, wheelhouseStream, type Viewer } from '../video/streams.ts';
+import { TestHosts, startRelay } from '../video/test-hosts.ts';
 
 const SELF = fileURLToPath(import.meta.url);
 const [VP8, JPEG] = ['VP8', 'JPEG over WebSocket'];
@@ -33,7 +28,7 @@ interface Job {
 }
 
 /** The screen share over shaped links. The measuring is done by this same file, run on the server's test host. */
-export default async function videoLinks({ site, chrome, rounds }: Bench): Promise<string> {
+export default async function videoLinks({ site, chrome, rounds, defer }: Bench): Promise<string> {
   if (
     process.getuid?.() !== 0 ||
     !['ip', 'tc', 'nft', 'turnserver'].every((name) => which.sync(name, { nothrow: true }))
@@ -41,29 +36,24 @@ export default async function videoLinks({ site, chrome, rounds }: Bench): Promi
     return 'Not run: it needs Linux, root, iproute2, nftables and coturn.';
   const job: Job = { id: process.pid, chrome, rounds, prose: await proseOf(site.large(0)) };
   const hosts = new TestHosts(job.id);
-  try {
-    hosts.create();
-    const [command, ...args] = [...hosts.onServer, process.execPath, SELF];
-    return execFileSync(command, args, { input: JSON.stringify(job), encoding: 'utf8', timeout: 240_000 });
-  } finally {
-    hosts.remove();
-  }
+  defer(() => hosts.remove());
+  hosts.create();
+  const [command, ...args] = [...hosts.onServer, process.execPath, SELF];
+  return execFileSync(command, args, { input: JSON.stringify(job), encoding: 'utf8', timeout: 240_000 });
 }
 
-async function onServerHost({ id, chrome, prose, rounds }: Job): Promise<string> {
+async function onServerHost({ id, chrome, prose, rounds }: Job, defer: Defer): Promise<string> {
   const hosts = new TestHosts(id);
-  registerBuiltInDrivers();
-  const Providers = [{ Name: DEFAULT_PROVIDER_NAME, Configuration: { ExecutablePath: chrome } }];
-  const engine = new RemoteBrowserEngine({ AllowPrivate: true, Providers });
-  const pages = await servePages(prose, hosts.serverAddress);
-  const [far, near] = await Promise.all([launchViewers(chrome, hosts.onViewer), launchViewers(chrome)]);
-  const figures = new Figures();
+  const url = await servePages(defer, prose, hosts.serverAddress);
+  const engine = createEngine(defer, chrome);
+  const [far, near] = await Promise.all([launchViewers(defer, chrome, hosts.onViewer), launchViewers(defer, chrome)]);
+  const figures = new Samples();
 
-  async function measure(column: string, codec?: VideoCodec): Promise<void> {
+  async function measure(own: Defer, column: string, codec?: VideoCodec): Promise<void> {
     hosts.shape(100_000);
-    const stream = await wheelhouseStream(engine, `${pages.url}/text`, codec);
+    const stream = await wheelhouseStream(own, engine, `${url}/text`, codec);
     const join = async (browser: typeof far) => {
-      const joined = await openViewer(browser, pages.url);
+      const joined = await openViewer(browser, url);
       await joined.run('join', stream.target, stream.hasTrack);
       return joined;
     };
@@ -81,7 +71,7 @@ async function onServerHost({ id, chrome, prose, rounds }: Job): Promise<string>
     await watch(LOSS, viewer, 8000);
     hosts.shape(5000);
     await sleep(1000);
-    figures.addAll(CLICK, column, await viewer.run('clicks', MARKER, 3 * rounds));
+    for (const ms of await viewer.run('clicks', MARKER, 3 * rounds)) figures.add(CLICK, column, ms);
     await watch('5 Mbit/s', viewer);
     hosts.shape(700);
     await sleep(codec ? ADAPT_MS : 1000);
@@ -101,13 +91,12 @@ async function onServerHost({ id, chrome, prose, rounds }: Job): Promise<string>
       await fast.close();
     }
     await viewer.close();
-    await stream.close();
   }
 
   /** A viewer behind a firewall, which must end up on `path`. */
-  async function getThrough(link: string, path: string, turn?: TurnOptions): Promise<void> {
-    const stream = await wheelhouseStream(engine, `${pages.url}/text`, 'VP8', { port: MEDIA_PORT, turn });
-    const viewer = await openViewer(far, pages.url);
+  async function getThrough(own: Defer, link: string, path: string, turn?: TurnOptions): Promise<void> {
+    const stream = await wheelhouseStream(own, engine, `${url}/text`, 'VP8', { port: MEDIA_PORT, turn });
+    const viewer = await openViewer(far, url);
     const { picture, track } = await viewer.run('join', stream.target, path === 'webrtc');
     await viewer.run('takeWheel');
     await viewer.run('click', SCROLL_SWITCH);
@@ -116,22 +105,17 @@ async function onServerHost({ id, chrome, prose, rounds }: Job): Promise<string>
     figures.add(`${link}: frames a second`, VP8, (await viewer.run('watch', 3000)).fps);
     mustShow(String(await viewer.run('path')), path);
     await viewer.close();
-    await stream.close();
   }
 
-  try {
-    await measure(VP8, 'VP8');
-    await measure(JPEG);
-    hosts.shape(100_000);
-    hosts.block(MEDIA_PORT, 'udp');
-    await getThrough('UDP blocked, so over TCP', 'webrtc');
-    hosts.block(MEDIA_PORT, 'tcp');
-    await getThrough('Port blocked, so over the WebSocket', 'websocket');
-    await withRelay(hosts.serverAddress, (turn) => getThrough('Port blocked, so through coturn', 'webrtc', turn));
-  } finally {
-    await Promise.all([far.close(), near.close(), engine.Close()]);
-    pages.close();
-  }
+  await withCleanup((own) => measure(own, VP8, 'VP8'));
+  await withCleanup((own) => measure(own, JPEG));
+  hosts.shape(100_000);
+  hosts.block(MEDIA_PORT, 'udp');
+  await withCleanup((own) => getThrough(own, 'UDP blocked, so over TCP', 'webrtc'));
+  hosts.block(MEDIA_PORT, 'tcp');
+  await withCleanup((own) => getThrough(own, 'Port blocked, so over the WebSocket', 'websocket'));
+  const turn = startRelay(defer, hosts.serverAddress);
+  await withCleanup((own) => getThrough(own, 'Port blocked, so through coturn', 'webrtc', turn));
   const targets = targetsTable([
     [
       "Click to picture at 5 Mbit/s, over the JPEG path's",
@@ -144,4 +128,7 @@ async function onServerHost({ id, chrome, prose, rounds }: Job): Promise<string>
   return `${figures.table('Scrolling text', [VP8, JPEG])}\n\n${targets}`;
 }
 
-if (process.argv[1] === SELF) console.log(await onServerHost(JSON.parse(await text(process.stdin)) as Job));
+if (process.argv[1] === SELF) {
+  const job = JSON.parse(await text(process.stdin)) as Job;
+  console.log(await withCleanup((defer) => onServerHost(job, defer)));
+}

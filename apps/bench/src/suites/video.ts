@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { withCleanup, type Defer } from '@wheelhouse/base';
+import type { VideoCodec } from '@wheelhouse/media';
 import { RemoteBrowserChannel } from '@wheelhouse/server';
 import type { Browser } from 'puppeteer-core';
 import type { Bench } from '../measuring/bench.ts';
-import { mustShow } from '../measuring/samples.ts';
-import { coresDuring } from '../video/cpu.ts';
-import { Figures, targetsTable } from '../video/figures.ts';
+import { Samples, mustShow, targetsTable } from '../measuring/samples.ts';
 import { MARKER, SCROLL_SWITCH, proseOf, servePages } from '../video/pages.ts';
-import { agentBrowserStream, wheelhouseStream, type Stream } from '../video/streams.ts';
-import { launchViewers, openViewer } from '../video/viewers.ts';
+import { agentBrowserStream, launchViewers, openViewer, wheelhouseStream, type Stream } from '../video/streams.ts';
+import { readFileSync, readdirSync } from 'node:fs';
 
 const [VP8, H264, JPEG, PEER] = ['VP8', 'H.264', 'JPEG over WebSocket', 'agent-browser'];
 const CROWD = 50;
@@ -74,7 +74,7 @@ async function toolSlowdown({ browser, viewerUrl, rounds }: Run, stream: Stream)
   if (!stream.handle) return NaN;
   const { Session, Features } = stream.handle;
   const channel = new RemoteBrowserChannel({ Session, Features });
-  const times = new Figures();
+  const times = new Samples();
   async function time(column: string) {
     for (let round = 0; round < 3 * rounds; round++) {
       await sleep(50 + 200 * Math.random());
@@ -119,56 +119,94 @@ async function crowdCost({ browser, viewerUrl }: Run, stream: Stream): Promise<{
 }
 
 /** The screen share on loopback, beside JPEG streams. `--only` also takes "tools" and "crowd". */
-export default async function video({ engine, site, chrome, rounds, includes }: Bench): Promise<string> {
-  const pages = await servePages(await proseOf(site.large(0)));
-  const run = { browser: await launchViewers(chrome), viewerUrl: pages.url, rounds };
-  const contenders = Object.entries({
-    [VP8]: (url: string) => wheelhouseStream(engine, url, 'VP8'),
-    [H264]: (url: string) => wheelhouseStream(engine, url, 'H264'),
-    [JPEG]: (url: string) => wheelhouseStream(engine, url),
-    [PEER]: (url: string) => agentBrowserStream(chrome, url),
+export default async function video({ engine, site, chrome, rounds, includes, defer }: Bench): Promise<string> {
+  const url = await servePages(defer, await proseOf(site.large(0)));
+  const run = { browser: await launchViewers(defer, chrome), viewerUrl: url, rounds };
+  type Open = (defer: Defer, url: string) => Promise<Stream>;
+  const ourStream =
+    (codec?: VideoCodec): Open =>
+    (own, page) =>
+      wheelhouseStream(own, engine, page, codec);
+  const contenders = Object.entries<Open>({
+    [VP8]: ourStream('VP8'),
+    [H264]: ourStream('H264'),
+    [JPEG]: ourStream(),
+    [PEER]: (own, page) => agentBrowserStream(own, chrome, page),
   }).filter(([name]) => includes(name));
-  const using = async <T>(opening: Promise<Stream>, work: (stream: Stream) => Promise<T>) => {
-    const stream = await opening;
-    return work(stream).finally(() => stream.close());
-  };
-  const [text, pictures] = [new Figures(), new Figures()];
-  try {
-    for (const [name, open] of contenders) {
-      await using(open(`${pages.url}/text`), (stream) =>
-        measure(run, stream, (row, value) => text.add(row, name, value), false),
-      );
-      await using(open(`${pages.url}/spinner`), (stream) =>
-        measure(
-          run,
-          stream,
-          (row, value) => row === ROW.ssim && text.add('The same, beside a spinner', name, value),
-          true,
-        ),
-      );
-      await using(open(`${pages.url}/pictures`), (stream) =>
-        measure(run, stream, (row, value) => pictures.add(row, name, value), true),
-      );
-    }
-    const vp8 = () => wheelhouseStream(engine, `${pages.url}/text`, 'VP8');
-    const slowdown = includes('tools') ? await using(vp8(), (stream) => toolSlowdown(run, stream)) : NaN;
-    const crowd = includes('crowd') ? await using(vp8(), (stream) => crowdCost(run, stream)) : { cores: NaN, note: '' };
-    const ours = (row: string) => text.percentile(row, VP8);
-    const names = contenders.map(([name]) => name);
-    const targets = targetsTable([
-      ["Click to picture, over the JPEG path's", ours(ROW.click) / text.percentile(ROW.click, JPEG), 'at most', 1.25],
-      [ROW.fps, Math.round(ours(ROW.fps)), 'at least', 30],
-      ["Scrolling, share of the JPEG path's bits", ours(ROW.mbps) / text.percentile(ROW.mbps, JPEG), 'at most', 0.05],
-      [ROW.ssim, ours(ROW.ssim), 'at least', 0.98],
-      [ROW.cores, ours(ROW.cores), 'at most', 0.9],
-      [ROW.still, ours(ROW.still), 'at most', 0.02],
-      [ROW.join, ours(ROW.join), 'at most', 300],
-      [`${CROWD} more viewers, cores`, crowd.cores, 'at most', 0.25],
-      ['Tool calls while streaming, over their time without', slowdown, 'at most', 1.5],
-    ]);
-    return [text.table('Text page', names), pictures.table('Picture page', names), targets, crowd.note].join('\n\n');
-  } finally {
-    await run.browser.close();
-    pages.close();
+  const onPage = <T>(open: Open, path: string, work: (run: Run, stream: Stream) => Promise<T>) =>
+    withCleanup(async (own) => work(run, await open(own, url + path)));
+
+  const [text, pictures] = [new Samples(), new Samples()];
+  for (const [name, open] of contenders) {
+    const record = (path: string, add: (row: string, value: number) => void) =>
+      onPage(open, path, (_run, stream) => measure(run, stream, add, path !== '/text'));
+    await record('/text', (row, value) => text.add(row, name, value));
+    await record('/spinner', (row, value) => row === ROW.ssim && text.add('The same, beside a spinner', name, value));
+    await record('/pictures', (row, value) => pictures.add(row, name, value));
   }
+  const slowdown = includes('tools') ? await onPage(ourStream('VP8'), '/text', toolSlowdown) : NaN;
+  const crowd = includes('crowd') ? await onPage(ourStream('VP8'), '/text', crowdCost) : { cores: NaN, note: '' };
+
+  const ours = (row: string) => text.percentile(row, VP8);
+  const names = contenders.map(([name]) => name);
+  const targets = targetsTable([
+    ["Click to picture, over the JPEG path's", ours(ROW.click) / text.percentile(ROW.click, JPEG), 'at most', 1.25],
+    [ROW.fps, Math.round(ours(ROW.fps)), 'at least', 30],
+    ["Scrolling, share of the JPEG path's bits", ours(ROW.mbps) / text.percentile(ROW.mbps, JPEG), 'at most', 0.05],
+    [ROW.ssim, ours(ROW.ssim), 'at least', 0.98],
+    [ROW.cores, ours(ROW.cores), 'at most', 0.9],
+    [ROW.still, ours(ROW.still), 'at most', 0.02],
+    [ROW.join, ours(ROW.join), 'at most', 300],
+    [`${CROWD} more viewers, cores`, crowd.cores, 'at most', 0.25],
+    ['Tool calls while streaming, over their time without', slowdown, 'at most', 1.5],
+  ]);
+  return [text.table('Text page', names), pictures.table('Picture page', names), targets, crowd.note].join('\n\n');
+}
+
+const TICKS_PER_SECOND = 100;
+
+/** Linux only. A process that has just ended is left out. */
+function processes(): { pid: number; parent: number; name: string; ticks: number }[] {
+  return readdirSync('/proc')
+    .filter((entry) => /^\d+$/.test(entry))
+    .flatMap((entry) => {
+      try {
+        const [, name = '', rest = ''] = /\((.*)\) (.*)/.exec(readFileSync(`/proc/${entry}/stat`, 'utf8')) ?? [];
+        const field = (index: number) => Number(rest.split(' ')[index]);
+        return [{ pid: Number(entry), parent: field(1), name, ticks: field(11) + field(12) }];
+      } catch {
+        return [];
+      }
+    });
+}
+
+interface Cores {
+  total: number;
+  chrome: number;
+  mediasoup: number;
+  /** The root process alone. */
+  server: number;
+}
+
+/** The cores that a process and its descendants use during `work`, apart from the viewers' browser. */
+async function coresDuring<T>(root: number, viewers: number | undefined, work: () => Promise<T>): Promise<[Cores, T]> {
+  function tree() {
+    const all = processes();
+    const found = all.filter(({ pid }) => pid === root);
+    for (const { pid } of found) found.push(...all.filter((other) => other.parent === pid && other.pid !== viewers));
+    return found;
+  }
+  const before = new Map(tree().map(({ pid, ticks }) => [pid, ticks]));
+  const start = performance.now();
+  const result = await work();
+  const ticksPerCore = (TICKS_PER_SECOND * (performance.now() - start)) / 1000;
+  const cores = { total: 0, chrome: 0, mediasoup: 0, server: 0 };
+  for (const { pid, name, ticks } of tree()) {
+    const used = (ticks - (before.get(pid) ?? 0)) / ticksPerCore;
+    cores.total += used;
+    if (name.startsWith('chrom')) cores.chrome += used;
+    if (name.startsWith('mediasoup')) cores.mediasoup += used;
+    if (pid === root) cores.server += used;
+  }
+  return [cores, result];
 }

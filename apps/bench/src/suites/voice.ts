@@ -1,16 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { EventEmitter, once } from 'node:events';
 import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
-import { DEFAULT_PROVIDER_NAME, SetGoalEngineFactory, type ToolChannel } from '@wheelhouse/base';
-import { WheelhouseClient } from '@wheelhouse/client';
+import { DEFAULT_PROVIDER_NAME, SetGoalEngineFactory, type Defer, type ToolChannel } from '@wheelhouse/base';
 import { ComputerUseEngine } from '@wheelhouse/computer-use';
-import { startGateway } from '@wheelhouse/gateway';
 import { RemoteBrowserChannel, type RemoteBrowserSessionHandle } from '@wheelhouse/server';
 import { openVoiceAgent } from '@wheelhouse/voice';
 import { OpenAI } from 'openai';
 import { WebSocketServer } from 'ws';
-import type { Bench } from '../measuring/bench.ts';
+import { listen, openGateway, type Bench } from '../measuring/bench.ts';
 import { Samples, markdownTable, mustShow, verdict } from '../measuring/samples.ts';
 
 const CALLS = 200;
@@ -31,33 +28,26 @@ interface ClientEvent {
 }
 
 /** Times are taken at the service's end of a loopback socket, so they include both ways across it. */
-export default async function voice({ engine, site }: Bench): Promise<string> {
-  const token = randomUUID();
-  const gateway = await startGateway({ engine, adminToken: token });
+export default async function voice({ engine, site, defer }: Bench): Promise<string> {
+  const { admin } = await openGateway(defer, { engine });
   const handle = await engine.StartSession({ ProviderName: DEFAULT_PROVIDER_NAME });
-  const connection = await new WheelhouseClient({ url: gateway.url, token }).session(handle.SessionID).connect();
-  const service = await serveModels();
+  const connection = await admin.session(handle.SessionID).connect();
+  defer(() => connection.close());
+  const service = await serveModels(defer);
   const environment = process.env;
   const models = { WHEELHOUSE_MODEL: 'anthropic/silent', ANTHROPIC_API_KEY: 'key', ANTHROPIC_BASE_URL: service.url };
   process.env = { ...environment, ...models };
+  defer(() => (process.env = environment));
   SetGoalEngineFactory(() => new ComputerUseEngine());
+  defer(() => SetGoalEngineFactory(undefined));
   const samples = new Samples();
   const channels = {
     'In process': () => Promise.resolve(new RemoteBrowserChannel(handle)),
     'Over WebSocket': () => connection.tools(),
   };
-  try {
-    for (const [column, open] of Object.entries(channels)) {
-      await handle.Session.Navigate(site.small(column.length));
-      await measure(await open(), service, handle, (row, ms) => samples.add(row, column, ms));
-    }
-  } finally {
-    SetGoalEngineFactory(undefined);
-    process.env = environment;
-    service.close();
-    connection.close();
-    await engine.EndSession(handle.SessionID);
-    await gateway.close();
+  for (const [column, open] of Object.entries(channels)) {
+    await handle.Session.Navigate(site.small(column.length));
+    await measure(await open(), service, handle, (row, ms) => samples.add(row, column, ms));
   }
   const columns = Object.keys(channels);
   return markdownTable(
@@ -121,7 +111,7 @@ async function measure(
 }
 
 /** The least of a Realtime service, and a goal's model that never answers, so that each stop cancels its request. */
-async function serveModels() {
+async function serveModels(defer: Defer) {
   const http = createServer();
   const sockets = new WebSocketServer({ server: http });
   const items = new EventEmitter();
@@ -141,9 +131,8 @@ async function serveModels() {
       if (item?.role === 'user') items.emit('image', at, text);
     });
   });
-  await once(http.listen(0, '127.0.0.1'), 'listening');
   return {
-    url: `http://127.0.0.1:${(http.address() as AddressInfo).port}`,
+    url: await listen(defer, http),
     briefed: () => briefed,
     goalIsThinking: () => next(http, 'request'),
     async exchange(event: object, reply: 'output' | 'image') {
@@ -153,6 +142,5 @@ async function serveModels() {
       const [at, text] = (await replied) as [number, string];
       return { start, ms: at - start, text };
     },
-    close: () => http.close().closeAllConnections(),
   };
 }

@@ -1,6 +1,6 @@
-import { once } from 'node:events';
 import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
+import type { Defer } from '@wheelhouse/base';
+import { listen } from '../measuring/bench.ts';
 
 /** Where a click flips the marker between black and white, and where one starts or stops the scrolling. */
 export const MARKER = { x: 24, y: 24 };
@@ -52,13 +52,8 @@ export async function proseOf(url: string): Promise<string> {
   return html.slice(html.indexOf('<section'), html.indexOf('<section') + 150_000).replace(/<[^>]*$/, '');
 }
 
-export interface Pages {
-  /** It serves `/text`, `/spinner`, `/pictures`, and an empty page for viewers at `/`. */
-  url: string;
-  close(): void;
-}
-
-export async function servePages(prose: string, host = '127.0.0.1'): Promise<Pages> {
+/** Serves `/text`, `/spinner`, `/pictures`, and an empty page for viewers at `/`. Resolves to its address. */
+export function servePages(defer: Defer, prose: string, host?: string): Promise<string> {
   const bodies: Partial<Record<string, string>> = {
     '/text': CONTROLS + prose,
     '/spinner': CONTROLS + SPINNER + prose,
@@ -68,9 +63,5 @@ export async function servePages(prose: string, host = '127.0.0.1'): Promise<Pag
     response.writeHead(200, { 'content-type': 'text/html; charset=utf-8' });
     response.end(bodies[url] ?? '<!doctype html><body style="margin: 0">');
   });
-  await once(server.listen(0, host), 'listening');
-  return {
-    url: `http://${host}:${(server.address() as AddressInfo).port}`,
-    close: () => server.close().closeAllConnections(),
-  };
+  return listen(defer, server, host);
 }

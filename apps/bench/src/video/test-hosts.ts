@@ -1,4 +1,8 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import type { Defer } from '@wheelhouse/base';
+import type { TurnOptions } from '@wheelhouse/media';
 
 const [SERVER, VIEWER] = ['198.18.0.1', '198.18.0.2'];
 
@@ -61,4 +65,23 @@ export class TestHosts {
 function run(host: readonly string[], command: string, input?: string): string {
   const [program = '', ...args] = [...host, ...command.split(' ')];
   return execFileSync(program, args, { encoding: 'utf8', input });
+}
+
+/** Runs coturn on a test host's own address. */
+export function startRelay(defer: Defer, address: string): TurnOptions {
+  const secret = randomUUID();
+  const settings = {
+    'listening-ip': address,
+    'relay-ip': address,
+    'static-auth-secret': secret,
+    realm: 'bench',
+    'log-file': 'stdout',
+    pidfile: '',
+  };
+  const switches = ['-n', '--use-auth-secret', '--no-tls', '--no-dtls', '--no-cli'];
+  const flags = Object.entries(settings).map(([name, value]) => `--${name}=${value}`);
+  const relay = spawn('turnserver', [...switches, ...flags], { stdio: 'ignore' });
+  const exited = once(relay, 'exit');
+  defer(() => relay.kill('SIGKILL') && exited);
+  return { urls: [`turn:${address}:3478`], secret };
 }

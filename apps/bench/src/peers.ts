@@ -1,7 +1,41 @@
-import { resolve } from 'node:path';
-import { agentBrowserBinary, peerCommand } from './install.ts';
+import { execFileSync } from 'node:child_process';
+import { chmodSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
+import type { Defer } from '@wheelhouse/base';
+import envPaths from 'env-paths';
+import { temporaryFolder } from './measuring/bench.ts';
+import { mcpClient } from './measuring/interfaces.ts';
+import { mustShow } from './measuring/samples.ts';
 
-export type ToolCall = [name: string, args: Record<string, unknown>];
+export const PEER_PACKAGES = ['@playwright/mcp@0.0.88', 'chrome-devtools-mcp@1.17.0', 'agent-browser@0.41.2'];
+
+const folderFor = (packages: string[]) =>
+  join(envPaths('wheelhouse', { suffix: '' }).cache, 'bench', packages.join('_').replace(/\W/g, '-'));
+const folder = folderFor(PEER_PACKAGES);
+
+const peerCommand = (name: string): string => join(folder, 'node_modules/.bin', name);
+export const agentBrowserBinary = join(
+  folder,
+  `node_modules/agent-browser/bin/agent-browser-${process.platform}-${process.arch}`,
+);
+
+/**
+ * Installs packages in the cache, never in the project, unless `file` of theirs is there. No install script is run.
+ * Returns that file's path.
+ */
+export function install(packages: string[], file: string): string {
+  const prefix = folderFor(packages);
+  const path = resolve(prefix, file);
+  if (existsSync(path)) return path;
+  mkdirSync(prefix, { recursive: true });
+  execFileSync('npm', ['install', '--prefix', prefix, '--ignore-scripts', ...packages], { stdio: ['ignore', 2, 2] });
+  return path;
+}
+
+export const installPeers = (): void => chmodSync(install(PEER_PACKAGES, agentBrowserBinary), 0o755);
+
+type ToolCall = [name: string, args: Record<string, unknown>];
 
 /** How one MCP server is started, and its quickest call for each job. */
 export interface Contender {
@@ -103,4 +137,32 @@ export function contenders(chrome: string): Contender[] {
       close: ['agent_browser_close', {}],
     },
   ];
+}
+
+/** An MCP client of one contender, which is yet to be connected. */
+export function clientOf(defer: Defer, contender: Contender) {
+  const cwd = temporaryFolder(defer);
+  const client = mcpClient(defer);
+  defer(() => contender.close && call(contender.close).catch(console.error));
+
+  async function call([name, args]: ToolCall) {
+    const { content, isError } = await client.callTool({ name, arguments: args });
+    const text = content.flatMap((part) => (part.type === 'text' ? part.text : [])).join('\n');
+    if (isError) throw new Error(`${contender.name} failed at ${name}: ${text}`);
+    return { text, image: content.find((part) => part.type === 'image')?.data };
+  }
+
+  /** A second call is made only if neither the reply nor a snapshot file that it links to shows the effect. */
+  async function untilRead(action: ToolCall, effect: string): Promise<string> {
+    const { text } = await call(action);
+    if (text.includes(effect)) return text;
+    const file = /\[Snapshot\]\((.+)\)/.exec(text)?.[1];
+    return mustShow(file ? readFileSync(join(cwd, file), 'utf8') : (await call(contender.look)).text, effect);
+  }
+
+  const refOf = (outline: string, element: string) =>
+    contender.ref.exec(outline.split('\n').find((line) => line.includes(element)) ?? '')?.[1] ?? '';
+  const start = (server: Contender['server']) =>
+    client.connect(new StdioClientTransport({ ...server, cwd, stderr: 'ignore' }));
+  return { client, start, call, untilRead, refOf };
 }
