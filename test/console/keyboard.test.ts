@@ -1,3 +1,4 @@
+import { partsOf } from '@wheelhouse/server';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { at, clickAt, press, useMeeting } from './meeting.ts';
 

@@ -1,8 +1,8 @@
 // Each action is declared here once. Its tool, its place in goals and its step in a trace derive from the entry.
 import { z } from 'zod';
+import { urlSchema, viewportSideSchema } from '../browser/shapes.ts';
 import { WheelhouseError } from '../errors.ts';
 import { parseInput } from '../parse-input.ts';
-import { urlSchema, viewportSideSchema } from '../session/options.ts';
 import { modifiersSchema, mouseButtonSchema } from './human-input.ts';
 
 export const MAX_WAIT_MS = 30_000;

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { urlSchema, viewportSchema } from '../session/options.ts';
+import { urlSchema, viewportSchema } from '../browser/shapes.ts';
 
 export const mouseButtonSchema = z.enum(['left', 'middle', 'right']);
 export const modifiersSchema = z.array(z.enum(['Shift', 'Control', 'Alt', 'Meta'])).max(4);

@@ -1,9 +1,8 @@
 import type { RemoteBrowserAction } from '../actions/actions.ts';
-import type { ConfirmationAnswer } from '../control/floor.ts';
+import type { Viewport } from '../browser/shapes.ts';
+import type { CallOptions, ConfirmationAnswer } from '../control/floor.ts';
 import { WheelhouseError } from '../errors.ts';
 import type { ActionReport, RemoteBrowserActionResult } from '../results/report.ts';
-import type { Viewport } from '../session/options.ts';
-import type { CallOptions } from '../session/session.ts';
 import type { GoalOwner, GoalProgress, GoalSettings, RemoteBrowserGoalResult } from './goal.ts';
 
 /** A browser that a goal is lent. It fills in labels and redacts what it returns, and the goal cannot close it. */

@@ -7,7 +7,7 @@ import {
   type RemoteBrowserControlMode,
   type RemoteBrowserFeature,
   type RemoteBrowserFeatures,
-} from './features.ts';
+} from '../browser/features.ts';
 import type { RemoteBrowserProvider } from './provider-rows.ts';
 
 export interface RemoteBrowserProviderContext {

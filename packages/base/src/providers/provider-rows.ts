@@ -6,7 +6,7 @@ import {
   featuresSchema,
   type RemoteBrowserControlMode,
   type RemoteBrowserFeatures,
-} from './features.ts';
+} from '../browser/features.ts';
 
 const objectOrJson = z.union([z.string(), z.record(z.string(), z.unknown())]);
 

@@ -1,4 +1,4 @@
-import type { Download, PageDialog } from '../session/events.ts';
+import type { Download, PageDialog } from '../browser/shapes.ts';
 import { hint, quote, say, shortUrl, toolFor, type Message } from './message.ts';
 
 /** Something that the browser did beside the page's content. */

@@ -1,14 +1,7 @@
+import type { Rectangle } from '../browser/shapes.ts';
 import { renderMessage, type Message, type Wording } from './message.ts';
 import { describeNotice, type Notice } from './notices.ts';
 import { describeView, type PageReading } from './outline.ts';
-
-/** A rectangle in viewport pixels. */
-export interface Rectangle {
-  X: number;
-  Y: number;
-  Width: number;
-  Height: number;
-}
 
 /** An element in terms that outlast the page, so that it can be found again in another run. */
 export interface PageElement {

@@ -1,15 +1,9 @@
 import { z } from 'zod';
+import { hostsSchema, urlSchema, viewportSchema } from '../browser/shapes.ts';
 import { autoGrantSchema } from '../control/floor.ts';
+import { namedObject } from '../schema-names.ts';
 import { authSchema } from '../secrets/auth.ts';
 import { contextSchema } from '../secrets/secrets.ts';
-
-export const viewportSideSchema = z.int().min(200).max(4096);
-export const viewportSchema = z.strictObject({ Width: viewportSideSchema, Height: viewportSideSchema });
-export type Viewport = z.infer<typeof viewportSchema>;
-export const DEFAULT_VIEWPORT: Viewport = { Width: 1280, Height: 720 };
-
-export const urlSchema = z.string().trim().min(1).max(32_000);
-export const hostsSchema = z.array(z.string().trim().min(1).max(2000)).max(10_000).optional();
 
 /** In lower case, since some file systems ignore it. */
 export const profileNameSchema = z
@@ -18,10 +12,8 @@ export const profileNameSchema = z
   .toLowerCase()
   .regex(/^[a-z\d][\w.@-]{0,99}$/, 'expected up to 100 letters, digits, dots, dashes, underscores and @');
 
-export interface StoredProfile {
-  Name: string;
-  InUse: boolean;
-}
+export const storedProfileSchema = namedObject('StoredProfile', { Name: z.string(), InUse: z.boolean() });
+export type StoredProfile = z.infer<typeof storedProfileSchema>;
 
 /** What a session's creator chooses. */
 export const sessionOptionsSchema = z.strictObject({

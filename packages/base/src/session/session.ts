@@ -1,17 +1,24 @@
 import type { RemoteBrowserAction } from '../actions/actions.ts';
 import type { RemoteBrowserHumanInput } from '../actions/human-input.ts';
-import type { Turn } from '../control/floor.ts';
+import type { ScreencastOptions, ScreencastSink } from '../browser/screencast.ts';
+import type { CallOptions, Turn } from '../control/floor.ts';
 import type { GoalOptions, GoalState, RemoteBrowserGoalResult } from '../goals/goal.ts';
 import type { Message } from '../results/message.ts';
 import type { ActionReport, RemoteBrowserActionResult } from '../results/report.ts';
 import type { AuthBinding } from '../secrets/auth.ts';
-import type { CdpGate, CdpPeer } from './cdp.ts';
 import type { SessionEventListener } from './events.ts';
-import type { ScreencastOptions, ScreencastSink } from './screencast.ts';
 
-export interface CallOptions {
-  /** Stops the call before its next input event. */
-  Signal?: AbortSignal;
+/** One end of a conversation in the DevTools protocol. Each message is one JSON text. */
+export interface CdpPeer {
+  Send(message: string): void;
+  Close(reason: string): void;
+}
+
+/** What a driver needs of the arbiter to relay a client's commands. */
+export interface CdpGate {
+  /** The agent's turn as it is now. Its signal has aborted already while a person drives. */
+  Turn(): Turn;
+  OnRefused(method: string, reason: string): void;
 }
 
 export type NativeTaskOptions = Pick<GoalOptions, 'StartUrl' | 'MaxSteps' | 'OnProgress' | 'Signal'>;

@@ -2,31 +2,11 @@ import { describeHuman } from '../control/floor.ts';
 import type { GoalState } from '../goals/goal.ts';
 import { countOf, quote, renderMessage, shorten } from '../results/message.ts';
 import type { SessionEvent } from '../session/events.ts';
-import type { ServerToolResult, ToolCallOptions } from './tool-channel.ts';
+import type { ContextNote, NoteListener, ServerToolResult, ToolCallOptions } from './tool-channel.ts';
 import type { ToolName } from './tool-table.ts';
 
 export const NOTE_PREFIX = '[remote-browser]';
 const MAX_URL_LENGTH = 300;
-
-export interface ContextNote {
-  /** A newer note replaces an undelivered one on the same topic. `address` only repeats what a tool's reply said. */
-  topic:
-    | 'address'
-    | 'page'
-    | 'browser'
-    | 'control'
-    | 'goal-progress'
-    | 'goal'
-    | 'confirmation'
-    | 'context'
-    | 'host'
-    | 'ended';
-  text: string;
-  /** What it tells of, for a subscriber that must decide whether to speak. */
-  event?: SessionEvent;
-}
-
-export type NoteListener = (note: ContextNote) => void;
 
 export const noteLine = (text: string): string => `${NOTE_PREFIX} ${text}`;
 

@@ -1,6 +1,6 @@
+import type { CallOptions } from '../control/floor.ts';
 import type { GoalOptions } from '../goals/goal.ts';
-import type { CallOptions } from '../session/session.ts';
-import type { NoteListener } from './notes.ts';
+import type { SessionEvent } from '../session/events.ts';
 
 export interface ServerToolDefinition {
   Name: string;
@@ -19,6 +19,26 @@ export interface ToolCallOptions extends CallOptions {
   /** For a caller that gets no context notes: `browser_AchieveGoal` waits for the result, and tells of progress here. */
   WaitForGoal?: Pick<GoalOptions, 'OnProgress' | 'Confirm'>;
 }
+
+export interface ContextNote {
+  /** A newer note replaces an undelivered one on the same topic. `address` only repeats what a tool's reply said. */
+  topic:
+    | 'address'
+    | 'page'
+    | 'browser'
+    | 'control'
+    | 'goal-progress'
+    | 'goal'
+    | 'confirmation'
+    | 'context'
+    | 'host'
+    | 'ended';
+  text: string;
+  /** What it tells of, for a subscriber that must decide whether to speak. */
+  event?: SessionEvent;
+}
+
+export type NoteListener = (note: ContextNote) => void;
 
 /** Whatever can list and run the browser tools: the channel in this process, or a client of a remote one. */
 export interface ToolChannel {

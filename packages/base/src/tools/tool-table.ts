@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { pageActions, windowActions } from '../actions/actions.ts';
 import { looseName } from '../parse-input.ts';
-import type { RemoteBrowserControlStrategy } from '../providers/features.ts';
+import type { RemoteBrowserControlStrategy } from '../browser/features.ts';
 import type { ServerToolDefinition } from './tool-channel.ts';
 
 function tool<Shape extends z.ZodRawShape>(Description: string, shape: Shape) {

@@ -48,7 +48,7 @@ export async function remoteTools(
     const startsGoal = tool === 'browser_AchieveGoal';
     // Cancelling this call could cross its reply, and leave running a goal that nobody knows of.
     const Signal = startsGoal && !options.Signal?.aborted ? undefined : options.Signal;
-    const { Success, Output, Parts } = await session.call('callTool', { Name, Arguments }, { Signal });
+    const { Success, Output, Parts } = await session.call('callTool', { Name, Arguments, WithParts: true }, { Signal });
     const notes = Parts?.Notes.map(({ Topic, Text }) => ({ topic: Topic, text: Text })).filter(
       (note) => !told.some(({ text }) => text === note.text),
     );

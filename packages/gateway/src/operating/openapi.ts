@@ -1,19 +1,15 @@
-import { VERSION, callIDSchema, operations, type Operation } from '@wheelhouse/base';
+import {
+  VERSION,
+  callIDSchema,
+  namedObject,
+  operations,
+  problemSchema,
+  schemaNames,
+  type Operation,
+} from '@wheelhouse/base';
 import { z } from 'zod';
-// A test writes this file from the table's reply types, which do not exist at run time.
-import replySchemas from './reply-schemas.json' with { type: 'json' };
-
-const replies: Partial<Record<string, object>> = replySchemas.replies;
 
 type Http = NonNullable<Operation['Http']>;
-
-const problemSchema = z.object({
-  type: z.string(),
-  title: z.string(),
-  status: z.int(),
-  detail: z.string().describe('Names the cause and the remedy.'),
-  code: z.string(),
-});
 
 type JsonSchema = z.core.JSONSchema.BaseSchema;
 
@@ -21,6 +17,20 @@ function jsonSchemaOf(schema: z.ZodType): JsonSchema {
   const { $schema: _dialect, ...rest } = z.toJSONSchema(schema, { io: 'input', unrepresentable: 'any' });
   return rest;
 }
+
+const refTo = (name: string) => `#/components/schemas/${name}`;
+
+/** Read as `input`, which leaves a reply's objects open to the fields that a later release adds. */
+const REPLY_OPTIONS = {
+  io: 'input',
+  unrepresentable: 'any',
+  uri: refTo,
+  // `readonly` is for TypeScript. To OpenAPI it would mean something else.
+  override: ({ jsonSchema }: { jsonSchema: JsonSchema }) => delete jsonSchema.readOnly,
+} as const;
+
+// zod refers to named schemas only from another in their registry, so all replies go in as one more.
+namedObject('replies', Object.fromEntries(Object.entries(operations).map(([name, { Output }]) => [name, Output])));
 
 /** A recursive schema refers to its own root, which is no longer the document's. */
 function movedTo(place: string, schema: JsonSchema): JsonSchema {
@@ -36,27 +46,27 @@ function bodyOf(schema: JsonSchema, { BodyField }: Http, inPath: string[]) {
   return { required: required.length > 0, schema: { ...schema, properties, required } };
 }
 
-function describe(
-  name: string,
-  { Summary, Roles, Input, RepliesWithFile }: Operation,
-  http: Http,
-  schemas: Record<string, unknown>,
-) {
+/** Adds the schema of the operation's body, if it has one, to `schemas`. */
+function describe(name: string, operation: Operation, http: Http, reply: unknown, schemas: Record<string, unknown>) {
+  const { Summary, Roles, Input, RepliesWithFile } = operation;
   const inPath = http.Path.match(/(?<=:)\w+/g) ?? [];
-  const $ref = `#/components/schemas/${name}`;
+  const $ref = refTo(name);
   const hasBody = http.Method === 'POST' || http.Method === 'PATCH';
   const { required, schema } = bodyOf(movedTo($ref, jsonSchemaOf(Input)), http, inPath);
   if (hasBody) schemas[name] = schema;
   const retry = { name: 'Idempotency-Key', in: 'header', schema: jsonSchemaOf(callIDSchema) };
-  const content = RepliesWithFile
-    ? { 'application/octet-stream': {} }
-    : { 'application/json': { schema: replies[name] } };
+  const content = RepliesWithFile ? { 'application/octet-stream': {} } : { 'application/json': { schema: reply } };
   return {
     operationId: name,
     summary: Summary,
     description: `Roles: ${[...Roles, 'Admin'].join(', ')}.`,
     parameters: [
       ...inPath.map((field) => ({ name: field, in: 'path', required: true, schema: { type: 'string' } })),
+      ...(http.Query ?? []).map((field) => ({
+        name: field,
+        in: 'query',
+        schema: jsonSchemaOf(Input).properties?.[field],
+      })),
       ...(http.Method === 'GET' ? [] : [{ ...retry, description: 'Makes a retry harmless.' }]),
     ],
     ...(hasBody && {
@@ -72,16 +82,13 @@ function describe(
 /** The table's HTTP operations, as OpenAPI 3.1. */
 export function openApiDocument(url: string): object {
   const paths: Record<string, Record<string, object>> = {};
-  const schemas: Record<string, unknown> = { ...replySchemas.named };
+  const { replies, ...schemas } = z.toJSONSchema(schemaNames, REPLY_OPTIONS).schemas;
+  for (const schema of Object.values(schemas)) schema.$schema = schema.$id = undefined;
   for (const [name, operation] of Object.entries<Operation>(operations)) {
     const { Http } = operation;
     if (!Http) continue;
-    (paths[Http.Path.replace(/:(\w+)/g, '{$1}')] ??= {})[Http.Method.toLowerCase()] = describe(
-      name,
-      operation,
-      Http,
-      schemas,
-    );
+    const methods = (paths[Http.Path.replace(/:(\w+)/g, '{$1}')] ??= {});
+    methods[Http.Method.toLowerCase()] = describe(name, operation, Http, replies?.properties?.[name], schemas);
   }
   const problem = { 'application/problem+json': { schema: jsonSchemaOf(problemSchema) } };
   return {
