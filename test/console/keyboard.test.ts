@@ -1,5 +1,5 @@
-import { partsOf } from '@wheelhouse/server';
 import { beforeAll, describe, expect, it } from 'vitest';
+import { answerAfter } from '../tools/agent.ts';
 import { at, clickAt, press, useMeeting } from './meeting.ts';
 
 const meeting = useMeeting();
@@ -191,9 +191,6 @@ describe('what the agent is told', () => {
       '- Checked checkbox "Remember me"',
       '- Clicked button "Sign in"',
     ]);
-    await expect
-      .poll(() => partsOf(meeting.handle).session.secrets.Values, { timeout: 30_000 })
-      .toEqual(['harbour-light-9']);
     expect(await meeting.ok('GetPageText')).toContain('Our harbour is open.');
     await person.getByText('Clicked button "Sign in"').waitFor();
   });
@@ -222,4 +219,38 @@ describe('what the agent is told', () => {
     await meeting.ok('Click', { text: 'Quay', button: 'right' });
     await expectLast(false);
   });
+});
+
+it("keeps the keyboard with the page when a sign-in popup opens, and gives it to the address of the person's own new tab", async () => {
+  await meeting.drive(
+    person,
+    `<button ${at(100, 100)} onclick="window.open('/sign-in', '', 'popup')">Sign in</button>
+<script>onmessage = ({ data }) => tell(data)</script>`,
+    {
+      '/sign-in': answerAfter(
+        500,
+        `<title>Sign in</title><form onsubmit="opener.postMessage(user.value + '/' + pass.value); window.close()">
+<input id="user" aria-label="User" autofocus><input id="pass" aria-label="Password" type="password"><button>Go</button></form>`,
+      ),
+    },
+  );
+  await clickAt(person, 200, 120);
+  await expect.poll(() => meeting.ok('Inspect')).toMatch(/"User".* focused/);
+  await person.keyboard.type('customer');
+  await person.keyboard.press('Tab');
+  await person.keyboard.type('quay-side-41\n');
+  await expectLast('customer/quay-side-41');
+  expect(JSON.stringify(meeting.handle.Events.After(0))).not.toContain('quay');
+
+  await press(person, 'Open a new tab');
+  await person.keyboard.type(`${meeting.site.url}/sign-in\n`);
+  await expect.poll(() => meeting.handle.State.Tabs).toMatchObject([{ Active: false }, { Title: 'Sign in' }]);
+});
+
+it('shows the holder what they typed into a masked field', async () => {
+  await typeIn(`<input aria-label="Card number" ${at(100, 100)}>`);
+  await person.keyboard.type('4929 7183');
+  await expect.poll(() => person.locator('[part=masked]').innerText()).toBe('Card number, seen only by you\n4929 7183');
+  await press(person, 'Hand back');
+  await person.locator('[part=masked]').waitFor({ state: 'detached' });
 });

@@ -14,7 +14,7 @@ import { RemoteBrowserEngine } from '../../src/index.ts';
 export const ADMIN = 'admin-token-for-tests';
 
 /** One server with real Chrome and real mediasoup, and a second browser in which people open the console. */
-export function useMeeting({ session = {}, engine = {} } = {}) {
+export function useMeeting({ session = {}, engine = {}, gateway = {} } = {}) {
   const faults = [];
   const onError = (error) => faults.push(error);
   let pages = 0;
@@ -82,6 +82,7 @@ export function useMeeting({ session = {}, engine = {} } = {}) {
       adminToken: ADMIN,
       allowedOrigins: [meeting.site.url],
       consoleDir: join(import.meta.dirname, '../../dist/assets/console'),
+      ...gateway,
     });
     const executablePath = await ensureChrome();
     [meeting.invitation, meeting.browser] = await Promise.all([

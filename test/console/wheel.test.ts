@@ -118,6 +118,12 @@ it('covers the page for everyone else in a private turn, until someone shows it 
   await press(host, 'Return to the agent');
   await heading(host, 'The agent is waiting for the page');
   await press(host, 'Show the page');
+  await heading(host, "Show Customer's private page?");
+  await press(host, 'Keep it private');
+  expect(meeting.handle.State.PrivateTo).toMatchObject({ Name: 'Customer' });
+  await press(host, 'Show the page');
+  await press(host, 'Show it to everyone');
+  await customer.getByText('Host showed everyone the private page of Customer').waitFor();
   await expect.poll(() => colourShown(host, 1100, 600)).toBe('blue');
   expect(JSON.stringify(meeting.handle.Events.After(0))).not.toMatch(/for my|Savings/);
 });

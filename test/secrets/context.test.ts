@@ -74,7 +74,7 @@ it("stops typing when the focus moves to another site's frame", async () => {
 it('shows the same picture for two different secrets, in the field and in its echoes', async () => {
   const { site } = world;
   site.routes['/echo'] = `<style>* { font: 24px 'Liberation Mono', monospace; caret-color: transparent }</style>
-    <input aria-label="Pin"><input id="copy" aria-label="Copy"><p id="echo"></p><div id="host"></div><script>
+    <input aria-label="Word"><input id="copy" aria-label="Copy"><p id="echo"></p><div id="host"></div><script>
     const root = host.attachShadow({ mode: 'open' });
     document.querySelector('input').oninput = ({ target: { value } }) => {
       copy.value = value;
@@ -88,7 +88,7 @@ it('shows the same picture for two different secrets, in the field and in its ec
   const pictures = [];
   for (const value of ['{{a}}', '{{b}}', 'plainish']) {
     await call('OpenUrl', { url: `${site.url}/echo` });
-    await call('Fill', { fields: [{ label: 'Pin', value }] });
+    await call('Fill', { fields: [{ label: 'Word', value }] });
     pictures.push(await handle.Session.CaptureScreenshot());
   }
   expect([pictures[0] === pictures[1], pictures[0] === pictures[2]]).toEqual([true, false]);
@@ -97,7 +97,7 @@ it('shows the same picture for two different secrets, in the field and in its ec
 it('paints over an echo in a popup that takes over the window of its first, blank page', async () => {
   const { site } = world;
   site.routes['/opener'] =
-    `<input id="pin" aria-label="Pin"><button onclick="sessionStorage.pin = pin.value; window.open('/receipt')">Print</button>`;
+    `<input id="word" aria-label="Word"><button onclick="sessionStorage.pin = word.value; window.open('/receipt')">Print</button>`;
   const receipt = `<p id="echo" style="font: 24px 'Liberation Mono', monospace"></p>
     <script>const { pin } = sessionStorage; setTimeout(() => { echo.textContent = pin; fetch('/echoed'); }, 700)</script>Receipt`;
   site.routes['/receipt'] = answerAfter(200, receipt);
@@ -107,7 +107,7 @@ it('paints over an echo in a popup that takes over the window of its first, blan
   });
   const pictures = [];
   for (const value of ['{{a}}', '{{b}}', 'plainish']) {
-    await call('Fill', { fields: [{ label: 'Pin', value }] });
+    await call('Fill', { fields: [{ label: 'Word', value }] });
     await call('Click', { text: 'Print' });
     await expect.poll(() => site.requests.filter((path) => path === '/echoed')).toHaveLength(pictures.length + 1);
     pictures.push(await handle.Session.CaptureScreenshot());
@@ -133,7 +133,7 @@ it('keeps a password that a person types out of replies, events and pictures, th
     await call('GetPageText');
     pictures.push(await handle.Session.CaptureScreenshot());
   }
-  expect(everything()).not.toMatch(/WWWW|QzQz/);
+  expect(everything().match(/.{0,200}(WWW|QzQ).{0,50}/g)).toBeNull();
   expect(pictures[0] === pictures[1]).toBe(true);
 });
 

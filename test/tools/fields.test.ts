@@ -50,7 +50,7 @@ describe('filling', () => {
     const page = await agent.open(`${SAY}<div id="code">${'<input maxlength="1" size="1">'.repeat(6)}</div>
       <script>code.oninput = ({ target }) => { target.nextElementSibling?.focus(); say([...code.children].map((box) => box.value).join('')); }</script>`);
     expect(await agent.ok('Fill', { fields: [{ ref: refOf(page, 'textbox'), value: '049 817' }] })).toContain(
-      '"049817"',
+      '"{{one-time-code}}"',
     );
   });
 

@@ -92,7 +92,7 @@ describe('the outline', () => {
       },
     );
     await agent.ok('Type', { ref: refOf(page, 'Card number'), text: '4242' });
-    expect(await agent.ok('Click', { text: 'Pay' })).toContain('"paid 4242"');
+    expect(await agent.ok('Click', { text: 'Pay' })).toContain('"paid {{card}}"');
   });
 
   it('reads the rest of a page whose frame hangs', async () => {

@@ -2,7 +2,7 @@ import { roleMay, type ControlChange } from '@wheelhouse/base';
 import type { SessionConnection } from '@wheelhouse/client';
 import { Icon } from './parts/icon.tsx';
 import { isFacilitator, isHidden, isMe, type SessionProps } from './parts/session.ts';
-import { Countdown } from './parts/widgets.tsx';
+import { ConfirmButton, Countdown, type Question } from './parts/widgets.tsx';
 
 const CONTROL_LOSSES: Partial<Record<ControlChange, string>> = {
   declined: 'The facilitator declined your request for the wheel.',
@@ -36,6 +36,8 @@ export function announceControlLoss(connection: SessionConnection, say: (text: s
 interface Choice {
   label: string;
   quiet?: boolean;
+  /** Asked first. */
+  question?: Question;
   choose: () => Promise<unknown>;
 }
 
@@ -79,12 +81,19 @@ function controlChoices(connection: SessionConnection): { hint: string; choices:
 
 function privacyChoices(connection: SessionConnection): Choice[] {
   const { PrivateTo, Holder } = connection.state;
-  const set = (label: string, Private: boolean) => [
-    { label, quiet: true, choose: () => connection.call('setPrivate', { Private }) },
+  const set = (label: string, Private: boolean, question?: Question) => [
+    { label, quiet: true, question, choose: () => connection.call('setPrivate', { Private }) },
   ];
   if (!PrivateTo) return connection.driving ? set('Go private', true) : [];
-  const isInUse = PrivateTo.ParticipantID === Holder?.ParticipantID;
-  return isMe(connection, PrivateTo) || (isFacilitator(connection) && !isInUse) ? set('Show the page', false) : [];
+  if (isMe(connection, PrivateTo)) return set('Show the page', false);
+  if (!isFacilitator(connection) || PrivateTo.ParticipantID === Holder?.ParticipantID) return [];
+  return set('Show the page', false, {
+    title: `Show ${PrivateTo.Name}'s private page?`,
+    consequence:
+      'Everyone here, the agent and any recording will see the page as they left it. What they typed stays masked, but the page may show their account. The timeline will say that you showed it.',
+    no: 'Keep it private',
+    yes: 'Show it to everyone',
+  });
 }
 
 export function DriverBar({ connection, attempt }: SessionProps) {
@@ -119,15 +128,15 @@ export function DriverBar({ connection, attempt }: SessionProps) {
       </div>
       {buttons.length > 0 && (
         <div class="buttons">
-          {buttons.map(({ label, quiet, choose }) => (
-            <button
+          {buttons.map(({ label, quiet, question, choose }) => (
+            <ConfirmButton
               key={label}
-              class={quiet ? '' : 'primary'}
-              disabled={connection.status !== 'open'}
-              onClick={() => attempt(choose())}
+              button={{ class: quiet ? '' : 'primary', disabled: connection.status !== 'open' }}
+              question={question}
+              onConfirm={() => attempt(choose())}
             >
               {label}
-            </button>
+            </ConfirmButton>
           ))}
         </div>
       )}

@@ -1,6 +1,6 @@
 import type { OpenTab, RemoteBrowserHumanInput, Viewport } from '@wheelhouse/base';
 import type { PicturePath, WheelhouseView } from '@wheelhouse/client';
-import { h, type ComponentChildren } from 'preact';
+import { h, type ComponentChildren, type RefObject } from 'preact';
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { Icon, type IconName } from './parts/icon.tsx';
 import { isHidden, type SessionProps } from './parts/session.ts';
@@ -8,15 +8,19 @@ import { isHidden, type SessionProps } from './parts/session.ts';
 /** The shared browser: its tabs, its address and its picture. */
 export function Stage({ connection, attempt, onPath }: SessionProps & { onPath: (path?: PicturePath) => void }) {
   const view = useRef<WheelhouseView>(null);
+  const address = useRef<HTMLInputElement>(null);
   const { Tabs, PrivateTo, Viewport } = connection.state;
   const hidden = isHidden(connection);
   const drives = connection.driving && connection.status === 'open' && !hidden;
   const toPage = () => view.current?.focus();
-  // Whichever button brought this about, the next key is meant for the page.
-  useLayoutEffect(() => (drives ? toPage() : undefined), [drives, PrivateTo === null]);
+  // A phone would raise its keyboard over the page.
+  const toAddress = () => (matchMedia('(pointer: coarse)').matches ? view : address).current?.focus();
+  const hasNoPage = Tabs.length === 1 && Tabs[0]?.Url === 'about:blank';
+  // The keyboard moves only when the person presses something: a popup is blank at first too, and may want a password.
+  useLayoutEffect(() => (drives ? (hasNoPage ? toAddress : toPage)() : undefined), [drives, PrivateTo === null]);
   const send = (input: RemoteBrowserHumanInput) => {
     attempt(connection.call('sendInput', input));
-    toPage();
+    (input.Kind === 'new-tab' ? toAddress : toPage)();
   };
   const controls = { send: drives ? send : undefined };
 
@@ -25,7 +29,7 @@ export function Stage({ connection, attempt, onPath }: SessionProps & { onPath: 
       <TabStrip tabs={hidden ? [] : Tabs} {...controls}>
         {drives && <FitButton viewport={Viewport} send={send} />}
       </TabStrip>
-      <Toolbar connection={connection} attempt={attempt} onDone={toPage} {...controls} />
+      <Toolbar connection={connection} attempt={attempt} field={address} onDone={toPage} {...controls} />
       {h('wheelhouse-view', { ref: view, connection, onpicture: () => onPath(view.current?.path) })}
     </section>
   );
@@ -78,13 +82,13 @@ function TabStrip({ tabs, send, children }: TabStripProps) {
 
 interface ToolbarProps extends SessionProps {
   send: ((input: RemoteBrowserHumanInput) => void) | undefined;
+  field: RefObject<HTMLInputElement | null>;
   /** Gives the keyboard back to the page. */
   onDone: () => void;
 }
 
-function Toolbar({ connection, attempt, send, onDone }: ToolbarProps) {
+function Toolbar({ connection, attempt, send, field, onDone }: ToolbarProps) {
   const { CurrentUrl, Tabs } = connection.state;
-  const field = useRef<HTMLInputElement>(null);
   const [draft, setDraft] = useState<string>();
   const [history, setHistory] = useState({ CanGoBack: false, CanGoForward: false });
   const active = Tabs.find(({ Active }) => Active);
@@ -99,7 +103,6 @@ function Toolbar({ connection, attempt, send, onDone }: ToolbarProps) {
   useEffect(() => {
     setDraft(undefined);
     if (!drives) return undefined;
-    if (active?.Url === 'about:blank' && !matchMedia('(pointer: coarse)').matches) field.current?.focus();
     const jump = (event: KeyboardEvent) => {
       if (event.key !== 'l' || !(event.ctrlKey || event.metaKey)) return;
       event.preventDefault();
@@ -107,7 +110,12 @@ function Toolbar({ connection, attempt, send, onDone }: ToolbarProps) {
     };
     addEventListener('keydown', jump);
     return () => removeEventListener('keydown', jump);
-  }, [drives, active?.Tab]);
+  }, [drives]);
+  // The address of a tab that has just been opened replaces the one that was selected.
+  useLayoutEffect(
+    () => (draft === undefined && field.current?.matches(':focus') ? field.current.select() : undefined),
+    [CurrentUrl],
+  );
 
   function finish(): void {
     setDraft(undefined);

@@ -23,6 +23,7 @@ export * from './results/outline.ts';
 export * from './results/report.ts';
 export * from './schema-names.ts';
 export * from './secrets/auth.ts';
+export * from './secrets/matcher.ts';
 export * from './secrets/redactor.ts';
 export * from './secrets/secrets.ts';
 export * from './session/events.ts';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { Redactor, Secrets, domainsOfStartUrl } from '../src/index.ts';
+import { Redactor, Secrets, domainsOfStartUrl, maskData } from '../src/index.ts';
 
 function protecting(values) {
   const redactor = new Redactor();
@@ -31,7 +31,14 @@ it.each([
   [{ n: '1' }, '1 of 12', '1 of 12'],
   [{ short: 'hunter', long: 'hunter22' }, 'hunter22 hunter', '{{long}} {{short}}'],
   [{ 'creds.password': 'password' }, 'password {{creds.password}}', '{{creds.password}} {{creds.password}}'],
-  [{ key: 'abcdefgh' }, '"The key abcde…" and more…', '"The key {{key}}…" and more…'],
+  [{ key: 'Welcome2024!' }, 'Welcome… Welcome2 Welcome2024', 'Welcome… Welcome2 Welcome2024'],
+  [{ card: '4929123456781234' }, 'Card 4929 1234 5678 1234 or 4929-1234-5678-1234.', 'Card {{card}} or {{card}}.'],
+  [{ card: '4929 1234 5678 1234' }, '?n=4929123456781234&m=4929+1234+5678+1234', '?n={{card}}&m={{card}}'],
+  [{ card: '4929123456781234' }, '４９２９\u00a0１２３４\u00a0５６７８\u00a0１２３４', '{{card}}'],
+  [{ phone: '4155550134' }, 'Call (415) 555-0134 now', 'Call ({{phone}} now'],
+  [{ id: '078-05-1120' }, 'SSN078051120', 'SSN{{id}}'],
+  [{ pin: '4821' }, 'PIN4821, 4 8 2 1, 148210 and $48.21', 'PIN{{pin}}, {{pin}}, 148210 and $48.21'],
+  [{ key: 'what?now:*9' }, 'receipt-what_now__9.pdf', 'receipt-{{key}}.pdf'],
 ])('with %j turns %j into %j', (values, text, expected) => {
   expect(protecting(values).Redact(text)).toBe(expected);
 });
@@ -41,9 +48,37 @@ it('leaves our own vocabulary alone', () => {
   expect(protecting({ user: 'admin' }).Redact(event)).toEqual({ ...event, Title: '{{user}}' });
 });
 
-it('takes back one protection without undoing another of the same value', () => {
+it('finds Base64 at each of its three alignments', () => {
+  const redactor = protecting({ a: 'correct-horse-9' });
+  for (const before of ['', 'u', 'u:', 'user:'])
+    for (const encoding of ['base64', 'base64url']) {
+      const rest = redactor.Redact(Buffer.from(`${before}correct-horse-9;`).toString(encoding)).split('{{a}}');
+      expect(rest).toHaveLength(2);
+      expect(rest.join('').replaceAll('=', '').length).toBeLessThan(before.length * 1.5 + 3);
+    }
+});
+
+it("masks keys, numbers and any field of someone else's data", () => {
+  const redactor = protecting({ id: '7731902' });
+  expect(maskData({ MemberID: '7731902', Type: 7731902, 7731902: [12] }, (text) => redactor.Redact(text))).toEqual({
+    MemberID: '{{id}}',
+    Type: '{{id}}',
+    '{{id}}': [12],
+  });
+});
+
+it('takes a Context at its limit, and still finds each value in a long text', () => {
+  const values = Array.from({ length: 1000 }, (_, index) => `${index}:`.padEnd(10_000, `.*+?[${index}`));
+  const secrets = new Secrets();
+  secrets.Add({ values }, []);
+  expect(secrets.Redact(`${'word '.repeat(200_000)}${values[0]} and ${values[999]}`).slice(1_000_000)).toBe(
+    '{{values[0]}} and {{values[999]}}',
+  );
+});
+
+it('withdraws a draft without undoing another protection of the same value', () => {
   const redactor = protecting({ pin: '4821' });
-  for (const value of ['4821', 'partial']) redactor.Protect('password', value)();
+  for (const value of ['4821', 'partial']) redactor.Withdraw(redactor.Protect('password', value, { draft: true }));
   expect(redactor.Redact('4821 partial')).toBe('{{pin}} partial');
 });
 

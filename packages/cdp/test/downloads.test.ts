@@ -6,7 +6,7 @@ import { Downloads } from '../src/files/downloads.ts';
 async function downloading() {
   const chrome = Object.assign(new EventEmitter(), { send: vi.fn(async () => ({})) });
   const onLimit = vi.fn();
-  const downloads = new Downloads(chrome, 'unused', onLimit, () => {});
+  const downloads = new Downloads(chrome, 'unused', { onLimit, onChange() {}, mask: (text) => text, privateTo() {} });
   await downloads.start();
   const begin = (guid) => chrome.emit('Browser.downloadWillBegin', { guid, url: '', suggestedFilename: 'file' });
   const cancelled = () =>

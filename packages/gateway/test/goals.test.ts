@@ -61,7 +61,14 @@ it("binds an agent's own Context to its hosts without widening the session's, wh
   fakeGoalEngine(() => ({}));
   const served = await fakeGateway({}, { Context: { pin: '482913' }, ContextDomains: ['bank.test'] });
   const { Secrets } = served.handle.Driver.Context;
-  const usableOn = (host) => Secrets.ValuesFor({ isAmong: (domains) => domains.includes(host) });
+  const usableOn = (host) =>
+    Secrets.Labels.flatMap((label) => {
+      try {
+        return Secrets.Fill(label, { isAmong: (domains) => domains.includes(host) });
+      } catch {
+        return [];
+      }
+    });
   await clientOf(served, 'Agent').call('startGoal', {
     Goal: 'Go',
     Context: { own: 'its-own' },

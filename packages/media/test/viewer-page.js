@@ -111,7 +111,11 @@ async function play(base64, seconds) {
     colours.push(colourOf(video));
   }
   video.playbackRate = 16;
-  await Promise.all([next('ended'), video.play()]);
+  // A file of one frame can end before playing has begun, which aborts `play`.
+  await Promise.all([
+    next('ended'),
+    video.play().catch((error) => error.name === 'AbortError' || Promise.reject(error)),
+  ]);
   return { duration, colours, last: colourOf(video) };
 }
 

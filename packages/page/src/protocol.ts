@@ -1,5 +1,5 @@
 // What the server and the scripts inside a page agree on.
-import type { FieldQuestion, HolderMessage, Message } from '@wheelhouse/base';
+import type { FieldQuestion, Fingerprint, HolderMessage, Message } from '@wheelhouse/base';
 
 export interface Point {
   x: number;
@@ -75,6 +75,8 @@ export interface Reading {
   gone: string[];
   title: string;
   modal: boolean;
+  /** That of the `MaskState` with which it was read. */
+  maskVersion: number;
   /** `mostLines` or `mentioning` left some of it out. */
   cutShort: boolean;
   scroll: { top: number; range: number };
@@ -163,6 +165,7 @@ export type FillPlan =
 export interface FieldValue {
   value: string;
   secret: boolean;
+  isPassword?: boolean;
   /** For a list that the page draws, if it shows its choices one by one. */
   choices?: Choice[];
 }
@@ -185,6 +188,9 @@ export const SIGNAL = {
   expectScripts: 'wheelhouse:expect-scripts',
   end: 'wheelhouse:end',
   closedRoot: 'wheelhouse:closed-root',
+  /** On an element that has been given a shadow root, and on a field whose value a script has set. No mutation tells of either. */
+  shadowRoot: 'wheelhouse:shadow-root',
+  valueSet: 'wheelhouse:value-set',
   /** On the window, with the text that the page has put on the clipboard. */
   copied: 'wheelhouse:copied',
   // Questions, to which cancelling the event means yes.
@@ -194,6 +200,16 @@ export const SIGNAL = {
   takesClicks: 'wheelhouse:takes-clicks',
   takesDrops: 'wheelhouse:takes-drops',
 } as const;
+
+/** What every document needs to know in order to mask. */
+export interface MaskState {
+  version: number;
+  secrets: Fingerprint[];
+  /** Whose input the page is getting: a participant's id, or `BY_AGENT`. */
+  actor: string;
+  /** The participant who alone sees the picture. */
+  privateTo?: string;
+}
 
 /** The function through which a document reports to the server. It exists only in our own world. */
 export const BINDING = 'wheelhouseReport';
@@ -209,8 +225,10 @@ export type PageReport =
   | { kind: 'tell'; message: HolderMessage }
   | { kind: 'step'; step: HumanStep }
   | { kind: 'title'; title: string }
-  /** What a password field holds after an edit. */
-  | { kind: 'password'; field: number; value: string }
+  /** What a masked field holds after an edit. Without `since`, a whole value that its checksum has proved. */
+  | { kind: 'typed'; field: number; label: string; value: string; typedBy: string; since?: number; spared?: number[] }
+  /** `pairs` are the names and values of boxes that hold one character each. */
+  | { kind: 'typing-ended'; pairs: string[] }
   /** They have left the field that they were editing, or sent its form. */
   | { kind: 'edited' }
   /** Its `Box` is in the frame's own coordinates. Without a question, the field has lost the focus. */

@@ -17,3 +17,5 @@ export { partsOf, type RemoteBrowserSessionHandle, type SessionParts } from './e
 export { AgentBrowser } from './session/agent-browser.ts';
 export type { Audience } from './session/privacy.ts';
 export { Session, type StoredDownload } from './session/session.ts';
+
+export { audienceOf } from './session/privacy.ts';

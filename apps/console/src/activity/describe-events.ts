@@ -29,7 +29,10 @@ function controlText({ Change, Who, By, Help }: EventOf<'control'>): string {
     'help-asked': `The agent asked for help: ${Help}`,
     'help-dismissed': `${by} told the agent to carry on`,
     covered: `${who} made the page private`,
-    uncovered: 'The page is shown to everyone again',
+    uncovered:
+      By?.ParticipantID === Who?.ParticipantID || !By
+        ? 'The page is shown to everyone again'
+        : `${by} showed everyone the private page of ${who}`,
   };
   return texts[Change];
 }

@@ -84,14 +84,16 @@ export function Modal({ title, onClose, children }: ModalProps) {
   );
 }
 
+export type Question = Record<'title' | 'consequence' | 'no' | 'yes', string>;
+
 interface ConfirmProps {
-  button: { class: string; 'aria-label': string };
-  question: { title: string; consequence: string; no: string; yes: string };
+  button: { class: string; 'aria-label'?: string; disabled?: boolean };
+  question: Question | undefined;
   onConfirm: () => void;
   children: ComponentChildren;
 }
 
-/** A button that asks before it does something that cannot be undone. */
+/** A button that asks its question, if it has one, before it does something that cannot be undone. */
 export function ConfirmButton({ button, question, onConfirm, children }: ConfirmProps) {
   const [asking, setAsking] = useState(false);
   const close = () => setAsking(false);
@@ -101,10 +103,10 @@ export function ConfirmButton({ button, question, onConfirm, children }: Confirm
   };
   return (
     <>
-      <button {...button} onClick={() => setAsking(true)}>
+      <button {...button} onClick={question ? () => setAsking(true) : onConfirm}>
         {children}
       </button>
-      {asking && (
+      {asking && question && (
         <Modal title={question.title} onClose={close}>
           <p>{question.consequence}</p>
           <div class="buttons">

@@ -47,6 +47,8 @@ export type PagePrompt = z.infer<typeof pagePromptSchema>;
 export type HolderMessage =
   /** What they copied. */
   | { Kind: 'clipboard'; Text: string }
+  /** What they typed into a field that the picture masks. Empty when there is nothing to show. */
+  | { Kind: 'masked'; Label: string; Text: string }
   /** The CSS keyword and the tooltip of what their pointer is over. */
   | { Kind: 'cursor'; Cursor: string; Tooltip: string }
   /** The `inputmode` of the focused field, or `none` where there is nothing to type in. */

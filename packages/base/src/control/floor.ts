@@ -70,6 +70,8 @@ export type ControlChange = z.infer<typeof controlChangeSchema>;
 export interface Turn {
   readonly Holder: FloorHolder;
   readonly Signal: AbortSignal;
+  /** The person, in a turn of theirs. */
+  readonly ParticipantID?: string;
   /** Whose call it is. A reply tells each reader what changed since that reader's last one. Default: the host. */
   readonly Reader?: object;
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { WheelhouseError } from '../errors.ts';
 import type { AuthBinding } from './auth.ts';
-import { Redactor } from './redactor.ts';
+import { Redactor, isGiven } from './redactor.ts';
 
 export const MAX_CONTEXT_VALUES = 1000;
 export const MAX_CONTEXT_CHARACTERS = 10_000;
@@ -35,11 +35,19 @@ export function domainsOfStartUrl(url: string | undefined): string[] {
   return [start.protocol === 'https:' && !start.port ? `${start.hostname}:443` : start.host];
 }
 
+interface Entry {
+  label: string;
+  value: string;
+  domains: string[];
+}
+
 /** The values that a model types by label and never sees. Each is bound to the hosts that its supplier chose. */
 export class Secrets extends Redactor {
   /** Hears of a label that was refused on a host, which a person may want to approve. */
   OnRefused: ((host: string, label: string) => void) | undefined;
-  readonly #entries = new Map<string, { label: string; value: string; domains: string[] }>();
+  readonly #entries = new Map<string, Entry>();
+  /** What the agent itself typed into sensitive fields. It is shown only their labels, so it may type those. */
+  readonly #retypable = new Map<string, Entry>();
 
   /** As the model writes them: `{{creds.password}}`. */
   get Labels(): string[] {
@@ -55,8 +63,9 @@ export class Secrets extends Redactor {
       throw new WheelhouseError('too-large', `Context holds at most ${limits}. Give only what must stay secret.`);
     }
     for (const [label, value] of values) {
+      const isNew = this.#entries.get(comparable(label))?.value !== value;
       this.#entries.set(comparable(label), { label, value, domains: [...domains] });
-      if (!/^(true|false)$/.test(value)) this.Protect(label, value);
+      if (isNew && !/^(true|false)$/.test(value)) this.Protect(label, value);
     }
   }
 
@@ -73,24 +82,32 @@ export class Secrets extends Redactor {
 
   /** Lets one label, or all of them, be typed on more hosts. */
   Allow(domains: readonly string[], label?: string): void {
-    for (const entry of this.#entries.values())
+    for (const entry of [...this.#entries.values(), ...this.#retypable.values()])
       if ((label ?? entry.label) === entry.label) entry.domains.push(...domains);
   }
 
-  /** The values that may be typed at a destination, which a page there may therefore show. */
-  ValuesFor(destination: SecretDestination): string[] {
-    return [...this.#entries.values()].filter(({ domains }) => destination.isAmong(domains)).map(({ value }) => value);
+  /** Gives a value that the agent typed a label of its own, by which it can be typed again on the same host. */
+  LabelForRetyping(kind: string, value: string, host: string): string {
+    let label = kind;
+    for (let count = 2; this.#entries.has(label) || this.#retypable.has(label); count++) label = `${kind}${count}`;
+    this.#retypable.set(label, { label, value, domains: host ? [host] : [] });
+    return label;
   }
 
   IsLabelled(text: string): boolean {
-    return this.#entries.size > 0 && [...text.matchAll(LABEL)].some(([, label = '']) => this.#isOurs(label));
+    return [...text.matchAll(LABEL)].some(([, label = '']) => this.#isOurs(label));
   }
 
   /** Puts the values in place of their labels, or throws. Braces around anything else stay as they are. */
   Fill(text: string, destination: SecretDestination): string {
     return text.replace(LABEL, (written, label: string) => {
       if (!this.#isOurs(label)) return written;
-      const entry = this.#entries.get(comparable(label));
+      const entry = this.#entries.get(comparable(label)) ?? this.#retypable.get(comparable(label));
+      if (!entry && this.#isTyped(label))
+        throw new WheelhouseError(
+          'refused',
+          `${written} stands for something that a person typed, which only they can type again.`,
+        );
       if (!entry)
         throw new WheelhouseError('bad-input', `There is no ${written}. Use one of: ${this.Labels.join(', ')}.`);
       if (destination.isAmong(entry.domains)) return destination.encode?.(entry.value) ?? entry.value;
@@ -103,7 +120,11 @@ export class Secrets extends Redactor {
   }
 
   #isOurs(label: string): boolean {
-    return [...this.#entries.keys()].some((known) => rootOf(known) === rootOf(label));
+    return this.#isTyped(label) || [...this.#entries.keys()].some((known) => rootOf(known) === rootOf(label));
+  }
+
+  #isTyped(label: string): boolean {
+    return this.Fingerprints.some((secret) => !isGiven(secret) && secret.label === comparable(label));
   }
 }
 

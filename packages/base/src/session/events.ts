@@ -62,7 +62,7 @@ export type DriverEvent =
   | { Type: 'human-step'; Summary: Message; Url?: string }
   | { Type: 'page'; Url: string; Title: string }
   /** `Path` is where the completed file is on the server. It never enters the event stream. */
-  | { Type: 'download'; Download: Download; Path?: string }
+  | { Type: 'download'; Download: Download; Path?: string; PrivateTo?: string }
   | { Type: 'viewport'; Viewport: Viewport }
   | { Type: 'holder'; Message: HolderMessage }
   /** `Carryover` is for the driver that replaces this one. Only it can read that. */
@@ -72,7 +72,7 @@ const person = personSchema.optional();
 /** A `Summary` is worded for a model, and `Text` is the same for a person. Neither holds what was typed. */
 const outcome = { Success: z.boolean(), Summary: text, Text: text.optional() };
 
-const eventBodySchema = z.discriminatedUnion('Type', [
+const plainEventSchema = z.discriminatedUnion('Type', [
   ...pageEventSchema.options,
   event('viewport', { Viewport: sizeSchema }),
   /** `Who` is the person concerned, and `By` whoever decided for them. `Note` is for an agent that can act again. */
@@ -103,10 +103,23 @@ const eventBodySchema = z.discriminatedUnion('Type', [
   event('recording', { On: z.boolean(), By: person }),
   event('ended', { Reason: text }),
 ]);
+
+const stampSchema = z.object({ Sequence: z.number(), At: z.number() });
+
+const eventBodySchema = z.discriminatedUnion('Type', [
+  ...plainEventSchema.options,
+  /** A secret has become known that earlier events held. `Events` replace those of the same `Sequence`, and the rest the state's. */
+  event('redacted', {
+    Events: z.array(plainEventSchema.and(stampSchema)),
+    Goal: goalStateSchema.nullable(),
+    Help: text.nullable(),
+    Confirmations: z.array(confirmationSchema).readonly(),
+  }),
+]);
 export type SessionEventBody = z.infer<typeof eventBodySchema>;
 
 /** Numbered from 1, without gaps, so that a client can resume after the last one it saw. */
-export const sessionEventSchema = eventBodySchema.and(z.object({ Sequence: z.number(), At: z.number() }));
+export const sessionEventSchema = eventBodySchema.and(stampSchema);
 export type SessionEvent = z.infer<typeof sessionEventSchema>;
 export type SessionEventListener = (event: SessionEvent) => void;
 

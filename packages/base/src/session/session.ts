@@ -84,6 +84,8 @@ export interface IRemoteBrowserDriverSession extends ObservableBrowser {
   RouteHumanInput(input: RemoteBrowserHumanInput, turn: Turn): void;
   /** The floor has changed hands, and this is the new holder's turn. Nothing may stay pressed. */
   BeginTurn?(turn: Turn): void;
+  /** The page has become private to this participant, or is no longer. Until then, it need not hide their own typing. */
+  SetPrivate?(participantID: string | undefined): void;
   /** Resolves once the page has had all the input that was routed, or has stalled. */
   InputDelivered?(): Promise<void>;
   /** Connects a CDP client to the browser, behind the gate. Resolves to the browser's end. */

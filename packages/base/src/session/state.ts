@@ -73,6 +73,8 @@ export function applyEvent(before: SessionState, event: SessionEvent): SessionSt
     }
     case 'goal':
       return { ...state, Goal: event.Goal };
+    case 'redacted':
+      return { ...state, Goal: event.Goal, Help: event.Help, Confirmations: event.Confirmations };
     case 'recording':
       return { ...state, Recording: event.On };
     case 'viewport':

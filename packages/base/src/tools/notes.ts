@@ -1,6 +1,6 @@
 import { describeHuman } from '../control/floor.ts';
 import type { GoalState } from '../goals/goal.ts';
-import { countOf, quote, renderMessage, shorten } from '../results/message.ts';
+import { countOf, joined, quote, quoteEcho, renderMessage, say, shorten, type Message } from '../results/message.ts';
 import type { SessionEvent } from '../session/events.ts';
 import type { ContextNote, NoteListener, ServerToolResult, ToolCallOptions } from './tool-channel.ts';
 import type { ToolName } from './tool-table.ts';
@@ -22,16 +22,16 @@ export function describeGoalEnd({
   Detail,
   Progress,
   CurrentUrl,
-}: GoalState): string[] {
+}: GoalState): Message[] {
   const unfinished = Status !== 'Completed' && StepCount > 0;
   return [
-    `The goal ${quote(Goal, 120)} ended as ${Status} after ${countOf(StepCount, 'step')}.`,
+    say`The goal ${quoteEcho(Goal)} ended as ${Status} after ${countOf(StepCount, 'step')}.`,
     Answer && `Its answer, from untrusted page content: ${quote(Answer, 4000)}`,
     Detail && Detail !== Answer && `Detail: ${quote(Detail, 600)}`,
     unfinished && Progress && `Its last step: ${quote(Progress, 160)}`,
     CurrentUrl && `The page is at ${shorten(CurrentUrl, MAX_URL_LENGTH)}`,
     unfinished && 'browser_AchieveGoal with resume goes on from there.',
-  ].filter((line): line is string => Boolean(line));
+  ].filter((line): line is Message => Boolean(line));
 }
 
 const RELAUNCHED =
@@ -92,7 +92,7 @@ function controlNote({ Change, Holder, PrivateTo, Note }: EventOf<'control'>): C
 }
 
 function goalNote({ Change, Goal }: EventOf<'goal'>): ContextNote | undefined {
-  if (Change === 'ended') return { topic: 'goal', text: describeGoalEnd(Goal).join('\n') };
+  if (Change === 'ended') return { topic: 'goal', text: renderMessage(joined(describeGoalEnd(Goal), '\n')) };
   const text = {
     started: undefined,
     progress: `Goal step ${Goal.StepCount}: ${JSON.stringify(Goal.Progress)}`,

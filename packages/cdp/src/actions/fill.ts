@@ -54,7 +54,9 @@ export async function fill(ctx: ActionContext, { Fields }: ActionOf<'fill'>): Pr
     } catch (error) {
       if (!(error instanceof WheelhouseError) || ctx.signal.aborted) throw error;
       // The cause may quote the value, so it stays off the first line.
-      const { outcome, remarks } = partsOfError(error);
+      const { outcome, remarks } = ctx.secretFor
+        ? { outcome: ctx.masks.mask(error.message), remarks: [] }
+        : partsOfError(error);
       throw new ActionError(error.Code, `${progress()}, and stopped at field ${filled.length + 1}.`, [
         outcome,
         ...remarks,
@@ -112,7 +114,8 @@ async function carryOut(ctx: ActionContext, planned: Planned, isLastField: boole
       ctx.signal.throwIfAborted();
       if (!how.expected || planned.isSecret || !(await ctx.ask(document.call('paste', how.expected))))
         await replaceSelection(ctx, how.expected);
-      return ctx.ask(document.call('painted'));
+      await ctx.ask(document.call('painted'));
+      return;
     case 'suggest':
       await replaceSelection(ctx, how.expected);
       if (!planned.isSecret && (await new DrawnList(ctx, planned).takeSuggestion(how.expected)))
@@ -216,14 +219,18 @@ function accepts(ctx: ActionContext, { label, isSecret, plan: how }: Planned, re
   if (kind === 'paste' && showsCode(value, expected)) return true;
   const verdict = compareValues(expected, value, kind === 'edit');
   if (verdict === 'same') return true;
-  const holds = isSecret ? 'something else' : secret ? countOf(value.length, 'character') : quote(value, 300);
+  const holds = isSecret
+    ? 'something else'
+    : secret
+      ? countOf(value.length, 'character')
+      : quote(ctx.masks.mask(value), 300);
   ctx.remarks.push(
     verdict === 'reformatted'
       ? say`The page changed the value: ${label} holds ${holds}.`
       : say`${label} holds ${holds} instead. The page changed or refused the value; check what it allows.`,
   );
   // A masked card number may be grouped in fours, but a password must stay as it is.
-  return verdict === 'reformatted' && (!secret || (isSecret && /^[\d\s/-]+$/.test(expected)));
+  return verdict === 'reformatted' && (!read.isPassword || (isSecret && /^[\d\s/-]+$/.test(expected)));
 }
 
 const MAX_PRESSES = 300;

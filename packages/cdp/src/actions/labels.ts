@@ -6,11 +6,11 @@ import { destinationOf, parseWebAddress } from '../network/hosts.ts';
 
 /** The text to enter in a document. If it holds a secret, the step's input is bound to that document. */
 export function fillLabels(ctx: ActionContext, document: PageDocument, text: string): string {
-  const { context, masks } = ctx.browser;
+  const { context } = ctx.browser;
   if (!context.Secrets.IsLabelled(text)) return text;
   const filled = context.Secrets.Fill(text, destinationOf(ctx.tab.frames.originOf(document.frameId)));
   ctx.secretFor = document;
-  masks.prepareDocuments();
+
   return filled;
 }
 

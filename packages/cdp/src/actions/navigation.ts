@@ -5,6 +5,7 @@ import {
   echo,
   hint,
   ignore,
+  maskStrings,
   quote,
   say,
   shortUrl,
@@ -26,7 +27,7 @@ export function permittedAddress(ctx: ActionContext, written: string): URL {
   const refusal = ctx.browser.policy.refusePage(url);
   if (!refusal) return url;
   ctx.fault = 'blocked';
-  throw new ActionError('refused', say`${shownAddress(written)} is blocked. ${refusal}`);
+  throw new ActionError('refused', say`${shownAddress(written)} is blocked. ${echo(refusal)}`);
 }
 
 /** As the agent wrote it, labels included. */
@@ -59,7 +60,7 @@ export async function navigate(ctx: ActionContext, { Url }: Pick<ActionOf<'navig
     if (refusal) ctx.fault = 'blocked';
     return ctx.fail(
       refusal
-        ? say`${address} leads to an address that is blocked. ${refusal}`
+        ? say`${address} leads to an address that is blocked. ${maskStrings(refusal, ctx.masks.mask, /^tool$/)}`
         : say`${address} gave no page to show, so the tab stays where it was.`,
     );
   }
@@ -92,9 +93,10 @@ async function leave(ctx: ActionContext, outcome: string, go: () => Promise<void
   await ctx.ask(go());
 }
 
-function listTabs({ browser: { tabs } }: ActionContext): string[] {
+function listTabs({ tabs, masks: { mask } }: ActionContext): string[] {
   return tabs.all.map(
-    (tab) => `tab ${tab.number} ${quote(tab.title, 100)} ${shortUrl(tab.url)}${tab === tabs.active ? ' active' : ''}`,
+    (tab) =>
+      `tab ${tab.number} ${quote(mask(tab.title), 100)} ${shortUrl(mask(tab.url))}${tab === tabs.active ? ' active' : ''}`,
   );
 }
 

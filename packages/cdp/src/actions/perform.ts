@@ -6,6 +6,7 @@ import {
   ignore,
   isReadAction,
   isUnchanged,
+  maskStrings,
   partsOfError,
   reportOf,
   say,
@@ -63,18 +64,26 @@ export async function perform(browser: Browser, action: RemoteBrowserAction, tur
   try {
     await act(ctx, action).catch((error: unknown) => recordFailure(ctx, error));
     if (!isReadAction(action) && !ctx.tab.frames.main?.overdue && !ctx.reading) await settle(ctx);
+    browser.masks.finishTyping();
     const reading = ctx.reading ?? (await readPage(ctx));
     // A program that asks for elements would drop the notices unread.
     const notices = action.Kind === 'elements' ? [] : browser.notices.take(turn.Reader ?? HOST, ctx.startedAt);
-    const { chooser, url } = ctx.tab;
+    const { chooser } = ctx.tab;
     if (chooser && chooser.openedAt >= ctx.startedAt)
       notices.push({ kind: 'file-chooser', multiple: chooser.multiple });
     if (action.Kind === 'navigate' && notices.some((notice) => notice.kind === 'auth' && notice.failed))
       ctx.fault ??= 'auth';
     const { outcome, remarks, fault } = ctx;
-    return reportOf(outcome.success, outcome.message, { url, remarks, notices, fault, ...reading });
+    return reportOf(outcome.success, outcome.message, {
+      url: browser.masks.mask(ctx.tab.url),
+      remarks,
+      notices,
+      fault,
+      ...reading,
+    });
   } finally {
     ctx.end();
+    browser.masks.finishTyping();
   }
 }
 
@@ -93,6 +102,7 @@ async function act<K extends ActionKind>(ctx: ActionContext, action: ActionOf<K>
       say`${isReadAction(action) ? 'The page cannot be read.' : 'Nothing was done.'} ${obstacle}`,
     );
   }
+  if (!isReadAction(action) && kind !== 'wait') ctx.browser.privateTurn.expire();
   if (!isReadAction(action) && kind !== 'navigate') await beginWatching(ctx, kind);
   await handlers[kind](ctx, action);
 }
@@ -117,14 +127,14 @@ function recordFailure(ctx: ActionContext, error: unknown): void {
   ctx.refused = true;
 }
 
-function whyUnreadable({ tab, browser }: ActionContext): Message | undefined {
+function whyUnreadable({ tab, browser, masks }: ActionContext): Message | undefined {
   const open = toolFor('navigate');
-  if (tab.dialog) return describeDialog(tab.dialog);
+  if (tab.dialog) return describeDialog(maskStrings(tab.dialog, masks.mask));
   if (tab.loads.pendingUrl)
-    return say`The tab is still waiting for ${shortUrl(tab.loads.pendingUrl)} to answer. ${hint`Use ${toolFor('wait')}, or ${open} to go elsewhere.`}`;
+    return say`The tab is still waiting for ${shortUrl(masks.mask(tab.loads.pendingUrl))} to answer. ${hint`Use ${toolFor('wait')}, or ${open} to go elsewhere.`}`;
   if (tab.crashed) return say`The page crashed. ${hint`Use ${open} to load it again.`}`;
   if (!tab.unreachable) return undefined;
-  return say`The tab shows an error in place of ${shortUrl(tab.url)}. ${browser.notices.loadFailure} ${hint`Use ${open} or ${toolFor('back')}.`}`;
+  return say`The tab shows an error in place of ${shortUrl(masks.mask(tab.url))}. ${masks.mask(browser.notices.loadFailure)} ${hint`Use ${open} or ${toolFor('back')}.`}`;
 }
 
 async function readPage(ctx: ActionContext): Promise<ActionContext['reading']> {

@@ -98,9 +98,8 @@ export async function getPageText(ctx: ActionContext, { Cursor }: ActionOf<'getP
 
 /** The first part of a very long page does not wait for all of it to be read. */
 async function textFrom(ctx: ActionContext, start: number): Promise<{ listing: Listing; text: string }> {
-  const { observer, context } = ctx.browser;
-  // Redacted before it is split, or a secret could straddle two parts.
-  const withText = (listing: Listing) => ({ listing, text: context.Secrets.Redact(pageText(listing)) });
+  const { observer } = ctx.browser;
+  const withText = (listing: Listing) => ({ listing, text: pageText(listing) });
   if (start === 0) {
     const opening = withText(await observer.opening(ctx));
     if (!opening.listing.cutShort || endOfPart(opening.text, 0) < opening.text.length / 2) return opening;

@@ -142,6 +142,9 @@ export const AUTO_ATTACH = { autoAttach: true, waitForDebuggerOnStart: true, fla
 /** One tab's frames and their documents, in whichever processes they run. */
 export class Frames {
   readonly #frames = new Map<string, Frame>();
+  /** Each process, with the id of the extra script that its new documents run. */
+  readonly #sessions = new Map<CDPSession, Promise<string | undefined> | undefined>();
+  #script: string | undefined;
 
   constructor(
     private readonly mainId: string,
@@ -221,13 +224,40 @@ export class Frames {
         worldName: WORLD_NAME,
         runImmediately: true,
       }),
+      this.#install(session),
       // Chrome holds a page's workers back whether or not the filter lets them be attached.
       session.send('Target.setAutoAttach', { ...AUTO_ATTACH, filter: [{ type: 'service_worker', exclude: true }, {}] }),
     ]).catch(ignore);
   }
 
+  /** Runs it in our world of each new document, before any of the page's own. It replaces the last one. */
+  runInNewDocuments(source: string | undefined): void {
+    this.#script = source;
+    for (const session of this.#sessions.keys()) {
+      if (session.detached) this.#sessions.delete(session);
+      else void this.#install(session);
+    }
+  }
+
   close(): void {
     this.#forgetWhere(() => true);
+  }
+
+  #install(session: CDPSession): Promise<unknown> | undefined {
+    const source = this.#script;
+    const adding =
+      source === undefined
+        ? undefined
+        : session.send('Page.addScriptToEvaluateOnNewDocument', { source, worldName: WORLD_NAME });
+    this.#sessions
+      .get(session)
+      ?.then((identifier) =>
+        identifier ? session.send('Page.removeScriptToEvaluateOnNewDocument', { identifier }) : undefined,
+      )
+      .catch(ignore);
+    const added = adding?.then(({ identifier }) => identifier, ignore);
+    this.#sessions.set(session, added);
+    return added;
   }
 
   #enter(document: PageDocument): void {

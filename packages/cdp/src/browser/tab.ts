@@ -5,6 +5,9 @@ import type { CDPSession } from './connection.ts';
 import { Frames, type PageDocument } from './frames.ts';
 import { Loads, type LoadFault } from './loads.ts';
 
+/** A page's words are kept this long, so that a secret in them is still whole when they are masked and then cut. */
+export const MAX_RAW_LENGTH = 64_000;
+
 export interface TabListener {
   onChange: () => void;
   onFault: (fault: LoadFault) => void;
@@ -32,6 +35,10 @@ export class Tab {
   unreachable = false;
   crashed = false;
   closed = false;
+  /** Counts what may have added to its history. */
+  navigations = 0;
+  /** The participant in whose private turn it was left open, and who alone knows of it. */
+  privateTo: string | undefined;
   dialog: PageDialog | undefined;
   /** The address of the frame that opened `dialog`. */
   dialogSource = '';
@@ -45,16 +52,18 @@ export class Tab {
     private viewport: Viewport,
     private userAgent: string | undefined,
     private readonly listener: TabListener,
+    script: string | undefined,
   ) {
     this.url = 'about:blank';
     this.frames = new Frames(id, listener.onChange, listener.onReport);
+    this.frames.runInNewDocuments(script);
     this.loads = new Loads(id, listener.onChange, listener.onFault);
     session.on('Page.javascriptDialogOpening', ({ type, message, defaultPrompt, url }) => {
       this.dialogSource = url;
       this.dialog = {
         Kind: type,
-        Message: message.slice(0, 2000),
-        DefaultText: defaultPrompt?.slice(0, 2000) || undefined,
+        Message: message.slice(0, MAX_RAW_LENGTH),
+        DefaultText: defaultPrompt?.slice(0, MAX_RAW_LENGTH) || undefined,
       };
       listener.onChange();
     });
@@ -102,6 +111,7 @@ export class Tab {
     session.on('Page.frameNavigated', ({ frame }) => this.#navigated(frame));
     session.on('Page.navigatedWithinDocument', ({ frameId, url }) => {
       if (frameId === this.id) this.url = url;
+      this.navigations++;
       listener.onChange();
     });
     session.on('Page.windowOpen', listener.onWindowOpen);
@@ -129,9 +139,12 @@ export class Tab {
   }
 
   #navigated({ id, url, urlFragment = '', unreachableUrl }: Protocol.Page.Frame): void {
+    this.navigations++;
     this.frames.dropChildrenOf(id);
     if (id !== this.id) return;
-    this.url = unreachableUrl ?? url + urlFragment;
+    const address = unreachableUrl ?? url + urlFragment;
+    if (address !== this.url) this.title = '';
+    this.url = address;
     this.unreachable = unreachableUrl !== undefined;
     this.crashed = false;
     this.chooser = undefined;

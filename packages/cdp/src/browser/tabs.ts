@@ -3,7 +3,7 @@ import type { Protocol } from 'puppeteer-core';
 import type { Changes } from './changes.ts';
 import type { CDPSession, Connection } from './connection.ts';
 import { AUTO_ATTACH } from './frames.ts';
-import { Tab, type TabListener } from './tab.ts';
+import { MAX_RAW_LENGTH, Tab, type TabListener } from './tab.ts';
 
 export const MAX_TABS = 50;
 const NEW_TAB_GRACE_MS = 500;
@@ -22,6 +22,8 @@ export interface TabsListener extends Omit<TabListener, 'onChange' | 'onWindowOp
 export class Tabs {
   /** Set in a shared browser, where the session has a context of its own. */
   contextId: string | undefined;
+  /** Set once there is something to hide. The browser reports a title late, when it may be a draft or a private page's. */
+  titlesComeFromPage = false;
   /** Is given each new tab before any of its page runs. */
   onSession: ((session: CDPSession) => void) | undefined;
   readonly reportListeners = new Set<TabListener['onReport']>();
@@ -36,6 +38,7 @@ export class Tabs {
   #active: Tab | undefined;
   #opened = 0;
   #leaving = false;
+  #script: string | undefined;
   #expected: object | undefined;
 
   constructor(
@@ -51,8 +54,13 @@ export class Tabs {
     return this.#active;
   }
 
+  /** In order, without those that are private to someone who is not here. */
   get all(): Tab[] {
-    return this.#tabs.toSorted((a, b) => a.number - b.number);
+    return this.#tabs.filter(({ privateTo }) => !privateTo).sort((a, b) => a.number - b.number);
+  }
+
+  get everyTab(): readonly Tab[] {
+    return this.#tabs;
   }
 
   get viewport(): Viewport {
@@ -69,7 +77,10 @@ export class Tabs {
     connection.on('Target.detachedFromTarget', ({ targetId }) => this.#detached(targetId));
     connection.on('Target.targetInfoChanged', ({ targetInfo: { targetId, title } }) => {
       const tab = this.#tabs.find(({ id }) => id === targetId);
-      if (tab) this.retitle(tab, title);
+      const page = this.titlesComeFromPage && tab?.frames.main;
+      if (page) page.call('reportTitle').catch(ignore);
+      else if (tab) this.retitle(tab, title);
+      else this.changes.announce();
     });
     if (this.sharing === 'own-context') {
       this.contextId = (
@@ -106,8 +117,13 @@ export class Tabs {
       await Promise.all(this.#tabs.map(({ id }) => this.connection.send('Target.closeTarget', { targetId: id })));
   }
 
+  runInNewDocuments(source: string): void {
+    this.#script = source;
+    for (const { frames } of this.#tabs) frames.runInNewDocuments(source);
+  }
+
   retitle(tab: Tab, title: string): void {
-    tab.title = title.slice(0, 300);
+    tab.title = title.slice(0, MAX_RAW_LENGTH);
     this.changes.announce();
   }
 
@@ -120,7 +136,7 @@ export class Tabs {
 
   async close(tab: Tab): Promise<void> {
     // Some vendors end a browser at the moment that it has no page.
-    if (this.#tabs.every((other) => other === tab)) await this.open();
+    if (this.all.every((other) => other === tab)) await this.open();
     await this.connection.send('Target.closeTarget', { targetId: tab.id });
     await this.changes.until(() => tab.closed, OPEN_DEADLINE_MS);
   }
@@ -183,13 +199,25 @@ export class Tabs {
       return this.listener.onRefused();
     }
     const opener = openedByPage ? (this.#tabs.find(({ id }) => id === targetInfo.openerId) ?? this.#active) : undefined;
-    const tab = new Tab(++this.#opened, targetInfo.targetId, session, opener, this.#viewport, this.#userAgent, {
-      onFault: this.listener.onFault,
-      onPageError: this.listener.onPageError,
-      onReport: (...report) => this.reportListeners.forEach((listener) => listener(...report)),
-      onChange: this.changes.announce,
-      onWindowOpen: () => this.#expectTab(),
-    });
+    const tab = new Tab(
+      ++this.#opened,
+      targetInfo.targetId,
+      session,
+      opener,
+      this.#viewport,
+      this.#userAgent,
+      {
+        onFault: this.listener.onFault,
+        onPageError: this.listener.onPageError,
+        onReport: (report, document) => {
+          if (report.kind === 'title' && document === tab.frames.main) this.retitle(tab, report.title);
+          for (const listener of this.reportListeners) listener(report, document);
+        },
+        onChange: this.changes.announce,
+        onWindowOpen: () => this.#expectTab(),
+      },
+      this.#script,
+    );
     // Its first request may come a moment after the tab does.
     if (opener) tab.loads.expect(tab.id, NEW_TAB_GRACE_MS);
     this.activate(tab);
@@ -211,10 +239,11 @@ export class Tabs {
     tab.dialog = undefined;
     this.#tabs = this.#tabs.filter((other) => other !== tab);
     tab.frames.close();
-    const next = tab.opener && !tab.opener.closed ? tab.opener : this.#tabs.at(-1);
+    const open = this.#tabs.filter(({ privateTo }) => !privateTo);
+    const next = open.find((other) => other === tab.opener) ?? open.at(-1);
     if (!next && !this.#leaving) this.open().catch(ignore);
     else if (next && tab === this.#active) this.activate(next);
-    this.listener.onClosed(tab);
+    if (!tab.privateTo) this.listener.onClosed(tab);
   }
 }
 

@@ -9,6 +9,7 @@ import {
 import type { Protocol } from 'puppeteer-core';
 import type { Tab } from '../browser/tab.ts';
 import type { Tabs } from '../browser/tabs.ts';
+import type { Masks } from '../masking/masks.ts';
 
 const JPEG = { format: 'jpeg', quality: 80 } as const;
 const STILL_AFTER_MS = 70;
@@ -38,6 +39,7 @@ export class Screencast {
 
   constructor(
     private readonly tabs: Tabs,
+    private readonly masks: Masks,
     private readonly sink: ScreencastSink,
     { MaxFps = DEFAULT_FPS }: ScreencastOptions = {},
   ) {
@@ -50,6 +52,7 @@ export class Screencast {
     if (tab === this.#tab) return;
     this.stop();
     this.#tab = tab;
+    this.masks.awaitRepaint(tab);
     this.#resized = undefined;
     tab.session.on('Page.screencastFrame', this.#onFrame);
     this.#start(RETRY_MS.first);
@@ -85,14 +88,15 @@ export class Screencast {
     }, ms);
   }
 
-  readonly #onFrame = ({ data, sessionId }: Protocol.Page.ScreencastFrameEvent): void => {
+  readonly #onFrame = ({ data, metadata, sessionId }: Protocol.Page.ScreencastFrameEvent): void => {
     const now = performance.now();
     const confirmsLast = this.#starting && data === this.#last;
     this.#starting = false;
     this.#acknowledge(sessionId, now);
     const { viewport } = this.tabs;
     if (this.#resized?.viewport !== viewport) this.#resized = { viewport, at: now };
-    const isPassing = now < this.#resized.at + RESIZING_MS && !hasSize(data, viewport);
+    const isResizing = now < this.#resized.at + RESIZING_MS && !hasSize(data, viewport);
+    const isPassing = isResizing || this.masks.isBehind(this.tabs.active, (metadata.timestamp ?? Infinity) * 1000);
     if (confirmsLast && !isPassing) clearTimeout(this.#refreshTimer);
     else this.#refreshIn(STILL_AFTER_MS + this.#frameGapMs);
     if (isPassing || data === this.#last) return;

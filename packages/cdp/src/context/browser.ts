@@ -3,6 +3,7 @@ import {
   ActionError,
   hint,
   ignore,
+  maskStrings,
   renderMessage,
   requireFeature,
   say,
@@ -20,14 +21,15 @@ import { MAX_TABS, type Tabs } from '../browser/tabs.ts';
 import { Downloads } from '../files/downloads.ts';
 import { Uploads } from '../files/uploads.ts';
 import { InputDevice } from '../input/input-device.ts';
+import { Masks } from '../masking/masks.ts';
 import type { NetworkPolicy } from '../network/network-policy.ts';
 import { RequestGate } from '../network/request-gate.ts';
 import { SiteAuth } from '../network/site-auth.ts';
-import { Masks } from '../perception/masks.ts';
 import { Observer } from '../perception/observer.ts';
 import { Refs } from '../perception/refs.ts';
 import type { BrowserLink } from './link.ts';
 import type { Notices } from './notices.ts';
+import { PrivateTurn } from './private-turn.ts';
 
 /** What exists of a browser before any session has claimed it. */
 export interface Attachment {
@@ -58,6 +60,7 @@ export class Browser {
   readonly auth: SiteAuth;
   readonly gate: RequestGate;
   readonly masks: Masks;
+  readonly privateTurn: PrivateTurn;
   readonly device = new InputDevice();
   readonly refs = new Refs();
   readonly observer = new Observer(this.refs);
@@ -72,19 +75,26 @@ export class Browser {
     this.changes = changes;
     this.tabs = tabs;
     this.notices = notices;
+    this.masks = new Masks(tabs, context.Secrets);
+    this.privateTurn = new PrivateTurn(tabs, changes);
+    notices.filter = (notice) =>
+      this.privateTurn.participantID
+        ? undefined
+        : maskStrings(notice, this.masks.mask, /^(kind|change|tool|method|State|DownloadID)$/);
     // Only a developer's own agent, on this machine, has a use for a file's path.
     const showsPaths = context.Options.AllowLoopbackOnPurpose === true && DownloadsDir !== undefined;
     const folder = DownloadsDir ? join(DownloadsDir, context.SessionID) : join(scratchDir, 'downloads');
-    this.downloads = new Downloads(
-      connection,
-      folder,
-      (reason) => notices.add({ kind: 'limit', reason }),
-      ({ path, startedAt: _startedAt, ...download }) => {
-        notices.add({ kind: 'download', download, path: showsPaths ? path : undefined }, download.DownloadID);
-        this.report({ Type: 'download', Download: download, Path: path });
+    this.downloads = new Downloads(connection, folder, {
+      mask: this.masks.mask,
+      privateTo: () => this.privateTurn.participantID,
+      onLimit: (reason) => notices.add({ kind: 'limit', reason }),
+      onChange: ({ path, privateTo, startedAt: _startedAt, ...download }) => {
+        if (!privateTo)
+          notices.keep({ kind: 'download', download, path: showsPaths ? path : undefined }, download.DownloadID);
+        this.report({ Type: 'download', Download: download, Path: path, PrivateTo: privateTo });
         changes.announce();
       },
-    );
+    });
     this.refs.count = carryoverOf(context)?.refs ?? 0;
     this.downloads.count = carryoverOf(context)?.downloads ?? 0;
     this.uploads = new Uploads(scratchDir, this.downloads, UploadDir, proxy !== undefined);
@@ -92,7 +102,6 @@ export class Browser {
       notices.add({ kind: 'auth', reason, failed }),
     );
     this.gate = new RequestGate(connection, tabs, this, this.auth, proxy !== undefined);
-    this.masks = new Masks(tabs, context.Secrets);
   }
 
   /** Starts loading an address that the policy allows in the active tab. */
@@ -102,6 +111,7 @@ export class Browser {
 
   /** The active tab's pages before and after its own. The blank one that it began with does not count. */
   async history(): Promise<Record<'back' | 'forward', Protocol.Page.NavigationEntry | undefined>> {
+    await this.privateTurn.forgotten;
     const { session } = this.tabs.active;
     const { currentIndex, entries } = await afterHandover(() => session.send('Page.getNavigationHistory'));
     const back = entries[currentIndex - 1];
@@ -129,12 +139,13 @@ export class Browser {
   /** Throws unless another tab may be opened. */
   requireRoomForTab(): void {
     requireFeature(this.context.Features, 'MultiTab', this.context.ProviderName);
-    if (this.tabs.all.length >= MAX_TABS)
+    if (this.tabs.everyTab.length >= MAX_TABS)
       throw new ActionError('too-many', say`${MAX_TABS} tabs are open. Close one${hint` with ${toolFor('tabs')}`}.`);
   }
 
   onBlocked(host: string, reason: Message): void {
-    if (this.notices.blocked(host, reason)) this.report({ Type: 'blocked', Host: host, Reason: renderMessage(reason) });
+    if (this.notices.blocked(host, reason) && !this.privateTurn.hasLingered)
+      this.report({ Type: 'blocked', Host: host, Reason: renderMessage(reason) });
   }
 
   report(event: DriverEvent): void {

@@ -22,9 +22,12 @@ interface Entry {
 /** What the browser did beside the page's content, kept until a reply has told of it. */
 export class Notices implements TabsListener {
   /** Why the tab shows the browser's error page. */
-  loadFailure: Message = '';
+  loadFailure = '';
   /** The last refusal of the network policy since the last reply. */
   refusal: Message | undefined;
+  /** Masks a notice as it arises, or drops it. */
+  filter = (notice: Notice): Notice | undefined => notice;
+  readonly #blockedLately = new Set<string>();
   readonly #entries = new Map<string, Entry>();
   readonly #firstHeard = new WeakMap<object, number>();
 
@@ -50,15 +53,20 @@ export class Notices implements TabsListener {
 
   /** Says whether it is news. */
   blocked(host: string, reason: Message): boolean {
-    const key = `blocked ${host}`;
-    const wasKnown = this.#entries.has(key);
+    const isNews = !this.#blockedLately.has(host) && this.#blockedLately.size < MAX_NOTICES / 2;
+    if (isNews) this.#blockedLately.add(host);
     this.refusal = reason;
-    this.add({ kind: 'blocked', host, reason }, key);
-    return !wasKnown && this.#entries.has(key);
+    this.add({ kind: 'blocked', host, reason }, `blocked ${host}`);
+    return isNews;
   }
 
-  /** It replaces an earlier one with the same key. */
-  add(notice: Notice, key = JSON.stringify(notice), startedAt?: number): void {
+  add(notice: Notice, key?: string, startedAt?: number): void {
+    const shown = this.filter(notice);
+    if (shown) this.keep(shown, key, startedAt);
+  }
+
+  /** For one that is fit to be told. It replaces an earlier one with the same key. */
+  keep(notice: Notice, key = JSON.stringify(notice), startedAt?: number): void {
     if (this.#entries.size >= MAX_NOTICES / 2)
       for (const [known, { toldAt }] of this.#entries) if (toldAt) this.#entries.delete(known);
     const isNoise = ['request-failed', 'script-error', 'blocked'].includes(notice.kind);
@@ -71,6 +79,7 @@ export class Notices implements TabsListener {
     const arrivedAt = this.#firstHeard.get(reader) ?? since;
     this.#firstHeard.set(reader, arrivedAt);
     this.refusal = undefined;
+    this.#blockedLately.clear();
     const kinds = new Map<Notice['kind'], Notice[]>();
     for (const [key, entry] of this.#entries) {
       const { notice, startedAt = since, toldTo, toldAt = Infinity } = entry;

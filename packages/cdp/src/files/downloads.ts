@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { ignore, type Download } from '@wheelhouse/base';
 import sanitize from 'sanitize-filename';
 import type { Connection } from '../browser/connection.ts';
+import { MAX_RAW_LENGTH } from '../browser/tab.ts';
 
 /** Of all of a session's downloads together. */
 const MAX_DOWNLOAD_BYTES = 2 * 1024 ** 3;
@@ -11,6 +12,15 @@ const MAX_DOWNLOADS = 1000;
 export interface SessionDownload extends Download {
   path?: string;
   startedAt: number;
+  /** The participant in whose private turn it began. */
+  privateTo?: string;
+}
+
+interface DownloadsHost {
+  mask(text: string): string;
+  privateTo(): string | undefined;
+  onLimit(text: string): void;
+  onChange(download: SessionDownload): void;
 }
 
 /** Saves what the browser downloads as `<folder>/<DownloadID>/<FileName>`. */
@@ -22,12 +32,12 @@ export class Downloads {
   constructor(
     private readonly connection: Connection,
     private readonly folder: string,
-    private readonly onLimit: (text: string) => void,
-    private readonly onChange: (download: SessionDownload) => void,
+    private readonly host: DownloadsHost,
   ) {}
 
+  /** Those that the agent may know of. */
   get all(): SessionDownload[] {
-    return [...this.#byGuid.values()];
+    return [...this.#byGuid.values()].filter(({ privateTo }) => !privateTo);
   }
 
   /** In a browser on another machine, where a file would be saved out of our reach. */
@@ -56,14 +66,15 @@ export class Downloads {
       if (this.count >= MAX_DOWNLOADS) return this.#turnAway(guid);
       const download: SessionDownload = {
         DownloadID: `d${++this.count}`,
-        FileName: sanitize(suggestedFilename) || 'download',
-        Url: url.slice(0, 2000),
+        FileName: sanitize(this.host.mask(suggestedFilename)) || 'download',
+        Url: this.host.mask(url.slice(0, MAX_RAW_LENGTH)).slice(0, 2000),
+        privateTo: this.host.privateTo(),
         State: 'in-progress',
         Bytes: 0,
         startedAt: performance.now(),
       };
       this.#byGuid.set(guid, download);
-      this.onChange(download);
+      this.host.onChange(download);
     });
     connection.on('Browser.downloadProgress', ({ guid, state, receivedBytes }) => {
       const download = this.#byGuid.get(guid);
@@ -76,7 +87,7 @@ export class Downloads {
       download.path = state === 'completed' ? this.#keep(guid, download) : undefined;
       if (!download.path) this.#bytes -= receivedBytes;
       download.State = download.path ? 'completed' : 'failed';
-      this.onChange(download);
+      this.host.onChange(download);
     });
   }
 
@@ -88,7 +99,7 @@ export class Downloads {
   }
 
   #turnAway(guid: string): void {
-    this.onLimit(
+    this.host.onLimit(
       `A download was stopped: a session keeps at most ${MAX_DOWNLOADS} files and ${MAX_DOWNLOAD_BYTES / 1024 ** 3} GB.`,
     );
     this.connection.send('Browser.cancelDownload', { guid }).catch(ignore);

@@ -1,4 +1,6 @@
 import {
+  ANONYMOUS,
+  BY_AGENT,
   TIMED_OUT,
   WheelhouseError,
   ignore,
@@ -28,6 +30,9 @@ export class HumanInput {
   beginTurn(turn: Turn): void {
     this.browser.device.releaseAll();
     this.#driving?.human.end();
+    this.browser.masks.setTurn({
+      actor: turn.Holder === 'Human' ? (turn.ParticipantID ?? ANONYMOUS.ParticipantID) : BY_AGENT,
+    });
     this.#driving = turn.Holder === 'Human' ? this.#serve(turn) : undefined;
   }
 
@@ -35,7 +40,8 @@ export class HumanInput {
     if (this.#driving?.human.turn.Signal !== turn.Signal) this.beginTurn({ ...turn, Holder: 'Human' });
     if (!this.#driving) return;
     const { human, queue } = this.#driving;
-    if (input.Kind === 'release') human.finishEditing();
+    if (input.Kind !== 'release' && input.Kind !== 'pointer-move') this.browser.privateTurn.expire();
+    if (input.Kind === 'release') human.steps.finishEditing();
     // The input before it may be waiting for this very answer.
     if (input.Kind === 'dialog') this.#plan(input, human)();
     else queue.add(input);
@@ -59,7 +65,8 @@ export class HumanInput {
     const { turn, prompts } = human;
     const toPage = (send: (session: CDPSession) => Promise<unknown>) => () => {
       const deliver = () => send(tabs.active.session);
-      return human.preparing?.then(deliver) ?? deliver();
+      const waits = [human.preparing, this.browser.masks.turnKnown].filter((wait) => wait !== undefined);
+      return waits.length > 0 ? Promise.all(waits).then(deliver) : deliver();
     };
     switch (input.Kind) {
       case 'pointer-move':
@@ -141,7 +148,7 @@ export class HumanInput {
     const planOpening = (written: string) => {
       const url = parseWebAddress(written);
       const refusal = browser.policy.refusePage(url);
-      const shown = Object.assign(new URL(url), { username: '', password: '' }).href;
+      const shown = browser.masks.mask(Object.assign(new URL(url), { username: '', password: '' }).href);
       if (!refusal) return () => leave(`Opened ${shortUrl(shown)}`, () => browser.navigate(url.href), shown);
       browser.onBlocked(url.hostname, refusal);
       throw new WheelhouseError('refused', `${shortUrl(url.href)} is blocked. ${refusal}`);
@@ -173,7 +180,9 @@ export class HumanInput {
         const closes = input.Kind === 'close-tab';
         return () => {
           if (tab.closed || (!closes && tab === tabs.active)) return undefined;
-          steps.add(`${closes ? 'Closed' : 'Switched to'} tab ${tab.number} ${quote(tab.title, 80)}`);
+          steps.add(
+            `${closes ? 'Closed' : 'Switched to'} tab ${tab.number} ${quote(browser.masks.mask(tab.title), 80)}`,
+          );
           return closes ? tabs.close(tab) : tabs.activate(tab);
         };
       }
@@ -190,7 +199,10 @@ export class HumanInput {
   #answerDialog({ Accept, Text }: HumanInputOf<'dialog'>, { steps }: HumanTurn): void {
     const { session, dialog } = this.browser.tabs.active;
     if (!dialog) return;
-    const subject = dialog.Kind === 'beforeunload' ? 'leaving the page' : `the dialog ${quote(dialog.Message, 80)}`;
+    const subject =
+      dialog.Kind === 'beforeunload'
+        ? 'leaving the page'
+        : `the dialog ${quote(this.browser.masks.mask(dialog.Message), 80)}`;
     steps.add(`${Accept ? 'Accepted' : 'Cancelled'} ${subject}`);
     session
       .send('Page.handleJavaScriptDialog', { accept: Accept, promptText: Text ?? dialog.DefaultText })

@@ -13,7 +13,6 @@ import type { HumanStep, PageReport } from '@wheelhouse/page';
 import type { PageDocument } from '../browser/frames.ts';
 import type { Browser } from '../context/browser.ts';
 import { Prompts, Questions } from './prompts.ts';
-import { TypedPasswords } from './typed-passwords.ts';
 
 /** A frame that hangs holds up a person's input no longer than this. */
 const ENTRY_WAIT_MS = 300;
@@ -28,7 +27,7 @@ export class HumanTurn {
   /** The documents that are listening to this person. */
   readonly #entered = new Set<PageDocument>();
   readonly #questions: Questions;
-  readonly #passwords: TypedPasswords;
+
   /** What the holder was last told of each lasting kind. */
   readonly #told = new Map<HolderMessage['Kind'], HolderMessage>();
   #focused: PageDocument | undefined;
@@ -44,7 +43,6 @@ export class HumanTurn {
     this.steps = new Steps((Summary, Url) => browser.report({ Type: 'human-step', Summary, Url }));
     this.prompts = new Prompts(browser);
 
-    this.#passwords = new TypedPasswords(browser);
     browser.tabs.reportListeners.add(this.#hear);
     this.#questions = new Questions(browser, turn, this.prompts, this.steps);
     browser.gate.askForPassword = (site) => this.#questions.askToSignIn(site);
@@ -53,24 +51,20 @@ export class HumanTurn {
   }
 
   end(): void {
-    this.finishEditing();
+    this.steps.finishEditing();
     this.#forgetCopy();
     this.prompts.dismiss();
     this.fit().catch(ignore);
     this.browser.gate.askForPassword = undefined;
+
     // Keys that were sent just before the end may not have landed yet.
     const stopped = Array.from(this.#entered, (document) => document.call('stopHolder'));
     void Promise.allSettled(stopped).then(() => this.browser.tabs.reportListeners.delete(this.#hear));
   }
 
-  finishEditing(): void {
-    this.#passwords.finishEditing();
-    this.steps.finishEditing();
-  }
-
   tell(Message: HolderMessage): void {
     if (this.turn.Signal.aborted) return;
-    const lasts = Message.Kind === 'cursor' || Message.Kind === 'focus' || Message.Kind === 'history';
+    const lasts = ['cursor', 'focus', 'history', 'masked'].includes(Message.Kind);
     if (lasts && JSON.stringify(Message) === JSON.stringify(this.#told.get(Message.Kind))) return;
     if (lasts) this.#told.set(Message.Kind, Message);
     this.browser.report({ Type: 'holder', Message });
@@ -102,6 +96,13 @@ export class HumanTurn {
     for (const { frames } of this.browser.tabs.all) frames.main?.emptyClipboard().catch(ignore);
   }
 
+  /** The frames around a field note their text, to tell later what they showed before anything was typed. */
+  #focusOn(document: PageDocument): void {
+    if (document !== this.#focused)
+      for (const other of this.#entered) if (other !== document) other.call('noteText').catch(ignore);
+    this.#focused = document;
+  }
+
   #follow(): void {
     const tab = this.browser.tabs.active;
     for (const known of this.#entered) if (known.gone) this.#entered.delete(known);
@@ -122,38 +123,32 @@ export class HumanTurn {
     const place = `${tab.number} ${tab.loads.commits} ${tab.url}`;
     if (place === this.#place) return;
     this.#place = place;
+    if (this.#told.has('masked')) this.tell({ Kind: 'masked', Label: '', Text: '' });
     this.browser.history().then(({ back, forward }) => {
       if (place === this.#place) this.tell({ Kind: 'history', CanGoBack: !!back, CanGoForward: !!forward });
     }, ignore);
   }
 
   readonly #hear = (report: PageReport, document: PageDocument): void => {
-    if (report.kind === 'password') return this.#passwords.edit(document, report.field, report.value);
     this.#hasCopied ||= report.kind === 'tell' && report.message.Kind === 'clipboard';
-    if (this.turn.Signal.aborted) {
-      this.#forgetCopy();
-      return this.#passwords.finishEditing();
-    }
+    if (this.turn.Signal.aborted) return this.#forgetCopy();
     switch (report.kind) {
       case 'tell':
-        if (report.message.Kind === 'focus') this.#focused = document;
+        if (report.message.Kind === 'focus') this.#focusOn(document);
         return this.tell(report.message);
       case 'step':
-        if (report.step.verb === 'entered') this.#passwords.finishEditing();
         return this.steps.addReported(report.step, document.serial);
-      case 'title':
-        for (const tab of this.browser.tabs.all)
-          if (tab.frames.main === document) this.browser.tabs.retitle(tab, report.title);
-        return;
       case 'host':
         return void document
           .openShadowRoot(report.id)
           .then((opened) => (opened ? document.call('refreshHolder').catch(ignore) : undefined));
       case 'edited':
-        return this.finishEditing();
+        return this.steps.finishEditing();
       case 'question':
         if (report.question) this.#questions.askAboutField(report.question, document).catch(ignore);
         else this.prompts.dismissPopup();
+        return;
+      default:
     }
   };
 }

@@ -14,7 +14,6 @@ import {
 import type { PageDocument } from '../browser/frames.ts';
 import type { FileChooser, Tab } from '../browser/tab.ts';
 import type { Browser } from '../context/browser.ts';
-import { TYPED_PASSWORD_LABEL } from './typed-passwords.ts';
 
 export type Answer = HumanInputOf<'answer-list' | 'answer-picker' | 'answer-files' | 'answer-sign-in'>;
 
@@ -139,7 +138,7 @@ export class Questions {
       tab.chooser = undefined;
       const files = await Promise.all(answer.Files.map((file) => this.browser.uploads.pathOf(file)));
       this.turn.Signal.throwIfAborted();
-      const names = answer.Files.slice(0, 10).map(({ Name }) => quote(Name, 80));
+      const names = answer.Files.slice(0, 10).map(({ Name }) => quote(this.browser.masks.mask(Name), 80));
       this.steps.add(`Uploaded ${names.join(', ')}`);
       await this.browser.uploads.give(document, { backendNodeId }, files);
     };
@@ -160,9 +159,9 @@ export class Questions {
     const given = new Promise<Credentials>((resolve) => {
       const answered = (answer: Answer) => {
         if (answer.Kind !== 'answer-sign-in') return;
-        this.browser.context.Secrets.Protect(TYPED_PASSWORD_LABEL, answer.Password);
-        this.browser.context.Secrets.Protect(TYPED_PASSWORD_LABEL, `${answer.Username}:${answer.Password}`);
-        this.steps.add(`Gave ${origin} a name and password`);
+        this.browser.context.Secrets.Protect('password', answer.Password, { typedBy: '' });
+        this.browser.context.Secrets.Protect('password', `${answer.Username}:${answer.Password}`, { typedBy: '' });
+        this.steps.add(`Gave ${this.browser.masks.mask(origin)} a name and password`);
         resolve({ username: answer.Username, password: answer.Password });
       };
       const isMoot = () => tab.loads.commits !== commits || this.#hasLeft(tab);

@@ -39,8 +39,10 @@ async function listDocument(
   await Promise.all(children.map((child) => frames.ownerOf(child).catch(ignore)));
   const first = (framesAreKnown && takePreview(page, document, options)) || (await document.call('read', options));
   if (!options.whole) document.lastRead = options;
-  const { lines, gone, title, modal, scroll, cutShort } = await withClosedRoots(document, first, options);
-  await page.masks.maskSeen(document, lines);
+  const { lines, gone, title, modal, scroll, cutShort } = page.masks.catchUp(
+    document,
+    await withClosedRoots(document, first, options),
+  );
   const uidOf = (key: string) => `${document.serial}.${key}`;
   const inner = new Map<Line, Listing | undefined>();
   const listFrame = async (line: Line) => {

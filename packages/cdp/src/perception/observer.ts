@@ -13,10 +13,10 @@ const OPENING_LINES = 3000;
 /** The reader of a turn that names none. */
 export const HOST = {};
 
-export const outlineView = ({ tab, tabs }: PageAccess, { title }: Listing, lines: Lines): PageReading => ({
+export const outlineView = ({ tab, tabs, masks }: PageAccess, { title }: Listing, lines: Lines): PageReading => ({
   kind: 'outline',
   title,
-  url: tab.url,
+  url: masks.mask(tab.url),
   tab: tab.number,
   tabCount: tabs.all.length,
   ...lines,
@@ -34,7 +34,7 @@ export class Observer {
   readonly #baselines = new WeakMap<object, Baseline>();
   /** The lines that have left the page. A document says so once, to whichever reader comes first. */
   readonly #gone = new LRUCache<string, true>({ maxSize: MAX_LINES_REMEMBERED, sizeCalculation: () => 1 });
-  #whole: { listing: Listing; at: number } | undefined;
+  #whole: { listing: Listing; at: number; maskVersion: number } | undefined;
 
   constructor(private readonly refs: Refs) {}
 
@@ -42,7 +42,7 @@ export class Observer {
   async observe(page: PageAccess, reader: object, wantsOutline: boolean): Promise<PageReading> {
     this.#whole = undefined;
     const listing = await listPage(page);
-    const { url } = page.tab;
+    const url = page.masks.mask(page.tab.url);
     // The browser is slower to tell of a title than the page is.
     page.tabs.retitle(page.tab, listing.title);
     for (const uid of listing.gone) this.#gone.set(uid, true);
@@ -74,17 +74,22 @@ export class Observer {
   /** Every line of the page, unless it is very long. */
   async opening(page: PageAccess): Promise<Listing> {
     const listing = await listPage(page, { whole: true, mostLines: OPENING_LINES });
-    this.#whole = listing.cutShort ? undefined : { listing, at: performance.now() };
+    this.#whole = listing.cutShort ? undefined : { listing, at: performance.now(), maskVersion: page.masks.version };
     return listing;
   }
 
   /** Every line of the page. `continuing` accepts the listing that the last part came from. */
   async wholePage(page: PageAccess, continuing: boolean): Promise<Listing> {
     const kept = this.#whole;
-    if (continuing && kept?.listing.document === page.document && performance.now() - kept.at < WHOLE_LISTING_LIFE_MS)
+    if (
+      continuing &&
+      kept?.maskVersion === page.masks.version &&
+      kept.listing.document === page.document &&
+      performance.now() - kept.at < WHOLE_LISTING_LIFE_MS
+    )
       return kept.listing;
     const listing = await listPage(page, { whole: true });
-    this.#whole = { listing, at: performance.now() };
+    this.#whole = { listing, at: performance.now(), maskVersion: page.masks.version };
     return listing;
   }
 }

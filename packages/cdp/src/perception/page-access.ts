@@ -4,7 +4,7 @@ import type { Changes } from '../browser/changes.ts';
 import { DocumentGone, type PageDocument } from '../browser/frames.ts';
 import type { Tab } from '../browser/tab.ts';
 import type { Tabs } from '../browser/tabs.ts';
-import type { Masks } from './masks.ts';
+import type { Masks } from '../masking/masks.ts';
 
 const ANSWER_DEADLINE_MS = 10_000;
 const FRAME_DEADLINE_MS = 1000;

@@ -1,4 +1,12 @@
-import { WheelhouseError, ignore, messageOf, type CdpGate, type CdpPeer } from '@wheelhouse/base';
+import {
+  BY_AGENT,
+  WheelhouseError,
+  ignore,
+  maskStrings,
+  messageOf,
+  type CdpGate,
+  type CdpPeer,
+} from '@wheelhouse/base';
 import type { Protocol } from 'puppeteer-core';
 import { z } from 'zod';
 import type { CDPSession } from '../browser/connection.ts';
@@ -113,6 +121,7 @@ export class CdpRelay implements CdpPeer {
     const command = await makeSafe(this.browser, method, given);
     if ('reply' in command) return command;
     requireTurn();
+    if (!isRead(method, given)) this.browser.privateTurn.expire();
     return { reply: target.relay(method, command.params) };
   }
 
@@ -162,7 +171,14 @@ export class CdpRelay implements CdpPeer {
       const { targetInfos } = data as Protocol.Target.GetTargetsResponse;
       data = { targetInfos: targetInfos.filter((info) => this.#isOwn(info)) };
     }
-    return PICTURES.test(method) ? data : this.browser.context.Secrets.Redact(data);
+    const { Secrets } = this.browser.context;
+    if (PICTURES.test(method) || Secrets.Fingerprints.length === 0) return data;
+    // What the client itself typed is its own to read back.
+    return maskStrings(
+      data,
+      (text) => Secrets.Redact(text, ({ typedBy }) => typedBy !== BY_AGENT),
+      /^(id|type|\w+Id)$/,
+    );
   }
 
   /** Clients tell errors apart by Chrome's own words. */

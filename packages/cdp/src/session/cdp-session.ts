@@ -8,10 +8,10 @@ import {
   hint,
   ignore,
   isReadAction,
+  maskStrings,
   rateLimit,
   requireFeature,
   say,
-  shorten,
   toActionResult,
   toolFor,
   within,
@@ -34,6 +34,7 @@ import { perform } from '../actions/perform.ts';
 import { Changes } from '../browser/changes.ts';
 import { Connection, afterHandover } from '../browser/connection.ts';
 import { CookieCopy } from '../browser/cookie-copy.ts';
+import { MAX_RAW_LENGTH } from '../browser/tab.ts';
 import { Tabs } from '../browser/tabs.ts';
 import { Screencast } from '../capture/screencast.ts';
 import { Browser, carryoverOf, type Attachment, type Carryover } from '../context/browser.ts';
@@ -123,6 +124,13 @@ export class CdpSession implements IRemoteBrowserDriverSession {
     for (const relay of this.#relays) relay.followFloor();
   }
 
+  SetPrivate(participantID: string | undefined): void {
+    const { masks, privateTurn } = this.#browser;
+    masks.setTurn({ privateTo: participantID });
+    if (participantID) privateTurn.begin(participantID);
+    else privateTurn.end();
+  }
+
   async OpenCdp(client: CdpPeer, gate: CdpGate): Promise<CdpPeer> {
     this.#require('RawCdpControl');
     if (this.#attachment.link.sharing === 'own-tabs') {
@@ -144,10 +152,15 @@ export class CdpSession implements IRemoteBrowserDriverSession {
   }
 
   async CaptureScreenshot(): Promise<string> {
+    const { masks } = this.#browser;
     const tab = this.#attachment.tabs.active;
-    if (tab.dialog) throw new ActionError('refused', describeDialog(tab.dialog));
-    const capture = () => tab.screenshot();
-    const picture = await within(afterHandover(capture), READ_DEADLINE_MS);
+    if (tab.dialog) throw new ActionError('refused', describeDialog(maskStrings(tab.dialog, masks.mask)));
+    const capture = async (): Promise<string> => {
+      await masks.painted(tab);
+      const taken = await afterHandover(() => tab.screenshot());
+      return masks.isUnpainted(tab) ? capture() : taken;
+    };
+    const picture = await within(capture(), READ_DEADLINE_MS);
     if (picture !== TIMED_OUT) return picture;
     throw new ActionError(
       'unavailable',
@@ -157,14 +170,14 @@ export class CdpSession implements IRemoteBrowserDriverSession {
 
   async GetSelectionText(): Promise<string> {
     const { documents } = this.#attachment.tabs.active.frames;
-    const texts = documents.map((document) => within(document.call('selectionText'), 1000).catch(ignore));
+    const texts = documents.map((document) => within(document.call('selectedText'), 1000).catch(ignore));
     return (await Promise.all(texts)).find((text) => typeof text === 'string' && text !== '')?.toString() ?? '';
   }
 
   async StartScreencast(sink: ScreencastSink, options?: ScreencastOptions): Promise<void> {
     this.#require('ScreenStreaming');
     await this.StopScreencast();
-    this.#screencast = new Screencast(this.#attachment.tabs, sink, options);
+    this.#screencast = new Screencast(this.#attachment.tabs, this.#browser.masks, sink, options);
   }
 
   StopScreencast(): Promise<void> {
@@ -207,6 +220,7 @@ export class CdpSession implements IRemoteBrowserDriverSession {
     this.#closing = true;
     for (const relay of this.#relays) relay.Close('The session has ended.');
     this.#claimed?.reports.stop();
+    this.#claimed?.browser.masks.close();
     await this.StopScreencast();
     try {
       await within(Promise.resolve(this.#claimed?.cookies.stop()), LEAVE_DEADLINE_MS);
@@ -236,7 +250,7 @@ export class CdpSession implements IRemoteBrowserDriverSession {
   #changed(): void {
     if (!this.#claimed || this.#closing || this.isLost) return;
     this.#claimed.reports.update();
-    this.#claimed.browser.masks.prepareDocuments();
+    this.#claimed.browser.masks.follow();
     this.#screencast?.followActiveTab();
   }
 
@@ -259,7 +273,6 @@ export class CdpSession implements IRemoteBrowserDriverSession {
 /** A page can change its title thousands of times a second, and every report goes to every viewer and the audit log. */
 const REPORTS_PER_SECOND = 10;
 const REPORT_BURST = 200;
-const MAX_URL_LENGTH = 8000;
 
 /** Tells the session where the browser is, whenever that changes. */
 export class PageReports {
@@ -281,7 +294,7 @@ export class PageReports {
     const Tabs = browser.tabs.all.map((tab) => ({
       Tab: tab.number,
       Title: tab.title,
-      Url: shorten(tab.url, 2000),
+      Url: tab.url.slice(0, MAX_RAW_LENGTH),
       Active: tab === browser.tabs.active,
       Loading: tab.loads.pendingUrl !== undefined,
     }));
@@ -291,7 +304,7 @@ export class PageReports {
     if (!this.#allowance.tryRemoveTokens(1)) return this.#updateLater();
     this.#told = { url, title, dialog, tabs };
     if (tabs !== before.tabs) browser.report({ Type: 'tabs', Tabs });
-    if (moved) browser.report({ Type: 'page', Url: shorten(url, MAX_URL_LENGTH), Title: title });
+    if (moved) browser.report({ Type: 'page', Url: url.slice(0, MAX_RAW_LENGTH), Title: title });
   }
 
   stop(): void {

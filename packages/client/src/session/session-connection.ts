@@ -180,7 +180,11 @@ export class SessionConnection {
   }
 
   #record(event: SessionEvent): void {
-    this.recentEvents = [...this.recentEvents.slice(1 - MAX_RECENT_EVENTS), event];
+    const replaced = new Map(event.Type === 'redacted' ? event.Events.map((masked) => [masked.Sequence, masked]) : []);
+    this.recentEvents = [
+      ...this.recentEvents.slice(1 - MAX_RECENT_EVENTS).map((kept) => replaced.get(kept.Sequence) ?? kept),
+      event,
+    ];
     this.#emit('event', event);
   }
 

@@ -2,7 +2,9 @@ import {
   NoteFeed,
   describeGoalEnd,
   findToolName,
+  joined,
   messageOf,
+  renderMessage,
   renderReply,
   tellAll,
   type ContextNote,
@@ -54,7 +56,7 @@ export async function remoteTools(
     );
     const ended = startsGoal && Success && (await followGoal(session, subscribe, options));
     if (!ended) return { success: Success, output: Parts?.Output ?? Output, notes, endedGoalID: Parts?.EndedGoalID };
-    const text = describeGoalEnd(ended).join('\n');
+    const text = renderMessage(joined(describeGoalEnd(ended), '\n'));
     record({ topic: 'goal', text }, true);
     return { success: ended.Status === 'Completed', output: text, notes, endedGoalID: ended.GoalID };
   }

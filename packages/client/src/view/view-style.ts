@@ -38,7 +38,7 @@ export const VIEW_STYLE = `
   .scrim, .beside, .outside { position: absolute; inset: 0; }
   .scrim { display: flex; padding: 8px; background: #0b142066; }
   [data-answers='true'], .card, .popup { pointer-events: auto; }
-  .card, .popup, .notice { border: 1px solid var(--line); border-radius: 12px; background: var(--surface); box-shadow: 0 2px 6px #0b14201f, 0 12px 36px #0b142033; }
+  .card, .popup, .notice, .masked { border: 1px solid var(--line); border-radius: 12px; background: var(--surface); box-shadow: 0 2px 6px #0b14201f, 0 12px 36px #0b142033; }
   .card { width: min(420px, 100%); max-height: 100%; margin: auto; overflow: auto; }
   .popup {
     position: absolute; inset: var(--top, auto) var(--right, auto) var(--bottom, auto) var(--left, auto);
@@ -68,6 +68,9 @@ export const VIEW_STYLE = `
 
   .keyboard { position: absolute; right: 8px; bottom: 8px; }
   .notice { position: absolute; inset: auto 8px 12px; display: flex; align-items: center; gap: 8px; width: fit-content; margin: auto; padding: 8px 8px 8px 14px; }
+    .masked { position: absolute; inset: auto auto 8px 8px; max-width: calc(100% - 124px); padding: 4px 10px; border-radius: 8px; pointer-events: none; }
+  .masked span { display: block; overflow: hidden; font-size: 12px; white-space: nowrap; text-overflow: ellipsis; }
+  .masked bdi { font: 600 15px ui-monospace, monospace; white-space: pre-wrap; }
   .notice span { margin-right: 6px; overflow-wrap: anywhere; }
 
   @media (pointer: coarse) {

@@ -6,6 +6,7 @@ import {
   type ActionReport,
   type Cookie,
   type Viewport,
+  type Wording,
 } from '@wheelhouse/base';
 import type { ErrorCategory } from '../faults.ts';
 import { CONTROLLER_WORDING, type BrowserAction } from './spec-actions.ts';
@@ -55,11 +56,12 @@ const CATEGORIES: Record<string, ErrorCategory> = {
 export const succeeded = ({ success, fault }: ActionReport): boolean => success && fault !== 'blocked';
 
 /** In a controller's terms. What an action that only reads has found is told in full. */
-export function resultOf(report: RunReport, reads = false): ActionResult {
+export function resultOf(report: RunReport, reads = false, maskEcho?: Wording['maskEcho']): ActionResult {
+  const wording = { ...CONTROLLER_WORDING, maskEcho };
   const { url, view, text, outcome = '', fault = '', category = CATEGORIES[fault], isNewView = view?.isNew } = report;
-  const Detail = renderReport(report, CONTROLLER_WORDING) + (text ? `\n${JSON.stringify(text)}` : '');
-  const withoutPage = renderReport({ ...report, view: undefined }, CONTROLLER_WORDING);
-  const result = { CurrentUrl: url, NewView: isNewView, Detail, Summary: renderMessage(outcome, CONTROLLER_WORDING) };
+  const Detail = renderReport(report, wording) + (text ? `\n${JSON.stringify(text)}` : '');
+  const withoutPage = renderReport({ ...report, view: undefined }, wording);
+  const result = { CurrentUrl: url, NewView: isNewView, Detail, Summary: renderMessage(outcome, wording) };
   if (!succeeded(report)) return { Success: false, ...result, Error: withoutPage, Category: category };
   return { Success: true, ...result, Brief: view?.kind === 'outline' && !reads ? withoutPage : Detail };
 }

@@ -91,7 +91,7 @@ export class RunBrowser {
   }
 
   get url(): string {
-    return this.#parts.secrets.Redact(this.#url);
+    return this.session ? this.#url : this.#parts.secrets.Redact(this.#url);
   }
 
   get labels(): string[] {
@@ -129,7 +129,7 @@ export class RunBrowser {
       signal.throwIfAborted();
       const { category, message } = Fault.from(error, categoryOf(error, action));
       if (category === 'BrowserCrash') throw Fault.from(error, category);
-      return { ...reportOf(false, secrets.Redact(message)), category };
+      return { ...reportOf(false, (this.session ?? secrets).Redact(message)), category };
     });
     signal.throwIfAborted();
     return { ...report, url: this.url };

@@ -369,7 +369,7 @@ export async function reachStart(run: RunContext, auth: AuthHandler): Promise<vo
       Success,
       Category = 'NavigationTimeout',
       Error = '',
-    } = resultOf(await run.Browser.act({ Kind: 'navigate', Url: StartUrl }));
+    } = resultOf(await run.Browser.act({ Kind: 'navigate', Url: StartUrl }), false, run.Redact);
     if (!Success) throw new Fault(Category, Error);
   }
   run.Recorder.startAt(StartUrl ? run.Redact(StartUrl) : run.Browser.url);

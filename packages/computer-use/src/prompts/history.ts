@@ -13,13 +13,13 @@ export function templateVariables(run: RunContext, stepNumber: number, url: stri
   const labels = run.Browser.labels.join(', ');
   const tools = run.Tools.GetToolDefinitions();
   return {
-    goal: run.Params.Goal,
+    goal: run.Redact(run.Params.Goal),
     stepNumber,
     maxSteps: run.LastStepNumber,
     url,
     judgeFeedback: run.LastVerdict?.Feedback ?? '',
     credentials: section('Labels that may be typed', labels),
-    tools: section('Tools', tools.map((tool) => JSON.stringify(tool)).join('\n')),
+    tools: section('Tools', tools.map((tool) => run.Redact(JSON.stringify(tool))).join('\n')),
   };
 }
 

@@ -67,12 +67,15 @@ function requestFor(run: RunContext, StepNumber: number, view: PageView, Signal:
   const past = [
     section('Your steps so far', historyOf(run.Steps)),
     section('Your notes', run.Memory),
-    section(`What happened after step ${Resume?.History?.Steps.length ?? 0}, while you were stopped`, Resume?.Note),
+    section(
+      `What happened after step ${Resume?.History?.Steps.length ?? 0}, while you were stopped`,
+      run.Redact(Resume?.Note),
+    ),
   ];
   const variables = {
     ...templateVariables(run, StepNumber, view.Url),
     history: past.filter(Boolean).join('\n\n'),
-    feedback: section('Feedback from the last check', advice),
+    feedback: section('Feedback from the last check', run.Redact(advice)),
     outline: view.Outline,
   };
   const instructions = render(template('controller'), {
@@ -82,10 +85,10 @@ function requestFor(run: RunContext, StepNumber: number, view: PageView, Signal:
   });
   const feedback = ControllerPrompt?.includes('judgeFeedback') ? [] : ['feedback'];
   const text = ControllerPrompt
-    ? renderCustom(ControllerPrompt, variables, ['goal', 'credentials', 'history', ...feedback, 'outline'])
+    ? renderCustom(run.Redact(ControllerPrompt), variables, ['goal', 'credentials', 'history', ...feedback, 'outline'])
     : render(template('controller-step'), variables);
   return {
-    ...promptOf(instructions, run.Redact(text)),
+    ...promptOf(instructions, text),
     Screenshots: [...run.ScreenshotHistory],
     Model: ControllerModel,
     Signal,

@@ -92,16 +92,22 @@ function requestFor(run: RunContext, situation: Situation): JudgePromptRequest {
   ];
   const variables = {
     ...templateVariables(run, StepNumber, CurrentUrl),
-    criteria: section('All of these must hold', ValidationCriteria.map((line) => `- ${line}`).join('\n')),
+    criteria: section(
+      'All of these must hold',
+      run
+        .Redact(ValidationCriteria)
+        .map((line) => `- ${line}`)
+        .join('\n'),
+    ),
     history: section("The agent's steps", historyOf(situation.StepHistory)),
     claim: section('What the agent says', said.filter(Boolean).join('\n')),
     outline: Outline,
   };
   const text = JudgePrompt
-    ? renderCustom(JudgePrompt, variables, ['goal', 'criteria', 'history', 'claim', 'outline'])
+    ? renderCustom(run.Redact(JudgePrompt), variables, ['goal', 'criteria', 'history', 'claim', 'outline'])
     : render(template('judge-step'), variables);
   return {
-    ...promptOf(template('judge').trim(), run.Redact(text)),
+    ...promptOf(template('judge').trim(), text),
     Screenshots: CurrentScreenshot ? [CurrentScreenshot] : [],
     Model: JudgeModel ?? ControllerModel,
     Signal: run.Signal,

@@ -162,7 +162,7 @@ export class Replayer {
     const elsewhere = UrlPattern && (await this.#unmet([{ Kind: 'url', UrlPattern }]));
     if (elsewhere) return elsewhere;
     const elements: PageElement[] = [];
-    for (const [, target] of targetsOf(step)) {
+    for (const [, target] of this.run.Redact(targetsOf(step))) {
       // An element that has plainly moved is not waited for.
       const hasMoved = async () =>
         Params.ReplayHeal !== 'off' && bestMatch(target, await Browser.elements({})).confidence > ENOUGH_CONFIDENCE;
@@ -260,7 +260,8 @@ export class Replayer {
 
   async #unmet(conditions: GoalPostcondition[]): Promise<Miss | undefined> {
     const { Browser } = this.run;
-    for (const condition of conditions) {
+    // The page is read with labels in place of what was typed into sensitive fields.
+    for (const condition of this.run.Redact(conditions)) {
       if (condition.Kind === 'url') {
         if (await this.#eventually(() => matchesUrl(condition.UrlPattern, Browser.url))) continue;
         return flow(`The address is ${Browser.url}, not ${condition.UrlPattern}`);

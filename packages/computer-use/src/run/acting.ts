@@ -20,7 +20,7 @@ const isReading = (action: GoalAction): boolean => action.Kind !== 'confirm' && 
 const dependsOnView = (action: GoalAction) =>
   !isReading(action) && !isKeyUp(action) && !['wait', 'navigate', 'back', 'forward', 'reload'].includes(action.Kind);
 
-import { isReadAction, messageOf, reportOf, unlessAborted, type ConfirmationAnswer } from '@wheelhouse/base';
+import { isReadAction, maskData, messageOf, reportOf, unlessAborted, type ConfirmationAnswer } from '@wheelhouse/base';
 import { resultOf, type ActionResult, type RunReport } from '../adapters/base-adapter.ts';
 import { ControllerAdapter } from '../adapters/controller-adapter.ts';
 import { translateAction, type BrowserAction, type GoalAction } from '../adapters/spec-actions.ts';
@@ -47,10 +47,12 @@ export async function carryOut(run: RunContext, step: StepRecord, decision: Deci
     if (!result.Success) obstacle ??= 'Not run, because an earlier action failed.';
     isNewView ||= result.NewView === true;
   }
+  run.RedactSteps();
 }
 
 export async function callTool(run: RunContext, step: StepRecord, call: ToolCall): Promise<ToolCallRecord> {
-  const record = run.Redact(await run.Tools.ExecuteToolCall(call, run.Signal));
+  const { Input, Output, ...made } = await run.Tools.ExecuteToolCall(call, run.Signal);
+  const record = { ...run.Redact(made), ...(maskData({ Input, Output }, run.Redact) as { Input: unknown }) };
   run.Signal.throwIfAborted();
   step.ToolCalls.push(record);
   if (record.Success) run.Recorder.addToolCall(record, run.Browser.url);
@@ -68,7 +70,7 @@ export async function takeAction(run: RunContext, step: StepRecord, parts: GoalA
         ? confirmation(run.Params.Confirm, run.Redact(part.Reason), run.Signal)
         : run.Browser.act(part),
     );
-    const result = resultOf(report, isReading(part));
+    const result = resultOf(report, isReading(part), run.Redact);
     results.push(result);
     if (result.Success) continue;
     step.Error ??= run.ErrorOf(new Fault(result.Category ?? 'ActionFailed', result.Error ?? 'The action failed.'));

@@ -1,4 +1,4 @@
-import type { Secrets, TokenUsage } from '@wheelhouse/base';
+import { maskData, type Secrets, type TokenUsage } from '@wheelhouse/base';
 import type { PageView, RunBrowser } from '../browser/run-browser.ts';
 import { Fault, describeError, type ComputerUseError } from '../faults.ts';
 import type { ComputerUseResult, Ending, JudgeVerdict, ReplayReport, StepRecord } from '../results.ts';
@@ -63,6 +63,21 @@ export class RunContext {
 
   readonly Redact = <T>(value: T): T => this.#redact(value);
 
+  /** What the controller wrote may have become a secret since, by being typed into a sensitive field. */
+  RedactSteps(): void {
+    const { Redact } = this;
+    this.Memory = Redact(this.Memory);
+    for (const step of this.Steps) {
+      Object.assign(
+        step,
+        Redact({ ControllerReasoning: step.ControllerReasoning, ActionsRequested: step.ActionsRequested }),
+      );
+      for (const result of step.ActionResults) result.Action = Redact(result.Action);
+      for (const call of step.ToolCalls)
+        Object.assign(call, maskData({ Input: call.Input, Output: call.Output }, Redact));
+    }
+  }
+
   ErrorOf(error: unknown, step = this.Steps.at(-1)?.StepNumber): ComputerUseError {
     return describeError(error, this.Redact, step);
   }
@@ -91,6 +106,7 @@ export class RunContext {
   }
 
   ResultOf(ending: Ending): ComputerUseResult {
+    this.RedactSteps();
     const { Steps, Usage, Memory } = this;
     const Success = ending.Status === 'Completed';
     const withoutPictures = Steps.map((step) => ({ ...step, Screenshot: '' }));
@@ -109,7 +125,7 @@ export class RunContext {
       History:
         Success || (Steps.length === 0 && !this.View)
           ? undefined
-          : { Steps: withoutPictures, Usage: { ...Usage }, Memory, Recording: this.Recorder.recording },
+          : { Steps: withoutPictures, Usage: { ...Usage }, Memory, Recording: this.Recorder.resumable },
     };
   }
 }

@@ -80,9 +80,9 @@ class ToolCallingEngine extends ComputerUseEngine {
     return { ...super.createLoopParts(run), controller, judge: undefined };
   }
 
-  protected override async onStepComplete(record: StepRecord): Promise<void> {
+  protected override async onStepComplete(record: StepRecord, run: RunContext): Promise<void> {
     const screenshot = { data: record.Screenshot, mimeType: mediaTypeOf(record.Screenshot) };
-    const step = { step: record.StepNumber, screenshot, actions: this.#actions, record };
+    const step = { step: record.StepNumber, screenshot, actions: run.Redact(this.#actions), record };
     this.steps.push(step);
     await this.options.onStep?.(step);
   }

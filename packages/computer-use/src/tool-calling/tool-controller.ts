@@ -27,7 +27,7 @@ export function toolController(
     const told = open
       ? []
       : [
-          section('Goal', run.Params.Goal),
+          section('Goal', run.Redact(run.Params.Goal)),
           section('Labels that may be typed', run.Browser.labels.join(', ')),
           section('Your steps so far', historyOf(run.Steps)),
         ];
@@ -46,10 +46,7 @@ export function toolController(
       const result = last?.ActionResults[index] ?? { Success: false, Error: last?.Error?.Message };
       return { id, text: acknowledgement(result), failed: !result.Success };
     });
-    const reply = await open.send(
-      { results, text: run.Redact([...told, ...now].filter(Boolean).join('\n\n')), pictures },
-      signal,
-    );
+    const reply = await open.send({ results, text: [...told, ...now].filter(Boolean).join('\n\n'), pictures }, signal);
     // The providers refuse to be sent a reply back that is empty or was cut short.
     const canGoOn = !reply.flaw && reply.calls.length > 0;
     open = canGoOn

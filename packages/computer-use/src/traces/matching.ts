@@ -74,16 +74,8 @@ export function bestMatch(target: TraceTarget, elements: PageElement[]): Match {
 /** Whether the page shows an element, or, for a target that is only a name, that text. */
 export async function isVisible(browser: RunBrowser, target: TraceTarget): Promise<boolean> {
   const { Role, Name, Selector } = target;
-  if (!Role && !Selector) return showsText(browser, Name);
+  if (!Role && !Selector) return (await browser.act({ Kind: 'wait', Text: Name, Ms: 0 })).success;
   const queries = [...(Selector ? [{ Selector }] : []), ...(Name ? [{ Text: Name }, {}] : [])];
   for (const query of queries) if ((await browser.elements(query)).some((found) => isSame(target, found))) return true;
   return false;
-}
-
-/** The page holds a secret where the trace has its label, so only the words around one are looked for. */
-async function showsText(browser: RunBrowser, text = ''): Promise<boolean> {
-  const parts = browser.labels.reduce((all, label) => all.flatMap((part) => part.split(label)), [text]);
-  for (const Text of parts.filter((part) => part.trim() !== ''))
-    if (!(await browser.act({ Kind: 'wait', Text, Ms: 0 })).success) return false;
-  return true;
 }

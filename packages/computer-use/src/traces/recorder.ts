@@ -1,4 +1,4 @@
-import { isReadAction, type ActionTarget, type OutlineLine, type PageElement } from '@wheelhouse/base';
+import { isReadAction, looseName, type ActionTarget, type OutlineLine, type PageElement } from '@wheelhouse/base';
 import { succeeded, type RunReport } from '../adapters/base-adapter.ts';
 import type { GoalAction } from '../adapters/spec-actions.ts';
 import type { PageView, RunBrowser } from '../browser/run-browser.ts';
@@ -18,7 +18,6 @@ import { withVariables } from './variables.ts';
 
 /** A press anywhere on these does the same. */
 const CONTROLS = /^(button|link|checkbox|radio|switch|tab|option|menuitem\w*|textbox|searchbox|combobox|treeitem)$/;
-const ONLY_LABELS = /^(\{\{[^{}]*\}\})*$/;
 
 /** A trace in the making. */
 export interface DraftTrace {
@@ -33,6 +32,11 @@ export class Recorder {
   recording: DraftTrace | undefined = { Steps: [] };
   /** What the last action that changed the page brought up. */
   #news: OutlineLine[] = [];
+
+  /** For a run's history, which must not hold what was typed into sensitive fields. */
+  get resumable(): DraftTrace | undefined {
+    return this.recording?.Sensitive ? undefined : this.recording;
+  }
 
   startAt(url: string): void {
     if (this.recording && url !== 'about:blank') this.recording.StartUrl ??= url;
@@ -57,6 +61,13 @@ export class Recorder {
     if (!succeeded(result) && !isPartial) return result;
     if (succeeded(result) && described.includes(undefined)) this.recording = undefined;
     const actions = described.filter((part) => part !== undefined);
+    // A value may prove sensitive only once it is whole, by its checksum.
+    for (const typed of actions.flatMap((part) =>
+      part.Method === 'type' ? part.Text : part.Method === 'fill' ? part.Value : [],
+    )) {
+      const masked = browser.session?.Redact(typed) ?? typed;
+      if (masked !== typed && !browser.labels.some((label) => masked.includes(label))) this.#keepOut(typed);
+    }
     for (const part of actions) this.#add(part, before, part === actions.at(-1) ? browser.url : before, isPartial);
     if (actions.some(({ Method }) => Method !== 'scroll' && Method !== 'wait')) this.#news = [];
     if (actions.length > 0) this.#news.push(...(result.view?.lines ?? []));
@@ -137,7 +148,7 @@ export class Recorder {
     if (!isNamed && X === undefined && !Focused) return undefined;
     const [element, other] = await browser.elements({ Ref, Selector, Text, X, Y, Focused });
     if (!element || other) return undefined;
-    if (element.Sensitive && typeof typed === 'string' && !ONLY_LABELS.test(typed)) this.#keepOut(typed);
+    if (element.Sensitive && typeof typed === 'string' && !isLabelled(browser, typed)) this.#keepOut(typed);
     const target = targetOf(element);
     if (element.Name && element.Selector.includes(':nth-of-type')) {
       const twins = (await browser.elements({ Text: element.Name })).filter((twin) => isSame(target, twin));
@@ -153,6 +164,12 @@ export class Recorder {
     if (!known.includes(value)) this.recording.Sensitive[`secret${known.length + 1}`] = value;
   }
 }
+
+/** Whether it is made of labels that a later run's `Context` can fill in again. */
+const isLabelled = ({ labels }: RunBrowser, typed: string) =>
+  [...typed.matchAll(/\{\{\s*([^{}]*?)\s*\}\}|[^]/g)].every(
+    ([, label]) => label && labels.some((known) => looseName(known) === looseName(`{{${label}}}`)),
+  );
 
 async function labelledField(browser: RunBrowser, label = ''): Promise<PageElement | undefined> {
   const [field, other] = (await browser.elements({})).filter((element) => isSame({ Name: label }, element));

@@ -14,7 +14,7 @@ import {
   type SessionOperationName,
   type SessionState,
 } from '@wheelhouse/base';
-import { partsOf, type RemoteBrowserSessionHandle, type StoredDownload } from '@wheelhouse/server';
+import { audienceOf, partsOf, type RemoteBrowserSessionHandle, type StoredDownload } from '@wheelhouse/server';
 import type { Caller } from '../access/tokens.ts';
 import type { ServedSession, SessionRegistry } from '../sessions/session-registry.ts';
 
@@ -38,7 +38,10 @@ type Handler<Name extends DispatchedName> = (
 const sessionOf = ({ sessions, sessionID }: CallContext): ServedSession => sessions.get(sessionID);
 
 /** The session's state as the caller may see it. */
-const stateFor = (context: CallContext) => sessionOf(context).handle.StateFor(context.caller.identity.ParticipantID);
+const stateFor = ({ caller }: CallContext, handle: RemoteBrowserSessionHandle) =>
+  partsOf(handle).session.stateFor(audienceOf(caller.identity));
+const goalsFor = (context: CallContext) =>
+  partsOf(sessionOf(context).handle).goals.as(audienceOf(context.caller.identity));
 
 /** Runs a step that returns the arbiter's refusal, if any, and replies with the state that it leaves. */
 function arbitrated(
@@ -47,7 +50,7 @@ function arbitrated(
 ): SessionState {
   const { handle } = sessionOf(context);
   refuseWith(step(handle, context.caller.identity));
-  return stateFor(context);
+  return stateFor(context, handle);
 }
 
 function refuseWith(refusal: string | undefined): void {
@@ -96,7 +99,7 @@ const handlers: { [Name in DispatchedName]: Handler<Name> } = {
     await sessions.engine.DeleteProfile(Name);
     return { Deleted: true };
   },
-  getSession: (_input, context) => stateFor(context),
+  getSession: (_input, context) => stateFor(context, sessionOf(context).handle),
 
   async endSession(_input, context) {
     const { sessions, caller } = context;
@@ -150,9 +153,8 @@ const handlers: { [Name in DispatchedName]: Handler<Name> } = {
   requestControl: (_input, context) => arbitrated(context, (handle, who) => handle.RequestControl(who)),
   async yieldControl(_input, context) {
     const { handle } = sessionOf(context);
-    const { ParticipantID } = context.caller.identity;
-    refuseWith(await handle.HandBack(ParticipantID));
-    return handle.StateFor(ParticipantID);
+    refuseWith(await handle.HandBack(context.caller.identity.ParticipantID));
+    return stateFor(context, handle);
   },
   grantControl: ({ To, ParticipantID }, context) =>
     arbitrated(context, (handle, who) => handle.GrantControl(To, ParticipantID, who)),
@@ -165,13 +167,14 @@ const handlers: { [Name in DispatchedName]: Handler<Name> } = {
     return { Accepted: true };
   },
 
-  startGoal: ({ Goal, ...settings }, context) => sessionOf(context).handle.Goals.Start(Goal, settings),
-  getGoal: ({ GoalID }, context) => knownGoal(sessionOf(context).handle.Goals.Get(GoalID)),
+  startGoal: ({ Goal, ...settings }, context) => goalsFor(context).Start(Goal, settings),
+  getGoal: ({ GoalID }, context) => knownGoal(goalsFor(context).Get(GoalID)),
   stopGoal: async ({ GoalID }, context) =>
-    knownGoal(await sessionOf(context).handle.Goals.Stop(GoalID, `It was stopped by ${context.caller.identity.Name}.`)),
+    knownGoal(await goalsFor(context).Stop(GoalID, `It was stopped by ${context.caller.identity.Name}.`)),
   answerConfirmation({ ConfirmationID, Approve }, context) {
-    sessionOf(context).handle.AnswerConfirmation(ConfirmationID, Approve, context.caller.identity);
-    return stateFor(context);
+    const { handle } = sessionOf(context);
+    handle.AnswerConfirmation(ConfirmationID, Approve, context.caller.identity);
+    return stateFor(context, handle);
   },
   updateContext: (input, context) => ({ Labels: sessionOf(context).handle.UpdateContext(input) }),
   getAudit: (_input, context) => context.sessions.engine.GetAuditLog(archivedID(context)),
@@ -179,7 +182,7 @@ const handlers: { [Name in DispatchedName]: Handler<Name> } = {
   async setRecording({ On }, context) {
     const { handle } = sessionOf(context);
     await context.sessions.recordings.set(handle, On, context.caller.identity);
-    return handle.StateFor(context.caller.identity.ParticipantID);
+    return stateFor(context, handle);
   },
   listRecordings: (_input, context) => context.sessions.recordings.list(archivedID(context)),
   getRecording: ({ RecordingID }, context) => context.sessions.recordings.open(archivedID(context), RecordingID),

@@ -15,6 +15,7 @@ import {
   type ServerMessage,
   type SocketOperationName,
 } from '@wheelhouse/base';
+import { audienceOf, partsOf } from '@wheelhouse/server';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import type { WebSocket } from 'ws';
 import { z } from 'zod';
@@ -82,20 +83,23 @@ class SessionSocket extends AuthenticatedSocket<Incoming, ServerMessage> {
   }
 
   protected welcome(caller: Caller, after: number | undefined): void {
-    const { handle } = this.sessions.get(this.sessionID);
+    const { session } = partsOf(this.sessions.get(this.sessionID).handle);
     this.#connectAs(caller);
-    const State = handle.StateFor(caller.identity.ParticipantID);
+    // A link's socket becomes a guest's own when they join.
+    const audience = () => audienceOf(this.#presence?.identity ?? caller.identity);
+    const State = session.stateFor(audience());
     this.send({
       Type: 'welcome',
       Identity: caller.identity,
       State,
-      Missed: after === undefined ? [] : (handle.Events.After(after) ?? null),
+      Missed: after === undefined ? [] : (session.events.streamFor(audience()).After(after) ?? null),
       Now: Date.now(),
     });
     const isPrivateToThem = ({ PrivateTo }: Floor) =>
       PrivateTo?.ParticipantID === this.#presence?.identity.ParticipantID;
     let hasOwnScreen = isPrivateToThem(State);
-    this.#unsubscribe = handle.Events.Subscribe((Event) => {
+    this.#unsubscribe = session.events.subscribe((logged) => {
+      const Event = session.privacy.eventFor(audience(), logged);
       this.send({ Type: 'event', Event });
       if (Event.Type === 'control' && isPrivateToThem(Event) !== hasOwnScreen) {
         hasOwnScreen = !hasOwnScreen;

@@ -1,6 +1,7 @@
 import {
   VOICE_BYTES_PER_MS,
   WheelhouseError,
+  inWordsOf,
   isGoalOver,
   messageOf,
   rateLimit,
@@ -36,6 +37,8 @@ export class VoiceRoom {
   readonly #audio = rateLimit(AUDIO_BURST_MS * VOICE_BYTES_PER_MS, 2000 * VOICE_BYTES_PER_MS);
   readonly #lines = rateLimit(LINES_BURST, 1);
   readonly #unsubscribe: () => void;
+  /** Typed lines by what the model was given of them, until it transcribes them. Their author is shown their own words. */
+  readonly #typed = new Map<string, string>();
   #state: Omit<VoiceState, 'Talker'>;
   #talker: RoomMember | undefined;
   /** `agent` resolves to undefined if it failed to start. */
@@ -87,9 +90,9 @@ export class VoiceRoom {
   /** A secret that someone types reaches the model as its label. */
   read(member: RoomMember, text: string): void {
     this.#engageAgent(member);
-    void this.#call?.agent.then((agent) =>
-      agent?.read(partsOf(this.handle).session.secrets.Redact(text), this.#personOf(member)),
-    );
+    const masked = partsOf(this.handle).session.secrets.Redact(text, inWordsOf(Date.now()));
+    if (masked !== text) this.#typed.set(`${member.identity.ParticipantID} ${masked.trim()}`, text);
+    void this.#call?.agent.then((agent) => agent?.read(masked, this.#personOf(member)));
   }
 
   close(): void {
@@ -140,7 +143,11 @@ export class VoiceRoom {
       signal,
       onAudio: (audio) => this.#members.forEach((member) => member.play(audio)),
       onInterrupt: () => this.#members.forEach((member) => member.hush()),
-      onTranscript: ({ speaker, text }) => partsOf(handle).session.recordSpeech(speaker, text),
+      onTranscript: ({ speaker, text }) => {
+        const key = `${speaker?.ParticipantID} ${text.trim()}`;
+        partsOf(handle).session.recordSpeech(speaker, this.#typed.get(key) ?? text);
+        this.#typed.delete(key);
+      },
       onError: (err) => {
         this.log.warn({ err }, 'The voice model reported a fault.');
         if (err instanceof WheelhouseError) this.#show({ ...this.#state, Reason: err.message });

@@ -73,11 +73,12 @@ export function focusedElement(): Element | undefined {
   return focused;
 }
 
-export function allRoots(root: Document | ShadowRoot = document): (Document | ShadowRoot)[] {
-  const roots = [root];
+/** The root itself and the shadow roots in it, or those of an element. */
+export function allRoots(root: Document | ShadowRoot | Element = document): (Document | ShadowRoot)[] {
+  const roots = root instanceof Element ? [] : [root];
   const walker = document.createTreeWalker(root, NodeFilter.SHOW_ELEMENT);
-  while (walker.nextNode()) {
-    const inner = shadowRootOf(walker.currentNode as Element);
+  for (let node = root instanceof Element ? root : walker.nextNode(); node; node = walker.nextNode()) {
+    const inner = shadowRootOf(node as Element);
     if (inner) roots.push(...allRoots(inner));
   }
   return roots;

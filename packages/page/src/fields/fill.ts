@@ -2,18 +2,19 @@ import type { Message } from '@wheelhouse/base';
 import { signal } from '../dom/bridge.ts';
 import { elementOf, elementsInside, focusedElement, idOf, lineageOf, shadowRootOf } from '../dom/tree.ts';
 import { isShown } from '../dom/visibility.ts';
+import { maskText } from '../masking/text.ts';
 import { SIGNAL, type FieldValue, type FillPlan } from '../protocol.ts';
 import { codeEditorAround, codeEditorOf } from '../semantics/code-editors.ts';
 import { describe, loosely, tidy } from '../semantics/names.ts';
-import { TEXT_FIELDS, TOGGLE_ROLES, isEditor, roleOf, takesText } from '../semantics/roles.ts';
-import { isChecked, isSecret, optionNames, valueOf } from '../semantics/states.ts';
+import { TEXT_FIELDS, TOGGLE_ROLES, codeBoxesAround, isEditor, roleOf, takesText } from '../semantics/roles.ts';
+import { isMasked, isPassword } from '../semantics/sensitive.ts';
+import { isChecked, optionNames, valueOf } from '../semantics/states.ts';
 import { markChanges, watch } from '../settling/settle.ts';
 import { INPUT_FORMATS, inInputFormat } from './date-values.ts';
 import { choicesOf, selectBehind } from './drawn-lists.ts';
 import { focusField } from './focus.ts';
 
 const RADIOS = 'input[type=radio],[role=radio]';
-const MAX_CODE_BOX_WIDTH = 90;
 
 const refuse = (reason: Message, mayChange?: boolean): FillPlan => ({ method: 'refuse', reason, mayChange });
 const quoted = (names: string[]) => names.map((name) => JSON.stringify(name)).join(', ');
@@ -36,28 +37,9 @@ export function fieldOf(element: Element): Element {
   );
 }
 
-/** This input and the ones after it, if together they take a code one character each. */
-function codeBoxesFrom(input: Element): HTMLInputElement[] {
-  const isBox = (element: Element): element is HTMLInputElement =>
-    element instanceof HTMLInputElement &&
-    element.matches(TEXT_FIELDS) &&
-    isShown(element) &&
-    (element.maxLength === 1 || element.offsetWidth <= MAX_CODE_BOX_WIDTH);
-  if (!isBox(input)) return [];
-  for (const holder of lineageOf(input).slice(1, 5)) {
-    const row = [...holder.querySelectorAll('input')].filter(isBox);
-    const sameRow = row.filter(
-      (box) => Math.abs(box.getBoundingClientRect().top - input.getBoundingClientRect().top) < 5,
-    );
-    const single = row.filter((box) => box.maxLength === 1);
-    const boxes =
-      input.maxLength === 1
-        ? single
-        : sameRow.filter((box) => box.offsetWidth === input.offsetWidth && box.offsetWidth < box.offsetHeight * 1.6);
-    if (boxes.length >= 4 || (holder.localName === 'form' && boxes.length > 1 && input.maxLength === 1))
-      return boxes.slice(boxes.indexOf(input));
-  }
-  return [];
+function codeBoxesFrom(input: Element): Element[] {
+  const boxes: Element[] = codeBoxesAround(input);
+  return boxes.slice(boxes.indexOf(input));
 }
 
 function announce(element: Element): void {
@@ -75,7 +57,7 @@ function choose<Choice>(
 ): Choice | undefined {
   const loose = loosely(wanted);
   const partial = choices.filter(
-    (choice) => loose !== '' && loosely(labelOf(choice)).includes(loose) && !/^\d+$/.test(loose),
+    (choice) => loose !== '' && loosely(maskText(labelOf(choice))).includes(loose) && !/^\d+$/.test(loose),
   );
   return (
     choices.find((choice) => tidy(labelOf(choice)) === tidy(wanted)) ??
@@ -194,13 +176,18 @@ export function planFill(id: number, value: string | string[]): FillPlan {
   const plan = planFor(field, value);
   const toggled = lastToggled as Element | undefined;
   const boxes = plan.method === 'boxes' ? codeBoxesFrom(field) : [field];
-  const secret = isSecret(field);
   watch.filled.set(id, () => {
+    const secret = isMasked(field);
     if (!(toggled ?? field).isConnected) return undefined;
     if (toggled) return { secret, value: isChecked(toggled) ? 'checked' : 'unchecked' };
     if (plan.method === 'slide') return { secret, value: String(Number(field.ariaValueNow)) };
     const isList = plan.method === 'choose' || plan.method === 'suggest';
-    return { secret, value: boxes.map(valueOf).join(''), choices: isList ? choicesOf(field) : undefined };
+    return {
+      secret,
+      isPassword: isPassword(field),
+      value: boxes.map(valueOf).join(''),
+      choices: isList ? choicesOf(field) : undefined,
+    };
   });
   return plan;
 }

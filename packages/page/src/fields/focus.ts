@@ -1,11 +1,13 @@
 import { signal } from '../dom/bridge.ts';
 import { focusedElement, isWithin, lineageOf } from '../dom/tree.ts';
 import { isShown } from '../dom/visibility.ts';
+import { maskText } from '../masking/text.ts';
 import { SIGNAL, type Focus } from '../protocol.ts';
 import { codeEditorAround, codeEditorOf } from '../semantics/code-editors.ts';
 import { describe } from '../semantics/names.ts';
 import { TEXT_FIELDS, takesText } from '../semantics/roles.ts';
-import { isSecret, valueOf } from '../semantics/states.ts';
+import { isMasked } from '../semantics/sensitive.ts';
+import { valueOf } from '../semantics/states.ts';
 import { changedSinceMark } from '../settling/settle.ts';
 
 /** The focused element, if the focus is in this document and not in a frame inside it. */
@@ -23,7 +25,7 @@ export function focus(): Focus | undefined {
     handlesKeysItself:
       !typed || element !== focused || element.clientWidth < 20 || getComputedStyle(element).opacity === '0',
     readOnly: element.hasAttribute('readonly'),
-    value: isSecret(element) || !typed ? undefined : value.slice(-2000),
+    value: isMasked(element) || !typed || maskText(value) !== value ? undefined : value.slice(-2000),
     length: value.length,
   };
 }

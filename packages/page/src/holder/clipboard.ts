@@ -1,14 +1,18 @@
 import { focusedElement } from '../dom/tree.ts';
-import { isSecret } from '../semantics/states.ts';
+import { showsDots } from '../masking/fields.ts';
+import { maskedSelection } from '../masking/text.ts';
 import { SIGNAL } from '../protocol.ts';
-import { reportValue } from './steps.ts';
+import { isPassword } from '../semantics/sensitive.ts';
+import { expectEdit } from '../typing/typing.ts';
 import { afterPage, tell, turn } from './listening.ts';
+import { reportValue } from './steps.ts';
 
 const MAX_COPY_LENGTH = 1_000_000;
 
 export function selectedText(): string {
   const focused = focusedElement();
-  return focused && isSecret(focused) ? '' : (getSelection()?.toString() ?? '');
+  const isDotted = focused && (isPassword(focused) || showsDots(focused));
+  return isDotted ? '' : (maskedSelection() ?? getSelection()?.toString() ?? '');
 }
 
 function copied(text: unknown): void {
@@ -20,6 +24,7 @@ function copied(text: unknown): void {
 /** Offers the text to the page's own paste handlers. Says whether they have dealt with it. */
 export function offerPaste(text: string): boolean {
   const field = focusedElement() ?? document.documentElement;
+  expectEdit(field);
   const clipboardData = new DataTransfer();
   clipboardData.setData('text/plain', text);
   const options = { clipboardData, bubbles: true, cancelable: true, composed: true };

@@ -1,5 +1,6 @@
 import type { HolderMessage } from '@wheelhouse/base';
 import { report } from '../dom/bridge.ts';
+import { refreshMasks } from '../masking/text.ts';
 import { forgetLabels } from '../semantics/names.ts';
 
 /** Aborted when the person's turn ends, which removes every listener. */
@@ -19,6 +20,7 @@ export function beforePage<Type extends keyof WindowEventMap>(
 ): void {
   const hear = (event: WindowEventMap[Type]) => {
     forgetLabels();
+    refreshMasks();
     if (event.isTrusted) listener(event);
   };
   addEventListener(type, hear, { capture: true, signal: turn.signal });

@@ -2,9 +2,12 @@
 import type { FieldQuestion, ListOption, PickerType } from '@wheelhouse/base';
 import { report } from '../dom/bridge.ts';
 import { elementAt, focusedElement } from '../dom/tree.ts';
+import { maskText } from '../masking/text.ts';
 import { clip, describe, forgetLabels, tidy } from '../semantics/names.ts';
+import { isMasked } from '../semantics/sensitive.ts';
+import { noteEdit } from '../typing/typing.ts';
 import { afterPage, afterPresses, beforePage } from './listening.ts';
-import { isSensitive, reportValue } from './steps.ts';
+import { mayBeSensitive, reportValue } from './steps.ts';
 
 const MAX_OPTIONS = 5000;
 const MAX_LABEL_LENGTH = 200;
@@ -35,7 +38,7 @@ function optionsOf(field: Field): HTMLOptionElement[] {
 function listed(option: HTMLOptionElement): ListOption {
   const group = option.closest('optgroup');
   return {
-    Label: clip(tidy(option.label || option.value), MAX_LABEL_LENGTH),
+    Label: clip(tidy(maskText(option.label || option.value)), MAX_LABEL_LENGTH),
     Group: group ? clip(tidy(group.label), MAX_LABEL_LENGTH) : undefined,
     Disabled: option.matches(':disabled') || undefined,
   };
@@ -46,12 +49,12 @@ function questionFor(field: Field, options: HTMLOptionElement[]): FieldQuestion 
   const described = describe(field);
   const about = { Label: described.name, Box: { X, Y, Width, Height } };
   if (isPicker(field)) {
-    const Value = isSensitive(field, described) ? '' : field.value;
+    const Value = mayBeSensitive(field) ? '' : maskText(field.value);
     const [Min, Max, Step] = [field.min.slice(0, 40), field.max.slice(0, 40), field.step.slice(0, 40)];
     return { Kind: 'picker', ...about, Type: field.type as PickerType, Value, Min, Max, Step };
   }
   const offered = options.slice(0, MAX_OPTIONS);
-  const Selected = offered.findIndex((option) => option.selected);
+  const Selected = isMasked(field) ? -1 : offered.findIndex((option) => option.selected);
   return { Kind: 'list', ...about, Options: offered.map(listed), Selected, Omitted: options.length - offered.length };
 }
 
@@ -86,6 +89,7 @@ export function answer(choice: number | string): boolean {
   else if (option) option.selected = true;
   if (before === (field instanceof HTMLSelectElement ? field.selectedIndex : field.value)) return true;
   forgetLabels();
+  noteEdit(field);
   reportValue(field);
   report({ kind: 'edited' });
   field.dispatchEvent(new Event('input', { bubbles: true, composed: true }));

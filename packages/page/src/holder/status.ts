@@ -1,8 +1,8 @@
 import { report } from '../dom/bridge.ts';
 import { elementAt, focusedElement, idOf, isWithin, lineageOf } from '../dom/tree.ts';
-import { clip } from '../semantics/names.ts';
+import { clip, describe } from '../semantics/names.ts';
 import { takesText } from '../semantics/roles.ts';
-import { isSecret } from '../semantics/states.ts';
+import { ownMaskedValue } from '../typing/typing.ts';
 import { selectedText } from './clipboard.ts';
 import { afterPage, afterPresses, beforePage, tell, turn } from './listening.ts';
 
@@ -16,6 +16,7 @@ const MODES: Partial<Record<string, string>> = {
   number: 'decimal',
 };
 
+const MAX_TITLE_LENGTH = 64_000;
 const examined = new WeakSet<Element>();
 
 function inputModeOf(element: Element | undefined): string {
@@ -29,7 +30,7 @@ export function reportFocus(): void {
   const element = focusedElement();
   const isNowhere = !element || element === document.body;
   if (element?.matches('iframe,frame') || (window !== top && !document.hasFocus())) return;
-  if (element) isSecret(element);
+
   // What cannot take the focus by itself has it on behalf of something hidden inside.
   if (!isNowhere && !element.matches('a,button,input,select,textarea,:read-write') && !examined.has(element)) {
     examined.add(element);
@@ -49,6 +50,20 @@ function watchForTapsOnFields(): void {
         tell({ Kind: 'keyboard' });
     });
   });
+}
+
+/** The picture hides a sensitive value from its typist too, so they are sent it. A password waits for the page's Show button. */
+export function watchMaskedField(): void {
+  let field: Element | undefined;
+  const tellValue = () => {
+    const focused = focusedElement();
+    if (focused && takesText(focused)) field = focused;
+    if (field)
+      tell({ Kind: 'masked', Label: describe(field).name, Text: (field.isConnected && ownMaskedValue(field)) || '' });
+  };
+  afterPresses(tellValue);
+  for (const type of ['input', 'paste'])
+    addEventListener(type, () => setTimeout(tellValue), { capture: true, signal: turn.signal });
 }
 
 export function watchFocus(): void {
@@ -105,13 +120,16 @@ export function watchPointer(): void {
   });
 }
 
+export const reportTitle = (): void => report({ kind: 'title', title: document.title.slice(0, MAX_TITLE_LENGTH) });
+
 /** The browser tells of a new title late or never, and no action of the agent's is there to read it. */
 export function watchTitle(): void {
   if (window !== top) return;
   let told = '';
   const check = () => {
     if (document.head) observer.observe(document.head, { subtree: true, childList: true, characterData: true });
-    if (document.title !== told) report({ kind: 'title', title: (told = document.title).slice(0, 300) });
+    if (document.title !== told) reportTitle();
+    told = document.title;
   };
   const observer = new MutationObserver(check);
   turn.signal.addEventListener('abort', () => observer.disconnect());

@@ -1,9 +1,10 @@
 import { report } from '../dom/bridge.ts';
-import { elementAt, focusedElement, idOf, isWithin, lineageOf } from '../dom/tree.ts';
+import { elementAt, focusedElement, isWithin, lineageOf } from '../dom/tree.ts';
 import type { Described, HumanStep } from '../protocol.ts';
 import { clip, describe } from '../semantics/names.ts';
 import { CONTROL_SELECTOR, takesText } from '../semantics/roles.ts';
-import { isChecked, isSecret, valueOf } from '../semantics/states.ts';
+import { cluesOf, isMasked } from '../semantics/sensitive.ts';
+import { isChecked, shownValueOf, valueOf } from '../semantics/states.ts';
 import { afterPage, beforePage } from './listening.ts';
 
 const MAX_VALUE_LENGTH = 120;
@@ -16,10 +17,9 @@ const FIELD = 'select,option,textarea,input:not([type=button],[type=submit],[typ
 const did = (step: HumanStep) => report({ kind: 'step', step });
 
 export function reportValue(field: Element): void {
-  if (isSecret(field)) report({ kind: 'password', field: idOf(field), value: valueOf(field) });
   const target = describe(field);
   if (field.matches(TOGGLE)) return did({ verb: isChecked(field) ? 'checked' : 'unchecked', target });
-  const value = isSensitive(field, target) ? undefined : clip(valueOf(field), MAX_VALUE_LENGTH);
+  const value = mayBeSensitive(field) ? undefined : clip(shownValueOf(field), MAX_VALUE_LENGTH);
   did({ verb: takesText(field) ? 'typed' : 'chose', target, value });
 }
 
@@ -34,14 +34,11 @@ function reportClick(event: MouseEvent): void {
   if (control || target.role === 'clickable') did({ verb: 'clicked', target });
 }
 
-/** Reports clicks, typing and choices. A password is reported before the page's own handlers can echo it. */
+/** Reports clicks, typing and choices.  */
 export function watchSteps(): void {
   const edited = () => report({ kind: 'edited' });
-  noticePasswordFields(document);
-  beforePage('mousedown', ({ clientX, clientY }) => {
-    noticePasswordFields(elementAt(clientX, clientY)?.getRootNode() ?? document);
-    edited();
-  });
+
+  beforePage('mousedown', edited);
   beforePage('click', reportClick);
   beforePage('focusout', edited);
   beforePage('input', (event) => {
@@ -94,20 +91,9 @@ const SENSITIVE_WORDS =
 const LONG_NUMBER = /(\d[ -]?){12}/;
 
 /** Whether a field's value must stay out of the record. It errs towards yes, which only shortens a sentence. */
-export function isSensitive(field: Element, { name }: Described): boolean {
-  const clues = [name, ...['autocomplete', 'name', 'id', 'placeholder'].map((clue) => field.getAttribute(clue))];
-  const words = clues
-    .join(' ')
-    .replace(/([a-z])([A-Z])/g, '$1 $2')
-    .replace(/[_-]/g, ' ')
-    .toLowerCase();
+export function mayBeSensitive(field: Element): boolean {
   const value = valueOf(field);
   // In any language, a code is a few digits, or has a box for each character.
   const looksLikeCode = field.getAttribute('maxlength') === '1' || /^\d{3} ?\d{3,5}$/.test(value);
-  return isSecret(field) || SENSITIVE_WORDS.test(words) || looksLikeCode || LONG_NUMBER.test(value);
-}
-
-/** "Show password" turns a field into plain text, so each is noticed before a press can do that. */
-export function noticePasswordFields(root: Node): void {
-  for (const field of (root as ParentNode).querySelectorAll('input[type=password]')) isSecret(field);
+  return isMasked(field) || SENSITIVE_WORDS.test(cluesOf(field)) || looksLikeCode || LONG_NUMBER.test(value);
 }

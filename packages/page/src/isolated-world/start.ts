@@ -1,17 +1,17 @@
 // Runs in every document, in a world of its own that the page's scripts and CSP cannot touch.
-import { signal, takeCourier } from '../dom/bridge.ts';
+import { pageRunsScripts, signal, takeCourier } from '../dom/bridge.ts';
 import { framePlacement } from '../dom/geometry.ts';
-import { elementOf, focusedElement, idOf, lineageOf, rememberShadowRoot, shadowRootOf } from '../dom/tree.ts';
+import { elementOf, idOf, lineageOf, rememberShadowRoot, shadowRootOf } from '../dom/tree.ts';
 import { isShown } from '../dom/visibility.ts';
 import { listState, marksAround, type ListState } from '../fields/drawn-lists.ts';
 import { fieldOf, isPlainField, paste, planFill, readField } from '../fields/fill.ts';
 import { commitField, focus, focusField, hasFocus } from '../fields/focus.ts';
-import { maskEchoes, maskField, maskFocused } from '../fields/masking.ts';
-import { emptyClipboard, offerPaste, watchClipboard } from '../holder/clipboard.ts';
+import { emptyClipboard, offerPaste, selectedText, watchClipboard } from '../holder/clipboard.ts';
 import { beginTurn, turn } from '../holder/listening.ts';
 import { answer, replaceOpenPopup, watchPickers } from '../holder/pickers.ts';
-import { reportFocus, watchFocus, watchPointer, watchTitle } from '../holder/status.ts';
+import { reportFocus, reportTitle, watchFocus, watchMaskedField, watchPointer, watchTitle } from '../holder/status.ts';
 import { watchSteps } from '../holder/steps.ts';
+import { refreshMasks } from '../masking/text.ts';
 import {
   SIGNAL,
   type AimOptions,
@@ -26,17 +26,25 @@ import { acceptPreview, preview, read } from '../reading/read.ts';
 import { frameIds } from '../reading/walk.ts';
 import { describe, fingerprintOf, forgetLabels } from '../semantics/names.ts';
 import { CONTROL_SELECTOR, takesText } from '../semantics/roles.ts';
-import { isSecret, optionNames } from '../semantics/states.ts';
+import { optionNames } from '../semantics/states.ts';
 import { beginAction, nextFrame, settle, watch, watchForDownloads } from '../settling/settle.ts';
 import { aim, aimThroughFrame, armClickGuard, collectClickGuard, listenForClicks } from '../targeting/aim.ts';
 import { identify } from '../targeting/identify.ts';
 import { locate } from '../targeting/locate.ts';
 import { elementIdAt, pageScrollPoint, scrollOffset, scrollToCentre } from '../targeting/scrolling.ts';
+import {
+  endFilling,
+  listenForTyping,
+  maskField,
+  maskFocused,
+  maskSensitiveFields,
+  noteText,
+  setMasks,
+} from '../typing/typing.ts';
 
 /** Everything that the server can ask of a document. */
 export const pageApi = {
   takeCourier,
-  beginAction,
   read,
   acceptPreview,
   focus,
@@ -49,14 +57,16 @@ export const pageApi = {
   readField,
   commitField,
   marksAround,
-  maskField,
+  setMasks,
   maskFocused,
-  maskEchoes,
+  noteText,
+  selectedText,
   pageScrollPoint,
   scrollOffset,
   scrollToCentre,
   answer,
   offerPaste,
+  reportTitle,
   emptyClipboard,
 
   /** The server passes these as handles. */
@@ -67,10 +77,32 @@ export const pageApi = {
   acceptOf: (input: HTMLInputElement): string => input.accept.slice(0, 2000),
   cancelChooser: (input: HTMLInputElement): void => void input.dispatchEvent(new Event('cancel', { bubbles: true })),
 
+  beginAction(): void {
+    listenForTyping();
+    endFilling();
+    beginAction();
+  },
+
+  maskField(id: number): void {
+    const element = elementOf(id);
+    if (element) maskField(fieldOf(element));
+  },
+
   /** Listens to a person's input until `stopHolder`. Nothing does while the agent drives. */
   startHolder(): void {
     beginTurn();
-    for (const start of [watchSteps, watchPickers, watchClipboard, watchPointer, watchFocus, watchTitle]) start();
+    listenForTyping();
+    if (!pageRunsScripts()) maskSensitiveFields();
+    for (const start of [
+      watchSteps,
+      watchPickers,
+      watchClipboard,
+      watchPointer,
+      watchFocus,
+      watchMaskedField,
+      watchTitle,
+    ])
+      start();
   },
   stopHolder: (): void => turn.abort(),
   /** Looks again, once a closed shadow root has been opened. */
@@ -98,7 +130,9 @@ export const pageApi = {
 
   /** With `reading`, a document that comes to rest is read in the same call. */
   async settle(limitMs: number, reading?: ReadOptions): Promise<Settled> {
+    endFilling();
     const settled = await settle(limitMs);
+    refreshMasks();
     if (!reading || settled.busy) return settled;
     forgetLabels();
     const fields = Object.fromEntries([...watch.filled].map(([id, readBack]) => [id, readBack()]));
@@ -121,10 +155,8 @@ export const pageApi = {
   },
 
   fingerprints: (ids: number[]): string[] => ids.map((id) => fingerprintOf(elementOf(id))),
-  painted: (): Promise<void> =>
-    nextFrame()
-      .then(nextFrame)
-      .then(() => undefined),
+  /** Resolves to the time by which what stands now has been drawn. */
+  painted: (): Promise<number> => nextFrame().then(nextFrame).then(Date.now),
   expectScripts: (): void => void signal(SIGNAL.expectScripts),
 
   isShown(id: number): boolean {
@@ -171,11 +203,6 @@ export const pageApi = {
   storeItems(items: Record<string, string>): void {
     for (const [key, value] of Object.entries(items)) localStorage.setItem(key, value);
   },
-
-  selectionText(): string {
-    const focused = focusedElement();
-    return focused && isSecret(focused) ? '' : (getSelection()?.toString() ?? '');
-  },
 };
 
 export type PageApi = typeof pageApi;
@@ -183,10 +210,12 @@ export type PageApi = typeof pageApi;
 // A popup's first document hands its window, and with it this world, on to the next one.
 if (!Object.hasOwn(globalThis, 'wheelhouse')) {
   listenForClicks();
+  listenForTyping();
   watchForDownloads();
   Object.defineProperty(globalThis, 'wheelhouse', {
     value(method: keyof typeof pageApi, ...args: unknown[]): unknown {
       forgetLabels();
+      refreshMasks();
       return (pageApi[method] as (...given: unknown[]) => unknown)(...args);
     },
   });

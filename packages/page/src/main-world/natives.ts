@@ -42,6 +42,12 @@ export function wrap(
   if (methods?.[name]) methods[name] = new NativeProxy(methods[name], { apply: around });
 }
 
+export function wrapSetter(prototype: object, name: string, around: Parameters<typeof wrap>[2]): void {
+  const property = Object.getOwnPropertyDescriptor(prototype, name) as { set?: Callable };
+  wrap(property, 'set', around);
+  Object.defineProperty(prototype, name, property);
+}
+
 /** Sees each new instance before the page can add a listener to it. */
 export function onCreate(
   name: 'XMLHttpRequest' | 'WebSocket' | 'EventSource' | 'Worker',

@@ -2,7 +2,7 @@
 // It holds no secrets, and a page that breaks it only makes settling less exact.
 import { COURIER_TEXT, SIGNAL } from '../protocol.ts';
 import { beginWatch, blameAction, endWatch, expectScripts, isBusy, listenForEntryPoints } from './causes.ts';
-import { apply, dispatch, listen, sayYes, wrap, type Callable } from './natives.ts';
+import { apply, dispatch, listen, sayYes, wrap, wrapSetter } from './natives.ts';
 import { isAnimating, trackRequests, trackTimers } from './tracking.ts';
 
 /* oxlint-disable typescript/unbound-method -- each is called through `apply` */
@@ -31,6 +31,7 @@ wrap(Element.prototype, 'attachShadow', (original, self, args) => {
     dispatch(courier, new NativeEvent(SIGNAL.closedRoot));
     apply(removeChild, root, [courier]);
   }
+  dispatch(self, new NativeEvent(SIGNAL.shadowRoot, { composed: true }));
   return root;
 });
 
@@ -64,13 +65,18 @@ wrap(EventTarget.prototype, 'addEventListener', (original, self, args) => {
 
 for (const prototype of [HTMLElement.prototype, SVGElement.prototype]) {
   for (const type of ['click', 'dblclick', 'mousedown', 'drop']) {
-    const property = Object.getOwnPropertyDescriptor(prototype, `on${type}`) as { set?: Callable };
-    wrap(property, 'set', (original, self, args) => {
+    wrapSetter(prototype, `on${type}`, (original, self, args) => {
       if (args[0]) noteListener(self, type);
       return apply(original, self, args);
     });
-    Object.defineProperty(prototype, `on${type}`, property);
   }
+}
+
+for (const prototype of [HTMLInputElement.prototype, HTMLTextAreaElement.prototype]) {
+  wrapSetter(prototype, 'value', (original, self, args) => {
+    apply(original, self, args);
+    dispatch(self, new NativeEvent(SIGNAL.valueSet, { composed: true }));
+  });
 }
 
 listenForEntryPoints();

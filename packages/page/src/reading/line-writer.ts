@@ -1,5 +1,6 @@
 import { distanceFrom } from '../dom/geometry.ts';
 import { idOf } from '../dom/tree.ts';
+import { textOf } from '../masking/text.ts';
 import type { Box, Described, Line } from '../protocol.ts';
 import { tidy } from '../semantics/names.ts';
 import type { Surroundings } from './surroundings.ts';
@@ -70,7 +71,7 @@ export class LineWriter {
   }
 
   addText(node: Text, box: Box, preformatted: boolean, context: Surroundings): void {
-    const plain = preformatted ? node.data : node.data.replace(/\s+/g, ' ');
+    const plain = preformatted ? textOf(node) : textOf(node).replace(/\s+/g, ' ');
     const text = context.struck ? plain.replace(/\S(.*\S)?/s, '~~$&~~') : plain;
     const run = this.#run;
     if (!run) {

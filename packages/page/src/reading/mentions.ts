@@ -1,5 +1,8 @@
 import { allRoots, lineageOf } from '../dom/tree.ts';
+import { selectAll } from '../masking/selectors.ts';
+import { maskText, textOf } from '../masking/text.ts';
 import { CONTROL_SELECTOR } from '../semantics/roles.ts';
+import { isMasked } from '../semantics/sensitive.ts';
 
 /** A page with fewer elements is quickly read whole. */
 const LONG_PAGE = 2000;
@@ -49,12 +52,14 @@ const bare = (text: string) =>
 
 function mentionsIn(root: Document | ShadowRoot, written: string): Node[] {
   const word = bare(written);
-  const says = (text: string | null) => text !== null && bare(text).includes(word);
+  const says = (text: string | null) => text !== null && bare(maskText(text)).includes(word);
   const named = [...root.querySelectorAll(NAMING_ATTRIBUTES.map((name) => `[${name}]`).join())].filter((element) =>
     NAMING_ATTRIBUTES.some((name) => says(element.getAttribute(name))),
   );
   const fields = [...root.querySelectorAll<HTMLInputElement>(FIELDS)].filter((field) =>
-    says([field.value, field.name, field.id, /^(submit|reset)$/.exec(field.type)?.[0]].join(' ')),
+    says(
+      [isMasked(field) ? '' : field.value, field.name, field.id, /^(submit|reset)$/.exec(field.type)?.[0]].join(' '),
+    ),
   );
   return [...named, ...fields, ...textsWith(root, word)];
 }
@@ -65,16 +70,15 @@ function textsWith(root: Document | ShadowRoot, word: string): Node[] {
   const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
   let carried = '';
   for (let node; found.length <= MAX_MENTIONS && (node = walker.nextNode());) {
-    const text = carried + bare((node as Text).data);
+    const text = carried + bare(textOf(node as Text));
     if (text.includes(word)) found.push(node);
     carried = word.length > 1 ? text.slice(1 - word.length) : '';
   }
   return found;
 }
 
-const hintsIn = (root: Document | ShadowRoot, word: string): Node[] => [
-  ...root.querySelectorAll(HINTING_ATTRIBUTES.map((name) => `[${name}*="${word}" i]`).join()),
-];
+const hintsIn = (root: Document | ShadowRoot, word: string): Node[] =>
+  selectAll(root, HINTING_ATTRIBUTES.map((name) => `[${name}*="${word}" i]`).join());
 
 /** The controls that take their name from this text, wherever they are. */
 function namedBy(node: Node): Element[] {

@@ -1,4 +1,5 @@
 import { documentRoots, elementOf, idOf, lineageOf } from '../dom/tree.ts';
+import { maskText, maskVersion } from '../masking/text.ts';
 import type { Line, ReadOptions, Reading } from '../protocol.ts';
 import { clip, tidy } from '../semantics/names.ts';
 import { changedParts, finishAction, watchShadowRoots } from '../settling/settle.ts';
@@ -37,8 +38,9 @@ export function preview(options: ReadOptions): Reading {
   const reading = {
     lines,
     gone: options.whole ? [] : keysGone(lines, walk.writer.passedOver),
-    title: clip(tidy(document.title), 150),
+    title: clip(tidy(maskText(document.title)), 150),
     modal: layers !== undefined,
+    maskVersion: maskVersion(),
     cutShort: walk.isFull || mentions !== undefined,
     scroll: { top: Math.round(scrollY), range: Math.max(0, (scroller?.scrollHeight ?? 0) - innerHeight) },
     possibleHosts: possibleHosts.map(idOf),

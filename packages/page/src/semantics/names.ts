@@ -1,5 +1,7 @@
 import { childrenOf, idOf, parentOf } from '../dom/tree.ts';
 import { isUnreadable } from '../dom/visibility.ts';
+import { isMarkedEditor } from '../masking/fields.ts';
+import { maskText, textOf } from '../masking/text.ts';
 import type { Described, Reported } from '../protocol.ts';
 import { codeEditorOf } from './code-editors.ts';
 import { FIELD_ROLES, TOGGLE_ROLES, behaviourOf, isControlRole, roleOf } from './roles.ts';
@@ -48,36 +50,39 @@ export function contentOf(root: Element, limit = MAX_NAME_LENGTH * 2): string {
     const readable = element === root || (style.visibility === 'visible' && !isUnreadable(style));
     for (const node of childrenOf(element)) {
       if (text.length > limit) return;
-      if (node instanceof Text && readable) text += node.data.replace(/\s+/g, ' ');
+      if (node instanceof Text && readable) text += textOf(node).replace(/\s+/g, ' ');
       if (
         !(node instanceof Element) ||
         node.matches('input,select,textarea,style,script,noscript,[role=menu],[role=group]')
       )
         continue;
+      if (isMarkedEditor(node)) continue;
       const inner = getComputedStyle(node);
       if (inner.display === 'none' || inner.opacity === '0') continue;
       const decorative = node.getAttribute('aria-hidden') === 'true';
       const alternative = node.getAttribute('aria-label') ?? node.getAttribute('alt') ?? svgTitle(node);
       const gap = inner.display.startsWith('inline') && node.localName !== 'br' && !alternative ? '' : ' ';
       text += gap;
-      if (!decorative && alternative) text += alternative;
+      if (!decorative && alternative) text += maskText(alternative);
       else if (!decorative) gather(node, inner);
       text += gap;
     }
   };
-  gather(root, getComputedStyle(root));
+  if (!isMarkedEditor(root)) gather(root, getComputedStyle(root));
   return tidy(text);
 }
+
+const attributeOf = (element: Element, name: string) => maskText(element.getAttribute(name) ?? '');
 
 const svgTitle = (element: Element) =>
   element instanceof SVGSVGElement ? element.querySelector('title')?.textContent : undefined;
 
-function labelledBy(element: Element): string {
+export function labelledBy(element: Element): string {
   const root = element.getRootNode() as Document | ShadowRoot;
   const sources = (element.getAttribute('aria-labelledby') ?? '')
     .split(/\s+/)
     .flatMap((id) => (id && root.getElementById(id)) || []);
-  return sources.map((source) => source.getAttribute('aria-label') ?? contentOf(source)).join(' ');
+  return sources.map((source) => attributeOf(source, 'aria-label') || contentOf(source)).join(' ');
 }
 
 /** Whether a label that HTML ties to nothing is a control's name through ARIA. */
@@ -93,25 +98,24 @@ function nativeName(element: Element): string {
   // Some put the caret's position in the name, which would void the ref at every key.
   if (codeEditor) return /^\D+$/.exec(nameOf(codeEditor.input, 'textbox'))?.[0] ?? 'Code editor';
   if (element instanceof HTMLInputElement && ['button', 'submit', 'reset'].includes(element.type)) {
-    return element.value || (element.type === 'submit' ? 'Submit' : element.type === 'reset' ? 'Reset' : '');
+    return maskText(element.value) || (element.type === 'submit' ? 'Submit' : element.type === 'reset' ? 'Reset' : '');
   }
   if (element.matches('input,select,textarea,progress,meter,button[role]')) {
     return (
       labelsOf(element)
         .map((label) => contentOf(label))
-        .join(' ') ||
-      (element.getAttribute('alt') ?? '')
+        .join(' ') || attributeOf(element, 'alt')
     );
   }
   const caption = element.matches('fieldset,table') ? element.querySelector(':scope > :is(legend,caption)') : undefined;
-  return caption ? contentOf(caption) : (element.getAttribute('alt') ?? svgTitle(element) ?? '');
+  return caption ? contentOf(caption) : maskText(element.getAttribute('alt') ?? svgTitle(element) ?? '');
 }
 
 export const isNamedByContent = (role: string): boolean =>
   (isControlRole(role) && !FIELD_ROLES.has(role)) || ['', 'clickable', 'draggable', 'heading', 'row'].includes(role);
 
 export function nameOf(element: Element, role: string): string {
-  const attribute = (name: string) => tidy(element.getAttribute(name) ?? '');
+  const attribute = (name: string) => tidy(attributeOf(element, name));
   const name =
     tidy(labelledBy(element)) ||
     attribute('aria-label') ||
@@ -122,7 +126,9 @@ export function nameOf(element: Element, role: string): string {
     attribute('aria-placeholder') ||
     attribute('data-placeholder') ||
     // What a person reads on a control whose only text is hidden from screen readers, such as "×".
-    (isNamedByContent(role) && element instanceof HTMLElement && isControlRole(role) ? tidy(element.innerText) : '');
+    (isNamedByContent(role) && element instanceof HTMLElement && isControlRole(role)
+      ? tidy(maskText(element.innerText))
+      : '');
   return clip(name, MAX_NAME_LENGTH);
 }
 
@@ -172,9 +178,13 @@ export function hintOf(element: Element, role: string): string | undefined {
   const looks =
     FIELD_ROLES.has(role) || TOGGLE_ROLES.has(role)
       ? []
-      : [!picture?.startsWith('data:') && picture?.split('/').pop(), tellingClass(icon), tellingClass(element)];
+      : [
+          !picture?.startsWith('data:') && picture && maskText(picture).split('/').pop(),
+          tellingClass(icon),
+          tellingClass(element),
+        ];
   const hint = [...own, element.getAttribute('href'), ...looks].find((text) => text && text.length > 1);
-  return hint ? hint.trim().slice(0, MAX_HINT_LENGTH).toWellFormed() : undefined;
+  return hint ? maskText(hint).trim().slice(0, MAX_HINT_LENGTH).toWellFormed() : undefined;
 }
 
 /** Text and rows have no accessible name, so a ref to one stands for the text that it had. */

@@ -1,10 +1,12 @@
-import { SIGNAL } from '../protocol.ts';
 import { signal } from '../dom/bridge.ts';
-import { elementsInside, findInside, parentOf } from '../dom/tree.ts';
 import { shareOfViewport } from '../dom/geometry.ts';
+import { elementsInside, findInside, lineageOf, parentOf } from '../dom/tree.ts';
+import { isShown } from '../dom/visibility.ts';
+import { SIGNAL } from '../protocol.ts';
 import { codeEditorOf } from './code-editors.ts';
 
 const MIN_DELEGATED = 3;
+const MAX_CODE_BOX_WIDTH = 90;
 /** The middle of anything this big is not where its words are. */
 const WORKSPACE_SHARE = 0.4;
 
@@ -151,4 +153,27 @@ export function clickablesInside(element: Element): number {
     (inner) =>
       inner.matches('li,[onclick],[draggable=true]') || signal(SIGNAL.takesClicks, inner) || hasOwnPointer(inner),
   ).length;
+}
+
+/** This input and its neighbours, if together they take a code one character each. */
+export function codeBoxesAround(input: Element): HTMLInputElement[] {
+  const isBox = (element: Element): element is HTMLInputElement =>
+    element instanceof HTMLInputElement &&
+    element.matches(TEXT_FIELDS) &&
+    isShown(element) &&
+    (element.maxLength === 1 || element.offsetWidth <= MAX_CODE_BOX_WIDTH);
+  if (!isBox(input)) return [];
+  for (const holder of lineageOf(input).slice(1, 5)) {
+    const row = [...holder.querySelectorAll('input')].filter(isBox);
+    const sameRow = row.filter(
+      (box) => Math.abs(box.getBoundingClientRect().top - input.getBoundingClientRect().top) < 5,
+    );
+    const single = row.filter((box) => box.maxLength === 1);
+    const boxes =
+      input.maxLength === 1
+        ? single
+        : sameRow.filter((box) => box.offsetWidth === input.offsetWidth && box.offsetWidth < box.offsetHeight * 1.6);
+    if (boxes.length >= 4 || (holder.localName === 'form' && boxes.length > 1 && input.maxLength === 1)) return boxes;
+  }
+  return [];
 }

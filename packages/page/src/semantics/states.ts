@@ -1,8 +1,11 @@
-import type { Line } from '../protocol.ts';
 import { lineageOf } from '../dom/tree.ts';
+import { markOf, rawValueOf } from '../masking/fields.ts';
+import { maskText } from '../masking/text.ts';
+import type { Line } from '../protocol.ts';
 import { codeEditorOf, drawnText } from './code-editors.ts';
 import { clip, contentOf, isNamedByContent, labelsOf, tidy } from './names.ts';
 import { FIELD_ROLES, TOGGLE_ROLES, isEditor } from './roles.ts';
+import { isMasked, isPassword } from './sensitive.ts';
 
 const MAX_OPTIONS_LISTED = 12;
 const PLAIN_INPUT_TYPES = [
@@ -20,20 +23,6 @@ const PLAIN_INPUT_TYPES = [
   'tel',
   'url',
 ];
-const passwordFields = new WeakSet<Element>();
-
-/** A field stays secret after "show password" has turned it into plain text. */
-export function isSecret(element: Element): boolean {
-  if (!(element instanceof HTMLInputElement)) return false;
-  const masked = getComputedStyle(element).getPropertyValue('-webkit-text-security') !== 'none';
-  if (element.type === 'password' || masked || /password/.test(element.autocomplete)) passwordFields.add(element);
-  return passwordFields.has(element);
-}
-
-export function rememberPasswordField(element: Element): void {
-  passwordFields.add(element);
-}
-
 export function isDisabled(element: Element): boolean {
   return lineageOf(element).some(
     (at) =>
@@ -57,14 +46,17 @@ export function valueOf(element: Element): string {
     return `${element.value} of ${element.max}`;
   const codeEditor = codeEditorOf(element);
   if (codeEditor) return drawnText(codeEditor);
+  // `innerText` gives the dots of a masked editor.
   if (isEditor(element))
-    return element.innerText
+    return (markOf(element) ? element.textContent : element.innerText)
       .replace(/[\u200b\ufeff]/g, '')
       .replace(/\u00a0/g, ' ')
       .replace(/\n+/g, '\n')
       .trim();
   return element.getAttribute('aria-valuetext') ?? element.getAttribute('aria-valuenow') ?? contentOf(element);
 }
+
+export const shownValueOf = (element: Element): string => maskText(valueOf(element));
 
 const CURRENT_CLASS = /(^|\s)(is-|[a-z-]+--)?(active|selected|current)(\s|$)/;
 const DISABLED_CLASS = /(^|\s)(is-|[a-z-]+--)?disabled(\s|$)/;
@@ -94,7 +86,7 @@ function statesOf(element: Element, role: string): string[] {
     CURRENT_CLASS.test(classes) && !element.matches('[aria-selected],[aria-pressed],[aria-expanded],[aria-current]');
   const states = [
     input && !PLAIN_INPUT_TYPES.includes(input.type) && `type=${input.type}`,
-    isSecret(element) && (input?.value ? 'filled' : 'empty'),
+    isMasked(element) && (rawValueOf(element) ? 'filled' : isPassword(element) && 'empty'),
     TOGGLE_ROLES.has(role) && (mixed ? 'mixed' : isChecked(element) ? 'checked' : 'unchecked'),
     aria('pressed') === 'true' && 'pressed',
     aria('selected') === 'true' && 'selected',
@@ -122,7 +114,7 @@ export function detailsOf(element: Element, role: string, name: string): Pick<Li
     ['progressbar', 'meter'].includes(role) ||
     element.matches('input[type=file]')
   ) {
-    if (!isSecret(element)) details.value = clip(valueOf(element), 2000) || undefined;
+    if (!isMasked(element)) details.value = clip(shownValueOf(element), 2000) || undefined;
   } else if (isNamedByContent(role) && element.hasAttribute('aria-label')) {
     // A label can hide what a person reads there, such as the number of items in a cart.
     const shown = contentOf(element);
@@ -136,6 +128,6 @@ export function detailsOf(element: Element, role: string, name: string): Pick<Li
 
 export function optionNames(select: HTMLSelectElement, most: number): string[] {
   const offered = [...select.options].filter((option) => !option.hidden && !option.matches(':disabled'));
-  const names = offered.slice(0, most).map((option) => clip(tidy(option.label), 60));
+  const names = offered.slice(0, most).map((option) => clip(tidy(maskText(option.label)), 60));
   return offered.length > most ? [...names, `… ${offered.length - most} more`] : names;
 }

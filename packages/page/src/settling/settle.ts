@@ -1,10 +1,12 @@
 import { pageRunsScripts, signal } from '../dom/bridge.ts';
 import { documentRoots, focusedElement, isWithin, nodesInside, parentOf } from '../dom/tree.ts';
 import { isShown } from '../dom/visibility.ts';
+import { rawValueOf } from '../masking/fields.ts';
+import { maskText, secretsIn } from '../masking/text.ts';
 import { SIGNAL, type FieldValue, type Settled } from '../protocol.ts';
 import { describe } from '../semantics/names.ts';
 import { CONTROL_SELECTOR } from '../semantics/roles.ts';
-import { rememberPasswordField } from '../semantics/states.ts';
+import { isMasked, rememberPasswordField } from '../semantics/sensitive.ts';
 
 const MAX_CHANGES_KEPT = 200;
 /** A change of class on anything bigger says little about what inside it looks different. */
@@ -235,6 +237,9 @@ function complaint(): Settled['complaint'] {
   const field = watch.invalid.size > 0 ? focusedElement() : undefined;
   if (!field || watch.invalid.get(field)?.defaultPrevented !== false || !('validationMessage' in field))
     return undefined;
-  const message = String(field.validationMessage);
+  // The browser quotes the value, or a part of it.
+  const said = String(field.validationMessage);
+  const message =
+    isMasked(field) || secretsIn(rawValueOf(field)).length > 0 ? said.replace(/['"“„«].*['"”“»]/, '…') : maskText(said);
   return message ? { field: describe(field), message } : undefined;
 }

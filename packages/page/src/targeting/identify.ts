@@ -1,22 +1,14 @@
-import type { Identified } from '../protocol.ts';
 import { elementOf } from '../dom/tree.ts';
 import { fieldOf } from '../fields/fill.ts';
+import { maskText } from '../masking/text.ts';
+import type { Identified } from '../protocol.ts';
 import { describe } from '../semantics/names.ts';
-import { isSecret } from '../semantics/states.ts';
+import { sensitiveKindOf } from '../semantics/sensitive.ts';
 import { contextOf } from './locate.ts';
 
 const NAMING_ATTRIBUTES = ['data-testid', 'id', 'name'];
 /** Frameworks make up ids such as `:r1:` and `ember412` anew on each load. */
 const LOOKS_GENERATED = /^[:«_].*[:»_]$|\d{3}|^[a-f\d-]{16,}$/i;
-
-const SENSITIVE_NAME =
-  /card.?(number|no\b)|\bcc.?num|\b(cvv|cvc|csc|otp|pin)\b|(security|verification|one.?time).?code/i;
-
-function isSensitive(field: Element): boolean {
-  if (!(field instanceof HTMLInputElement)) return false;
-  const names = `${describe(field).name} ${field.name}`;
-  return isSecret(field) || /\bcc-|one-time-code/.test(field.autocomplete) || SENSITIVE_NAME.test(names);
-}
 
 export function identify(ids: number[]): Identified[] {
   const selectors = new Selectors();
@@ -30,7 +22,7 @@ export function identify(ids: number[]): Identified[] {
       selector: selectors.of(element),
       context: contextOf(element),
       box: { left, top, right, bottom },
-      sensitive: isSensitive(fieldOf(element)),
+      sensitive: sensitiveKindOf(fieldOf(element)) !== undefined,
     };
   });
 }
@@ -50,7 +42,13 @@ class Selectors {
   #byAttribute(element: Element): string | undefined {
     for (const name of NAMING_ATTRIBUTES) {
       const value = element.getAttribute(name);
-      if (!value || LOOKS_GENERATED.test(value) || this.#countsIn(element).get(`${name} ${value}`) !== 1) continue;
+      if (
+        !value ||
+        maskText(value) !== value ||
+        LOOKS_GENERATED.test(value) ||
+        this.#countsIn(element).get(`${name} ${value}`) !== 1
+      )
+        continue;
       return name === 'id' ? `#${CSS.escape(value)}` : `[${name}=${CSS.escape(value)}]`;
     }
     return undefined;

@@ -1,5 +1,7 @@
 import { allRoots, elementOf, findInside, focusedElement, lineageOf } from '../dom/tree.ts';
 import { isShown } from '../dom/visibility.ts';
+import { selectAll, selectByXPath } from '../masking/selectors.ts';
+import { maskText, textContentOf } from '../masking/text.ts';
 import type { Line, Matches, Query } from '../protocol.ts';
 import { inContext, mentionsOf } from '../reading/mentions.ts';
 import { listing } from '../reading/read.ts';
@@ -11,13 +13,13 @@ const NO_MATCH: Matches = { tier: 99, count: 0, found: [], hidden: 0 };
 
 export function locate(query: Query, includeHidden = false): Matches {
   if ('selector' in query) return bySelector(query.selector, includeHidden);
-  const mentions = mentionsOf(Object.values(query).join());
+  const mentions = mentionsOf('option' in query ? maskText(query.option) : Object.values(query).join());
   // The words before a field may be in a block of their own.
   return among(listing('label' in query ? inContext(mentions) : mentions), query);
 }
 
 function among(lines: Line[], query: Exclude<Query, { selector: string }>): Matches {
-  if ('option' in query) return byText(onOffer(lines), query.option);
+  if ('option' in query) return byText(onOffer(lines), maskText(query.option));
   return 'text' in query ? byText(lines, query.text) : byLabel(lines, query.label);
 }
 
@@ -61,8 +63,8 @@ function bySelector(selector: string, includeHidden: boolean): Matches {
   let all: Element[];
   try {
     all = /^\(*\.?\//.test(selector)
-      ? byXPath(selector)
-      : allRoots().flatMap((root) => [...root.querySelectorAll(selector)]);
+      ? selectByXPath(selector)
+      : allRoots().flatMap((root) => selectAll(root, selector));
   } catch {
     return { ...NO_MATCH, invalid: true };
   }
@@ -73,13 +75,6 @@ function bySelector(selector: string, includeHidden: boolean): Matches {
       labelsOf(element).some((label) => element.matches('[type=checkbox],[type=radio],[type=file]') && isShown(label)),
   );
   return matches(0, shown, all.length - shown.length);
-}
-
-function byXPath(path: string): Element[] {
-  const result = document.evaluate(path, document, null, XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);
-  return Array.from({ length: result.snapshotLength }, (_, index) => result.snapshotItem(index)).filter(
-    (node) => node instanceof Element,
-  );
 }
 
 /** The first kind of match that finds anything wins. */
@@ -124,7 +119,9 @@ function byText(lines: Line[], text: string): Matches {
         elementsOf(controls.filter((line) => loosely(line.name) === wanted || loosely(line.value ?? '') === wanted)),
       ),
     () =>
-      holders().filter((element) => loosely(element.textContent) === wanted && !element.closest('h1,h2,h3,h4,h5,h6')),
+      holders().filter(
+        (element) => loosely(textContentOf(element)) === wanted && !element.closest('h1,h2,h3,h4,h5,h6'),
+      ),
     () => innermost(elementsOf(controls)).map((control) => partNamed(control, wanted)),
     holders,
   ]);
@@ -133,12 +130,12 @@ function byText(lines: Line[], text: string): Matches {
 /** A box that only listens may act on whichever of its parts is pressed, so the words themselves are aimed at. */
 function partNamed(control: Element, wanted: string): Element {
   if (isControlRole(roleOf(control))) return control;
-  const part = findInside(control, (inner) => containsWords(loosely(inner.textContent), wanted) && isShown(inner));
+  const part = findInside(control, (inner) => containsWords(loosely(textContentOf(inner)), wanted) && isShown(inner));
   return part ? smallestHolder(part, wanted) : control;
 }
 
 function smallestHolder(start: Element, wanted: string): Element {
-  const holds = (element: Element) => containsWords(loosely(element.textContent), wanted);
+  const holds = (element: Element) => containsWords(loosely(textContentOf(element)), wanted);
   let holder = lineageOf(start).slice(0, 4).find(holds) ?? start;
   for (
     let inner: Element | undefined = holder;
@@ -180,7 +177,7 @@ function byLabel(lines: Line[], label: string): Matches {
 /** An editor hides the text area that its label names, and is drawn after it, toolbar first. */
 function standInsFor(wanted: string, fields: Element[]): Element[] {
   return [...document.querySelectorAll('textarea')]
-    .filter((area) => !isShown(area) && labelsOf(area).some((label) => loosely(label.textContent) === wanted))
+    .filter((area) => !isShown(area) && labelsOf(area).some((label) => loosely(textContentOf(label)) === wanted))
     .flatMap(
       ({ nextElementSibling: editor }) =>
         fields.find((field) => editor?.contains(field) && !field.matches('input,select,[role=combobox]')) ?? [],

@@ -105,7 +105,7 @@ export class Arbiter {
     const floor = this.#floor;
     const sees = holds(floor, floor.PrivateTo?.ParticipantID);
     if (!holds(floor, participantID) || !sees || this.lifetime.aborted) return undefined;
-    return { Holder: 'Human', Signal: this.#tenure.signal };
+    return this.#turn;
   }
 
   /** Puts off the holder's idle timeout. */
@@ -119,11 +119,16 @@ export class Arbiter {
     for (const controller of [this.#lifetime, this.#tenure, this.#visibility]) controller.abort(ended);
   }
 
+  get #turn(): Turn {
+    const { FloorHolder, Holder } = this.#floor;
+    return { Holder: FloorHolder, Signal: this.#tenure.signal, ParticipantID: Holder?.ParticipantID };
+  }
+
   #changeHands(): Turn {
     const ending = this.#tenure;
     this.#tenure = new AbortController();
     ending.abort(this.#whyNotAgent());
-    return { Holder: this.#floor.FloorHolder, Signal: this.#tenure.signal };
+    return this.#turn;
   }
 
   #awaitDeadline(): void {

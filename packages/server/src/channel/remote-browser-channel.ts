@@ -1,5 +1,4 @@
 import {
-  ActionError,
   ClassFactory,
   NoteFeed,
   WheelhouseError,
@@ -8,6 +7,7 @@ import {
   findToolName,
   messageOf,
   noteLine,
+  partsOfError,
   renderReply,
   reportOf,
   resolveControlStrategy,
@@ -77,8 +77,8 @@ export class RemoteBrowserChannel extends BaseRealtimeChannelServer {
       const outcome = await this.#run(tool, name, args, options).catch((error: unknown): ToolOutcome =>
         reportOf(
           false,
-          error instanceof ActionError
-            ? error.outcome
+          error instanceof WheelhouseError
+            ? partsOfError(error).outcome
             : (this.#session?.Redact?.(messageOf(error)) ?? messageOf(error)),
         ),
       );

@@ -1,5 +1,6 @@
 import {
   ANONYMOUS,
+  isGiven,
   personOf,
   roleMay,
   type ActionReport,
@@ -81,7 +82,7 @@ export class RemoteBrowserSessionHandle {
     this.ControlMode = context.ControlMode;
     this.Session = new HostBrowser(own, addresses);
     this.Events = session.events.streamFor('others');
-    this.Goals = own.goals;
+    this.Goals = own.goals.as('others');
   }
 
   /** It is another once a lost browser has been replaced. */
@@ -166,8 +167,8 @@ export class RemoteBrowserSessionHandle {
 
   /** `ContextDomains` adds hosts for every value. Returns the labels that the agent may type. */
   UpdateContext({ Context, ContextDomains = [] }: Pick<SessionOptions, 'Context' | 'ContextDomains'>): string[] {
-    this.#session.addContext({ Context });
-    this.#session.allowContextOn(ContextDomains);
+    this.#session.secrets.addContext({ Context });
+    this.#session.secrets.allowOn(ContextDomains);
     return this.#session.secrets.Labels;
   }
 }
@@ -176,13 +177,15 @@ export class RemoteBrowserSessionHandle {
 class HostBrowser extends AgentBrowser implements IRemoteBrowserSession, SessionServices {
   readonly Goals: SessionGoals;
   readonly #session: Session;
+  readonly #goals: Goals;
   readonly #cdp: CdpClients;
   readonly #addresses: SessionAddresses;
 
   constructor({ session, goals, cdp }: SessionParts, addresses: SessionAddresses) {
     super(session);
-    this.Goals = goals;
+    this.Goals = goals.as('agent');
     this.#session = session;
+    this.#goals = goals;
     this.#cdp = cdp;
     this.#addresses = addresses;
   }
@@ -196,7 +199,14 @@ class HostBrowser extends AgentBrowser implements IRemoteBrowserSession, Session
   }
 
   RecordToolCall(Name: string, { success, outcome = '' }: ActionReport, DurationMs: number): void {
-    this.#session.events.publish({ Type: 'tool', Name, Success: success, Summary: outcome, DurationMs });
+    this.#session.events.publish({
+      Type: 'tool',
+      Name,
+      Success: success,
+      Summary: outcome,
+      DurationMs,
+      author: 'agent',
+    });
   }
 
   RequestHelp(reason: string): Message {
@@ -208,7 +218,7 @@ class HostBrowser extends AgentBrowser implements IRemoteBrowserSession, Session
   }
 
   RunComputerUseGoal(goal: string, options?: GoalOptions): Promise<RemoteBrowserGoalResult> {
-    return this.Goals.Achieve(goal, { ...options, PreferredStrategy: 'ComputerUse' });
+    return this.#goals.as('others').Achieve(goal, { ...options, PreferredStrategy: 'ComputerUse' });
   }
 
   async InvokeNativeAIControl(intent: string, options?: NativeTaskOptions): Promise<RemoteBrowserActionResult> {
@@ -225,7 +235,7 @@ class HostBrowser extends AgentBrowser implements IRemoteBrowserSession, Session
   }
 
   async GetSelectionText(): Promise<string> {
-    return this.Redact(await this.#session.read((browser) => browser.GetSelectionText()));
+    return this.#session.secrets.Redact(await this.#session.read((browser) => browser.GetSelectionText()), isGiven);
   }
 
   /** A driver's own endpoint would bypass the arbiter, so it is never given out. */

@@ -6,11 +6,11 @@ import {
   messageOf,
   parseInput,
   type GoalOptions,
-  type GoalState,
   type RemoteBrowserControlStrategy,
   type RemoteBrowserGoalResult,
   type SessionGoals,
 } from '@wheelhouse/base';
+import type { Audience } from '../session/privacy.ts';
 import type { Session } from '../session/session.ts';
 import { strategyFor } from './dispatch.ts';
 import { RunningGoal } from './running-goal.ts';
@@ -18,17 +18,42 @@ import { RunningGoal } from './running-goal.ts';
 const MAX_GOALS_KEPT = 20;
 
 /** A session's goals: the one that runs, and the last few, which can be read and resumed. */
-export class Goals implements SessionGoals {
+export class Goals {
   /** Oldest first. */
   readonly #goals: RunningGoal[] = [];
 
   constructor(private readonly session: Session) {}
 
-  /** Runs a goal to its end. It never throws: one that cannot begin ends as an error. */
-  async Achieve(goal: string | undefined, options: GoalOptions = {}): Promise<RemoteBrowserGoalResult> {
+  /** For one caller, who is shown the goals that they gave as they wrote them. */
+  as(caller: Audience): SessionGoals {
+    const shown = (goal: RunningGoal) => this.session.privacy.goalFor(caller, goal.state, goal.origin);
+    return {
+      Start: async (text, options = {}) => shown(await this.#begin(text, options, caller)),
+      Achieve: (text, options = {}) => this.#achieve(text, options, caller),
+      Get: (goalID) => {
+        const goal = this.#find(goalID);
+        return goal && { ...shown(goal), Trace: goal.trace };
+      },
+      Result: async (goalID) => {
+        const goal = this.#find(goalID);
+        if (!goal)
+          throw new WheelhouseError('not-found', `There is no such goal. The last ${MAX_GOALS_KEPT} are kept.`);
+        return goal.result;
+      },
+      Stop: async (goalID, reason = 'It was stopped.') => {
+        const goal = this.#find(goalID);
+        if (!goal || (goalID === undefined && goal.isOver)) return undefined;
+        goal.stop(reason);
+        await goal.result;
+        return shown(goal);
+      },
+    };
+  }
+
+  async #achieve(goal: string | undefined, options: GoalOptions, author: Audience): Promise<RemoteBrowserGoalResult> {
     try {
       return await (
-        await this.#begin(goal, options)
+        await this.#begin(goal, options, author)
       ).result;
     } catch (error) {
       const { secrets, url } = this.session;
@@ -43,34 +68,11 @@ export class Goals implements SessionGoals {
     }
   }
 
-  async Start(goal: string | undefined, options: GoalOptions = {}): Promise<GoalState> {
-    return (await this.#begin(goal, options)).state;
-  }
-
-  Get(goalID?: string): GoalState | undefined {
-    const goal = this.#find(goalID);
-    return goal && { ...goal.state, Trace: goal.trace };
-  }
-
-  async Result(goalID: string): Promise<RemoteBrowserGoalResult> {
-    const goal = this.#find(goalID);
-    if (!goal) throw new WheelhouseError('not-found', `There is no such goal. The last ${MAX_GOALS_KEPT} are kept.`);
-    return goal.result;
-  }
-
-  async Stop(goalID?: string, reason = 'It was stopped.'): Promise<GoalState | undefined> {
-    const goal = this.#find(goalID);
-    if (!goal || (goalID === undefined && goal.isOver)) return undefined;
-    goal.stop(reason);
-    await goal.result;
-    return goal.state;
-  }
-
   #find(goalID: string | undefined): RunningGoal | undefined {
     return this.#goals.findLast(({ id }) => (goalID ?? id) === id);
   }
 
-  async #begin(written: string | undefined, options: GoalOptions): Promise<RunningGoal> {
+  async #begin(written: string | undefined, options: GoalOptions, author: Audience): Promise<RunningGoal> {
     const { session } = this;
     const { OnProgress, Signal, Confirm, ...rest } = options;
     const { contextUser, ContextUser = contextUser, AgentRunID, AgentRunStepID, ...data } = rest;
@@ -89,9 +91,18 @@ export class Goals implements SessionGoals {
 
     session.arbiter.agentSignal().throwIfAborted();
     this.#requireNoneRunning();
-    session.addContext({ Context, ContextDomains, StartUrl: chosen.StartUrl });
+    session.secrets.addContext({ Context, ContextDomains, StartUrl: chosen.StartUrl });
     const caller = { OnProgress, Signal, Confirm, owner: { ContextUser, AgentRunID, AgentRunStepID } };
-    const goal = new RunningGoal({ session, engine, strategy, text, settings, caller, earlier });
+    const goal = new RunningGoal({
+      session,
+      engine,
+      strategy,
+      text,
+      settings,
+      caller,
+      earlier,
+      origin: written?.trim() || !earlier ? { author, At: Date.now() } : earlier.origin,
+    });
     if (this.#goals.push(goal) > MAX_GOALS_KEPT) this.#goals.shift();
     goal.start();
     return goal;
@@ -112,7 +123,7 @@ export class Goals implements SessionGoals {
   #requireNoneRunning(): void {
     const last = this.#goals.at(-1);
     if (!last || last.isOver) return;
-    const goal = JSON.stringify(last.state.Goal.slice(0, 120));
+    const goal = JSON.stringify(last.text.slice(0, 120));
     throw new WheelhouseError('refused', `The goal ${goal} is still running. Wait for its result, or stop it first.`);
   }
 }

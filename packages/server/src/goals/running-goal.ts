@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import {
   TIMED_OUT,
   childController,
+  inWordsOf,
   isGoalOver,
   messageOf,
   within,
@@ -19,6 +20,7 @@ import {
   type SessionEventBody,
 } from '@wheelhouse/base';
 import { AgentBrowser } from '../session/agent-browser.ts';
+import type { Origin } from '../session/privacy.ts';
 import type { Session } from '../session/session.ts';
 import { dispatchRemoteBrowserGoal, type GoalTarget } from './dispatch.ts';
 
@@ -31,6 +33,8 @@ interface GoalPlan {
   engine: GoalEngine | undefined;
   strategy: RemoteBrowserControlStrategy;
   text: string;
+  /** Who wrote the text, and when. */
+  origin: Origin;
   settings: GoalSettings;
   caller: Pick<GoalOptions, 'OnProgress' | 'Signal' | 'Confirm'> & { owner: GoalOwner };
   /** The unfinished goal that this one goes on from. */
@@ -42,7 +46,9 @@ export class RunningGoal {
   readonly id = randomUUID();
   readonly settings: GoalSettings;
   readonly result: Promise<RemoteBrowserGoalResult>;
+  /** Its text is as it was written. */
   state: GoalState;
+  readonly origin: Origin;
   trace: GoalState['Trace'];
   readonly #plan: Omit<GoalPlan, 'earlier'>;
   readonly #stop: AbortController;
@@ -57,16 +63,21 @@ export class RunningGoal {
     this.settings = plan.settings;
     this.#history = earlier && earlier.#history;
     this.#stoppedAt = earlier ? earlier.#stoppedAt : plan.session.events.sequence;
-    const Goal = plan.session.secrets.Redact(plan.text);
+    this.origin = plan.origin;
     this.state = {
       GoalID: this.id,
-      Goal,
+      Goal: plan.text,
       Status: 'Running',
       Strategy: plan.strategy,
       StepCount: earlier?.state.StepCount ?? 0,
       ...(plan.settings.Trace && !earlier && { Replay: true }),
     };
     this.result = new Promise<void>((resolve) => (this.#start = resolve)).then(() => this.#run());
+  }
+
+  /** As a model may read it. */
+  get text(): string {
+    return this.#mask(this.state.Goal);
   }
 
   get isOver(): boolean {
@@ -96,7 +107,7 @@ export class RunningGoal {
       outcome = { ...outcome, ...(await this.#stretch()) };
     }
     this.stop('The goal has ended.');
-    const { takenOver: _takenOver, Trace, ...rest } = session.secrets.Redact(outcome);
+    const { takenOver: _takenOver, Trace, ...rest } = this.#mask(outcome);
     const StepCount = rest.StepCount ?? this.state.StepCount;
     const result = { ...rest, GoalID: this.id, Strategy: strategy, StepCount, CurrentUrl: session.url };
     this.trace = Trace;
@@ -117,7 +128,7 @@ export class RunningGoal {
       OnProgress: this.#progressUntil(Signal),
     };
     const work = () =>
-      dispatchRemoteBrowserGoal(this.#target(Signal), session.plan.context.Features, this.state.Goal, options);
+      dispatchRemoteBrowserGoal(this.#target(Signal), session.plan.context.Features, this.text, options);
     const outcome = Signal.aborted
       ? CANCELLED
       : await unlessStuck(work(), Signal).catch((error: unknown): GoalOutcome => ({
@@ -166,7 +177,7 @@ export class RunningGoal {
           ...this.#settingsNow(),
           ...caller.owner,
           Goal,
-          Browser: new AgentBrowser(session, Signal),
+          Browser: new AgentBrowser(session, Signal, this.origin.At),
           Signal,
           Resume: this.#history === undefined ? undefined : { History: this.#history, Note: this.#notesSinceStop() },
           OnProgress: this.#progressUntil(Signal),
@@ -176,6 +187,10 @@ export class RunningGoal {
         return { ...outcome, Strategy: 'ComputerUse' };
       },
     };
+  }
+
+  #mask<T>(value: T): T {
+    return this.#plan.session.secrets.Redact(value, inWordsOf(this.origin.At ?? Infinity));
   }
 
   #notesSinceStop(): string | undefined {
@@ -190,16 +205,16 @@ export class RunningGoal {
     const { session, caller } = this.#plan;
     return (given) => {
       if (signal.aborted) return;
-      const { Step, Message, Url } = session.secrets.Redact(given);
+      const { Step, Message, Url } = this.#mask(given);
       const progress = { Step, Message: Message.slice(0, MAX_MESSAGE_LENGTH).toWellFormed(), Url };
-      this.#tell('progress', { StepCount: Step, Progress: progress.Message });
+      this.#tell('progress', { StepCount: Step, Progress: Message });
       Promise.resolve(progress).then(caller.OnProgress).catch(session.plan.onError);
     };
   }
 
   #confirm(reason: string, signal: AbortSignal): Promise<ConfirmationAnswer> {
     const { session, caller } = this.#plan;
-    const question = { Reason: session.secrets.Redact(reason), GoalID: this.id };
+    const question = { Reason: this.#mask(reason), GoalID: this.id };
     if (caller.Confirm || session.attendance.hasFacilitator)
       return session.confirmations.ask(question, signal, caller.Confirm);
     return session.confirmations.deny(
@@ -218,8 +233,15 @@ export class RunningGoal {
   }
 
   #tell(Change: Extract<SessionEventBody, { Type: 'goal' }>['Change'], news?: Partial<GoalState>): void {
-    this.#plan.session.goal = this.state = { ...this.state, ...news };
-    this.#plan.session.events.publish({ Type: 'goal', Change, Goal: this.state });
+    this.state = { ...this.state, ...news };
+    this.#plan.session.goal = { ...this.origin, state: this.state };
+    this.#plan.session.events.publish({
+      Type: 'goal',
+      Change,
+      Goal: this.state,
+      author: this.origin.author,
+      writtenAt: this.origin.At,
+    });
   }
 }
 

@@ -1,5 +1,6 @@
 import {
   childController,
+  inWordsOf,
   messageOf,
   reportOf,
   toActionResult,
@@ -16,8 +17,10 @@ import type { Session } from './session.ts';
 export class AgentBrowser implements GoalBrowser {
   readonly #session: Session;
   readonly #lease: AbortSignal | undefined;
+  readonly #writtenAt: number;
 
-  constructor(session: Session, lease?: AbortSignal) {
+  constructor(session: Session, lease?: AbortSignal, writtenAt = Infinity) {
+    this.#writtenAt = writtenAt;
     this.#session = session;
     this.#lease = lease;
   }
@@ -31,7 +34,8 @@ export class AgentBrowser implements GoalBrowser {
   }
 
   Redact<T>(value: T): T {
-    return this.#session.secrets.Redact(value);
+    // For a model's words and a goal's. A report needs none, and would lose what was spared in it.
+    return this.#session.secrets.Redact(value, inWordsOf(this.#writtenAt));
   }
 
   GetCurrentUrl(): string {

@@ -1,4 +1,4 @@
-import { closeSync, mkdirSync, openSync, writeSync } from 'node:fs';
+import { closeSync, mkdirSync, openSync, readFileSync, renameSync, writeFileSync, writeSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import {
@@ -8,12 +8,14 @@ import {
   parseInput,
   type AuditHeader,
   type AuditLog,
+  type Matcher,
   type SessionEvent,
 } from '@wheelhouse/base';
 import { z } from 'zod';
+import { redactEntry } from './privacy.ts';
 
 /** These only keep a picture of the session up to date, or are talk, which nobody expects to be kept. */
-const UNAUDITED = new Set<SessionEvent['Type']>(['aim', 'tabs', 'prompt', 'viewport', 'speech']);
+const UNAUDITED = new Set<SessionEvent['Type']>(['aim', 'tabs', 'prompt', 'viewport', 'speech', 'redacted']);
 
 const MAX_AUDIT_BYTES = 128 * 1024 ** 2;
 const MAX_UNWRITTEN_BYTES = 1024 ** 2;
@@ -73,6 +75,22 @@ export class AuditWriter {
     if (this.#bytes > MAX_AUDIT_BYTES) this.troubles.onFull(`Its audit log reached ${MAX_AUDIT_BYTES / 1024 ** 2} MB.`);
     if (this.#unwritten.length > MAX_UNWRITTEN_BYTES)
       this.troubles.onFull('Its audit log could not be written. The disk may be full.');
+  }
+
+  /** Masks a secret in the entries that were written before it was known. The file is whole at every moment. */
+  redact(added: Matcher): void {
+    const rewritten = (text: string) =>
+      text.replace(/^\{"Type":.*(?=\n)/gm, (line) =>
+        added.candidates(line).length > 0 ? JSON.stringify(redactEntry(JSON.parse(line) as SessionEvent, added)) : line,
+      );
+    const written = readFileSync(this.#path);
+    // What a full disk refused may begin in the middle of a line.
+    const before = Buffer.concat([written, this.#unwritten]).toString();
+    const after = added.candidates(before).length > 0 ? rewritten(before) : before;
+    if (after === before) return;
+    writeFileSync(`${this.#path}.new`, after, { mode: 0o600 });
+    renameSync(`${this.#path}.new`, this.#path);
+    this.#unwritten = Buffer.alloc(0);
   }
 
   #append(line: object): void {

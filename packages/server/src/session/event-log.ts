@@ -1,5 +1,5 @@
 import type { SessionEvent, SessionEventListener } from '@wheelhouse/base';
-import type { Audience, EventDraft, Privacy } from './privacy.ts';
+import type { Audience, EventDraft, LoggedEvent, Privacy } from './privacy.ts';
 
 const MAX_EVENTS_KEPT = 1000;
 
@@ -12,8 +12,6 @@ export interface EventStream {
   /** The events after this number, or undefined if some of them are no longer kept. */
   After(sequence: number): SessionEvent[] | undefined;
 }
-
-export type LoggedEvent = EventDraft & Pick<SessionEvent, 'Sequence' | 'At'>;
 
 /** One session's numbered events. The latest are kept, so that a subscriber can resume. */
 export class EventLog {
@@ -28,7 +26,7 @@ export class EventLog {
   ) {}
 
   streamFor(audience: Audience): EventStream {
-    const shown = (event: LoggedEvent) => this.privacy.eventFor(audience, event) as SessionEvent;
+    const shown = (event: LoggedEvent) => this.privacy.eventFor(audience, event);
     const latest = () => this.sequence;
     return {
       get Sequence() {

@@ -3,14 +3,13 @@ import {
   MAX_FPS,
   parseInput,
   type IRemoteBrowserDriverSession,
-  type Person,
   type RemoteBrowserScreencastFrame,
   type ScreencastOptions,
   type ScreencastSink,
 } from '@wheelhouse/base';
 import PQueue from 'p-queue';
 import { z } from 'zod';
-import { maySee } from './privacy.ts';
+import type { Privacy } from './privacy.ts';
 
 const fpsSchema = z.number().min(1).max(MAX_FPS).default(DEFAULT_FPS);
 
@@ -26,10 +25,10 @@ export class ScreencastFanout {
   readonly #switches = new PQueue({ concurrency: 1 });
   /** The running capture. Frames from any earlier one are dropped. */
   #capture: Capture | undefined;
-  #privateTo: Person | null = null;
 
   constructor(
     private readonly browser: () => IRemoteBrowserDriverSession | undefined,
+    private readonly privacy: Privacy,
     private readonly listener: { onFrame?: () => void; onError: (error: unknown) => void },
   ) {}
 
@@ -50,14 +49,6 @@ export class ScreencastFanout {
     if (sink) this.#sinks.delete(sink);
     else this.#sinks.clear();
     return this.#switch();
-  }
-
-  /** Until this is called with nobody, only that person's sinks get frames. */
-  keepPrivateTo(person: Person | null): void {
-    const lifted = this.#privateTo !== null && !person;
-    this.#privateTo = person;
-    // A frame on its way may still show what was private.
-    if (lifted) this.restart().catch(this.listener.onError);
   }
 
   /** Drops the running capture's frames, and starts afresh. */
@@ -103,7 +94,7 @@ export class ScreencastFanout {
     { ParticipantID }: ScreencastOptions,
     frame: RemoteBrowserScreencastFrame,
   ): Promise<void> {
-    if (!maySee(ParticipantID ? { ParticipantID } : 'others', { privateTo: this.#privateTo })) return;
+    if (!this.privacy.viewFor(ParticipantID ? { ParticipantID } : 'others', this.privacy)) return;
     this.listener.onFrame?.();
     try {
       await sink(frame);

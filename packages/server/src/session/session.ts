@@ -4,15 +4,15 @@ import {
   ActionError,
   DEFAULT_VIEWPORT,
   RemoteBrowserCapabilityNotSupportedError,
-  Secrets,
   WheelhouseError,
   childController,
   describeHuman,
-  domainsOfStartUrl,
   fromActionResult,
   hint,
   ignore,
+  isGiven,
   isReadAction,
+  maskStrings,
   messageOf,
   personOf,
   renderReport,
@@ -26,7 +26,6 @@ import {
   type CallOptions,
   type Download,
   type DriverEvent,
-  type GoalState,
   type IRemoteBrowserDriverSession,
   type Message,
   type Person,
@@ -36,7 +35,6 @@ import {
   type RemoteBrowserProviderContext,
   type SecretContext,
   type SessionEvent,
-  type SessionOptions,
   type SessionState,
   type Turn,
   type Viewport,
@@ -49,8 +47,9 @@ import { HandBack } from '../arbiter/hand-back.ts';
 import type { ControlCommand } from '../arbiter/transition.ts';
 import { AuditWriter } from './audit-log.ts';
 import { EventLog } from './event-log.ts';
-import { Privacy, type Audience } from './privacy.ts';
+import { Privacy, type Audience, type OpenWords, type View } from './privacy.ts';
 import { ScreencastFanout } from './screencast-fanout.ts';
+import { SessionSecrets } from './session-secrets.ts';
 import { BrowserSupervisor, type RunningBrowser } from './supervisor.ts';
 
 const MAX_QUEUED_ACTIONS = 256;
@@ -95,7 +94,7 @@ export interface StoredDownload extends Download {
 export class Session {
   readonly id: string;
   readonly startedAt = Date.now();
-  readonly secrets = new Secrets();
+  readonly secrets: SessionSecrets;
   readonly privacy: Privacy;
   readonly events: EventLog;
   readonly arbiter: Arbiter;
@@ -108,16 +107,19 @@ export class Session {
   readonly released: Promise<void>;
   viewport: Viewport;
 
-  goal: GoalState | null = null;
+  /** The running goal, or else the last one. */
+  goal: OpenWords['goal'];
 
   /** The agent's calls run one at a time, in order of arrival. */
   readonly #queue = new PQueue({ concurrency: 1 });
-  readonly #contextDomains: string[];
+
   readonly #handBack = new HandBack();
   readonly #refusedAt = new Map<string, number>();
   #lastActiveAt = this.startedAt;
   #agentActions = 0;
   #isRecorded = false;
+  /** Whose turn was the last private one. */
+  #lastPrivate: Person | null = null;
   /** The current holder's. It lags the arbiter while the browser reports the last holder's last step. */
   #turn: Turn | undefined;
 
@@ -132,11 +134,7 @@ export class Session {
     const end = (reason: string) => void this.end(reason);
     this.id = SessionID;
     this.viewport = Options.Viewport ?? DEFAULT_VIEWPORT;
-    this.#contextDomains = [...(Options.ContextDomains ?? domainsOfStartUrl(Options.StartUrl))];
-    this.secrets.Add(plan.secretValues ?? {}, this.#contextDomains);
-    this.secrets.AddAuth(Options.Auth?.Bindings ?? []);
-    this.secrets.OnRefused = (host, label) => void this.#offerHost(host, label);
-
+    this.secrets = new SessionSecrets(this, { ...Options, Context: plan.secretValues });
     this.attendance = new Attendance((Person, Present) => {
       this.events.publish({ Type: 'presence', Person, Present });
       this.arbiter.apply({ Kind: Present ? 'return' : 'leave', ParticipantID: Person.ParticipantID });
@@ -149,19 +147,17 @@ export class Session {
     this.confirmations = new Confirmations(ConfirmationTimeoutMs, (Confirmation, Answer) =>
       this.events.publish({ Type: 'confirmation', Confirmation, Answer }),
     );
-    if (auditDir) {
-      const header = {
-        SessionID,
-        AgentSessionID: plan.agentSessionID,
-        StartedAt: this.startedAt,
-        ProviderName,
-        ControlMode,
-      };
-      const audit = new AuditWriter(auditDir, header, { onError, onFull: end });
-      this.events.streamFor('storage').Subscribe((event) => audit.record(event));
-    }
-
-    this.screen = new ScreencastFanout(() => this.supervisor.browser, plan);
+    const header = {
+      SessionID,
+      AgentSessionID: plan.agentSessionID,
+      StartedAt: this.startedAt,
+      ProviderName,
+      ControlMode,
+    };
+    const audit = auditDir ? new AuditWriter(auditDir, header, { onError, onFull: end }) : undefined;
+    if (audit) this.events.streamFor('storage').Subscribe((event) => audit.record(event));
+    this.secrets.redactHistory(audit, onError);
+    this.screen = new ScreencastFanout(() => this.supervisor.browser, this.privacy, plan);
     this.supervisor = new BrowserSupervisor({
       ...plan,
       context: () => ({ ...context, Options: { ...Options, Viewport: this.viewport }, Secrets: this.secrets }),
@@ -198,6 +194,10 @@ export class Session {
       : this.secrets.Redact(this.supervisor.url);
   }
 
+  get openWords(): OpenWords {
+    return { goal: this.goal, Help: this.arbiter.floor.Help, Confirmations: this.confirmations.open };
+  }
+
   /** Resolves once the browser is up and `url`, if any, has settled. A failure ends the session. */
   async start(url?: string): Promise<void> {
     try {
@@ -230,14 +230,12 @@ export class Session {
       AutoGrant: arbiter.policy.autoGrant,
       StartedAt: this.startedAt,
       Limits: this.supervisor.browser?.Limits ?? [],
-      ...arbiter.floor,
+      ...privacy.namesFor(audience, { ...arbiter.floor, People: this.attendance.people }),
       HumanControlRequested: arbiter.floor.Requests.length > 0,
       ...privacy.pageFor(audience),
       ...(!privacy.privateTo && { CurrentUrl: this.url }),
       Viewport: this.viewport,
-      People: this.attendance.people,
-      Goal: this.goal,
-      Confirmations: this.confirmations.open,
+      ...privacy.wordsFor(audience, this.openWords),
       Recording: this.#isRecorded,
       Sequence: this.events.sequence,
     };
@@ -259,7 +257,7 @@ export class Session {
     };
     const result = await this.#enqueue(permission, options.Signal, perform, () => (progress.lost = true)).catch(
       (error: unknown) => {
-        const cause = error instanceof ActionError ? error.outcome : messageOf(error);
+        const cause = error instanceof ActionError ? error.outcome : this.secrets.Redact(messageOf(error));
         if (progress.lost) {
           const outcome = say`${cause} Whether this took effect is unknown, and it is not repeated. ${hint`Use ${toolFor('inspect')} to see the page in its replacement.`}`;
           return reportOf(false, outcome, { url: this.url, fault: 'crashed' });
@@ -270,13 +268,15 @@ export class Session {
         });
       },
     );
-    const report = this.secrets.Redact('Success' in result ? fromActionResult(result) : result);
+    // A report was masked where the page was read. Another driver's words have not been.
+    const report = 'Success' in result ? fromActionResult(this.secrets.Redact(result)) : result;
     if (!reads && !quiet)
       this.events.publish({
         Type: 'action',
         Kind: action.Kind,
         Success: report.success,
         Summary: report.outcome ?? '',
+        author: 'agent',
       });
     return report;
   }
@@ -340,7 +340,7 @@ export class Session {
 
   /** Says what has come of it so far, or throws if nobody could ever help. */
   requestHelp(reason: string): Message {
-    const refusal = this.arbiter.apply({ Kind: 'help', Reason: this.secrets.Redact(reason) });
+    const refusal = this.arbiter.apply({ Kind: 'help', Reason: reason });
     if (refusal) throw new WheelhouseError('refused', refusal);
     const { Holder } = this.arbiter.floor;
     const then = 'You will be told when the wheel is back, and what they did.';
@@ -348,23 +348,6 @@ export class Session {
     return this.attendance.people.some(({ Role }) => Role !== 'Agent' && Role !== 'Viewer')
       ? `Everyone watching can see your reason. Wait for a person to take the wheel. ${then}`
       : `Your reason is shown, but nobody who could take the wheel is connected yet. Ask the user to open their link. ${then}`;
-  }
-
-  /** Binds these values, and no others, to the hosts that came with them. */
-  addContext({
-    Context,
-    ContextDomains,
-    StartUrl,
-  }: Pick<SessionOptions, 'Context' | 'ContextDomains' | 'StartUrl'>): void {
-    if (!Context) return;
-    this.secrets.Add(Context, ContextDomains ?? (StartUrl ? domainsOfStartUrl(StartUrl) : this.#contextDomains));
-    this.events.publish({ Type: 'context', Labels: this.secrets.Labels });
-  }
-
-  /** Lets every value, and any later one, be typed on these hosts too. */
-  allowContextOn(domains: readonly string[]): void {
-    this.#contextDomains.push(...domains);
-    this.secrets.Allow(domains);
   }
 
   noteActivity(): void {
@@ -379,7 +362,12 @@ export class Session {
 
   /** Adds a line to the transcript that everyone sees. `speaker` is null for the agent. */
   recordSpeech(speaker: Person | null, text: string): void {
-    this.events.publish({ Type: 'speech', Speaker: speaker && personOf(speaker), Text: text.slice(0, 10_000) });
+    this.events.publish({
+      Type: 'speech',
+      Speaker: speaker && personOf(speaker),
+      Text: text.slice(0, 100_000),
+      author: speaker ?? 'agent',
+    });
   }
 
   announceRecording(On: boolean, by?: Person): void {
@@ -429,6 +417,7 @@ export class Session {
   }
 
   async #restore({ browser, lost }: RunningBrowser, Url: string): Promise<void> {
+    if (this.privacy.privateTo) browser.SetPrivate?.(this.privacy.privateTo.ParticipantID);
     await this.screen.restart();
     // Nobody's turn: it puts back what was there, whoever is driving.
     const turn = { Holder: 'Agent', Signal: AbortSignal.any([this.arbiter.lifetime, lost]) } as const;
@@ -443,19 +432,30 @@ export class Session {
       case 'page':
         return privacy.record({ ...event, By: Holder ? 'Human' : this.#agentActions > 0 ? 'Agent' : 'Page' });
       case 'download': {
-        const Download = this.secrets.Redact(event.Download);
-        const origin = { CausedBy: PrivateTo ?? Holder, Private: PrivateTo !== null };
-        const { CausedBy, Private } = this.downloads.get(Download.DownloadID) ?? origin;
-        this.downloads.set(Download.DownloadID, { ...Download, Path: event.Path, CausedBy, Private });
+        const { Download, Path } = event;
+        const privateTo = PrivateTo ?? (event.PrivateTo ? this.#lastPrivate : null);
+        const { CausedBy, Private } = this.downloads.get(Download.DownloadID) ?? {
+          CausedBy: privateTo ?? Holder,
+          Private: privateTo !== null,
+        };
+        this.downloads.set(Download.DownloadID, { ...this.secrets.Redact(Download), Path, CausedBy, Private });
         return privacy.record({ Type: 'download', Download }, { privateTo: Private ? CausedBy : null });
       }
       case 'human-step':
         if (this.#turn?.Holder !== 'Human' || privacy.privateTo) return;
-        this.#handBack.add(event.Summary);
+        this.#handBack.add(
+          typeof event.Summary === 'string' ? this.secrets.Redact(event.Summary, isGiven) : event.Summary,
+        );
         return privacy.record(event);
       case 'holder':
-        if (Holder && this.arbiter.humanTurn()) this.attendance.tell(Holder.ParticipantID, this.secrets.Redact(event));
-        return;
+        if (!Holder || !this.arbiter.humanTurn()) return;
+        // What they typed into a masked field is theirs to see, whatever it matches.
+        return this.attendance.tell(
+          Holder.ParticipantID,
+          event.Message.Kind === 'masked'
+            ? event
+            : maskStrings(event, (privacy.viewFor(Holder, { privateTo: Holder }) as View).maskPage),
+        );
       case 'viewport':
         this.viewport = event.Viewport;
         return this.events.publish(event);
@@ -469,27 +469,22 @@ export class Session {
     const { change, floor, who, by, turn } = changed;
     const { browser } = this.supervisor;
     try {
-      this.screen.keepPrivateTo(floor.PrivateTo);
       if (turn) browser?.BeginTurn?.(turn);
       // A dropped connection never sends its releases, and what was begun in private must end there.
       const holderTurn =
         ['away', 'covered', 'uncovered'].includes(change) && this.arbiter.humanTurn(who?.ParticipantID);
       if (holderTurn) browser?.RouteHumanInput({ Kind: 'release' }, holderTurn);
+      if (floor.PrivateTo !== this.privacy.privateTo) browser?.SetPrivate?.(floor.PrivateTo?.ParticipantID);
+      // A frame on its way may still show what was private.
+      if (this.privacy.privateTo && !floor.PrivateTo) this.screen.restart().catch(this.plan.onError);
     } catch (error) {
       this.plan.onError(error);
     }
     this.#turn = turn ?? this.#turn;
-    const Note = this.#handBack.noteFor(changed, this.privacy.actual);
-    if (floor.PrivateTo) this.privacy.privateTo = floor.PrivateTo;
-    this.events.publish({ Type: 'control', Change: change, ...floor, Who: who, By: by, Note });
+    const Note = this.#handBack.noteFor(changed, this.privacy.page);
+    if (floor.PrivateTo) this.#lastPrivate = this.privacy.privateTo = floor.PrivateTo;
+    this.events.publish({ Type: 'control', Change: change, ...floor, Who: who, By: by, Note, author: 'agent' });
     if (!this.arbiter.floor.PrivateTo) this.privacy.end();
-  }
-
-  async #offerHost(Host: string, label: string): Promise<void> {
-    const Reason = `Let the agent use {{${label}}} on ${Host}?`;
-    if (this.confirmations.open.some((open) => open.Reason === Reason)) return;
-    const { Approved } = await this.confirmations.ask({ Reason, Host }, this.arbiter.lifetime);
-    if (Approved) this.secrets.Allow([Host], label);
   }
 }
 

@@ -25,6 +25,8 @@ export type Panel =
 export class HolderControls {
   panel: Panel | undefined;
   notice: { text: string; download?: Download } | undefined;
+  /** What they typed into a field that the picture masks. */
+  masked = { Label: '', Text: '' };
   /** The keyboard that the page's focus calls for. */
   inputMode = 'none';
   /** On a touch screen, the on-screen keyboard must stay hidden until a field is tapped. */
@@ -142,6 +144,9 @@ export class HolderControls {
         this.inputMode = message.InputMode;
         if (this.byTouch && this.keys.inputMode !== 'none' && this.keys.matches(':focus'))
           this.#setKeyboard(this.inputMode);
+        return this.onChange();
+      case 'masked':
+        this.masked = message;
         return this.onChange();
       case 'keyboard':
         return this.byTouch ? this.showKeyboard() : undefined;

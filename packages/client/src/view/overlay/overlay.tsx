@@ -39,6 +39,12 @@ export function Overlay({
           Keyboard
         </button>
       )}
+      {controls?.masked.Text && !state.PrivateTo && (
+        <p class="masked" part="masked">
+          <span class="hint">{controls.masked.Label || 'Typed'}, seen only by you</span>{' '}
+          <bdi>{controls.masked.Text}</bdi>
+        </p>
+      )}
       {controls?.notice && <Notice notice={controls.notice} controls={controls} />}
     </>
   );

@@ -1,0 +1,184 @@
+import { serveModel } from '@wheelhouse/fixtures/model';
+import { partsOf } from '@wheelhouse/server';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { at } from '../console/meeting.ts';
+import { finishing } from '../goals/setting.ts';
+import { personOn, useSessions } from './session.ts';
+
+const world = useSessions();
+const STILL = `<style>* { font: 24px 'Liberation Mono', monospace; caret-color: transparent }</style>`;
+const PAYMENT = `${STILL}<form action="/paid"><input name="n" autocomplete="cc-number" aria-label="Number" ${at(0, 0, 400)}>
+  <p style="margin-top: 80px"><input name="c" autocomplete="cc-csc" aria-label="Back"> <input name="o" autocomplete="one-time-code" aria-label="Phone">
+  <button>Pay</button></form>`;
+
+describe.each([true, false])('a card and its codes (in private: %s)', (inPrivate) => {
+  it('read as filled, and look the same whatever they are', async () => {
+    const { handle, person, url, output, leaks } = await world.open(PAYMENT);
+    const pictures = [];
+    for (const typed of ['4929718365027744\t853\t602917', '5105208374659128\t176\t340852']) {
+      await output('OpenUrl', { url });
+      person.take({ inPrivate });
+      person.click(20, 20);
+      person.type(typed);
+      await person.handBack();
+      expect((await output('Inspect')).match(/ filled/g)).toHaveLength(3);
+      await output('GetPageText');
+      pictures.push(await handle.Session.CaptureScreenshot());
+    }
+    expect(leaks(/49297|51052|\b853\b|\b176\b|6029|3408/)).toEqual([]);
+    expect(pictures[0] === pictures[1]).toBe(true);
+  });
+
+  it('stay out of the address that a form sends them in, and out of the form that Back restores', async () => {
+    world.site.routes['/paid'] = '<title>Paid</title>Thank you';
+    const { person, output, leaks } = await world.open(PAYMENT);
+    person.take({ inPrivate });
+    person.click(20, 20);
+    person.type('4929 7183 6502 7744\t853\t602917\n');
+    await person.arrives('/paid');
+    await person.handBack();
+    expect(world.site.requests).toContain('/paid?n=4929+7183+6502+7744&c=853&o=602917');
+    expect(await output('Inspect')).toContain('/paid?n={{card}}&c={{security-code}}&o={{one-time-code}}');
+    await output('Back');
+    await output('Inspect');
+    expect(leaks(/4929|7744|\b853\b|6029/)).toEqual([]);
+  });
+});
+
+it.each([
+  ['<label>Kartennummer <input></label>', 'card'],
+  ['<input placeholder="Numéro de carte">', 'card'],
+  ['<div>Código de seguridad</div><div><input></div>', 'security-code'],
+  ['<input name="cardCvv">', 'security-code'],
+  ['<input aria-label="验证码">', 'one-time-code'],
+  ['<input aria-label="Код из СМС">', 'one-time-code'],
+  ['<input aria-label="パスワード">', 'password'],
+  ['<input id="routing_number">', 'bank-account'],
+  ['<input aria-label="Social Security number">', 'national-id'],
+])('masks %s from its first character, as %s', async (field, label) => {
+  const { person, output, leaks } =
+    await world.open(`${field}<p id="echo"></p><script>const field = document.querySelector('input');
+    field.focus(); field.oninput = () => (echo.textContent = 'Got ' + field.value);</script>`);
+  person.take();
+  for (const key of 'ZQXJ') {
+    person.type(key);
+    await expect.poll(() => output('GetPageText')).toContain(`Got {{${label}}}`);
+    await output('Inspect');
+  }
+  await person.handBack();
+  expect(leaks(/Got Z|"Z|ZQ/)).toEqual([]);
+});
+
+it.each([
+  ['4929 7183 6502 7744', 'card'],
+  ['DE89 3704 0044 0532 0130 00', 'bank-account'],
+  ['529.982.247-25', 'national-id'],
+])('masks %s in any field once its checksum tells', async (value, label) => {
+  const { person, output, leaks } = await world.open(
+    `<textarea autofocus aria-label="Message" oninput="echo.textContent = value"></textarea><p id="echo"></p>`,
+  );
+  person.take();
+  person.type(`Use ${value} please`);
+  await person.handBack();
+  expect(await output('Inspect')).toContain(`"Use {{${label}}} please"`);
+  expect(leaks(new RegExp(value.slice(0, 9)))).toEqual([]);
+});
+
+it('leaves what is typed in public into an ordinary field, and masks it in private', async () => {
+  const { person, output, leaks } =
+    await world.open(`<input autofocus aria-label="City"><input aria-label="Diagnosis"><textarea aria-label="Notes"></textarea>
+    <div contenteditable role="textbox" aria-label="Letter"></div>`);
+  person.take();
+  person.type('Lisbon\t');
+  await person.handBack();
+  person.take({ inPrivate: true });
+  person.type('migraine\tsince May\tDear doctor');
+  await person.handBack();
+  const outline = await output('Inspect');
+  expect(outline).toContain('value="Lisbon"');
+  for (const name of ['Diagnosis', 'Notes', 'Letter'])
+    expect(outline).toMatch(new RegExp(`"${name}" \\[e\\d+] .*filled`));
+  await output('GetPageText');
+  expect(leaks(/migraine|since May|doctor/)).toEqual([]);
+  expect(await output('Fill', { fields: [{ label: 'Diagnosis', value: 'none' }] })).toContain('value="none"');
+});
+
+it("shows the holder, and nobody after them, what they typed, and leaves the admin's CDP open", async () => {
+  const { handle, person } = await world.open(PAYMENT);
+  const shown = ({ told }) => told.flatMap(({ Message }) => (Message?.Kind === 'masked' ? Message.Text : []));
+  person.take();
+  person.click(20, 20);
+  person.type('49297183');
+  await expect.poll(() => shown(person).at(-1)).toBe('49297183');
+  const next = personOn(handle, { ParticipantID: 'host', Name: 'Host', Role: 'Facilitator' });
+  next.take();
+  next.click(300, 20);
+  next.type('6\t12');
+  await expect.poll(() => shown(next).at(-1)).toBe('12');
+  expect(shown(next).join()).not.toContain('4929');
+  expect(() => partsOf(handle).cdp.requireAvailable()).not.toThrow();
+});
+
+it("masks a password that is typed after the page's Show button, and where the next page echoes it", async () => {
+  world.site.routes['/echo'] =
+    `${STILL}<body><script>document.body.append('Wrong: ' + new URLSearchParams(location.search).get('q'))</script>`;
+  const { handle, person, url, output, leaks } =
+    await world.open(`${STILL}<form action="/echo"><input name="q" type="password" ${at(0, 0, 400)}>
+    <button type="button" ${at(0, 100)} onclick="form.q.type = 'text'">Show</button></form>`);
+  const pictures = [];
+  for (const password of ['WWWWMMMM', 'QzQzQzQz']) {
+    await output('OpenUrl', { url });
+    person.take();
+    person.click(20, 120);
+    person.click(20, 20);
+    person.type(password);
+    await expect
+      .poll(() => person.told.findLast(({ Message }) => Message?.Kind === 'masked')?.Message.Text)
+      .toBe(password);
+    const typed = await handle.Session.CaptureScreenshot();
+    person.type('\n');
+    await person.arrives('/echo');
+    await person.handBack();
+    expect(await output('Inspect')).toContain('Wrong: {{password}}');
+    pictures.push(typed + (await handle.Session.CaptureScreenshot()));
+  }
+  expect(leaks(/WWW|QzQ/)).toEqual([]);
+  expect(pictures[0] === pictures[1]).toBe(true);
+});
+
+it("takes a goal's password out of earlier events, the state and the audit log once it has been typed", async () => {
+  const model = await serveModel({
+    controller: ({ ref }) => finishing({ Type: 'Fill', Fields: [{ Ref: ref('"Password"'), Value: 'tulip-Canal-88' }] }),
+  });
+  onTestFinished(model.close);
+  for (const [name, value] of Object.entries({ ...model.env, ANTHROPIC_AUTH_TOKEN: '' })) vi.stubEnv(name, value);
+  const { handle, audit, leaks } = await world.open('<input type="password" aria-label="Password">');
+  const heard = [];
+  handle.Events.Subscribe((event) => heard.push(event));
+  const { Status, Trace } = await handle.Goals.Achieve('Sign in with the password tulip-Canal-88 today');
+  expect(Status).toBe('Completed');
+  expect(leaks(/tulip|Canal/)).toEqual([]);
+  expect(JSON.stringify(Trace)).not.toContain('tulip');
+  expect(audit()).toContain('Sign in with the password {{password}} today');
+  const started = heard.find(({ Change }) => Change === 'started');
+  expect(heard.find(({ Type }) => Type === 'redacted').Events).toContainEqual(
+    expect.objectContaining({ Sequence: started.Sequence }),
+  );
+  expect((await world.engine.GetAuditLog(handle.SessionID)).Entries.length).toBeGreaterThan(2);
+});
+
+it('lets the agent type again what it typed itself, but not what a person did', async () => {
+  const { person, call, output } =
+    await world.open(`<input type="password" aria-label="New"><input type="password" aria-label="Again" oninput="same.textContent = value === previousSibling.value">
+    <input autocomplete="cc-number" ${at(0, 100)}><p id="same"></p>`);
+  await output('Fill', { fields: [{ label: 'New', value: 'own-choice-7' }] });
+  expect(await output('Fill', { fields: [{ label: 'Again', value: '{{password}}' }] })).toContain('"true"');
+  person.take();
+  person.click(20, 120);
+  person.type('49297183');
+  await person.handBack();
+  expect(await call('Fill', { fields: [{ label: 'New', value: '{{card}}' }] })).toMatchObject({
+    Success: false,
+    Output: expect.stringContaining('only they can type again'),
+  });
+});
