@@ -73,6 +73,21 @@ it.each(['Browserbase', 'Hyperbrowser'])('does not ask %s again for a browser wh
   expect(cloud.sessions).toHaveLength(1);
 });
 
+it.each([
+  ['Browserbase', {}, false, false],
+  ['Browserbase', { browserSettings: { recordSession: true } }, true, false],
+  ['Browserbase', { browserSettings: { logSession: true } }, false, true],
+  ['Hyperbrowser', {}, false, false],
+  ['Hyperbrowser', { enableWebRecording: true, enableLogCapture: true }, true, true],
+  ['Hyperbrowser', { enableVideoWebRecording: true }, true, false],
+  ['Browserless', {}, false, false],
+  ['Browserless', { replay: true }, true, false],
+])('has %s record and log only what SessionOptions of %j ask for', async (name, SessionOptions, recording, log) => {
+  const { cloud, start } = await onStandIn(name, { SessionOptions });
+  await start();
+  expect(cloud.sessions[0].options.keeps).toEqual({ recording, log });
+});
+
 it.each(['Browserbase', 'Steel'])('does not sit out a long Retry-After from %s', async (name) => {
   const { cloud, start } = await onStandIn(name);
   Object.assign(cloud.faults, { statuses: [429], retryAfter: { 'retry-after': '3600' } });

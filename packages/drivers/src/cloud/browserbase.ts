@@ -4,6 +4,8 @@ import { releasing, starting, withRetries } from '../remote/retries.ts';
 import { accountFor, withAccess, type Access } from './account.ts';
 
 const MAX_MINUTES = 360;
+/** Both are on by default, and would hold whatever is typed, in a private turn too. */
+const KEEP_NOTHING = { recordSession: false, logSession: false };
 
 async function sessionsOf({ apiKey, baseUrl }: Access) {
   const { Browserbase } = await import('@browserbasehq/sdk');
@@ -25,7 +27,7 @@ export class BrowserbaseRemoteBrowser extends CdpRemoteBrowserProvider {
         projectId: process.env.BROWSERBASE_PROJECT_ID || undefined,
         ...extra,
         api_timeout: minutes * 60,
-        browserSettings: { viewport: size, ...(extra.browserSettings as object | undefined) },
+        browserSettings: { viewport: size, ...KEEP_NOTHING, ...(extra.browserSettings as object | undefined) },
         // So that it ends with our connection, even if this process dies.
         keepAlive: false,
       }),

@@ -22,8 +22,10 @@ export class HyperbrowserRemoteBrowser extends CdpRemoteBrowserProvider {
     const account = accountFor('Hyperbrowser', context);
     const { minutes, ExpiresAt, size, extra } = account;
     const client = await clientOf(account);
+    // It records by default, a private turn too. Its video, if that is asked for, needs the recording.
+    const keepNothing = { enableWebRecording: extra.enableVideoWebRecording === true, enableLogCapture: false };
     const { id, wsEndpoint } = await starting(() =>
-      client.sessions.create({ ...extra, timeoutMinutes: minutes, screen: size }),
+      client.sessions.create({ ...keepNothing, ...extra, timeoutMinutes: minutes, screen: size }),
     );
     this.Receipt = id;
     const Backend = {
