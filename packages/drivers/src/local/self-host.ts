@@ -1,5 +1,4 @@
 import { spawn, type ChildProcess } from 'node:child_process';
-import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Readable, Writable } from 'node:stream';
 import {
@@ -19,7 +18,7 @@ import { findChrome } from '@wheelhouse/setup';
 import { z } from 'zod';
 import { harnessSettingsSchema, runStagehand } from '../harnesses/stagehand.ts';
 import { makeScratchDir, removeScratchDir } from '../scratch.ts';
-import { PREFERENCES, chromeFlags } from './chrome-flags.ts';
+import { chromeFlags, prepareProfile } from './chrome-settings.ts';
 import type { HeldProfile } from './profiles.ts';
 
 export interface LaunchOptions {
@@ -56,11 +55,10 @@ export class LocalChrome {
   static async launch({ executable, headed, userDataDir }: LaunchOptions): Promise<LocalChrome> {
     const scratchDir = makeScratchDir();
     const profileDir = userDataDir ?? join(scratchDir, 'profile');
-    mkdirSync(join(profileDir, 'Default'), { recursive: true });
-    writeFileSync(join(profileDir, 'Default', 'Preferences'), JSON.stringify(PREFERENCES));
+    await prepareProfile(profileDir);
     const proxy = new LoopbackProxy();
     const variables = Object.entries(process.env).filter(([name]) => !SECRET_VARIABLE.test(name));
-    const child = spawn(executable, chromeFlags(profileDir, await proxy.listen(), headed), {
+    const child = spawn(executable, chromeFlags(profileDir, join(scratchDir, 'cache'), await proxy.listen(), headed), {
       stdio: ['ignore', 'ignore', 'pipe', 'pipe', 'pipe'],
       env: { ...Object.fromEntries(variables), TMPDIR: scratchDir },
       // A process group of its own, which can be ended whole and does not get the terminal's Ctrl+C.

@@ -1,3 +1,6 @@
+import { mkdir, rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+
 const DISABLED_FEATURES = [
   // Services of Google's, which a session must not call on its own.
   'AutofillServerCommunication',
@@ -31,10 +34,19 @@ const DISABLED_FEATURES = [
 /** Chrome refuses this port without asking the proxy. */
 const NOWHERE = 'https://nowhere.invalid:1';
 
-export const PREFERENCES = {
+const PREFERENCES = {
   // A PDF is saved like any download, since nothing can read the built-in viewer.
   plugins: { always_open_pdf_externally: true },
   credentials_enable_service: false,
+  // It sends Google a hash of each name and password that signs in.
+  profile: { password_manager_leak_detection: false },
+  // Chrome fetches a dictionary for each language that is listed, even with spelling off.
+  browser: { enable_spellchecking: false },
+  spellcheck: { dictionaries: [], dictionary: '' },
+  // These ask Google about a page that failed to load, and about what is typed in a headed window's address bar.
+  alternate_error_pages: { enabled: false },
+  search: { suggest_enabled: false },
+  history: { saving_disabled: true },
   autofill: { profile_enabled: false, credit_card_enabled: false },
   net: { network_prediction_options: 2 },
   webrtc: { ip_handling_policy: 'disable_non_proxied_udp' },
@@ -42,10 +54,45 @@ export const PREFERENCES = {
   signin: { allowed: false, allowed_on_next_startup: false },
 };
 
-export function chromeFlags(profileDir: string, proxyPort: number, headed: boolean): string[] {
+/** Where Chrome would keep addresses, titles and the state of forms, and so whatever was typed. */
+const UNWANTED_FILES = ['Default/History', 'Default/Favicons', 'Default/Top Sites'];
+const UNWANTED_FOLDERS = [
+  'Default/Sessions',
+  'Default/Sessions_Encrypted',
+  'Default/Cache',
+  'Default/Code Cache',
+  'segmentation_platform',
+];
+/** No download starts without this folder. Chrome puts their addresses in it only while it has a History. */
+const DOWNLOAD_RECORDS = 'Default/shared_proto_db';
+
+/**
+ * No setting stops all of that writing, so a folder takes the place of each file, and a file that of each folder.
+ * Chrome then does without them. This also clears what an earlier release left in a named profile.
+ */
+export async function prepareProfile(profileDir: string): Promise<void> {
+  const at = (name: string) => join(profileDir, name);
+  const journals = UNWANTED_FILES.flatMap((name) => [`${name}-journal`, `${name}-wal`]);
+  const stale = [...UNWANTED_FILES, ...journals, ...UNWANTED_FOLDERS, DOWNLOAD_RECORDS];
+  await Promise.all([
+    mkdir(at('Default'), { recursive: true }),
+    ...stale.map((name) => rm(at(name), { recursive: true, force: true })),
+  ]);
+  await Promise.all([
+    writeFile(at('Default/Preferences'), JSON.stringify(PREFERENCES)),
+    ...UNWANTED_FILES.map((name) => mkdir(at(name))),
+    ...UNWANTED_FOLDERS.map((name) => writeFile(at(name), '')),
+  ]);
+}
+
+export function chromeFlags(profileDir: string, cacheDir: string, proxyPort: number, headed: boolean): string[] {
   return [
     '--remote-debugging-pipe',
     `--user-data-dir=${profileDir}`,
+    // It holds pages that repeat what was typed, so it goes with the session. With none, Back to a sent form would fail.
+    `--disk-cache-dir=${cacheDir}`,
+    // A headed Chrome would complain of the files that it cannot open.
+    '--noerrdialogs',
     // Everything goes through the proxy, loopback included, and nothing is looked up or sent beside it.
     `--proxy-server=socks5://127.0.0.1:${proxyPort}`,
     '--proxy-bypass-list=<-loopback>',
