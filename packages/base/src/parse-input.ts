@@ -23,8 +23,33 @@ export function looseName(name: string): string {
   return name.toLowerCase().replace(/[\s_-]/g, '');
 }
 
+/** Far fewer than a double's 15, so that a longer decimal seldom rounds to one that passes. */
+const MAX_DECIMAL_DIGITS = 12;
+
+/** It leaves the number out, since that may be a secret. */
+export const LOST_DIGITS = 'an unquoted number of this length may have lost digits. Put it in quotes';
+
+/** False for a number that would not come out as it was written: `6200123456780004123` is held as `…4000`. */
+export function keepsDigits(value: unknown): boolean {
+  if (typeof value !== 'number' || Number.isSafeInteger(value)) return true;
+  const [, digits] = /^-?(\d+\.\d+)$/.exec(String(value)) ?? [];
+  return digits !== undefined && digits.replace(/^[0.]+|\./g, '').length <= MAX_DECIMAL_DIGITS;
+}
+
+/** `JSON.parse`, but a long number whose digits that would change is read as if it were in quotes. */
+export function parseJson(text: string): unknown {
+  const value: unknown = JSON.parse(text);
+  let inString = false;
+  const quoted = text.replace(/\\.|"|(?<![\w.+-])-?\d[\d.]{15}[\d.]*(?![\w.])/g, (token) => {
+    if (token === '"') inString = !inString;
+    return inString || token === '"' || String(Number(token)) === token ? token : `"${token}"`;
+  });
+  return quoted === text ? value : JSON.parse(quoted);
+}
+
 function explain(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.code === 'invalid_type' && issue.input === undefined) return `missing (expected ${issue.expected})`;
+  if (issue.code === 'invalid_type' && issue.expected === 'string' && !keepsDigits(issue.input)) return LOST_DIGITS;
   if (issue.code === 'invalid_type' && typeof issue.input === 'string') {
     // Either is welcome in quotes, so its being a string is not the fault.
     if (issue.expected === 'number') return 'expected a number, in digits and without a unit';
@@ -44,7 +69,8 @@ function tidy(schema: z.core.$ZodType, value: unknown): unknown {
   if (schema instanceof z.ZodArray && value !== undefined) {
     return (Array.isArray(value) ? (value as unknown[]) : [value]).map((item) => tidy(schema.element, item));
   }
-  if (schema instanceof z.ZodString && (typeof value === 'number' || typeof value === 'boolean')) return String(value);
+  if (schema instanceof z.ZodString && (typeof value === 'number' || typeof value === 'boolean'))
+    return keepsDigits(value) ? String(value) : value;
   if (typeof value !== 'string') return value;
   if (schema instanceof z.ZodNumber && /^\s*-?\d+(\.\d+)?\s*$/.test(value)) return Number(value);
   if (schema instanceof z.ZodBoolean && /^(true|false)$/i.test(value)) return value.toLowerCase() === 'true';

@@ -101,6 +101,22 @@ describe('forwarding', () => {
     for (const node of nodes) await expect(as(node, 'Viewer').call('getSession')).rejects.toThrow('revoked');
   });
 
+  it('keeps a query, and refuses an unknown parameter on whichever node answers', async () => {
+    const { nodes } = await fakeCluster(2);
+    const { SessionID } = await nodes[0].create();
+    const headers = { authorization: `Bearer ${ADMIN}` };
+    for (const { url } of nodes) {
+      const ask = async (method, path) => (await fetch(`${url}/v1/sessions${path}`, { method, headers })).json();
+      expect(await ask('POST', `/${SessionID}/tools/browser_Back?WithParts=true`)).toHaveProperty('Parts.Notes');
+      for (const [method, path] of [
+        ['GET', ''],
+        ['POST', ''],
+        ['GET', `/${SessionID}`],
+      ])
+        expect((await ask(method, `${path}?Profile=work`)).detail).toContain('unknown field "Profile"');
+    }
+  });
+
   it('streams MCP progress before the result', async () => {
     const heard = new AbortController();
     fakeGoalEngine(async (run) => {

@@ -7,6 +7,7 @@ import {
   childController,
   messageOf,
   parseInput,
+  parseJson,
   type ConfirmationAnswer,
 } from '@wheelhouse/base';
 import {
@@ -167,7 +168,7 @@ export async function confirmAtTerminal(reason: string, signal: AbortSignal): Pr
 export async function readTrace(path: string): Promise<ComputerUseTrace> {
   let data: unknown;
   try {
-    data = JSON.parse(new TextDecoder('utf-8', { fatal: true }).decode(await readFile(path)));
+    data = parseJson(new TextDecoder('utf-8', { fatal: true }).decode(await readFile(path)));
   } catch (error) {
     const remedy = 'Give a file that `wheelhouse run --save-trace` wrote.';
     throw new WheelhouseError('bad-input', `Cannot read ${path} as UTF-8 JSON: ${messageOf(error)}. ${remedy}`);

@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { urlSchema, viewportSideSchema } from '../browser/shapes.ts';
 import { WheelhouseError } from '../errors.ts';
-import { parseInput } from '../parse-input.ts';
+import { LOST_DIGITS, keepsDigits, parseInput } from '../parse-input.ts';
 import { modifiersSchema, mouseButtonSchema } from './human-input.ts';
 
 export const MAX_WAIT_MS = 30_000;
@@ -116,7 +116,10 @@ export const pageActions = {
           z.strictObject({
             ...element,
             label: phrase,
-            value: z.union([content, z.number(), z.boolean(), z.array(content).max(1000)]).meta({ type: 'string' }),
+            value: z
+              .union([content, z.number(), z.boolean(), z.array(content).max(1000)])
+              .refine(keepsDigits, LOST_DIGITS)
+              .meta({ type: 'string' }),
           }),
         )
         .min(1)

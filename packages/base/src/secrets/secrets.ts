@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { WheelhouseError } from '../errors.ts';
+import { LOST_DIGITS, keepsDigits } from '../parse-input.ts';
 import type { AuthBinding } from './auth.ts';
 import { Redactor } from './redactor.ts';
 
@@ -23,6 +24,7 @@ const comparable = (label: string) => label.toLowerCase().replace(/\[(\d+)\]/g, 
 const rootOf = (label: string) => comparable(label).split('.', 1)[0];
 
 function* valuesOf(data: unknown, path = ''): Generator<[label: string, value: string]> {
+  if (!keepsDigits(data)) throw new WheelhouseError('bad-input', `Invalid Context. ${path}: ${LOST_DIGITS}.`);
   if (typeof data === 'string' || typeof data === 'number' || typeof data === 'boolean') yield [path, String(data)];
   else if (Array.isArray(data)) for (const [index, item] of data.entries()) yield* valuesOf(item, `${path}[${index}]`);
   else for (const [key, item] of Object.entries(data ?? {})) yield* valuesOf(item, path ? `${path}.${key}` : key);

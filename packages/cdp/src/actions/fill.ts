@@ -1,8 +1,10 @@
 import {
   ActionError,
+  LOST_DIGITS,
   WheelhouseError,
   countOf,
   joined,
+  keepsDigits,
   partsOfError,
   quote,
   say,
@@ -36,6 +38,9 @@ interface Planned {
 }
 
 export async function fill(ctx: ActionContext, { Fields }: ActionOf<'fill'>): Promise<void> {
+  // A host's own action is not parsed, and the page would turn a number into text.
+  if (!Fields.every(({ Value }) => [Value].flat().every(keepsDigits)))
+    throw new WheelhouseError('bad-input', `Value: ${LOST_DIGITS}.`);
   const filled: Planned[] = [];
   const progress = () => `Filled ${filled.length} of ${countOf(Fields.length, 'field')}`;
   for (const field of Fields) {

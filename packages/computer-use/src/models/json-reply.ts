@@ -1,4 +1,4 @@
-import { messageOf, parseInput } from '@wheelhouse/base';
+import { messageOf, parseInput, parseJson } from '@wheelhouse/base';
 import { jsonrepair } from 'jsonrepair';
 import type { z } from 'zod';
 import { Fault } from '../faults.ts';
@@ -9,7 +9,7 @@ export function readJsonReply<Schema extends z.ZodType>(schema: Schema, reply: u
   let complaint: string | undefined;
   for (const candidate of [...objectsIn(text)].toReversed()) {
     try {
-      return parseInput(schema, JSON.parse(jsonrepair(candidate)), 'reply');
+      return parseInput(schema, parseJson(jsonrepair(candidate)), 'reply');
     } catch (error) {
       complaint ??= messageOf(error);
     }

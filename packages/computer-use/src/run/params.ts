@@ -1,8 +1,10 @@
 import {
+  LOST_DIGITS,
   contextSchema,
   goalSettingsSchema,
   goalTextSchema,
   hostsSchema,
+  keepsDigits,
   parseInput,
   viewportSideSchema,
   type ConfirmationAnswer,
@@ -112,7 +114,7 @@ const dataSchema = z.object({
   PrivateHosts: hostsSchema,
   ContextDomains: hostsSchema,
   Context: contextSchema.optional(),
-  VariableValues: z.record(z.string(), z.coerce.string()),
+  VariableValues: z.record(z.string(), z.unknown().refine(keepsDigits, LOST_DIGITS).pipe(z.coerce.string())),
   BrowserConfig: z.looseObject({
     ViewportWidth: viewportSideSchema,
     ViewportHeight: viewportSideSchema,

@@ -1,4 +1,12 @@
-import { WheelhouseError, actions, parseAction, parseInput, viewportSchema } from '@wheelhouse/base';
+import {
+  LOST_DIGITS,
+  WheelhouseError,
+  actions,
+  keepsDigits,
+  parseAction,
+  parseInput,
+  viewportSchema,
+} from '@wheelhouse/base';
 import { z } from 'zod';
 import { buttonSchema, modifiersSchema, plainKinds } from '../adapters/spec-actions.ts';
 
@@ -39,7 +47,10 @@ const namedSchemas = [
   optionallyAimed('type', { Text: text, PressEnter: z.boolean().optional() }),
   method('fill', {
     Target: targetSchema,
-    Value: z.union([text, z.array(text), z.union([z.number(), z.boolean()]).transform(String)]),
+    Value: z
+      .union([text, z.array(text), z.number(), z.boolean()])
+      .refine(keepsDigits, LOST_DIGITS)
+      .transform((value) => (Array.isArray(value) ? value : String(value))),
   }),
   method('hover', { Target: targetSchema }),
   method('drag', { Target: targetSchema, To: targetSchema }),

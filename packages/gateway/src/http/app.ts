@@ -1,7 +1,15 @@
 import { isIP, isIPv6 } from 'node:net';
 import cors from '@fastify/cors';
 import websocket from '@fastify/websocket';
-import { MAX_MESSAGE_BYTES, WheelhouseError, messageOf, problemFor, type Problem } from '@wheelhouse/base';
+import {
+  MAX_MESSAGE_BYTES,
+  WheelhouseError,
+  messageOf,
+  parseInput,
+  parseJson,
+  problemFor,
+  type Problem,
+} from '@wheelhouse/base';
 import Fastify, {
   LogController,
   type FastifyBaseLogger,
@@ -9,6 +17,7 @@ import Fastify, {
   type FastifyReply,
   type FastifyRequest,
 } from 'fastify';
+import { z } from 'zod';
 
 export function webUrl(written: string, setting: string): URL {
   const url = URL.parse(written.trim());
@@ -62,7 +71,7 @@ export function readJson(bytes: Uint8Array): unknown {
   let value: unknown;
   try {
     const text = utf8.decode(bytes);
-    value = text.trim() === '' ? undefined : JSON.parse(text);
+    value = text.trim() === '' ? undefined : parseJson(text);
   } catch (error) {
     throw new WheelhouseError('bad-input', `Send one JSON object, in UTF-8. ${messageOf(error)}`);
   }
@@ -75,6 +84,12 @@ export function readJson(bytes: Uint8Array): unknown {
 function nestsDeeperThan(depth: number, value: unknown): boolean {
   if (typeof value !== 'object' || value === null) return false;
   return depth === 0 || Object.values(value).some((item) => nestsDeeperThan(depth - 1, item));
+}
+
+/** Gives a hook that spells a request's query parameters as these fields, and refuses any other. */
+export function queryReader(fields: string[]): (request: FastifyRequest) => void {
+  const schema = z.strictObject(Object.fromEntries(fields.map((field) => [field, z.string().optional()])));
+  return (request) => void (request.query = parseInput(schema, request.query, 'query parameters'));
 }
 
 /** An expected failure's message is safe to send. Anything else may hold internals, so it goes only to the log. */

@@ -13,39 +13,39 @@ import {
 } from '@wheelhouse/base';
 import contentDisposition from 'content-disposition';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
-import { z } from 'zod';
 import { bearerOf, type Caller } from '../access/tokens.ts';
 import { dispatch, type DispatchedName } from '../calls/dispatch.ts';
 import type { McpEndpoint } from '../mcp/mcp-endpoint.ts';
 import type { SessionRegistry } from '../sessions/session-registry.ts';
+import { queryReader } from './app.ts';
 
 const optionalCallID = callIDSchema.optional();
 
 export type SessionRoute = { Params: Partial<Record<string, string>> };
 
-/** A hook that rejects an unauthorized caller before any of the body is read. */
-export const authorizing =
-  (name: OperationName, sessions: SessionRegistry) => async (request: FastifyRequest<SessionRoute>) => {
+/** A hook that rejects an unauthorized caller, or a query with other than these fields, before the body is read. */
+export function authorizing(name: OperationName, sessions: SessionRegistry, queryFields: string[] = []) {
+  const readQuery = queryReader(queryFields);
+  return async (request: FastifyRequest<SessionRoute>) => {
     const token = bearerOf(request.headers.authorization);
     request.setDecorator('caller', await sessions.authorize(token, name, request.params.SessionID));
+    readQuery(request);
   };
+}
 
 /** One route for each operation of the table, apart from video signalling. */
 export function addOperationRoutes(app: FastifyInstance, sessions: SessionRegistry): void {
   for (const name of Object.keys({ ...serverOperations, ...sessionOperations }) as DispatchedName[]) {
     const { Http }: Operation = operations[name];
     if (!Http) continue;
-    const querySchema = z.strictObject(
-      Object.fromEntries((Http.Query ?? []).map((field) => [field, z.string().optional()])),
-    );
     app.route<SessionRoute>({
       method: Http.Method,
       url: Http.Path,
-      onRequest: authorizing(name, sessions),
+      onRequest: authorizing(name, sessions, Http.Query),
       async handler(request, reply) {
         const { SessionID: sessionID = '', ...fromPath } = request.params;
         const body = Http.BodyField ? { [Http.BodyField]: request.body } : request.body;
-        const fromUrl = { ...parseInput(querySchema, request.query, 'query parameters'), ...fromPath };
+        const fromUrl = { ...(request.query as object), ...fromPath };
         const input = Object.keys(fromUrl).length > 0 ? Object.assign({}, body, fromUrl) : body;
         const callID = idempotencyKeyOf(request);
         // A call with an id outlives its connection, so that a retry finds its result.

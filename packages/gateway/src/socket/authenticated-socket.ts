@@ -2,7 +2,7 @@ import { WheelhouseError, keepAlive, type Problem, type ReplyID, type ServerMess
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import type { WebSocket } from 'ws';
 import { bearerOf, type Caller } from '../access/tokens.ts';
-import { toProblem } from '../http/app.ts';
+import { queryReader, toProblem } from '../http/app.ts';
 import type { SessionRegistry } from '../sessions/session-registry.ts';
 
 const MAX_SOCKETS = 10_000;
@@ -10,16 +10,23 @@ const HELLO_TIMEOUT_MS = 10_000;
 
 export type SocketRoute = { Params: { SessionID: string }; Querystring: { after?: number; token?: unknown } };
 
+const QUERY_FIELDS = { ws: ['after'], voice: [], cdp: ['token'] };
+
 /** Declares one of a session's WebSocket endpoints. */
 export function addWebSocketRoute(
   app: FastifyInstance,
-  name: string,
-  onRequest: (request: FastifyRequest<SocketRoute>) => Promise<void>,
+  name: keyof typeof QUERY_FIELDS,
+  admit: (request: FastifyRequest<SocketRoute>) => Promise<void>,
   wsHandler: (socket: WebSocket, request: FastifyRequest<SocketRoute>) => void,
   remedy = 'Open it with a WebSocket client.',
 ): void {
   const handler = () => {
     throw new WheelhouseError('bad-input', `This address is a WebSocket. ${remedy}`);
+  };
+  const readQuery = queryReader(QUERY_FIELDS[name]);
+  const onRequest = async (request: FastifyRequest<SocketRoute>) => {
+    readQuery(request);
+    await admit(request);
   };
   app.route<SocketRoute>({ method: 'GET', url: `/v1/sessions/:SessionID/${name}`, onRequest, handler, wsHandler });
 }

@@ -8,6 +8,7 @@ import {
   findToolName,
   messageOf,
   noteLine,
+  parseJson,
   renderReply,
   reportOf,
   resolveControlStrategy,
@@ -154,7 +155,7 @@ export class RemoteBrowserChannel extends BaseRealtimeChannelServer {
 function readArguments(name: ToolName, args: unknown): unknown {
   if (typeof args !== 'string') return args ?? {};
   try {
-    return JSON.parse(args.trim() || '{}') ?? {};
+    return parseJson(args.trim() || '{}') ?? {};
   } catch {
     throw new WheelhouseError('bad-input', `The arguments for ${name} are not valid JSON. Send one JSON object.`);
   }

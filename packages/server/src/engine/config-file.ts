@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
-import { MAX_FPS, WheelhouseError, messageOf, parseInput, providerDefinitionSchema } from '@wheelhouse/base';
+import { MAX_FPS, WheelhouseError, messageOf, parseInput, parseJson, providerDefinitionSchema } from '@wheelhouse/base';
 import { z } from 'zod';
 
 const text = z.string().trim().min(1);
@@ -69,7 +69,7 @@ export async function readConfigFile(path = process.env.WHEELHOUSE_CONFIG): Prom
   const file = path || DEFAULT_FILE;
   let data: unknown;
   try {
-    data = JSON.parse(new TextDecoder().decode(await readFile(file)));
+    data = parseJson(new TextDecoder().decode(await readFile(file)));
   } catch (error) {
     throw new WheelhouseError('bad-input', `Cannot read ${file} as UTF-8 JSON: ${messageOf(error)}`, { cause: error });
   }
