@@ -35,8 +35,10 @@ program
   .option(...UPLOAD_DIR)
   .option('--profile <name>', 'keep cookies and storage under this name')
   .option('--headed', "show Chrome's window")
-  .action(async (flags: Flags & { headed?: boolean; profile?: string }) => {
+  .option('--print-config', "print an MCP client's configuration for these options, and exit")
+  .action(async (flags: Flags & { headed?: boolean; profile?: string; printConfig?: boolean }) => {
     const settings = await readSettings(flags);
+    if (flags.printConfig) return (await import('./commands/mcp-config.ts')).printMcpConfig(settings, flags);
     await (await import('./commands/mcp.ts')).mcp(settings, flags);
   });
 

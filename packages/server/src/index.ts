@@ -5,7 +5,13 @@ export {
   RemoteBrowserChannel,
   type RemoteBrowserChannelDeps,
 } from './channel/remote-browser-channel.ts';
-export { readConfigFile, serverSettingsSchema, type ConfigFile, type ServerSettings } from './engine/config-file.ts';
+export {
+  configFilePath,
+  readConfigFile,
+  serverSettingsSchema,
+  type ConfigFile,
+  type ServerSettings,
+} from './engine/config-file.ts';
 export { dispatchRemoteBrowserGoal } from './goals/dispatch.ts';
 export {
   RemoteBrowserEngine,

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { checkChrome, chromeRemedy, findChrome } from './chrome.ts';
+import { commandLine } from './command.ts';
 import {
   MEDIASOUP_VERSION,
   NODE_AV_VERSION,
@@ -17,7 +18,7 @@ export interface Finding {
   remedy?: string;
 }
 
-const RUN_SETUP = 'Run: npx wheelhouse setup';
+const runSetup = () => `Run: ${commandLine('setup')}`;
 
 /** Runs each program that Wheelhouse needs, and installs nothing. */
 export function diagnose(configuredChrome?: string): Promise<Finding[]> {
@@ -29,15 +30,15 @@ async function examineChrome(configuredPath?: string): Promise<Finding> {
   const chrome = findChrome(configuredPath);
   const configured = configuredPath || process.env.WHEELHOUSE_CHROME;
   const remedy = configured ? 'Correct WHEELHOUSE_CHROME or the Chrome setting, or remove it.' : undefined;
-  if (!chrome) return { part, detail: configured ? `not at ${configured}` : 'not found', remedy: remedy ?? RUN_SETUP };
+  if (!chrome) return { part, detail: configured ? `not at ${configured}` : 'not found', remedy: remedy ?? runSetup() };
   return examine(part, chrome, remedy ?? chromeRemedy(), checkChrome);
 }
 
 async function examineEncoder(): Promise<Finding> {
   const part = 'Video encoder';
   const folder = mediaPackagesFolder();
-  if (!existsSync(folder)) return { part, detail: 'not installed', remedy: RUN_SETUP };
-  return examine(part, folder, `Delete that folder. ${RUN_SETUP}`, async () => {
+  if (!existsSync(folder)) return { part, detail: 'not installed', remedy: runSetup() };
+  return examine(part, folder, `Delete that folder. ${runSetup()}`, async () => {
     await checkEncoder(folder);
     return `node-av ${NODE_AV_VERSION}`;
   });
@@ -47,8 +48,8 @@ async function examineWorker(): Promise<Finding> {
   const part = 'mediasoup';
   const worker = mediaWorkerPath();
   const configured = process.env.MEDIASOUP_WORKER_BIN;
-  if (!configured && !existsSync(worker)) return { part, detail: 'not installed', remedy: RUN_SETUP };
-  const remedy = configured ? 'Correct MEDIASOUP_WORKER_BIN, or remove it.' : `Delete its folder. ${RUN_SETUP}`;
+  if (!configured && !existsSync(worker)) return { part, detail: 'not installed', remedy: runSetup() };
+  const remedy = configured ? 'Correct MEDIASOUP_WORKER_BIN, or remove it.' : `Delete its folder. ${runSetup()}`;
   return examine(part, worker, remedy, async () => {
     await checkWorker(worker);
     return `worker ${MEDIASOUP_VERSION}`;

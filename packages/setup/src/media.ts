@@ -3,6 +3,7 @@ import { createRequire } from 'node:module';
 import { availableParallelism, freemem, release } from 'node:os';
 import { dirname, join } from 'node:path';
 import { MACHINE, cachePath, installOnce } from './cache.ts';
+import { commandLine } from './command.ts';
 import { SetupError, ensureAptPackages, hasCommand, printProgress, reasonOf, run, type Progress } from './system.ts';
 
 /** The headers in worker-build/ are written for this release. */
@@ -35,7 +36,7 @@ export async function ensureMediaPackages(progress: Progress = printProgress): P
       await checkEncoder(scratch);
     } catch (error) {
       throw new SetupError(
-        `The video packages could not be installed: ${reasonOf(error)}\nMend that, then run:\n  npx wheelhouse setup`,
+        `The video packages could not be installed: ${reasonOf(error)}\nMend that, then run:\n  ${commandLine('setup')}`,
         { cause: error },
       );
     }

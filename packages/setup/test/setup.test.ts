@@ -161,7 +161,7 @@ describe('the media stack', () => {
 
   it("quotes npm's reason, and says how to try again", async () => {
     onlyPrograms({ npm: 'echo "npm error code E403" >&2; exit 1' });
-    await expect(ensureMediaPackages(progress)).rejects.toThrow(/E403[^]*npx wheelhouse setup/);
+    await expect(ensureMediaPackages(progress)).rejects.toThrow(/E403[^]*cli\.js'? setup/);
     expect(readdirSync(cache)).toEqual([]);
   });
 });
@@ -179,8 +179,8 @@ describe('the diagnosis', () => {
   it('gives a remedy for each missing part, and installs nothing', async () => {
     expect((await diagnose(join(folder, 'chrom'))).map(({ remedy }) => remedy)).toEqual([
       expect.stringContaining('Correct WHEELHOUSE_CHROME'),
-      'Run: npx wheelhouse setup',
-      'Run: npx wheelhouse setup',
+      expect.stringMatching(/^Run: .*cli\.js'? setup$/),
+      expect.stringMatching(/^Run: .*cli\.js'? setup$/),
     ]);
     expect(existsSync(cache)).toBe(false);
   });

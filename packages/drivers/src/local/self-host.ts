@@ -14,7 +14,7 @@ import {
 } from '@wheelhouse/base';
 import { LoopbackProxy, NetworkPolicy } from '@wheelhouse/cdp';
 import type { CdpSession } from '@wheelhouse/cdp/session';
-import { findChrome } from '@wheelhouse/setup';
+import { commandLine, findChrome } from '@wheelhouse/setup';
 import { z } from 'zod';
 import { harnessSettingsSchema, runStagehand } from '../harnesses/stagehand.ts';
 import { makeScratchDir, removeScratchDir } from '../scratch.ts';
@@ -166,7 +166,7 @@ export class SelfHostRemoteBrowser extends BaseRemoteBrowserProvider {
     if (!executable) {
       throw new WheelhouseError(
         'unavailable',
-        'Chrome was not found. Run `npx wheelhouse setup`, or set WHEELHOUSE_CHROME to its path.',
+        `Chrome was not found. Run \`${commandLine('setup')}\`, or set WHEELHOUSE_CHROME to its path.`,
       );
     }
     const chrome = await (this.#chrome = LocalChrome.launch({
@@ -194,7 +194,7 @@ export class SelfHostRemoteBrowser extends BaseRemoteBrowserProvider {
       const detail = chrome.diagnostics || messageOf(error);
       throw new WheelhouseError(
         'unavailable',
-        `Chrome did not start. Run \`npx wheelhouse doctor\`. It said: ${detail}`,
+        `Chrome did not start. Run \`${commandLine('doctor')}\`. It said: ${detail}`,
         { cause: error },
       );
     }

@@ -3,7 +3,7 @@ import { createRequire } from 'node:module';
 import { createServer, type AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { WheelhouseError, messageOf } from '@wheelhouse/base';
-import { ensureMediaPackages, ensureMediaWorker } from '@wheelhouse/setup';
+import { commandLine, ensureMediaPackages, ensureMediaWorker } from '@wheelhouse/setup';
 import type { Router, WebRtcServer, Worker } from 'mediasoup/types';
 import pRetry from 'p-retry';
 import { z } from 'zod';
@@ -37,7 +37,7 @@ export async function startMediaWorker(
   onDied: (error: Error) => void,
 ): Promise<MediaWorker> {
   const worker = await createWorker().catch((error: unknown) => {
-    const message = `mediasoup is not available. ${messageOf(error)}\nTo see what is missing, run: npx wheelhouse doctor`;
+    const message = `mediasoup is not available. ${messageOf(error)}\nTo see what is missing, run: ${commandLine('doctor')}`;
     throw new WheelhouseError('unsupported', message, { cause: error });
   });
   const gone = new Promise<void>((resolve) => worker.once('subprocessclose', resolve));

@@ -63,10 +63,13 @@ const configSchema = serverSettingsSchema.extend({
 });
 export type ConfigFile = z.infer<typeof configSchema>;
 
-/** Reads `path`, else `WHEELHOUSE_CONFIG`, else `wheelhouse.config.json` in the working folder if there is one. */
-export async function readConfigFile(path = process.env.WHEELHOUSE_CONFIG): Promise<ConfigFile> {
-  if (!path && !existsSync(DEFAULT_FILE)) return {};
-  const file = path || DEFAULT_FILE;
+/** `path`, else `WHEELHOUSE_CONFIG`, else `wheelhouse.config.json` in the working folder if there is one. */
+export const configFilePath = (path = process.env.WHEELHOUSE_CONFIG): string | undefined =>
+  path || (existsSync(DEFAULT_FILE) ? DEFAULT_FILE : undefined);
+
+export async function readConfigFile(path?: string): Promise<ConfigFile> {
+  const file = configFilePath(path);
+  if (!file) return {};
   let data: unknown;
   try {
     data = parseJson(new TextDecoder().decode(await readFile(file)));
