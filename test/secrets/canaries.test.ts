@@ -19,7 +19,7 @@ const data = mkdtempSync(join(tmpdir(), 'canaries-'));
 afterAll(() => rmSync(data, { recursive: true }));
 const log = [];
 const meeting = useMeeting({
-  session: { Viewport: { Width: 640, Height: 400 } },
+  session: { Viewport: { Width: 640, Height: 400 }, Profile: 'customer' },
   engine: { AuditDir: join(data, 'audit'), ProfilesDir: join(data, 'profiles'), DownloadsDir: join(data, 'downloads') },
   gateway: { logger: pino({ level: 'trace' }, { write: (line) => log.push(line) }) },
 });

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
-import { MAX_FPS, WheelhouseError, messageOf, parseInput, providerDefinitionSchema } from '@wheelhouse/base';
+import { MAX_FPS, WheelhouseError, messageOf, parseInput, parseJson, providerDefinitionSchema } from '@wheelhouse/base';
 import { z } from 'zod';
 
 const text = z.string().trim().min(1);
@@ -63,13 +63,16 @@ const configSchema = serverSettingsSchema.extend({
 });
 export type ConfigFile = z.infer<typeof configSchema>;
 
-/** Reads `path`, else `WHEELHOUSE_CONFIG`, else `wheelhouse.config.json` in the working folder if there is one. */
-export async function readConfigFile(path = process.env.WHEELHOUSE_CONFIG): Promise<ConfigFile> {
-  if (!path && !existsSync(DEFAULT_FILE)) return {};
-  const file = path || DEFAULT_FILE;
+/** `path`, else `WHEELHOUSE_CONFIG`, else `wheelhouse.config.json` in the working folder if there is one. */
+export const configFilePath = (path = process.env.WHEELHOUSE_CONFIG): string | undefined =>
+  path || (existsSync(DEFAULT_FILE) ? DEFAULT_FILE : undefined);
+
+export async function readConfigFile(path?: string): Promise<ConfigFile> {
+  const file = configFilePath(path);
+  if (!file) return {};
   let data: unknown;
   try {
-    data = JSON.parse(new TextDecoder().decode(await readFile(file)));
+    data = parseJson(new TextDecoder().decode(await readFile(file)));
   } catch (error) {
     throw new WheelhouseError('bad-input', `Cannot read ${file} as UTF-8 JSON: ${messageOf(error)}`, { cause: error });
   }
