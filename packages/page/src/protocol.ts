@@ -1,5 +1,5 @@
 // What the server and the scripts inside a page agree on.
-import type { FieldQuestion, Fingerprint, HolderMessage, Message } from '@wheelhouse/base';
+import type { FieldQuestion, Fingerprint, HolderMessage, Message, PageElement, Rectangle } from '@wheelhouse/base';
 
 export interface Point {
   x: number;
@@ -22,12 +22,7 @@ export interface Described {
   hint?: string;
 }
 
-export interface Identified extends Described {
-  selector: string;
-  context?: string;
-  box: Box;
-  sensitive: boolean;
-}
+export type Identified = Omit<PageElement, 'Ref'> & { id: number };
 
 /** One line of an outline. A `gap` stands for content that is too far from the view to have been read. */
 export interface Line extends Described {
@@ -107,8 +102,8 @@ export type Obstacle =
 export interface Aimed {
   target: Described;
   point: Point;
-  /** The element's edges, from `point`. */
-  around?: Box;
+  /** The element's box, measured from `point`. */
+  around?: Rectangle;
   scrolled: boolean;
   /** The kind of control that opens something which neither a screenshot nor the outline shows. */
   nativePicker?: 'select' | 'color';
@@ -157,7 +152,8 @@ export interface Preview {
 
 export type FillPlan =
   | { method: 'insert' | 'suggest' | 'edit' | 'paste' | 'slide' | 'done'; expected: string }
-  | { method: 'click'; id: number; expected: string }
+  /** For a checkbox or a radio button, which needs no click if it is as wanted. */
+  | { method: 'click' | 'done'; id: number; expected: string }
   | { method: 'boxes'; ids: number[]; expected: string }
   | { method: 'choose'; expected: string; options: string[] }
   | { method: 'refuse'; reason: Message; mayChange?: boolean };

@@ -29,7 +29,7 @@ interface ObservableBrowser {
   /** A PNG of the viewport, in base64. */
   CaptureScreenshot(): Promise<string>;
   GetSelectionText(): Promise<string>;
-  GetCdpEndpoint(): string;
+
   GetLiveViewUrl(): Promise<string>;
   StartScreencast(sink: ScreencastSink, options?: ScreencastOptions): Promise<void>;
   StopScreencast(): Promise<void>;
@@ -66,6 +66,7 @@ export interface SessionServices {
 
 /** A live browser as hosts and channels get it: every action passes the arbiter, and all text the redactor. */
 export interface IRemoteBrowserSession extends ObservableBrowser, Partial<SessionServices> {
+  GetCdpEndpoint(): string;
   Navigate(url: string, options?: CallOptions): Promise<RemoteBrowserActionResult>;
   ExecuteAction(action: RemoteBrowserAction, options?: CallOptions): Promise<RemoteBrowserActionResult>;
   InvokeNativeAIControl(intent: string, options?: NativeTaskOptions): Promise<RemoteBrowserActionResult>;
@@ -78,6 +79,8 @@ export interface IRemoteBrowserSession extends ObservableBrowser, Partial<Sessio
 export interface IRemoteBrowserDriverSession extends ObservableBrowser {
   /** What this browser cannot do or enforce that one would expect, in sentences. */
   readonly Limits?: readonly string[];
+  /** Never called: a browser's own endpoint would bypass the arbiter. */
+  GetCdpEndpoint?(): string;
   ExecuteAction(action: RemoteBrowserAction, turn: Turn): Promise<ActionReport | RemoteBrowserActionResult>;
   InvokeNativeAIControl(intent: string, turn: Turn, options?: NativeTaskOptions): Promise<RemoteBrowserActionResult>;
   /** Keeps the order of calls. Throws at once for input that it cannot send, such as an unknown key. */

@@ -1,12 +1,12 @@
 // Lists of options that a page draws itself.
 import type { Choice, FieldValue } from '@wheelhouse/page';
+import type { ActionContext } from '../context/action-context.ts';
 import { chordOf } from '../input/keys.ts';
 import type { Located } from '../perception/refs.ts';
-import { BUSY_BOUND_MS } from './settle.ts';
 import { findFocus, press } from './keyboard.ts';
 import { clickElement } from './pointer.ts';
-import type { ActionContext } from '../context/action-context.ts';
-import { aimAt, search, tryToAcquire } from './targets.ts';
+import { BUSY_BOUND_MS } from './settle.ts';
+import { search } from './targets.ts';
 import { isSameChoice, showsChoice } from './value-comparison.ts';
 
 /** Of the kinds of match for an option, the last that is its whole name. */
@@ -32,7 +32,7 @@ export class DrawnList {
         shown && !before && (await this.ctx.ask(shown.document.call('marksAround', shown.id, options.length > 1)));
       if (marks && option === options[0]) for (const other of marks.others) marked.add(other);
       // A second click would take it out again.
-      if (!marks || !marks.marked) await this.#click(option);
+      if (!marks || !marks.marked) await clickElement(this.ctx, { Option: option });
     }
     // Where the field shows its choices, a mark may only be the list's highlight.
     if (await this.#choices()) await this.#removeOthers(options, before ?? []);
@@ -51,7 +51,7 @@ export class DrawnList {
       return false;
     }
     const before = await this.#choices();
-    await this.#click(text);
+    await clickElement(this.ctx, { Option: text });
     if (before) await this.#removeOthers([text], before);
     return true;
   }
@@ -97,7 +97,7 @@ export class DrawnList {
     const { ctx, field } = this;
     if ((await this.#state()) !== 'closed' || (this.#wasOpened && (await this.#shown(option)))) return;
     this.#wasOpened = true;
-    await clickElement(ctx, (isLast) => aimAt(ctx, field, 'click', isLast));
+    await clickElement(ctx, field);
     // A click that reaches only the field's label gives it the focus and no more.
     if ((await this.#state()) === 'closed' && (await findFocus(ctx))?.id === field.id)
       await press(ctx, chordOf('ArrowDown'));
@@ -131,13 +131,9 @@ export class DrawnList {
     return undefined;
   }
 
-  #click(Option: string): Promise<void> {
-    return clickElement(this.ctx, (isLast) => tryToAcquire(this.ctx, { Option }, 'click', isLast));
-  }
-
   async #toggle(option: string): Promise<void> {
     await this.#open(option);
-    if (await this.#shown(option)) await this.#click(option);
+    if (await this.#shown(option)) await clickElement(this.ctx, { Option: option });
   }
 
   /** Only what was chosen before is taken out: a new chip may go by another name than its option. */
@@ -152,13 +148,8 @@ export class DrawnList {
       if (!other) return;
       // One that will not go is found when the field is read back.
       spared.add(other.name);
-      await this.#remove(other);
+      if (other.remover === undefined) await this.#toggle(other.name);
+      else await clickElement(this.ctx, { document: this.field.document, id: other.remover });
     }
-  }
-
-  async #remove({ name, remover }: Choice): Promise<void> {
-    const { ctx, field } = this;
-    if (remover === undefined) return this.#toggle(name);
-    await clickElement(ctx, (isLast) => aimAt(ctx, { document: field.document, id: remover }, 'click', isLast));
   }
 }

@@ -13,14 +13,9 @@ export async function elements(ctx: ActionContext, action: ActionOf<'elements'>)
     async (document): Promise<PageElement[]> => {
       const ids = chosen.filter((located) => located.document === document).map(({ id }) => id);
       const answers = (await ctx.askFrame(document, () => document.call('identify', ids))) ?? [];
-      return answers.map(({ id, role, name, selector, context, box, sensitive }) => ({
-        Ref: ctx.browser.refs.lend(document, id, { name }),
-        Role: role,
-        Name: name,
-        Selector: selector,
-        Context: context,
-        Sensitive: sensitive || undefined,
-        Box: { X: box.left, Y: box.top, Width: box.right - box.left, Height: box.bottom - box.top },
+      return answers.map(({ id, ...element }) => ({
+        Ref: ctx.browser.refs.lend(document, id, { name: element.Name }),
+        ...element,
       }));
     },
   );

@@ -13,7 +13,6 @@ import {
   type Message,
 } from '@wheelhouse/base';
 import type { FieldValue, FillPlan } from '@wheelhouse/page';
-import type { PageDocument } from '../browser/frames.ts';
 import { NotYet, type ActionContext } from '../context/action-context.ts';
 import { chordOf, parseChord } from '../input/keys.ts';
 import type { Located } from '../perception/refs.ts';
@@ -22,17 +21,14 @@ import { press } from './keyboard.ts';
 import { fillLabels, guardSecret } from './labels.ts';
 import { clickElement } from './pointer.ts';
 import { BUSY_BOUND_MS, askLast, settle } from './settle.ts';
-import { aimAt, tryToAcquire } from './targets.ts';
+import { tryToAcquire } from './targets.ts';
 import { compareValues, showsChoice, showsCode } from './value-comparison.ts';
 
 /** Longer text is not worth typing a second time, key by key. */
 const MAX_RETYPED_LENGTH = 200;
 
-interface Planned {
-  document: PageDocument;
-  id: number;
+interface Planned extends Located {
   label: Message;
-  role: string;
   isSecret: boolean;
   plan: Exclude<FillPlan, { method: 'refuse' }>;
 }
@@ -52,7 +48,7 @@ export async function fill(ctx: ActionContext, { Fields }: ActionOf<'fill'>): Pr
       else ctx.fail(`Filled ${filled.length + 1} of ${countOf(Fields.length, 'field')} before the page interrupted.`);
     };
     try {
-      const planned = await plan(ctx, field, onSetting);
+      const planned = await planField(ctx, field, onSetting);
       await carryOut(ctx, planned, filled.length === Fields.length - 1);
       ctx.secretFor = undefined;
       filled.push(planned);
@@ -72,19 +68,16 @@ export async function fill(ctx: ActionContext, { Fields }: ActionOf<'fill'>): Pr
   await readBack(ctx, filled);
 }
 
-function plan(ctx: ActionContext, field: FillField, onSetting: (label: Message) => void): Promise<Planned> {
+function planField(ctx: ActionContext, field: FillField, onSetting: (label: Message) => void): Promise<Planned> {
   const before = ctx.outcome;
   return ctx.retry(async (isLast) => {
     const { Value } = field;
     // A secret waits until its field is known and masked.
     const isPlain = typeof Value === 'string' && !ctx.browser.context.Secrets.IsLabelled(Value);
-    const acquired = await tryToAcquire(ctx, field, 'fill', isLast, isPlain ? { value: Value } : undefined);
+    const prepare = isPlain ? { value: Value } : undefined;
+    const acquired = await tryToAcquire(ctx, field, { purpose: 'fill', evenIfMoving: isLast, prepare });
     if (acquired instanceof NotYet) return acquired;
-    const {
-      document,
-      target: { id, role },
-      label,
-    } = acquired;
+    const { document, id, label } = acquired;
     const value = Array.isArray(Value)
       ? Value.map((item) => fillLabels(ctx, document, item))
       : fillLabels(ctx, document, Value);
@@ -94,7 +87,7 @@ function plan(ctx: ActionContext, field: FillField, onSetting: (label: Message) 
     ctx.signal.throwIfAborted();
     onSetting(label);
     const planned = acquired.plan ?? (await ctx.ask(document.call('planFill', id, value)));
-    if (planned.method !== 'refuse') return { document, id, label, role, isSecret, plan: planned };
+    if (planned.method !== 'refuse') return { document, id, label, isSecret, plan: planned };
     ctx.outcome = before;
     const failure = say`${label} ${planned.reason}.`;
     if (planned.mayChange) return new NotYet(failure);
@@ -108,14 +101,13 @@ async function carryOut(ctx: ActionContext, planned: Planned, isLastField: boole
     case 'done':
       return;
     case 'click':
-      return clickElement(ctx, (isLast) => aimAt(ctx, { document, id: how.id }, 'click', isLast));
+      return clickElement(ctx, { document, id: how.id });
     case 'insert':
       return fillTextField(ctx, planned, isLastField);
     case 'edit':
       return fillEditor(ctx, planned);
     case 'paste':
-      await press(ctx, parseChord('Control+A'));
-      await ctx.ask(document.call('painted'));
+      await selectAll(ctx, planned);
       ctx.signal.throwIfAborted();
       if (!how.expected || planned.isSecret || !(await ctx.ask(document.call('paste', how.expected))))
         await replaceSelection(ctx, how.expected);
@@ -140,32 +132,31 @@ async function carryOut(ctx: ActionContext, planned: Planned, isLastField: boole
   }
 }
 
+async function selectAll(ctx: ActionContext, { document }: Located): Promise<void> {
+  await press(ctx, parseChord('Control+A'));
+  await ctx.ask(document.call('painted'));
+}
+
 async function replaceSelection(ctx: ActionContext, text: string): Promise<void> {
   if (!text) return press(ctx, chordOf('Backspace'));
   if (ctx.secretFor) await guardSecret(ctx);
-  await ctx.ask(ctx.browser.device.insert(ctx.tab.session, ctx.turn, text));
+  await ctx.input('insert', text);
 }
 
-async function holdsIt(
-  ctx: ActionContext,
-  { document, id, plan: { expected, method: kind } }: Planned,
-): Promise<boolean> {
+async function holdsExpected(ctx: ActionContext, { document, id, plan }: Planned): Promise<boolean> {
   const read = await ctx.ask(document.call('readField', id));
-  return !read || compareValues(expected, read.value, kind === 'edit') !== 'different';
+  return !read || compareValues(plan.expected, read.value, plan.method === 'edit') !== 'different';
 }
 
 async function fillTextField(ctx: ActionContext, planned: Planned, isLastField: boolean): Promise<void> {
-  const {
-    document,
-    id,
-    plan: { expected },
-  } = planned;
+  const { document, id } = planned;
+  const { expected } = planned.plan;
   await replaceSelection(ctx, expected);
   ctx.signal.throwIfAborted();
   const committed = document.call('commitIfHolds', id, expected, isLastField);
   if (await (isLastField ? askLast(ctx, committed, Boolean) : ctx.ask(committed))) return;
   // A field with a mask may listen only to keys.
-  if (expected.length <= MAX_RETYPED_LENGTH && !/[\n\t]/.test(expected) && !(await holdsIt(ctx, planned))) {
+  if (expected.length <= MAX_RETYPED_LENGTH && !/[\n\t]/.test(expected) && !(await holdsExpected(ctx, planned))) {
     if (!(await ctx.ask(document.call('focusField', id, 'all')))) return;
     await replaceSelection(ctx, '');
     for (const character of expected) await press(ctx, chordOf(character));
@@ -178,15 +169,11 @@ async function fillTextField(ctx: ActionContext, planned: Planned, isLastField: 
 
 /** An editor keeps its own model, which follows real keys but not always a selection made by script. */
 async function fillEditor(ctx: ActionContext, planned: Planned): Promise<void> {
-  const selectAll = async () => {
-    await press(ctx, parseChord('Control+A'));
-    await ctx.ask(planned.document.call('painted'));
-  };
-  await selectAll();
+  await selectAll(ctx, planned);
   await replaceSelection(ctx, planned.plan.expected);
   await ctx.ask(planned.document.call('painted'));
-  if (await holdsIt(ctx, planned)) return;
-  await selectAll();
+  if (await holdsExpected(ctx, planned)) return;
+  await selectAll(ctx, planned);
   await replaceSelection(ctx, '');
   for (const [index, line] of planned.plan.expected.split('\n').entries()) {
     // In a chat box, Enter alone would send the message.
@@ -206,13 +193,8 @@ async function readBack(ctx: ActionContext, filled: Planned[]): Promise<void> {
     const read = values[index];
     return !isSuperseded && read !== undefined && !accepts(ctx, planned, read);
   });
-  if (wrong.length > 0)
-    ctx.fail(
-      say`The page did not keep the value of ${joined(
-        wrong.map(({ label }) => label),
-        ', ',
-      )}.`,
-    );
+  const labels = wrong.map(({ label }) => label);
+  if (labels.length > 0) ctx.fail(say`The page did not keep the value of ${joined(labels, ', ')}.`);
 }
 
 /** Notes any difference from what was asked for, and says whether the field is as good as filled. */

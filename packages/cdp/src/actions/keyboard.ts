@@ -6,7 +6,7 @@ import { chordName, chordOf, keyFor, parseChord, type Chord } from '../input/key
 import { fillLabels, guardSecret } from './labels.ts';
 import { clickElement, spotOf } from './pointer.ts';
 import { askLast } from './settle.ts';
-import { acquire, namesElement, tryToAcquire } from './targets.ts';
+import { acquire, namesElement } from './targets.ts';
 
 const PRESSED_ROLES = new Set(['button', 'link', 'checkbox', 'radio', 'switch', 'menuitem', 'tab', 'option']);
 
@@ -14,7 +14,7 @@ type FocusIn = Focus & { document: PageDocument };
 
 export async function press(ctx: ActionContext, chord: Chord): Promise<void> {
   if (ctx.secretFor) await guardSecret(ctx);
-  await ctx.ask(ctx.browser.device.press(ctx.tab.session, ctx.turn, chord));
+  await ctx.input('press', chord);
 }
 
 export async function findFocus(ctx: ActionContext): Promise<FocusIn | undefined> {
@@ -38,8 +38,7 @@ export async function key(ctx: ActionContext, { Key, Hold }: ActionOf<'key'>): P
 async function hold(ctx: ActionContext, { key: main, modifiers }: Chord, down: boolean): Promise<void> {
   ctx.succeed(down ? 'The key is held down.' : 'The key was let up.');
   const keys = [...modifiers.map(keyFor), main];
-  for (const held of down ? keys : keys.toReversed())
-    await ctx.ask(ctx.browser.device.hold(ctx.tab.session, ctx.turn, held, down));
+  for (const held of down ? keys : keys.toReversed()) await ctx.input('hold', held, down);
 }
 
 export async function type(ctx: ActionContext, action: ActionOf<'type'>): Promise<void> {
@@ -79,11 +78,11 @@ async function focusTarget(ctx: ActionContext, action: ActionOf<'type'>): Promis
   if (!namesElement(target)) {
     if (action.X !== undefined) {
       const { point } = await spotOf(ctx, { X: action.X, Y: action.Y });
-      await ctx.ask(ctx.browser.device.click(ctx.tab.session, ctx.turn, point));
+      await ctx.input('click', point);
     }
     return findFocus(ctx);
   }
-  const { document, target: element, label, focus } = await acquire(ctx, target, 'fill', {});
+  const { document, target: element, label, focus } = await acquire(ctx, target, { purpose: 'fill', prepare: {} });
   if (focus) return { ...focus, document };
   // A field that has the focus keeps its caret and selection.
   if (await ctx.ask(document.call('hasFocus', element.id))) return findFocus(ctx);
@@ -99,7 +98,7 @@ async function focusTarget(ctx: ActionContext, action: ActionOf<'type'>): Promis
     );
   // Some fields appear, or take the focus, only when what stands in for them is clicked.
   const earlier = await findFocus(ctx);
-  await clickElement(ctx, (isLast) => tryToAcquire(ctx, target, 'click', isLast));
+  await clickElement(ctx, target);
   const now = await findFocus(ctx);
   if (now && now.id === earlier?.id && !(await ctx.ask(document.call('hasFocus', element.id)))) {
     throw new ActionError('refused', say`${label} takes no text. Give a field's ref.`);

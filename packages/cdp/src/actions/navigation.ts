@@ -55,7 +55,7 @@ export async function navigate(ctx: ActionContext, { Url }: Pick<ActionOf<'navig
   }
   if (result.errorText === 'net::ERR_ABORTED') {
     ctx.wantsOutline = false;
-    const { refusal } = browser.notices;
+    const { refusal } = browser.tabs.notices;
     if (result.isDownload) return ctx.succeed(say`${address} is a file, not a page, so the tab stays where it was.`);
     if (refusal) ctx.fault = 'blocked';
     return ctx.fail(
@@ -65,7 +65,7 @@ export async function navigate(ctx: ActionContext, { Url }: Pick<ActionOf<'navig
     );
   }
   if (result.loaderId) await ctx.until(() => tab.loads.commits > commits || tab.dialog, COMMIT_DEADLINE_MS);
-  if (result.errorText && browser.notices.refusal) ctx.fault = 'blocked';
+  if (result.errorText && browser.tabs.notices.refusal) ctx.fault = 'blocked';
   if (result.errorText) return ctx.fail(say`${address} could not be opened.`);
   ctx.succeed(say`Opened ${address}`);
 }

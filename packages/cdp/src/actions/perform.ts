@@ -67,7 +67,7 @@ export async function perform(browser: Browser, action: RemoteBrowserAction, tur
     browser.masks.finishTyping();
     const reading = ctx.reading ?? (await readPage(ctx));
     // A program that asks for elements would drop the notices unread.
-    const notices = action.Kind === 'elements' ? [] : browser.notices.take(turn.Reader ?? HOST, ctx.startedAt);
+    const notices = action.Kind === 'elements' ? [] : browser.tabs.notices.take(turn.Reader ?? HOST, ctx.startedAt);
     const { chooser } = ctx.tab;
     if (chooser && chooser.openedAt >= ctx.startedAt)
       notices.push({ kind: 'file-chooser', multiple: chooser.multiple });
@@ -134,7 +134,7 @@ function whyUnreadable({ tab, browser, masks }: ActionContext): Message | undefi
     return say`The tab is still waiting for ${shortUrl(masks.mask(tab.loads.pendingUrl))} to answer. ${hint`Use ${toolFor('wait')}, or ${open} to go elsewhere.`}`;
   if (tab.crashed) return say`The page crashed. ${hint`Use ${open} to load it again.`}`;
   if (!tab.unreachable) return undefined;
-  return say`The tab shows an error in place of ${shortUrl(masks.mask(tab.url))}. ${masks.mask(browser.notices.loadFailure)} ${hint`Use ${open} or ${toolFor('back')}.`}`;
+  return say`The tab shows an error in place of ${shortUrl(masks.mask(tab.url))}. ${masks.mask(browser.tabs.notices.loadFailure)} ${hint`Use ${open} or ${toolFor('back')}.`}`;
 }
 
 async function readPage(ctx: ActionContext): Promise<ActionContext['reading']> {

@@ -11,10 +11,11 @@ import {
   type Message,
 } from '@wheelhouse/base';
 import type { ClickOutcome, Point } from '@wheelhouse/page';
-import type { ActionContext, NotYet } from '../context/action-context.ts';
+import type { ActionContext } from '../context/action-context.ts';
 import type { Press } from '../input/input-device.ts';
+import type { Located } from '../perception/refs.ts';
 import { askLast } from './settle.ts';
-import { acquire, namesElement, tryToAcquire, type Acquired } from './targets.ts';
+import { acquire, namesElement, type ElementTarget } from './targets.ts';
 
 const DRAG_STEPS = 6;
 /** Past the distance at which pages and the browser take a press for the start of a drag. */
@@ -50,10 +51,10 @@ async function givenSpot(ctx: ActionContext, { X, Y }: ActionTarget): Promise<Sp
 }
 
 export const spotOf = (ctx: ActionContext, target: ActionTarget): Promise<Spot> =>
-  namesElement(target) ? acquire(ctx, target, 'hover') : givenSpot(ctx, target);
+  namesElement(target) ? acquire(ctx, target, { purpose: 'hover' }) : givenSpot(ctx, target);
 
 /** The browser's own list or picker would open where no outline or picture shows it, and swallow the next input. */
-function refuseNativePicker(label: Message, options: string[]): never {
+function refuseNativePicker(label: Message, options: string[] = []): never {
   const choices = options.length > 0 ? ` Its options are ${JSON.stringify(options)}.` : '';
   throw new ActionError('refused', say`${label} is set with ${toolFor('fill')}, not by clicking.${choices}`);
 }
@@ -61,18 +62,13 @@ function refuseNativePicker(label: Message, options: string[]): never {
 export async function click(ctx: ActionContext, action: ActionOf<'click'>): Promise<void> {
   const press = { button: action.Button, count: action.Count, modifiers: action.Modifiers };
   const verb = action.Button === 'right' ? 'Right-clicked' : action.Count === 2 ? 'Double-clicked' : 'Clicked';
-  if (namesElement(action))
-    return clickElement(
-      ctx,
-      (isLast) => tryToAcquire(ctx, action, 'click', isLast),
-      press,
-      (label) => ctx.succeed(say`${verb} ${label}.`),
-    );
+  const done = (label: Message) => ctx.succeed(say`${verb} ${label}.`);
+  if (namesElement(action)) return clickElement(ctx, action, press, done);
   const { point, label, selectId } = await givenSpot(ctx, action);
-  const options = selectId ? await ctx.ask(ctx.document.call('options', selectId)) : [];
-  if (options.length > 0) refuseNativePicker(label, options);
-  ctx.succeed(say`${verb} ${label}.`);
-  await ctx.ask(ctx.browser.device.click(ctx.tab.session, ctx.turn, point, press));
+  const options = selectId ? await ctx.ask(ctx.document.call('options', selectId)) : undefined;
+  if (options?.length) refuseNativePicker(label, options);
+  done(label);
+  await ctx.input('click', point, press);
 }
 
 /**
@@ -81,21 +77,21 @@ export async function click(ctx: ActionContext, action: ActionOf<'click'>): Prom
  */
 export async function clickElement(
   ctx: ActionContext,
-  aim: (isLast: boolean) => Promise<Acquired | NotYet>,
+  target: ElementTarget | Located,
   press: Press = {},
   onLastPress?: (label: Message) => void,
 ): Promise<void> {
   const before = ctx.outcome;
   for (let attempt = 1; ; attempt++) {
-    const { document, target, point, label, scrolled, nativePicker } = await ctx.retry(aim);
-    if (nativePicker) refuseNativePicker(label, await ctx.ask(document.call('options', target.id)));
+    const { document, id, point, label, scrolled, nativePicker } = await acquire(ctx, target, { purpose: 'click' });
+    if (nativePicker) refuseNativePicker(label, await ctx.ask(document.call('options', id)));
     // The browser routes the pointer to another process by what it last painted.
     const crossesProcesses = document.session !== ctx.tab.session;
     const hasOtherProcesses = ctx.tab.frames.documents.some(({ session }) => session !== ctx.tab.session);
     if ((crossesProcesses && attempt > 1) || (hasOtherProcesses && scrolled))
       await ctx.ask(ctx.document.call('painted'));
     onLastPress?.(label);
-    await ctx.ask(ctx.browser.device.click(ctx.tab.session, ctx.turn, point, press));
+    await ctx.input('click', point, press);
     const hasLanded = ({ landed }: ClickOutcome) =>
       landed === 'on-target' || (landed === 'elsewhere' && !hasOtherProcesses);
     const collected = document.call('collectClickGuard');
@@ -117,22 +113,17 @@ export async function clickElement(
 export async function hover(ctx: ActionContext, action: ActionOf<'hover'>): Promise<void> {
   const { point, label } = await spotOf(ctx, action);
   ctx.succeed(say`The pointer is over ${label}.`);
-  await ctx.ask(ctx.browser.device.move(ctx.tab.session, ctx.turn, point));
+  await ctx.input('move', point);
 }
 
 export async function drag(ctx: ActionContext, { From, To }: ActionOf<'drag'>): Promise<void> {
-  const {
-    turn,
-    browser: { device },
-    tab: { session },
-  } = ctx;
-  const moveTo = (point: Point) => ctx.ask(device.move(session, turn, point));
+  const moveTo = (point: Point) => ctx.input('move', point);
   // The end is checked first, so that nothing is picked up which cannot be put down.
   let end = await spotOf(ctx, To);
   const start = await spotOf(ctx, From);
   await moveTo(start.point);
   ctx.fail(say`The drag of ${start.label} was not finished.`);
-  await ctx.ask(device.down(session, turn, start.point));
+  await ctx.input('down', start.point);
   const length = Math.hypot(end.point.x - start.point.x, end.point.y - start.point.y);
   let from = between(start.point, end.point, Math.min(1, DRAG_START_PIXELS / Math.max(length, 1)));
   await moveTo(between(start.point, from, 0.5));
@@ -147,7 +138,7 @@ export async function drag(ctx: ActionContext, { From, To }: ActionOf<'drag'>): 
   // A drop target answers the move that enters it only at the next one.
   await moveTo(end.point);
   ctx.succeed(say`Dragged ${start.label} to ${end.label}.`);
-  await ctx.ask(device.up(session, turn, end.point));
+  await ctx.input('up', end.point);
 }
 
 const between = (a: Point, b: Point, share: number): Point => ({
@@ -164,9 +155,9 @@ export async function scroll(ctx: ActionContext, action: ActionOf<'scroll'>): Pr
   ctx.wantsOutline = true;
   const hasDelta = Boolean(action.DeltaX) || Boolean(action.DeltaY);
   if (namesElement(action) && !hasDelta) {
-    const { document, target, label } = await acquire(ctx, action, 'reveal');
+    const { document, id, label } = await acquire(ctx, action, { purpose: 'reveal' });
     ctx.succeed(say`Scrolled ${label} into view.`);
-    return ctx.ask(document.call('scrollToCentre', target.id));
+    return ctx.ask(document.call('scrollToCentre', id));
   }
   const screen = Math.round(ctx.tabs.viewport.Height * SCREEN_SHARE);
   const delta = hasDelta ? { x: action.DeltaX ?? 0, y: action.DeltaY ?? 0 } : { x: 0, y: screen };
@@ -176,7 +167,7 @@ export async function scroll(ctx: ActionContext, action: ActionOf<'scroll'>): Pr
     : await ctx.ask(ctx.document.call('pageScrollPoint', delta.y ? 'y' : 'x'));
   const before = await offsetAround(ctx, point);
   ctx.succeed('Scrolled.');
-  await ctx.ask(ctx.browser.device.wheel(ctx.tab.session, ctx.turn, point, delta));
+  await ctx.input('wheel', point, delta);
   for (let frames = 0; frames < MAX_FRAMES_AWAITED; frames++) {
     await ctx.ask(ctx.document.call('painted'));
     const { x, y } = await offsetAround(ctx, point);

@@ -76,7 +76,7 @@ export async function settle(ctx: ActionContext): Promise<void> {
 /** Notes a page that was refused. A tab that was opened for it would stay blank, so it is closed. Says whether it was. */
 async function leaveRefusedPopup(ctx: ActionContext): Promise<boolean> {
   const { browser, tab, startedAt } = ctx;
-  if (!browser.notices.refusal || tab.loads.pageAbortedAt < startedAt) return false;
+  if (!browser.tabs.notices.refusal || tab.loads.pageAbortedAt < startedAt) return false;
   ctx.fault ??= 'blocked';
   if (!tab.opener || tab.loads.commits > 0) return false;
   await browser.tabs.close(tab).catch(ignore);
@@ -123,7 +123,7 @@ async function settleDocuments(ctx: ActionContext, deadline: number): Promise<'q
   noteComplaint(ctx, documents, answers);
   const downloads = () => ctx.browser.downloads.all.filter((download) => download.startedAt >= startedAt);
   if (tab.loads.abortedAt >= startedAt || answers.some((answer) => answer?.download)) {
-    await ctx.until(() => downloads().length > 0 || ctx.browser.notices.refusal, ANNOUNCEMENT_MS);
+    await ctx.until(() => downloads().length > 0 || ctx.tabs.notices.refusal, ANNOUNCEMENT_MS);
   } else if (downloads().length === 0) ctx.previews = previewsOf(inquiry, answers);
   await ctx.until(() => downloads().every(({ State }) => State !== 'in-progress'), remaining());
   return 'quiet';

@@ -11,7 +11,7 @@ import {
   type ActionTarget,
   type Message,
 } from '@wheelhouse/base';
-import type { AimOptions, Aimed, Matches, Obstacle, Purpose, Query } from '@wheelhouse/page';
+import type { AimOptions, Aimed, Matches, Obstacle, Query } from '@wheelhouse/page';
 import type { PageDocument } from '../browser/frames.ts';
 import { NotYet, type ActionContext } from '../context/action-context.ts';
 import { asRef, type Located } from '../perception/refs.ts';
@@ -19,8 +19,7 @@ import { asRef, type Located } from '../perception/refs.ts';
 export type ElementTarget = Pick<ActionTarget, 'Ref' | 'Selector' | 'Text'> & { Label?: string; Option?: string };
 
 /** An element that can be acted on now, and the point in the viewport that reaches it. */
-export interface Acquired extends Aimed {
-  document: PageDocument;
+export interface Acquired extends Aimed, Located {
   /** As the reply names it. */
   label: Message;
 }
@@ -136,40 +135,27 @@ function resolveRef(ctx: ActionContext, ref: string): Located {
   return located;
 }
 
+type Intent = Pick<AimOptions, 'purpose' | 'prepare'>;
+
 /** Waits briefly until the target is visible, enabled, still and uncovered. */
-export function acquire(
-  ctx: ActionContext,
-  target: ElementTarget,
-  purpose: Purpose,
-  prepare?: AimOptions['prepare'],
-): Promise<Acquired> {
-  return ctx.retry((isLast) => tryToAcquire(ctx, target, purpose, isLast, prepare));
+export function acquire(ctx: ActionContext, target: ElementTarget | Located, intent: Intent): Promise<Acquired> {
+  return ctx.retry((isLast) => tryToAcquire(ctx, target, { ...intent, evenIfMoving: isLast }));
 }
 
 export async function tryToAcquire(
   ctx: ActionContext,
-  target: ElementTarget,
-  purpose: Purpose,
-  isLast: boolean,
-  prepare?: AimOptions['prepare'],
+  target: ElementTarget | Located,
+  { purpose, prepare, evenIfMoving }: AimOptions,
 ): Promise<Acquired | NotYet> {
-  const located = await locate(ctx, target);
-  return located instanceof NotYet ? located : aimAt(ctx, located, purpose, isLast, prepare);
-}
-
-export async function aimAt(
-  ctx: ActionContext,
-  { document, id, reported }: Located,
-  purpose: Purpose,
-  evenIfMoving: boolean,
-  prepare?: AimOptions['prepare'],
-): Promise<Acquired | NotYet> {
+  const located = 'document' in target ? target : await locate(ctx, target);
+  if (located instanceof NotYet) return located;
+  const { document, id, reported } = located;
   const { frames } = ctx.tab;
   // A field in a frame is left alone until its parents have said that nothing covers it.
   const options = { purpose, reported, evenIfMoving, prepare: document === frames.main ? prepare : undefined };
   ctx.signal.throwIfAborted();
   const own = await ctx.ask(document.call('aim', id, options));
-  if ('obstacle' in own) return explain(ctx, own, document, document, reported !== undefined);
+  if ('obstacle' in own) return explain(ctx, own, located, document);
   let { point, scrolled } = own;
   for (let inner = document; inner !== frames.main;) {
     const owner = await ctx.ask(frames.ownerOf(inner));
@@ -177,27 +163,21 @@ export async function aimAt(
     // Scrolling inside a frame scrolls its parents too, a moment later if they are in another process.
     if (scrolled) await ctx.ask(owner.parent.call('painted'));
     const outer = await ctx.ask(owner.parent.call('aimThroughFrame', owner.id, point, own.target, purpose));
-    if ('obstacle' in outer) return explain(ctx, outer, document, owner.parent, false);
+    if ('obstacle' in outer) return explain(ctx, outer, located, owner.parent);
     point = outer.point;
     scrolled ||= outer.scrolled;
     inner = owner.parent;
   }
   const label = mention(own.target);
   if (purpose !== 'reveal') ctx.showAim(nameElement(own.target), point, own.around);
-  return { ...own, point, scrolled, document, label };
+  return { ...own, point, scrolled, document, id, label };
 }
 
-function explain(
-  ctx: ActionContext,
-  found: Obstacle,
-  document: PageDocument,
-  coverDocument: PageDocument,
-  byRef: boolean,
-): NotYet {
+function explain(ctx: ActionContext, found: Obstacle, located: Located, coverDocument: PageDocument): NotYet {
   const { refs } = ctx.browser;
   if (found.obstacle === 'gone') {
     const failure = say`That element is no longer on the page. ${LOOK_AGAIN}`;
-    if (byRef) throw new ActionError('not-found', failure);
+    if (located.reported) throw new ActionError('not-found', failure);
     return new NotYet(failure);
   }
   const label = mention(found.target);
@@ -205,7 +185,7 @@ function explain(
     case 'renamed':
       throw new ActionError(
         'refused',
-        say`That ref's element has changed, so nothing was done. It is now ${refs.mention(document, found.target)}; use it again if that is what you mean.`,
+        say`That ref's element has changed, so nothing was done. It is now ${refs.mention(located.document, found.target)}; use it again if that is what you mean.`,
       );
     case 'covered':
       return new NotYet(

@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import { WheelhouseError, countOf, joined, quoteEcho, say, type ActionOf } from '@wheelhouse/base';
 import { TARGET_WAIT_MS, type ActionContext } from '../context/action-context.ts';
 import { clickElement } from './pointer.ts';
-import { locate, namesElement, tryToAcquire, type ElementTarget } from './targets.ts';
+import { locate, namesElement, type ElementTarget } from './targets.ts';
 
 interface Receiver {
   multiple: boolean;
@@ -42,7 +42,7 @@ async function receiverAt(ctx: ActionContext, target: ElementTarget): Promise<Re
     return { multiple: input.multiple, give };
   }
   ctx.tab.chooser = undefined;
-  await clickElement(ctx, (isLast) => tryToAcquire(ctx, target, 'click', isLast));
+  await clickElement(ctx, target);
   await ctx.until(() => ctx.tab.chooser, TARGET_WAIT_MS);
   const chooser = openChooser(ctx);
   if (!chooser)

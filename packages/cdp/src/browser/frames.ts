@@ -25,6 +25,8 @@ export class DocumentGone extends Error {
 const CALL = 'async function (...args) { return JSON.stringify(await wheelhouse(...args)); }';
 const CALL_FOR_HANDLE = 'function (...args) { return wheelhouse(...args); }';
 
+const byValue = (...values: unknown[]) => values.map((value) => ({ value }));
+
 type Answer<Method extends keyof PageApi> = Awaited<ReturnType<PageApi[Method]>>;
 
 /** One document in one frame, reached through its isolated world. */
@@ -45,16 +47,8 @@ export class PageDocument {
     readonly contextId: number,
   ) {}
 
-  async call<Method extends keyof PageApi>(
-    method: Method,
-    ...args: Parameters<PageApi[Method]>
-  ): Promise<Answer<Method>> {
-    return parse<Answer<Method>>(
-      await this.#invoke(
-        CALL,
-        [method, ...args].map((value) => ({ value })),
-      ),
-    );
+  call<Method extends keyof PageApi>(method: Method, ...args: Parameters<PageApi[Method]>): Promise<Answer<Method>> {
+    return this.#callForValue(byValue(method, ...args));
   }
 
   /** Calls a method whose first argument is a node that the browser has named. */
@@ -67,14 +61,14 @@ export class PageDocument {
       backendNodeId,
       executionContextId: this.contextId,
     });
-    const others = rest.map((value) => ({ value }));
-    const invoke = (objectId: string) => this.#invoke(CALL, [{ value: method }, { objectId }, ...others]);
-    return parse<Answer<Method>>(await this.#using(object.objectId, invoke));
+    const use = (objectId: string) =>
+      this.#callForValue<Answer<Method>>([{ value: method }, { objectId }, ...byValue(...rest)]);
+    return this.#using(object.objectId, use);
   }
 
   /** Lends a handle to an element, for the browser's own commands. */
   async withHandle<T>(id: number, use: (objectId: string) => Promise<T>): Promise<T> {
-    return this.#using((await this.#invoke(CALL_FOR_HANDLE, [{ value: 'elementOf' }, { value: id }])).objectId, use);
+    return this.#using((await this.#invoke(CALL_FOR_HANDLE, byValue('elementOf', id))).objectId, use);
   }
 
   /** No script can open a closed shadow root, but the browser can. Says whether the element had one. */
@@ -88,7 +82,12 @@ export class PageDocument {
   }
 
   async emptyClipboard(): Promise<void> {
-    await this.#invoke(CALL, [{ value: 'emptyClipboard' }], true);
+    await this.#invoke(CALL, byValue('emptyClipboard'), true);
+  }
+
+  async #callForValue<T>(args: Protocol.Runtime.CallArgument[]): Promise<T> {
+    const json: unknown = (await this.#invoke(CALL, args)).value;
+    return (typeof json === 'string' ? JSON.parse(json) : undefined) as T;
   }
 
   async #using<T>(objectId: string | undefined, use: (objectId: string) => Promise<T>): Promise<T> {
@@ -126,9 +125,7 @@ export class PageDocument {
   }
 }
 
-function parse<T>({ value }: Protocol.Runtime.RemoteObject): T {
-  return (typeof value === 'string' ? JSON.parse(value) : undefined) as T;
-}
+type Script = Protocol.Page.AddScriptToEvaluateOnNewDocumentResponse;
 
 interface Frame {
   parentId?: string;
@@ -143,7 +140,7 @@ export const AUTO_ATTACH = { autoAttach: true, waitForDebuggerOnStart: true, fla
 export class Frames {
   readonly #frames = new Map<string, Frame>();
   /** Each process, with the id of the extra script that its new documents run. */
-  readonly #sessions = new Map<CDPSession, Promise<string | undefined> | undefined>();
+  readonly #sessions = new Map<CDPSession, Promise<Script | undefined> | undefined>();
   #script: string | undefined;
 
   constructor(
@@ -245,17 +242,10 @@ export class Frames {
 
   #install(session: CDPSession): Promise<unknown> | undefined {
     const source = this.#script;
-    const adding =
-      source === undefined
-        ? undefined
-        : session.send('Page.addScriptToEvaluateOnNewDocument', { source, worldName: WORLD_NAME });
-    this.#sessions
-      .get(session)
-      ?.then((identifier) =>
-        identifier ? session.send('Page.removeScriptToEvaluateOnNewDocument', { identifier }) : undefined,
-      )
-      .catch(ignore);
-    const added = adding?.then(({ identifier }) => identifier, ignore);
+    const adding = source && session.send('Page.addScriptToEvaluateOnNewDocument', { source, worldName: WORLD_NAME });
+    const remove = (script?: Script) => script && session.send('Page.removeScriptToEvaluateOnNewDocument', script);
+    this.#sessions.get(session)?.then(remove).catch(ignore);
+    const added = adding ? adding.catch(ignore) : undefined;
     this.#sessions.set(session, added);
     return added;
   }

@@ -1,21 +1,27 @@
 import { ignore, type PageDialog, type Viewport } from '@wheelhouse/base';
 import type { PageReport } from '@wheelhouse/page';
 import type { Protocol } from 'puppeteer-core';
+import type { Changes } from './changes.ts';
 import type { CDPSession } from './connection.ts';
 import { Frames, type PageDocument } from './frames.ts';
-import { Loads, type LoadFault } from './loads.ts';
+import { Loads } from './loads.ts';
+import type { Notices } from './notices.ts';
 
 /** A page's words are kept this long, so that a secret in them is still whole when they are masked and then cut. */
 export const MAX_RAW_LENGTH = 64_000;
 
-export interface TabListener {
-  onChange: () => void;
-  onFault: (fault: LoadFault) => void;
-  onPageError: (message: string) => void;
-  onReport: (report: PageReport, document: PageDocument) => void;
+/** What all of a browser's tabs share. */
+interface TabOwner {
+  readonly changes: Changes;
+  readonly notices: Notices;
+  readonly viewport: Viewport;
+  readonly userAgent: string | undefined;
+  readonly reportListeners: ReadonlySet<ReportListener>;
   /** The page has asked for a new tab, which the browser is about to make. */
-  onWindowOpen: () => void;
+  expectTab(): void;
 }
+
+export type ReportListener = (report: PageReport, document: PageDocument) => void;
 
 export interface FileChooser {
   frameId: string;
@@ -29,7 +35,7 @@ export class Tab {
   readonly frames: Frames;
   readonly loads: Loads;
   readonly ready: Promise<unknown>;
-  url: string;
+  url = 'about:blank';
   title = '';
   /** Whether it shows the browser's error page in place of `url`. */
   unreachable = false;
@@ -49,15 +55,16 @@ export class Tab {
     readonly id: string,
     readonly session: CDPSession,
     readonly opener: Tab | undefined,
-    private viewport: Viewport,
-    private userAgent: string | undefined,
-    private readonly listener: TabListener,
+    private readonly owner: TabOwner,
     script: string | undefined,
   ) {
-    this.url = 'about:blank';
-    this.frames = new Frames(id, listener.onChange, listener.onReport);
+    const { changes, notices } = owner;
+    this.frames = new Frames(id, changes.announce, (report, document) => {
+      if (report.kind === 'title' && document === this.frames.main) this.retitle(report.title);
+      for (const listener of owner.reportListeners) listener(report, document);
+    });
     this.frames.runInNewDocuments(script);
-    this.loads = new Loads(id, listener.onChange, listener.onFault);
+    this.loads = new Loads(id, changes.announce, notices.onFault);
     session.on('Page.javascriptDialogOpening', ({ type, message, defaultPrompt, url }) => {
       this.dialogSource = url;
       this.dialog = {
@@ -65,43 +72,49 @@ export class Tab {
         Message: message.slice(0, MAX_RAW_LENGTH),
         DefaultText: defaultPrompt?.slice(0, MAX_RAW_LENGTH) || undefined,
       };
-      listener.onChange();
+      changes.announce();
     });
     session.on('Page.javascriptDialogClosed', () => {
       this.dialog = undefined;
-      listener.onChange();
+      changes.announce();
     });
     session.on('Inspector.targetCrashed', () => {
       this.crashed = true;
       this.frames.close();
     });
-    this.ready = Promise.all([this.resize(viewport), this.#watch(session)]).catch(ignore);
+    this.ready = Promise.all([this.applyViewport(), this.#watch(session)]).catch(ignore);
   }
 
   /** A PNG in base64. */
   async screenshot(): Promise<string> {
-    const before = this.viewport;
+    const before = this.owner.viewport;
     try {
       return (await this.session.send('Page.captureScreenshot', { optimizeForSpeed: true })).data;
     } finally {
       // Chrome ends a screenshot by putting back the size with which it began.
-      if (this.viewport !== before) await this.resize(this.viewport).catch(ignore);
+      if (this.owner.viewport !== before) await this.applyViewport().catch(ignore);
     }
   }
 
-  resize(viewport: Viewport): Promise<unknown> {
-    const { Width, Height } = (this.viewport = viewport);
+  retitle(title: string): void {
+    this.title = title.slice(0, MAX_RAW_LENGTH);
+    this.owner.changes.announce();
+  }
+
+  applyViewport(): Promise<unknown> {
+    const { Width, Height } = this.owner.viewport;
     const size = { width: Width, height: Height, screenWidth: Width, screenHeight: Height };
     return this.session.send('Emulation.setDeviceMetricsOverride', { ...size, deviceScaleFactor: 1, mobile: false });
   }
 
-  identifyAs(userAgent: string | undefined, session = this.session): Promise<unknown> | undefined {
-    this.userAgent = userAgent;
+  applyUserAgent(session = this.session): Promise<unknown> | undefined {
+    const { userAgent } = this.owner;
     return userAgent ? session.send('Emulation.setUserAgentOverride', { userAgent }) : undefined;
   }
 
   #watch(session: CDPSession): Promise<unknown> {
-    const { listener } = this;
+    const { owner } = this;
+    const { changes, notices } = owner;
     session.on('Target.attachedToTarget', ({ sessionId, targetInfo }) => {
       const child = session.connection()?.session(sessionId);
       if (child && targetInfo.type === 'iframe') return void this.#watch(child);
@@ -112,23 +125,24 @@ export class Tab {
     session.on('Page.navigatedWithinDocument', ({ frameId, url }) => {
       if (frameId === this.id) this.url = url;
       this.navigations++;
-      listener.onChange();
+      changes.announce();
     });
-    session.on('Page.windowOpen', listener.onWindowOpen);
+    session.on('Page.windowOpen', () => owner.expectTab());
     session.on(
       'Page.frameRequestedNavigation',
-      ({ disposition }) => disposition.startsWith('new') && listener.onWindowOpen(),
+      ({ disposition }) => disposition.startsWith('new') && owner.expectTab(),
     );
     session.on('Page.fileChooserOpened', ({ frameId, backendNodeId, mode }) => {
       if (backendNodeId)
         this.chooser = { frameId, backendNodeId, multiple: mode === 'selectMultiple', openedAt: performance.now() };
-      listener.onChange();
+      changes.announce();
     });
     session.on('Runtime.exceptionThrown', ({ exceptionDetails: { exception, text } }) => {
-      listener.onPageError(exception?.description ?? (typeof exception?.value === 'string' ? exception.value : text));
+      const thrown = exception?.description ?? (typeof exception?.value === 'string' ? exception.value : text);
+      notices.add({ kind: 'script-error', message: thrown.split('\n', 1)[0] ?? '' });
     });
     return Promise.all([
-      this.identifyAs(this.userAgent, session),
+      this.applyUserAgent(session),
       // Each process has its own idea of whether the window has the focus.
       session.send('Emulation.setFocusEmulationEnabled', { enabled: true }),
       this.frames.watch(session),

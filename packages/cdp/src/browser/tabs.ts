@@ -3,7 +3,8 @@ import type { Protocol } from 'puppeteer-core';
 import type { Changes } from './changes.ts';
 import type { CDPSession, Connection } from './connection.ts';
 import { AUTO_ATTACH } from './frames.ts';
-import { MAX_RAW_LENGTH, Tab, type TabListener } from './tab.ts';
+import type { Notices } from './notices.ts';
+import { Tab, type ReportListener } from './tab.ts';
 
 export const MAX_TABS = 50;
 const NEW_TAB_GRACE_MS = 500;
@@ -11,12 +12,6 @@ const OPEN_DEADLINE_MS = 30_000;
 
 /** In a Chrome that others use too, a session keeps to a browser context of its own, or to its own tabs. */
 export type Sharing = 'own-context' | 'own-tabs';
-
-export interface TabsListener extends Omit<TabListener, 'onChange' | 'onWindowOpen' | 'onReport'> {
-  onOpened: (tab: Tab) => void;
-  onClosed: (tab: Tab) => void;
-  onRefused: () => void;
-}
 
 /** The browser's tabs. A new one becomes the active one, and when it closes its opener is active again. */
 export class Tabs {
@@ -26,13 +21,14 @@ export class Tabs {
   titlesComeFromPage = false;
   /** Is given each new tab before any of its page runs. */
   onSession: ((session: CDPSession) => void) | undefined;
-  readonly reportListeners = new Set<TabListener['onReport']>();
+  viewport = DEFAULT_VIEWPORT;
+  userAgent: string | undefined;
+  readonly reportListeners = new Set<ReportListener>();
 
   /** Tabs that appeared while we were opening one. Only the reply says which of them is ours. */
   readonly #undecided = new Set<Protocol.Target.AttachedToTargetEvent[]>();
   readonly #created = new Set<string>();
-  #viewport = DEFAULT_VIEWPORT;
-  #userAgent: string | undefined;
+
   /** The most recently active last. */
   #tabs: Tab[] = [];
   #active: Tab | undefined;
@@ -42,9 +38,9 @@ export class Tabs {
   #expected: object | undefined;
 
   constructor(
-    private readonly connection: Connection,
-    private readonly changes: Changes,
-    private readonly listener: TabsListener,
+    readonly connection: Connection,
+    readonly changes: Changes,
+    readonly notices: Notices,
     readonly sharing?: Sharing,
   ) {}
 
@@ -63,10 +59,6 @@ export class Tabs {
     return this.#tabs;
   }
 
-  get viewport(): Viewport {
-    return this.#viewport;
-  }
-
   get expectingTab(): boolean {
     return this.#expected !== undefined || this.active.closed;
   }
@@ -79,7 +71,7 @@ export class Tabs {
       const tab = this.#tabs.find(({ id }) => id === targetId);
       const page = this.titlesComeFromPage && tab?.frames.main;
       if (page) page.call('reportTitle').catch(ignore);
-      else if (tab) this.retitle(tab, title);
+      else if (tab) tab.retitle(title);
       else this.changes.announce();
     });
     if (this.sharing === 'own-context') {
@@ -122,11 +114,6 @@ export class Tabs {
     for (const { frames } of this.#tabs) frames.runInNewDocuments(source);
   }
 
-  retitle(tab: Tab, title: string): void {
-    tab.title = title.slice(0, MAX_RAW_LENGTH);
-    this.changes.announce();
-  }
-
   activate(tab: Tab): void {
     this.#tabs = [...this.#tabs.filter((other) => other !== tab), tab];
     if (this.#active) tab.session.send('Page.bringToFront').catch(ignore);
@@ -142,16 +129,16 @@ export class Tabs {
   }
 
   async resize(viewport: Viewport): Promise<void> {
-    if (viewport.Width === this.#viewport.Width && viewport.Height === this.#viewport.Height) return;
-    this.#viewport = viewport;
+    if (viewport.Width === this.viewport.Width && viewport.Height === this.viewport.Height) return;
+    this.viewport = viewport;
     // A tab behind a dialog does not answer, so only the active one is awaited.
-    for (const tab of this.#tabs) if (tab !== this.#active) tab.resize(viewport).catch(ignore);
-    await this.active.resize(viewport);
+    for (const tab of this.#tabs) if (tab !== this.#active) tab.applyViewport().catch(ignore);
+    await this.active.applyViewport();
   }
 
   async identifyAs(userAgent: string | undefined): Promise<void> {
-    this.#userAgent = userAgent;
-    await this.active.identifyAs(userAgent);
+    this.userAgent = userAgent;
+    await this.active.applyUserAgent();
   }
 
   /** A frame that is not known to be inside a page is taken for a page, which has the stricter rules. */
@@ -196,35 +183,17 @@ export class Tabs {
     if (this.#tabs.length >= MAX_TABS) {
       session.send('Runtime.runIfWaitingForDebugger').catch(ignore);
       this.connection.send('Target.closeTarget', { targetId: targetInfo.targetId }).catch(ignore);
-      return this.listener.onRefused();
+      return this.notices.add({ kind: 'limit', reason: `The page could not open a tab, since ${MAX_TABS} are open.` });
     }
     const opener = openedByPage ? (this.#tabs.find(({ id }) => id === targetInfo.openerId) ?? this.#active) : undefined;
-    const tab = new Tab(
-      ++this.#opened,
-      targetInfo.targetId,
-      session,
-      opener,
-      this.#viewport,
-      this.#userAgent,
-      {
-        onFault: this.listener.onFault,
-        onPageError: this.listener.onPageError,
-        onReport: (report, document) => {
-          if (report.kind === 'title' && document === tab.frames.main) this.retitle(tab, report.title);
-          for (const listener of this.reportListeners) listener(report, document);
-        },
-        onChange: this.changes.announce,
-        onWindowOpen: () => this.#expectTab(),
-      },
-      this.#script,
-    );
+    const tab = new Tab(++this.#opened, targetInfo.targetId, session, opener, this, this.#script);
     // Its first request may come a moment after the tab does.
     if (opener) tab.loads.expect(tab.id, NEW_TAB_GRACE_MS);
     this.activate(tab);
-    if (opener) this.listener.onOpened(tab);
+    if (opener) this.notices.add({ kind: 'tab', change: 'opened', tab: tab.number });
   }
 
-  #expectTab(): void {
+  expectTab(): void {
     const expectation = (this.#expected = {});
     setTimeout(() => {
       if (this.#expected === expectation) this.#expected = undefined;
@@ -243,7 +212,7 @@ export class Tabs {
     const next = open.find((other) => other === tab.opener) ?? open.at(-1);
     if (!next && !this.#leaving) this.open().catch(ignore);
     else if (next && tab === this.#active) this.activate(next);
-    if (!tab.privateTo) this.listener.onClosed(tab);
+    if (!tab.privateTo) this.notices.add({ kind: 'tab', change: 'closed', tab: tab.number });
   }
 }
 

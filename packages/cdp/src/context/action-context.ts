@@ -1,6 +1,14 @@
-import { ActionError, childController, type ActionReport, type Message, type Turn } from '@wheelhouse/base';
-import type { Box, Point, Settled } from '@wheelhouse/page';
+import {
+  ActionError,
+  childController,
+  type ActionReport,
+  type Message,
+  type Rectangle,
+  type Turn,
+} from '@wheelhouse/base';
+import type { Point, Settled } from '@wheelhouse/page';
 import type { PageDocument } from '../browser/frames.ts';
+import type { InputDevice } from '../input/input-device.ts';
 import { Interrupted, PageAccess, isInterruption } from '../perception/page-access.ts';
 import type { Browser } from './browser.ts';
 
@@ -18,6 +26,10 @@ export interface Inquiry {
   documents: PageDocument[];
   answers: Promise<(Settled | undefined)[]>;
 }
+
+type InputMethod = Exclude<keyof InputDevice, 'releaseAll'>;
+type InputArguments<Method extends InputMethod> =
+  Parameters<InputDevice[Method]> extends [unknown, unknown, ...infer Rest] ? Rest : never;
 
 /** One action in progress: its turn, its waits, and what its report will say. */
 export class ActionContext extends PageAccess {
@@ -47,7 +59,7 @@ export class ActionContext extends PageAccess {
     turn: Turn,
   ) {
     const end = childController(turn.Signal);
-    super(browser.tabs, browser.changes, end.signal, browser.masks);
+    super(browser.tabs, end.signal, browser.masks);
     this.#end = end;
     this.turn = { ...turn, Signal: end.signal };
   }
@@ -60,14 +72,15 @@ export class ActionContext extends PageAccess {
     this.outcome = { success: false, message };
   }
 
-  /** Shows those who watch where the agent is about to act. `around` is the element's edges, from the point. */
-  showAim(Label: string, { x, y }: Point, around?: Box): void {
-    const Box = around && {
-      X: x + around.left,
-      Y: y + around.top,
-      Width: around.right - around.left,
-      Height: around.bottom - around.top,
-    };
+  /** Sends input to the active tab, in this action's turn. */
+  input<Method extends InputMethod>(method: Method, ...args: InputArguments<Method>): Promise<unknown> {
+    const { device } = this.browser;
+    return this.ask(Reflect.apply(device[method], device, [this.tab.session, this.turn, ...args]) as Promise<unknown>);
+  }
+
+  /** Shows those who watch where the agent is about to act. `around` is the element's box, measured from the point. */
+  showAim(Label: string, { x, y }: Point, around?: Rectangle): void {
+    const Box = around && { ...around, X: x + around.X, Y: y + around.Y };
     this.browser.report({ Type: 'aim', X: x, Y: y, Box, Label });
   }
 

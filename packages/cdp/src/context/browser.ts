@@ -14,8 +14,7 @@ import {
   type Viewport,
 } from '@wheelhouse/base';
 import type { Protocol } from 'puppeteer-core';
-import type { Changes } from '../browser/changes.ts';
-import { afterHandover, type CDPSession, type Connection } from '../browser/connection.ts';
+import { afterHandover, type CDPSession } from '../browser/connection.ts';
 import type { Cookies } from '../browser/cookie-copy.ts';
 import { MAX_TABS, type Tabs } from '../browser/tabs.ts';
 import { Downloads } from '../files/downloads.ts';
@@ -28,17 +27,7 @@ import { SiteAuth } from '../network/site-auth.ts';
 import { Observer } from '../perception/observer.ts';
 import { Refs } from '../perception/refs.ts';
 import type { BrowserLink } from './link.ts';
-import type { Notices } from './notices.ts';
 import { PrivateTurn } from './private-turn.ts';
-
-/** What exists of a browser before any session has claimed it. */
-export interface Attachment {
-  connection: Connection;
-  changes: Changes;
-  tabs: Tabs;
-  notices: Notices;
-  link: BrowserLink;
-}
 
 /** What a lost browser leaves its replacement. The counts keep old refs and download ids from meaning new things. */
 export interface Carryover {
@@ -51,10 +40,6 @@ export const carryoverOf = (context: RemoteBrowserProviderContext) => context.Ca
 
 /** The parts of one session's browser that actions work with. */
 export class Browser {
-  readonly connection: Connection;
-  readonly changes: Changes;
-  readonly tabs: Tabs;
-  readonly notices: Notices;
   readonly downloads: Downloads;
   readonly uploads: Uploads;
   readonly auth: SiteAuth;
@@ -66,15 +51,13 @@ export class Browser {
   readonly observer = new Observer(this.refs);
 
   constructor(
-    { connection, changes, tabs, notices, link: { scratchDir, proxy } }: Attachment,
+    readonly tabs: Tabs,
+    { scratchDir, proxy }: BrowserLink,
     readonly context: RemoteBrowserProviderContext,
     readonly policy: NetworkPolicy,
   ) {
     const { DownloadsDir, UploadDir } = context.Options;
-    this.connection = connection;
-    this.changes = changes;
-    this.tabs = tabs;
-    this.notices = notices;
+    const { connection, changes, notices } = tabs;
     this.masks = new Masks(tabs, context.Secrets);
     this.privateTurn = new PrivateTurn(tabs, changes);
     notices.filter = (notice) =>
@@ -98,10 +81,8 @@ export class Browser {
     this.refs.count = carryoverOf(context)?.refs ?? 0;
     this.downloads.count = carryoverOf(context)?.downloads ?? 0;
     this.uploads = new Uploads(scratchDir, this.downloads, UploadDir, proxy !== undefined);
-    this.auth = new SiteAuth(connection, tabs, context, (reason, failed) =>
-      notices.add({ kind: 'auth', reason, failed }),
-    );
-    this.gate = new RequestGate(connection, tabs, this, this.auth, proxy !== undefined);
+    this.auth = new SiteAuth(tabs, context);
+    this.gate = new RequestGate(tabs, this, this.auth, proxy !== undefined);
   }
 
   /** Starts loading an address that the policy allows in the active tab. */
@@ -144,7 +125,7 @@ export class Browser {
   }
 
   onBlocked(host: string, reason: Message): void {
-    if (this.notices.blocked(host, reason) && !this.privateTurn.hasLingered)
+    if (this.tabs.notices.blocked(host, reason) && !this.privateTurn.hasLingered)
       this.report({ Type: 'blocked', Host: host, Reason: renderMessage(reason) });
   }
 
@@ -155,7 +136,7 @@ export class Browser {
   #leaveFor(url: string): CDPSession {
     const { session, frames } = this.tabs.active;
     this.gate.purpose = url.replace(/#.*/s, '');
-    this.notices.refusal = undefined;
+    this.tabs.notices.refusal = undefined;
     // A page that is stuck in a loop would never make way for the next one from its site.
     if (frames.main?.overdue) session.send('Runtime.terminateExecution').catch(ignore);
     return session;

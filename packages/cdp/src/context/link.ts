@@ -16,6 +16,8 @@ export type NativeHarness = (
   options: NativeTaskOptions,
 ) => Promise<RemoteBrowserActionResult>;
 
+export type RelayedSession = Required<Pick<IRemoteBrowserDriverSession, 'OpenCdp'>>;
+
 /** What a driver hands the CDP session. */
 export interface BrowserLink {
   transport: ConnectionTransport;
@@ -29,12 +31,6 @@ export interface BrowserLink {
   /** A named profile's. */
   cookieStore?: CookieStore;
   liveViewUrl?: () => Promise<string>;
-  /** What `NativeAIControl` means. A harness in this process reaches the browser through `relay`. */
-  harness(
-    ...args: [
-      ...Parameters<NativeHarness>,
-      relay: Required<Pick<IRemoteBrowserDriverSession, 'OpenCdp'>>,
-      context: RemoteBrowserProviderContext,
-    ]
-  ): ReturnType<NativeHarness>;
+  /** Makes what serves `NativeAIControl`. A harness in this process reaches the browser through `session`. */
+  harness(session: RelayedSession, context: RemoteBrowserProviderContext): NativeHarness;
 }

@@ -1,6 +1,7 @@
 import { mkdirSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { ignore, type Download } from '@wheelhouse/base';
+import type { Protocol } from 'puppeteer-core';
 import sanitize from 'sanitize-filename';
 import type { Connection } from '../browser/connection.ts';
 import { MAX_RAW_LENGTH } from '../browser/tab.ts';
@@ -40,55 +41,43 @@ export class Downloads {
     return [...this.#byGuid.values()].filter(({ privateTo }) => !privateTo);
   }
 
-  /** In a browser on another machine, where a file would be saved out of our reach. */
-  async refuse(browserContextId: string | undefined): Promise<void> {
-    this.#listen();
-    await this.connection.send('Browser.setDownloadBehavior', {
-      behavior: 'deny',
-      browserContextId,
-      eventsEnabled: true,
-    });
-  }
-
-  async start(): Promise<void> {
-    this.#listen();
+  /** `deny` is for a browser on another machine, where a file would be saved out of our reach. */
+  async start({ deny = false, browserContextId }: { deny?: boolean; browserContextId?: string } = {}): Promise<void> {
+    const { connection, folder } = this;
+    connection.on('Browser.downloadWillBegin', (event) => this.#begin(event));
+    connection.on('Browser.downloadProgress', (event) => this.#progress(event));
     // Chrome names each file by its guid, so a page's choice of name never becomes a path.
-    await this.connection.send('Browser.setDownloadBehavior', {
-      behavior: 'allowAndName',
-      downloadPath: this.folder,
-      eventsEnabled: true,
-    });
+    const how = deny ? ({ behavior: 'deny' } as const) : ({ behavior: 'allowAndName', downloadPath: folder } as const);
+    await connection.send('Browser.setDownloadBehavior', { ...how, browserContextId, eventsEnabled: true });
   }
 
-  #listen(): void {
-    const { connection } = this;
-    connection.on('Browser.downloadWillBegin', ({ guid, url, suggestedFilename }) => {
-      if (this.count >= MAX_DOWNLOADS) return this.#turnAway(guid);
-      const download: SessionDownload = {
-        DownloadID: `d${++this.count}`,
-        FileName: sanitize(this.host.mask(suggestedFilename)) || 'download',
-        Url: this.host.mask(url.slice(0, MAX_RAW_LENGTH)).slice(0, 2000),
-        privateTo: this.host.privateTo(),
-        State: 'in-progress',
-        Bytes: 0,
-        startedAt: performance.now(),
-      };
-      this.#byGuid.set(guid, download);
-      this.host.onChange(download);
-    });
-    connection.on('Browser.downloadProgress', ({ guid, state, receivedBytes }) => {
-      const download = this.#byGuid.get(guid);
-      if (!download && state === 'completed' && /^[\w-]+$/.test(guid)) rmSync(join(this.folder, guid), { force: true });
-      if (download?.State !== 'in-progress') return;
-      this.#bytes += receivedBytes - download.Bytes;
-      download.Bytes = receivedBytes;
-      if (this.#bytes > MAX_DOWNLOAD_BYTES && state === 'inProgress') this.#turnAway(guid);
-      if (state === 'inProgress') return;
-      download.path = state === 'completed' ? this.#keep(guid, download) : undefined;
-      if (!download.path) this.#bytes -= receivedBytes;
-      download.State = download.path ? 'completed' : 'failed';
-      this.host.onChange(download);
-    });
+  #begin({ guid, url, suggestedFilename }: Protocol.Browser.DownloadWillBeginEvent): void {
+    if (this.count >= MAX_DOWNLOADS) return this.#turnAway(guid);
+    const download: SessionDownload = {
+      DownloadID: `d${++this.count}`,
+      FileName: sanitize(this.host.mask(suggestedFilename)) || 'download',
+      Url: this.host.mask(url.slice(0, MAX_RAW_LENGTH)).slice(0, 2000),
+      privateTo: this.host.privateTo(),
+      State: 'in-progress',
+      Bytes: 0,
+      startedAt: performance.now(),
+    };
+    this.#byGuid.set(guid, download);
+    this.host.onChange(download);
+  }
+
+  #progress({ guid, state, receivedBytes }: Protocol.Browser.DownloadProgressEvent): void {
+    const download = this.#byGuid.get(guid);
+    if (!download && state === 'completed' && /^[\w-]+$/.test(guid)) rmSync(join(this.folder, guid), { force: true });
+    if (download?.State !== 'in-progress') return;
+    this.#bytes += receivedBytes - download.Bytes;
+    download.Bytes = receivedBytes;
+    if (this.#bytes > MAX_DOWNLOAD_BYTES && state === 'inProgress') this.#turnAway(guid);
+    if (state === 'inProgress') return;
+    download.path = state === 'completed' ? this.#keep(guid, download) : undefined;
+    if (!download.path) this.#bytes -= receivedBytes;
+    download.State = download.path ? 'completed' : 'failed';
+    this.host.onChange(download);
   }
 
   /** Call once the browser has exited. */

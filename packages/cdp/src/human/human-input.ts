@@ -1,6 +1,4 @@
 import {
-  ANONYMOUS,
-  BY_AGENT,
   TIMED_OUT,
   WheelhouseError,
   ignore,
@@ -10,62 +8,75 @@ import {
   within,
   type HumanInputOf,
   type RemoteBrowserHumanInput,
-  type Turn,
 } from '@wheelhouse/base';
 import type { CDPSession } from '../browser/connection.ts';
-import type { Browser } from '../context/browser.ts';
 import { chordOf, parseChord, physicalKey } from '../input/keys.ts';
 import { parseWebAddress } from '../network/hosts.ts';
 import { HumanTurn } from './human-turn.ts';
 
 const POINTER_METHODS = { 'pointer-click': 'click', 'pointer-down': 'down', 'pointer-up': 'up' } as const;
 
-/** Carries out what the person at the wheel does. */
-export class HumanInput {
-  #driving: { human: HumanTurn; queue: InputQueue } | undefined;
+const MAX_WAITING_INPUTS = 10_000;
+/** A page that is busy, or behind a dialog, acknowledges nothing. */
+const ACKNOWLEDGEMENT_WAIT_MS = 1000;
 
-  constructor(private readonly browser: Browser) {}
+type Delivery = () => unknown;
+type WindowInput = HumanInputOf<
+  'navigate' | 'back' | 'forward' | 'reload' | 'stop' | 'new-tab' | 'switch-tab' | 'close-tab'
+>;
 
-  /** The floor has changed hands. */
-  beginTurn(turn: Turn): void {
-    this.browser.device.releaseAll();
-    this.#driving?.human.end();
-    this.browser.masks.setTurn({
-      actor: turn.Holder === 'Human' ? (turn.ParticipantID ?? ANONYMOUS.ParticipantID) : BY_AGENT,
-    });
-    this.#driving = turn.Holder === 'Human' ? this.#serve(turn) : undefined;
-  }
+/** Delivers one person's input in order, until their turn ends. Moves and scrolls that pile up are merged. */
+export class HumanInput extends HumanTurn {
+  /** Resolves once the page has taken all input so far, or has been too slow to. */
+  draining: Promise<void> | undefined;
+  readonly #waiting: { input: RemoteBrowserHumanInput; deliver: Delivery }[] = [];
+  /** The page is late with an acknowledgement. Waiting for each later one would hold up the address bar too. */
+  #stalled: Promise<unknown> | undefined;
 
-  route(input: RemoteBrowserHumanInput, turn: Turn): void {
-    if (this.#driving?.human.turn.Signal !== turn.Signal) this.beginTurn({ ...turn, Holder: 'Human' });
-    if (!this.#driving) return;
-    const { human, queue } = this.#driving;
-    if (input.Kind !== 'release' && input.Kind !== 'pointer-move') this.browser.privateTurn.expire();
-    if (input.Kind === 'release') human.steps.finishEditing();
+  /** Throws at once for input that cannot be delivered. */
+  route(given: RemoteBrowserHumanInput): void {
+    if (given.Kind !== 'release' && given.Kind !== 'pointer-move') this.browser.privateTurn.expire();
+    if (given.Kind === 'release') this.steps.finishEditing();
     // The input before it may be waiting for this very answer.
-    if (input.Kind === 'dialog') this.#plan(input, human)();
-    else queue.add(input);
+    if (given.Kind === 'dialog') return void this.#plan(given)();
+    if (this.#waiting.length >= MAX_WAITING_INPUTS)
+      throw new WheelhouseError('too-many', 'The page is not keeping up with input. Wait a moment.');
+    const last = this.#waiting.at(-1);
+    const merged = last && mergeMotion(last.input, given);
+    const input = merged ?? given;
+    const deliver = this.#plan(input);
+    if (merged) this.#waiting.pop();
+    this.#waiting.push({ input, deliver });
+    this.draining ??= this.#drain();
   }
 
-  /** For a holder who is about to hand back, so that their last keys are not lost. */
-  async delivered(): Promise<void> {
-    await this.#driving?.queue.delivered();
+  async #drain(): Promise<void> {
+    const signal = this.turn.Signal;
+    for (let next; !signal.aborted && (next = this.#waiting.shift());) {
+      const delivered = this.#deliver(next.deliver);
+      const outcome = await (this.#stalled
+        ? undefined
+        : within(delivered, ACKNOWLEDGEMENT_WAIT_MS, signal).catch(ignore));
+      if (outcome === TIMED_OUT) this.#stalled = delivered.then(() => (this.#stalled = undefined));
+    }
+    this.draining = undefined;
   }
 
-  #serve(turn: Turn): { human: HumanTurn; queue: InputQueue } {
-    const human = new HumanTurn(this.browser, turn);
-    // Any other failure is of a page that has gone meanwhile, which the person can see.
-    const onFailure = (error: unknown) =>
-      error instanceof WheelhouseError && human.tell({ Kind: 'failure', Reason: error.message });
-    return { human, queue: new InputQueue((input) => this.#plan(input, human), onFailure, turn.Signal) };
+  async #deliver(deliver: Delivery): Promise<void> {
+    try {
+      await deliver();
+    } catch (error) {
+      // Any other failure is of a page that has gone meanwhile, which the person can see.
+      if (error instanceof WheelhouseError) this.tell({ Kind: 'failure', Reason: error.message });
+    }
   }
 
-  #plan(input: RemoteBrowserHumanInput, human: HumanTurn): Delivery {
+  #plan(input: RemoteBrowserHumanInput): Delivery {
     const { device, tabs } = this.browser;
-    const { turn, prompts } = human;
+    const { turn, prompts } = this;
     const toPage = (send: (session: CDPSession) => Promise<unknown>) => () => {
       const deliver = () => send(tabs.active.session);
-      const waits = [human.preparing, this.browser.masks.turnKnown].filter((wait) => wait !== undefined);
+      const waits = [this.preparing, this.browser.masks.turnKnown].filter((wait) => wait !== undefined);
       return waits.length > 0 ? Promise.all(waits).then(deliver) : deliver();
     };
     switch (input.Kind) {
@@ -100,22 +111,22 @@ export class HumanInput {
       case 'paste':
         return toPage(async (session) => {
           turn.Signal.throwIfAborted();
-          if (!(await human.offerPaste(input.Text))) await device.insert(session, turn, input.Text);
+          if (!(await this.offerPaste(input.Text))) await device.insert(session, turn, input.Text);
         });
       case 'release':
         return () => {
           device.releaseAll();
-          human.retell();
+          this.retell();
         };
       case 'dialog':
-        return () => this.#answerDialog(input, human);
+        return () => this.#answerDialog(input);
       case 'fit':
         return () => {
           prompts.dismissPopup();
-          return human.fit(input.Viewport);
+          return this.fit(input.Viewport);
         };
       case 'dismiss':
-        return () => prompts.current?.PromptID === input.PromptID && prompts.dismiss();
+        return () => prompts.dismiss(input.PromptID);
       case 'answer-list':
       case 'answer-picker':
       case 'answer-files':
@@ -123,7 +134,7 @@ export class HumanInput {
         prompts.check(input);
         return () => prompts.answer(input);
       default: {
-        const carryOut = this.#planForWindow(input, human);
+        const carryOut = this.#planForWindow(input);
         return () => {
           prompts.dismiss();
           if (input.Kind === 'navigate' || input.Kind === 'reload') this.#unstick();
@@ -134,11 +145,8 @@ export class HumanInput {
   }
 
   /** The address bar, its buttons and the tabs. It throws at once for a refusal, and never waits for a site. */
-  #planForWindow(
-    input: HumanInputOf<'navigate' | 'back' | 'forward' | 'reload' | 'stop' | 'new-tab' | 'switch-tab' | 'close-tab'>,
-    { steps, turn }: HumanTurn,
-  ): Delivery {
-    const { browser } = this;
+  #planForWindow(input: WindowInput): Delivery {
+    const { browser, steps, turn } = this;
     const { tabs } = browser;
     const leave = (summary: string, go: () => Promise<unknown>, url?: string) => {
       turn.Signal.throwIfAborted();
@@ -192,81 +200,19 @@ export class HumanInput {
   /** A page that is stuck in a loop would never make way for the next one from its site. */
   #unstick(): void {
     const { session, dialog, loads } = this.browser.tabs.active;
-    if (this.#driving?.queue.isStalled && !dialog && !loads.navigating)
-      session.send('Runtime.terminateExecution').catch(ignore);
+    if (this.#stalled && !dialog && !loads.navigating) session.send('Runtime.terminateExecution').catch(ignore);
   }
 
-  #answerDialog({ Accept, Text }: HumanInputOf<'dialog'>, { steps }: HumanTurn): void {
+  #answerDialog({ Accept, Text }: HumanInputOf<'dialog'>): void {
     const { session, dialog } = this.browser.tabs.active;
     if (!dialog) return;
     const subject =
       dialog.Kind === 'beforeunload'
         ? 'leaving the page'
         : `the dialog ${quote(this.browser.masks.mask(dialog.Message), 80)}`;
-    steps.add(`${Accept ? 'Accepted' : 'Cancelled'} ${subject}`);
+    this.steps.add(`${Accept ? 'Accepted' : 'Cancelled'} ${subject}`);
     session
       .send('Page.handleJavaScriptDialog', { accept: Accept, promptText: Text ?? dialog.DefaultText })
       .catch(ignore);
-  }
-}
-
-const MAX_WAITING_INPUTS = 10_000;
-/** A page that is busy, or behind a dialog, acknowledges nothing. */
-const ACKNOWLEDGEMENT_WAIT_MS = 1000;
-
-export type Delivery = () => unknown;
-
-/** Delivers one person's input in order, until `signal` aborts. Moves and scrolls that pile up are merged. */
-export class InputQueue {
-  readonly #waiting: { input: RemoteBrowserHumanInput; deliver: Delivery }[] = [];
-  #draining: Promise<void> | undefined;
-  /** The page is late with an acknowledgement. Waiting for each later one would hold up the address bar too. */
-  #stalledAt: Promise<unknown> | undefined;
-
-  /** `plan` throws for input that cannot be delivered. */
-  constructor(
-    private readonly plan: (input: RemoteBrowserHumanInput) => Delivery,
-    private readonly onFailure: (error: unknown) => void,
-    private readonly signal: AbortSignal,
-  ) {}
-
-  add(given: RemoteBrowserHumanInput): void {
-    if (this.#waiting.length >= MAX_WAITING_INPUTS)
-      throw new WheelhouseError('too-many', 'The page is not keeping up with input. Wait a moment.');
-    const last = this.#waiting.at(-1);
-    const merged = last && mergeMotion(last.input, given);
-    const input = merged ?? given;
-    const deliver = this.plan(input);
-    if (merged) this.#waiting.pop();
-    this.#waiting.push({ input, deliver });
-    this.#draining ??= this.#drain();
-  }
-
-  get isStalled(): boolean {
-    return this.#stalledAt !== undefined;
-  }
-
-  /** Resolves once the page has taken all that was added, or has been too slow to. */
-  async delivered(): Promise<void> {
-    await this.#draining;
-  }
-
-  async #drain(): Promise<void> {
-    for (let next; !this.signal.aborted && (next = this.#waiting.shift());) {
-      const delivered = this.#deliver(next.deliver);
-      const outcome = await (this.isStalled
-        ? undefined
-        : within(delivered, ACKNOWLEDGEMENT_WAIT_MS, this.signal).catch(ignore));
-      if (outcome === TIMED_OUT) this.#stalledAt = delivered.then(() => (this.#stalledAt = undefined));
-    }
-    this.#draining = undefined;
-  }
-
-  async #deliver(deliver: Delivery): Promise<void> {
-    try {
-      await deliver();
-    } catch (error) {
-      this.onFailure(error);
-    }
   }
 }

@@ -12,7 +12,7 @@ import {
 import type { HumanStep, PageReport } from '@wheelhouse/page';
 import type { PageDocument } from '../browser/frames.ts';
 import type { Browser } from '../context/browser.ts';
-import { Prompts, Questions } from './prompts.ts';
+import { Prompts } from './prompts.ts';
 
 /** A frame that hangs holds up a person's input no longer than this. */
 const ENTRY_WAIT_MS = 300;
@@ -26,7 +26,6 @@ export class HumanTurn {
   preparing: Promise<unknown> | undefined;
   /** The documents that are listening to this person. */
   readonly #entered = new Set<PageDocument>();
-  readonly #questions: Questions;
 
   /** What the holder was last told of each lasting kind. */
   readonly #told = new Map<HolderMessage['Kind'], HolderMessage>();
@@ -37,16 +36,16 @@ export class HumanTurn {
   #agentsViewport: Viewport | undefined;
 
   constructor(
-    private readonly browser: Browser,
+    protected readonly browser: Browser,
     readonly turn: Turn,
   ) {
     this.steps = new Steps((Summary, Url) => browser.report({ Type: 'human-step', Summary, Url }));
-    this.prompts = new Prompts(browser);
+    this.prompts = new Prompts(browser, turn, this.steps);
 
     browser.tabs.reportListeners.add(this.#hear);
-    this.#questions = new Questions(browser, turn, this.prompts, this.steps);
-    browser.gate.askForPassword = (site) => this.#questions.askToSignIn(site);
-    browser.changes.follow(() => this.#follow(), turn.Signal);
+
+    browser.gate.askForPassword = (site) => this.prompts.askToSignIn(site);
+    browser.tabs.changes.follow(() => this.#follow(), turn.Signal);
     this.#follow();
   }
 
@@ -118,7 +117,7 @@ export class HumanTurn {
     this.prompts.dismissIfMoot();
     if (tab.chooser)
       Promise.resolve(this.preparing)
-        .then(() => this.#questions.askForFiles())
+        .then(() => this.prompts.askForFiles())
         .catch(ignore);
     const place = `${tab.number} ${tab.loads.commits} ${tab.url}`;
     if (place === this.#place) return;
@@ -145,7 +144,7 @@ export class HumanTurn {
       case 'edited':
         return this.steps.finishEditing();
       case 'question':
-        if (report.question) this.#questions.askAboutField(report.question, document).catch(ignore);
+        if (report.question) this.prompts.askAboutField(report.question, document).catch(ignore);
         else this.prompts.dismissPopup();
         return;
       default:

@@ -17,6 +17,8 @@ import type { Browser } from '../context/browser.ts';
 
 export type Answer = HumanInputOf<'answer-list' | 'answer-picker' | 'answer-files' | 'answer-sign-in'>;
 
+type Credentials = { username: string; password: string } | undefined;
+
 /** Whoever asks a question. Exactly one of its functions is called. */
 export interface Asker {
   answered(answer: Answer): Promise<unknown> | void;
@@ -25,18 +27,21 @@ export interface Asker {
   isMoot(): boolean;
 }
 
-/** The one question that the page is putting to the person who drives. */
+/** Shows the browser's own popups to the person who drives as prompts, one at a time, and applies their answers. */
 export class Prompts {
   static #count = 0;
   #open: { prompt: PagePrompt; asker: Asker } | undefined;
 
-  constructor(private readonly browser: Browser) {}
+  #chooser: FileChooser | undefined;
+  #signIn: { site: string; given: Promise<Credentials> } | undefined;
 
-  get current(): PagePrompt | undefined {
-    return this.#open?.prompt;
-  }
+  constructor(
+    private readonly browser: Browser,
+    private readonly turn: Turn,
+    private readonly steps: { add(summary: Message): void },
+  ) {}
 
-  ask(question: PageQuestion, asker: Asker): void {
+  #ask(question: PageQuestion, asker: Asker): void {
     this.#open?.asker.dismissed?.();
     this.#open = { prompt: { ...question, PromptID: ++Prompts.#count }, asker };
     this.browser.report({ Type: 'prompt', Prompt: this.#open.prompt });
@@ -44,7 +49,7 @@ export class Prompts {
 
   /** Throws, and leaves the question open, unless the answer fits it. */
   check(answer: Answer): void {
-    const prompt = this.current;
+    const prompt = this.#open?.prompt;
     if (prompt?.PromptID !== answer.PromptID)
       throw new WheelhouseError(
         'refused',
@@ -59,55 +64,20 @@ export class Prompts {
     await this.#close()?.answered(answer);
   }
 
-  dismiss(): void {
-    this.#close()?.dismissed?.();
+  /** Default: whichever is open. */
+  dismiss(promptID = this.#open?.prompt.PromptID): void {
+    if (promptID === this.#open?.prompt.PromptID) this.#close()?.dismissed?.();
   }
 
   /** A list or a picker, unlike a dialog, closes when the person turns to something else. */
   dismissPopup(): void {
-    if (this.current?.Kind === 'list' || this.current?.Kind === 'picker') this.dismiss();
+    const kind = this.#open?.prompt.Kind;
+    if (kind === 'list' || kind === 'picker') this.dismiss();
   }
 
   dismissIfMoot(): void {
     if (this.#open?.asker.isMoot()) this.dismiss();
   }
-
-  #close(): Asker | undefined {
-    const asker = this.#open?.asker;
-    this.#open = undefined;
-    if (asker) this.browser.report({ Type: 'prompt', Prompt: null });
-    return asker;
-  }
-}
-
-function faultOf(answer: Answer, prompt: PagePrompt): string | undefined {
-  if (answer.Kind !== `answer-${prompt.Kind}`) return `This prompt takes answer-${prompt.Kind}, or dismiss.`;
-  if (answer.Kind === 'answer-list' && prompt.Kind === 'list') {
-    const option = prompt.Options[answer.Index];
-    if (!option || option.Disabled) return `Option ${answer.Index} cannot be chosen. Give the index of an enabled one.`;
-  }
-  if (answer.Kind === 'answer-files' && prompt.Kind === 'files') {
-    if (answer.Files.length > 1 && !prompt.Multiple) return 'The page takes one file. Choose one.';
-    const bytes = answer.Files.reduce((sum, { Base64 }) => sum + Buffer.byteLength(Base64, 'base64'), 0);
-    if (bytes > MAX_CHOSEN_BYTES) return `The files are over ${MAX_CHOSEN_BYTES / 1024 ** 2} MB. Choose smaller ones.`;
-  }
-  return undefined;
-}
-
-type Credentials = { username: string; password: string } | undefined;
-
-/** Puts the browser's own popups to the person as prompts, and carries their answers back. */
-export class Questions {
-  #chooser: FileChooser | undefined;
-  #signIn: { site: string; given: Promise<Credentials> } | undefined;
-
-  constructor(
-    private readonly browser: Browser,
-    private readonly turn: Turn,
-
-    private readonly prompts: Prompts,
-    private readonly steps: { add(summary: Message): void },
-  ) {}
 
   async askAboutField(question: FieldQuestion, document: PageDocument): Promise<void> {
     const tab = this.browser.tabs.active;
@@ -119,7 +89,7 @@ export class Questions {
       if ((await document.call('answer', choice)) === false)
         throw new WheelhouseError('refused', 'The page has changed that field meanwhile. Open it again.');
     };
-    this.prompts.ask({ ...question, Box }, { answered, isMoot });
+    this.#ask({ ...question, Box }, { answered, isMoot });
   }
 
   /** Asks once for each file chooser that the active tab opens. */
@@ -147,13 +117,13 @@ export class Questions {
       tab.chooser = undefined;
       document.callWithNode('cancelChooser', backendNodeId).catch(ignore);
     };
-    this.prompts.ask({ Kind: 'files', Multiple, Accept }, { answered, dismissed, isMoot });
+    this.#ask({ Kind: 'files', Multiple, Accept }, { answered, dismissed, isMoot });
   }
 
   /** Requests that a site challenges together share one prompt. */
   askToSignIn({ origin, realm }: { origin: string; realm: string }): Promise<Credentials> {
     const site = `${origin} ${realm}`;
-    if (this.#signIn?.site === site && this.prompts.current?.Kind === 'sign-in') return this.#signIn.given;
+    if (this.#signIn?.site === site && this.#open?.prompt.Kind === 'sign-in') return this.#signIn.given;
     const tab = this.browser.tabs.active;
     const { commits } = tab.loads;
     const given = new Promise<Credentials>((resolve) => {
@@ -165,7 +135,7 @@ export class Questions {
         resolve({ username: answer.Username, password: answer.Password });
       };
       const isMoot = () => tab.loads.commits !== commits || this.#hasLeft(tab);
-      this.prompts.ask(
+      this.#ask(
         { Kind: 'sign-in', Origin: origin, Realm: realm.slice(0, 200) },
         { answered, dismissed: () => resolve(undefined), isMoot },
       );
@@ -177,6 +147,27 @@ export class Questions {
   #hasLeft(tab: Tab): boolean {
     return tab !== this.browser.tabs.active || this.turn.Signal.aborted;
   }
+
+  #close(): Asker | undefined {
+    const asker = this.#open?.asker;
+    this.#open = undefined;
+    if (asker) this.browser.report({ Type: 'prompt', Prompt: null });
+    return asker;
+  }
+}
+
+function faultOf(answer: Answer, prompt: PagePrompt): string | undefined {
+  if (answer.Kind !== `answer-${prompt.Kind}`) return `This prompt takes answer-${prompt.Kind}, or dismiss.`;
+  if (answer.Kind === 'answer-list' && prompt.Kind === 'list') {
+    const option = prompt.Options[answer.Index];
+    if (!option || option.Disabled) return `Option ${answer.Index} cannot be chosen. Give the index of an enabled one.`;
+  }
+  if (answer.Kind === 'answer-files' && prompt.Kind === 'files') {
+    if (answer.Files.length > 1 && !prompt.Multiple) return 'The page takes one file. Choose one.';
+    const bytes = answer.Files.reduce((sum, { Base64 }) => sum + Buffer.byteLength(Base64, 'base64'), 0);
+    if (bytes > MAX_CHOSEN_BYTES) return `The files are over ${MAX_CHOSEN_BYTES / 1024 ** 2} MB. Choose smaller ones.`;
+  }
+  return undefined;
 }
 
 /** A box of one frame in the coordinates of the tab, through each frame around it. */

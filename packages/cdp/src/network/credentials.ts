@@ -1,4 +1,11 @@
-import { WheelhouseError, messageOf, type AuthBinding, type AuthMethodData, type Redactor } from '@wheelhouse/base';
+import {
+  WheelhouseError,
+  messageOf,
+  type AuthBinding,
+  type AuthMethodData,
+  type Cookie,
+  type Redactor,
+} from '@wheelhouse/base';
 import { z } from 'zod';
 import { HostList, canonicalHost, classifyLiteral, portOf } from './hosts.ts';
 
@@ -120,4 +127,17 @@ async function requestToken({
   const token = tokenSchema.safeParse(await response.json().catch(() => undefined));
   if (response.ok && token.success) return token.data;
   throw new Error(response.ok ? 'its reply has no access_token' : `it answered with HTTP ${response.status}`);
+}
+
+/** A cookie as CDP and Playwright both name its fields, without its domain. */
+export function cookieFields({ Name, Value, Path = '/', Secure, HttpOnly, SameSite, Expires }: Cookie) {
+  return {
+    name: Name,
+    value: Value,
+    path: Path,
+    secure: Secure,
+    httpOnly: HttpOnly,
+    sameSite: SameSite,
+    expires: Expires,
+  };
 }

@@ -1,6 +1,7 @@
 import { ignore, type Message } from '@wheelhouse/base';
+import { LRUCache } from 'lru-cache';
 import type { Protocol } from 'puppeteer-core';
-import { CDPSessionEvent, type CDPSession, type Connection, type Target } from '../browser/connection.ts';
+import { CDPSessionEvent, type CDPSession, type Target } from '../browser/connection.ts';
 import type { Tabs } from '../browser/tabs.ts';
 import { portOf } from './hosts.ts';
 import type { ProxyRules } from './loopback-proxy.ts';
@@ -20,11 +21,10 @@ export class RequestGate {
     | ((site: { origin: string; realm: string }) => Promise<{ username: string; password: string } | undefined>)
     | undefined;
 
-  readonly #fromLoopback = new Set<string>();
+  readonly #fromLoopback = new LRUCache<string, true>({ max: 2000 });
   readonly #watched = new Set<Target>();
 
   constructor(
-    private readonly connection: Connection,
     private readonly tabs: Tabs,
     private readonly rules: ProxyRules,
     private readonly auth: SiteAuth,
@@ -32,7 +32,7 @@ export class RequestGate {
   ) {}
 
   async start(): Promise<void> {
-    if (!this.tabs.sharing) return this.#watch(this.connection);
+    if (!this.tabs.sharing) return this.#watch(this.tabs.connection);
     // Interception for the whole browser would hold up other people's tabs.
     const watchTree = async (session: CDPSession): Promise<void> => {
       session.on(CDPSessionEvent.SessionAttached, (child) => void watchTree(child).catch(ignore));
@@ -103,8 +103,7 @@ export class RequestGate {
       ? this.#fromLoopback.delete(redirectedRequestId)
       : (isPage && request.url === this.purpose) ||
         isLoopbackUrl(source === 'null' || !source ? this.tabs.originOf(frameId) : source);
-    if (local) this.#fromLoopback.add(requestId);
-    if (this.#fromLoopback.size > 2000) this.#fromLoopback.delete(this.#fromLoopback.values().next().value ?? '');
+    if (local) this.#fromLoopback.set(requestId, true);
     return local;
   }
 }

@@ -7,9 +7,9 @@ import {
   type RemoteBrowserProviderContext,
 } from '@wheelhouse/base';
 import type { Protocol } from 'puppeteer-core';
-import type { Connection, Target } from '../browser/connection.ts';
+import type { Target } from '../browser/connection.ts';
 import type { Tabs } from '../browser/tabs.ts';
-import { Credentials } from './credentials.ts';
+import { Credentials, cookieFields } from './credentials.ts';
 import { destinationOf } from './hosts.ts';
 
 type Paused = Protocol.Fetch.RequestPausedEvent;
@@ -19,10 +19,8 @@ export class SiteAuth {
   readonly #sets: { credentials: Credentials; prepared: Map<string, Promise<unknown>> }[] = [];
 
   constructor(
-    private readonly connection: Connection,
     private readonly tabs: Tabs,
     private readonly context: RemoteBrowserProviderContext,
-    private readonly onTrouble: (reason: string, failed?: boolean) => void,
   ) {
     if (context.Options.Auth) this.#add(context.Options.Auth.Bindings);
   }
@@ -60,9 +58,8 @@ export class SiteAuth {
       for (const { credentials, prepared } of this.#sets) {
         const method = credentials.methodFor(url);
         if (!method && isPage && credentials.covers(url)) {
-          this.onTrouble(
-            `Auth was not sent to ${url.host} over plain http. Use https, or write its domain as http://${url.host}.`,
-          );
+          const reason = `Auth was not sent to ${url.host} over plain http. Use https, or write its domain as http://${url.host}.`;
+          this.tabs.notices.add({ kind: 'auth', reason });
         }
         if (
           method?.Type === 'LocalStorageInjection' &&
@@ -80,7 +77,7 @@ export class SiteAuth {
         if (Object.keys(headers).length > 0 && (isPage || this.#isTrusted(paused))) Object.assign(added, headers);
       }
     } catch (error) {
-      this.onTrouble(messageOf(error), true);
+      this.tabs.notices.add({ kind: 'auth', reason: messageOf(error), failed: true });
       return target.send('Fetch.failRequest', { requestId, errorReason: 'AccessDenied' });
     }
     const replaced = Object.keys(added).map((name) => name.toLowerCase());
@@ -109,24 +106,17 @@ export class SiteAuth {
       (this.#sets.some(({ credentials }) => credentials.covers(source)) || destinationOf(source.href).isAmong(named))
     )
       return true;
-    this.onTrouble(
-      `Auth was not sent with a request that ${source?.host ?? 'an unknown page'} made, since that site is not in Auth, StartUrl or AllowedDomains.`,
-    );
+    const reason = `Auth was not sent with a request that ${source?.host ?? 'an unknown page'} made, since that site is not in Auth, StartUrl or AllowedDomains.`;
+    this.tabs.notices.add({ kind: 'auth', reason });
     return false;
   }
 
   #setCookies(url: URL, cookies: Cookie[]): Promise<unknown> {
-    return this.connection.send('Storage.setCookies', {
+    return this.tabs.connection.send('Storage.setCookies', {
       browserContextId: this.tabs.contextId,
-      cookies: cookies.map(({ Name, Value, Domain, Path = '/', Secure, HttpOnly, SameSite, Expires }) => ({
-        name: Name,
-        value: Value,
-        ...(Domain ? { domain: Domain } : { url: url.origin }),
-        path: Path,
-        secure: Secure,
-        httpOnly: HttpOnly,
-        sameSite: SameSite,
-        expires: Expires,
+      cookies: cookies.map((cookie) => ({
+        ...cookieFields(cookie),
+        ...(cookie.Domain ? { domain: cookie.Domain } : { url: url.origin }),
       })),
     });
   }

@@ -44,7 +44,7 @@ export class Observer {
     const listing = await listPage(page);
     const url = page.masks.mask(page.tab.url);
     // The browser is slower to tell of a title than the page is.
-    page.tabs.retitle(page.tab, listing.title);
+    page.tab.retitle(listing.title);
     for (const uid of listing.gone) this.#gone.set(uid, true);
     for (const { uid } of listing.items) this.#gone.delete(uid);
 

@@ -1,6 +1,5 @@
 import { ActionError, TIMED_OUT, hint, ignore, say, toolFor, within } from '@wheelhouse/base';
 import type { Preview } from '@wheelhouse/page';
-import type { Changes } from '../browser/changes.ts';
 import { DocumentGone, type PageDocument } from '../browser/frames.ts';
 import type { Tab } from '../browser/tab.ts';
 import type { Tabs } from '../browser/tabs.ts';
@@ -22,7 +21,7 @@ export class PageAccess {
 
   constructor(
     readonly tabs: Tabs,
-    private readonly changes: Changes,
+
     readonly signal: AbortSignal,
     readonly masks: Masks,
   ) {}
@@ -38,7 +37,7 @@ export class PageAccess {
   }
 
   until(condition: () => unknown, ms: number): Promise<boolean> {
-    return this.changes.until(() => Boolean(condition()), ms, this.signal);
+    return this.tabs.changes.until(() => Boolean(condition()), ms, this.signal);
   }
 
   /** Waits for a promise, unless a condition comes true or the time runs out first. */
@@ -46,7 +45,7 @@ export class PageAccess {
     const state = { finished: false };
     const finish = () => {
       state.finished = true;
-      this.changes.announce();
+      this.tabs.changes.announce();
     };
     promise.then(finish, finish);
     await this.until(() => state.finished || condition(), ms);

@@ -52,8 +52,8 @@ export class CdpRelay implements CdpPeer {
   }
 
   static async open(browser: Browser, client: CdpPeer, gate: CdpGate, onClosed: () => void): Promise<CdpRelay> {
-    const { sessionId } = await browser.connection.send('Target.attachToBrowserTarget');
-    const root = browser.connection.session(sessionId);
+    const { sessionId } = await browser.tabs.connection.send('Target.attachToBrowserTarget');
+    const root = browser.tabs.connection.session(sessionId);
     if (!root) throw new WheelhouseError('unavailable', 'This browser does not take a second client.');
     return new CdpRelay(browser, root, client, gate, onClosed);
   }
@@ -87,7 +87,7 @@ export class CdpRelay implements CdpPeer {
     this.#closed = true;
     for (const target of this.#targets.values()) target.letGo();
     // Chrome drops the client's other sessions, and all that they had enabled, with this one.
-    this.browser.connection.send('Target.detachFromTarget', { sessionId: this.#root.session.id() }).catch(ignore);
+    this.browser.tabs.connection.send('Target.detachFromTarget', { sessionId: this.#root.session.id() }).catch(ignore);
     this.onClosed();
     this.client.Close(reason);
   }
@@ -127,7 +127,7 @@ export class CdpRelay implements CdpPeer {
 
   async #requireOwn(targetId: string): Promise<void> {
     if (!this.browser.tabs.sharing) return;
-    const { targetInfo } = await this.browser.connection.send('Target.getTargetInfo', { targetId });
+    const { targetInfo } = await this.browser.tabs.connection.send('Target.getTargetInfo', { targetId });
     if (!this.#isOwn(targetInfo)) throw new Error('No target with given id found');
   }
 
@@ -158,7 +158,7 @@ export class CdpRelay implements CdpPeer {
     const isOwn = targetInfo ? this.#isOwn(targetInfo) : !this.#foreign.has(targetId ?? '');
     if (targetInfo && !isOwn) this.#foreign.add(targetInfo.targetId);
     if (method === 'Target.detachedFromTarget') return this.#targets.delete(sessionId ?? '');
-    const child = method === 'Target.attachedToTarget' && this.browser.connection.session(sessionId ?? '');
+    const child = method === 'Target.attachedToTarget' && this.browser.tabs.connection.session(sessionId ?? '');
     if (!child) return isOwn;
     if (!isOwn || this.#suspended) child.send('Runtime.runIfWaitingForDebugger').catch(ignore);
     if (isOwn) this.#adopt(child, child.id());

@@ -1,5 +1,7 @@
 import {
+  ANONYMOUS,
   ActionError,
+  BY_AGENT,
   DEFAULT_VIEWPORT,
   RemoteBrowserCapabilityNotSupportedError,
   TIMED_OUT,
@@ -34,12 +36,12 @@ import { perform } from '../actions/perform.ts';
 import { Changes } from '../browser/changes.ts';
 import { Connection, afterHandover } from '../browser/connection.ts';
 import { CookieCopy } from '../browser/cookie-copy.ts';
+import { Notices } from '../browser/notices.ts';
 import { MAX_RAW_LENGTH } from '../browser/tab.ts';
 import { Tabs } from '../browser/tabs.ts';
 import { Screencast } from '../capture/screencast.ts';
-import { Browser, carryoverOf, type Attachment, type Carryover } from '../context/browser.ts';
+import { Browser, carryoverOf, type Carryover } from '../context/browser.ts';
 import type { BrowserLink } from '../context/link.ts';
-import { Notices } from '../context/notices.ts';
 import { HumanInput } from '../human/human-input.ts';
 import type { NetworkPolicy } from '../network/network-policy.ts';
 import type { CdpRelay } from '../relay/cdp-relay.ts';
@@ -57,18 +59,21 @@ const REMOTE_LIMITS = [
 export class CdpSession implements IRemoteBrowserDriverSession {
   isLost = false;
   readonly Limits: readonly string[];
-  readonly #attachment: Attachment;
+  /** For the driver's own commands. */
+  readonly connection: Connection;
+  readonly #tabs: Tabs;
   readonly #relays = new Set<CdpRelay>();
-  #claimed: { browser: Browser; humanInput: HumanInput; reports: PageReports; cookies: CookieCopy } | undefined;
+  #claimed: { browser: Browser; reports: PageReports; cookies: CookieCopy } | undefined;
+  /** Set while a person drives. */
+  #humanInput: HumanInput | undefined;
   #screencast: Screencast | undefined;
   #closing = false;
 
-  private constructor(link: BrowserLink) {
-    const connection = new Connection('', link.transport, 0, COMMAND_DEADLINE_MS);
+  private constructor(private readonly link: BrowserLink) {
+    this.connection = new Connection('', link.transport, 0, COMMAND_DEADLINE_MS);
     const changes = new Changes(() => this.#changed());
     const notices = new Notices((host, port) => link.proxy?.failureOf(host, port));
-    const tabs = new Tabs(connection, changes, notices, link.sharing);
-    this.#attachment = { connection, changes, tabs, notices, link };
+    this.#tabs = new Tabs(this.connection, changes, notices, link.sharing);
     this.Limits = link.proxy ? [] : REMOTE_LIMITS;
     // The connection would fail every command a moment before the driver says why.
     link.transport.onclose = undefined;
@@ -77,26 +82,21 @@ export class CdpSession implements IRemoteBrowserDriverSession {
 
   static async attach(link: BrowserLink): Promise<CdpSession> {
     const session = new CdpSession(link);
-    await session.#attachment.tabs.start();
+    await session.#tabs.start();
     return session;
   }
 
-  /** For the driver's own commands. */
-  get connection(): Connection {
-    return this.#attachment.connection;
-  }
-
   async claim(context: RemoteBrowserProviderContext, policy: NetworkPolicy): Promise<void> {
-    const browser = new Browser(this.#attachment, context, policy);
+    const browser = new Browser(this.#tabs, this.link, context, policy);
     const { gate, downloads, tabs } = browser;
-    const { proxy, sharing, cookieStore } = this.#attachment.link;
-    const cookies = new CookieCopy(browser.connection, tabs.contextId, cookieStore);
-    this.#claimed = { browser, cookies, humanInput: new HumanInput(browser), reports: new PageReports(browser) };
+    const { proxy, sharing, cookieStore } = this.link;
+    const cookies = new CookieCopy(this.connection, tabs.contextId, cookieStore);
+    this.#claimed = { browser, cookies, reports: new PageReports(browser) };
     // Where we have only tabs, cookies and downloads are the owner's affair.
     await Promise.all([
       gate.start(),
       sharing === 'own-tabs' ? undefined : cookies.start(carryoverOf(context)?.cookies),
-      proxy ? downloads.start() : sharing === 'own-tabs' ? undefined : downloads.refuse(tabs.contextId),
+      sharing === 'own-tabs' ? undefined : downloads.start({ deny: !proxy, browserContextId: tabs.contextId }),
       tabs.resize(context.Options.Viewport ?? DEFAULT_VIEWPORT),
       tabs.identifyAs(context.Options.UserAgent),
     ]);
@@ -112,15 +112,16 @@ export class CdpSession implements IRemoteBrowserDriverSession {
 
   RouteHumanInput(input: RemoteBrowserHumanInput, turn: Turn): void {
     this.#require('HumanTakeover');
-    this.#claimed?.humanInput.route(input, turn);
+    if (this.#humanInput?.turn.Signal !== turn.Signal) this.#changeTurn({ ...turn, Holder: 'Human' });
+    this.#humanInput?.route(input);
   }
 
   async InputDelivered(): Promise<void> {
-    await within(Promise.resolve(this.#claimed?.humanInput.delivered()), READ_DEADLINE_MS);
+    await within(Promise.resolve(this.#humanInput?.draining), READ_DEADLINE_MS);
   }
 
   BeginTurn(turn: Turn): void {
-    this.#claimed?.humanInput.beginTurn(turn);
+    this.#changeTurn(turn);
     for (const relay of this.#relays) relay.followFloor();
   }
 
@@ -133,7 +134,7 @@ export class CdpSession implements IRemoteBrowserDriverSession {
 
   async OpenCdp(client: CdpPeer, gate: CdpGate): Promise<CdpPeer> {
     this.#require('RawCdpControl');
-    if (this.#attachment.link.sharing === 'own-tabs') {
+    if (this.link.sharing === 'own-tabs') {
       throw this.#unsupported('RawCdpControl', "With ShareCookies, it would reach other people's tabs. Turn that off.");
     }
     const { CdpRelay } = await import('../relay/cdp-relay.ts');
@@ -148,12 +149,12 @@ export class CdpSession implements IRemoteBrowserDriverSession {
   }
 
   GetCurrentUrl(): string {
-    return this.#attachment.tabs.active.url;
+    return this.#tabs.active.url;
   }
 
   async CaptureScreenshot(): Promise<string> {
     const { masks } = this.#browser;
-    const tab = this.#attachment.tabs.active;
+    const tab = this.#tabs.active;
     if (tab.dialog) throw new ActionError('refused', describeDialog(maskStrings(tab.dialog, masks.mask)));
     const capture = async (): Promise<string> => {
       await masks.painted(tab);
@@ -169,7 +170,7 @@ export class CdpSession implements IRemoteBrowserDriverSession {
   }
 
   async GetSelectionText(): Promise<string> {
-    const { documents } = this.#attachment.tabs.active.frames;
+    const { documents } = this.#tabs.active.frames;
     const texts = documents.map((document) => within(document.call('selectedText'), 1000).catch(ignore));
     return (await Promise.all(texts)).find((text) => typeof text === 'string' && text !== '')?.toString() ?? '';
   }
@@ -177,24 +178,16 @@ export class CdpSession implements IRemoteBrowserDriverSession {
   async StartScreencast(sink: ScreencastSink, options?: ScreencastOptions): Promise<void> {
     this.#require('ScreenStreaming');
     await this.StopScreencast();
-    this.#screencast = new Screencast(this.#attachment.tabs, this.#browser.masks, sink, options);
+    this.#screencast = new Screencast(this.#tabs, this.#browser.masks, sink, options);
   }
 
-  StopScreencast(): Promise<void> {
+  async StopScreencast(): Promise<void> {
     this.#screencast?.stop();
     this.#screencast = undefined;
-    return Promise.resolve();
-  }
-
-  GetCdpEndpoint(): string {
-    throw this.#unsupported(
-      'RawCdpControl',
-      "The browser's own endpoint is never given out. A gateway serves an arbitrated one.",
-    );
   }
 
   async GetLiveViewUrl(): Promise<string> {
-    const { liveViewUrl } = this.#attachment.link;
+    const { liveViewUrl } = this.link;
     if (liveViewUrl) return liveViewUrl();
     throw this.#unsupported('LiveView', 'Serve the session with a gateway, whose console shows it.');
   }
@@ -209,10 +202,8 @@ export class CdpSession implements IRemoteBrowserDriverSession {
       const opened = await this.ExecuteAction({ Kind: 'navigate', Url: options.StartUrl }, turn);
       if (!opened.success) return toActionResult(opened);
     }
-    return {
-      ...(await this.#attachment.link.harness(intent, turn, options, this, this.#browser.context)),
-      CurrentUrl: this.GetCurrentUrl(),
-    };
+    const harness = this.link.harness(this, this.#browser.context);
+    return { ...(await harness(intent, turn, options)), CurrentUrl: this.GetCurrentUrl() };
   }
 
   /** The driver releases the browser. */
@@ -225,7 +216,7 @@ export class CdpSession implements IRemoteBrowserDriverSession {
     try {
       await within(Promise.resolve(this.#claimed?.cookies.stop()), LEAVE_DEADLINE_MS);
     } finally {
-      if (!this.isLost) await within(this.#attachment.tabs.leave(), LEAVE_DEADLINE_MS).catch(ignore);
+      if (!this.isLost) await within(this.#tabs.leave(), LEAVE_DEADLINE_MS).catch(ignore);
     }
   }
 
@@ -247,6 +238,15 @@ export class CdpSession implements IRemoteBrowserDriverSession {
     return new RemoteBrowserCapabilityNotSupportedError(feature, this.#browser.context.ProviderName, remedy);
   }
 
+  #changeTurn(turn: Turn): void {
+    const browser = this.#browser;
+    const isHuman = turn.Holder === 'Human';
+    browser.device.releaseAll();
+    this.#humanInput?.end();
+    browser.masks.setTurn({ actor: isHuman ? (turn.ParticipantID ?? ANONYMOUS.ParticipantID) : BY_AGENT });
+    this.#humanInput = isHuman ? new HumanInput(browser, turn) : undefined;
+  }
+
   #changed(): void {
     if (!this.#claimed || this.#closing || this.isLost) return;
     this.#claimed.reports.update();
@@ -266,7 +266,7 @@ export class CdpSession implements IRemoteBrowserDriverSession {
       };
       browser.report({ Type: 'lost', Reason, Carryover: carryover });
     }
-    this.#attachment.connection.dispose();
+    this.connection.dispose();
   }
 }
 

@@ -1,4 +1,5 @@
 import { WheelhouseError, type Cookie, type MouseButton, type Viewport } from '@wheelhouse/base';
+import { cookieFields } from '@wheelhouse/cdp';
 import { findChrome } from '@wheelhouse/setup';
 import type { Browser, CDPSession, Page } from 'playwright-core';
 import { BaseBrowserAdapter, BrowserConfig, type ActionResult } from '../adapters/base-adapter.ts';
@@ -85,18 +86,8 @@ export class PlaywrightBrowserAdapter extends BaseBrowserAdapter {
 
   async SetCookies(cookies: Cookie[]): Promise<void> {
     const here = new URL(this.Page.url()).hostname;
-    await this.Page.context().addCookies(
-      cookies.map(({ Name, Value, Domain = here, Path = '/', Secure, HttpOnly, SameSite, Expires }) => ({
-        name: Name,
-        value: Value,
-        domain: Domain,
-        path: Path,
-        secure: Secure,
-        httpOnly: HttpOnly,
-        sameSite: SameSite,
-        expires: Expires,
-      })),
-    );
+    const placed = cookies.map((cookie) => ({ ...cookieFields(cookie), domain: cookie.Domain ?? here }));
+    await this.Page.context().addCookies(placed);
   }
 
   async SetLocalStorage(domain: string, items: Record<string, string>): Promise<void> {

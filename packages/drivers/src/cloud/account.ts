@@ -9,6 +9,8 @@ import {
 } from '@wheelhouse/base';
 import { z } from 'zod';
 import { harnessSettingsSchema } from '../harnesses/stagehand.ts';
+import { CdpRemoteBrowserProvider, type AcquiredBrowser } from '../remote/cdp-provider.ts';
+import { statusOf, withRetries } from '../remote/retries.ts';
 
 const configurationSchema = harnessSettingsSchema.extend({
   ApiKey: z.string().trim().min(1).optional(),
@@ -19,59 +21,64 @@ const configurationSchema = harnessSettingsSchema.extend({
   SessionOptions: z.record(z.string(), z.unknown()).default({}),
 });
 
-export interface Access {
+export interface Account {
   apiKey: string;
   baseUrl: string | undefined;
-}
-
-export interface Account extends Access {
   minutes: number;
-  ExpiresAt: number;
-  size: { width: number; height: number };
   extra: Record<string, unknown>;
 }
 
-function settingsFor(vendor: CloudProviderName, configuration: Record<string, unknown>) {
-  const given = parseInput(configurationSchema, configuration, `Configuration for ${vendor}`);
-  const apiKey = given.ApiKey ?? process.env[KEY_VARIABLES[vendor]]?.trim();
-  if (!apiKey) throw new WheelhouseError('bad-input', `${vendor} has no key. Set ${KEY_VARIABLES[vendor]}.`);
-  return { given, apiKey, baseUrl: given.BaseUrl ?? (process.env[`${vendor.toUpperCase()}_BASE_URL`] || undefined) };
-}
+export type WindowSize = { width: number; height: number };
 
-/** Calls a vendor outside any session, and so without a session's redactor. */
-export async function withAccess(
-  vendor: CloudProviderName,
-  configuration: Record<string, unknown>,
-  call: (access: Access) => Promise<unknown>,
-): Promise<void> {
-  const access = settingsFor(vendor, configuration);
-  await call(access).catch((error: unknown) => {
-    throw new WheelhouseError(
-      'unavailable',
-      `${vendor} said: ${messageOf(error).replaceAll(access.apiKey, '{{key}}')}`,
-    );
-  });
-}
+/** A driver for a vendor that rents out browsers. It says only how that vendor creates and stops one. */
+export abstract class CloudProvider extends CdpRemoteBrowserProvider {
+  protected abstract readonly vendor: CloudProviderName;
+  protected readonly maxMinutes: number = Infinity;
 
-/** What every cloud driver needs to ask for a browser. */
-export function accountFor(
-  vendor: CloudProviderName,
-  { Configuration, Options, Secrets }: RemoteBrowserProviderContext,
-  longestMinutes = Infinity,
-): Account {
-  const { given, apiKey, baseUrl } = settingsFor(vendor, Configuration);
-  if (given.LifetimeMinutes > longestMinutes)
-    throw new WheelhouseError('bad-input', `${vendor} allows a LifetimeMinutes of at most ${longestMinutes}.`);
-  Secrets.Protect('key', apiKey);
-  const { Width: width, Height: height } = Options.Viewport ?? DEFAULT_VIEWPORT;
-  return {
-    apiKey,
-    baseUrl,
-    minutes: given.LifetimeMinutes,
-    ExpiresAt: Date.now() + given.LifetimeMinutes * 60_000,
-    size: { width, height },
-    extra: given.SessionOptions,
-  };
+  /** Sets `Receipt` to the browser's id, unless disconnecting is enough to end it. */
+  protected abstract create(account: Account, size: WindowSize): Promise<AcquiredBrowser>;
+
+  protected stop?(account: Account, id: string): Promise<unknown>;
+
+  protected async AcquireSession({
+    Configuration,
+    Options,
+    Secrets,
+  }: RemoteBrowserProviderContext): Promise<AcquiredBrowser> {
+    const account = this.#accountIn(Configuration);
+    if (account.minutes > this.maxMinutes)
+      throw new WheelhouseError('bad-input', `${this.vendor} allows a LifetimeMinutes of at most ${this.maxMinutes}.`);
+    Secrets.Protect('key', account.apiKey);
+    const { Width: width, Height: height } = Options.Viewport ?? DEFAULT_VIEWPORT;
+    const ExpiresAt = Date.now() + account.minutes * 60_000;
+    const { Backend, ...endpoint } = await this.create(account, { width, height });
+    return { ...endpoint, ExpiresAt, Backend: { ...Backend, Release: () => this.release(account) } };
+  }
+
+  /** It runs outside any session, so no redactor would hide the key in the vendor's error. */
+  override async ReleaseAbandoned(receipt: string, configuration: Record<string, unknown>): Promise<void> {
+    const account = this.#accountIn(configuration);
+    await this.release(account, receipt).catch((error: unknown) => {
+      const said = messageOf(error).replaceAll(account.apiKey, '{{key}}');
+      throw new WheelhouseError('unavailable', `${this.vendor} said: ${said}`);
+    });
+  }
+
+  /** A browser that the vendor does not know needs no release. */
+  protected async release(account: Account, id = this.Receipt): Promise<void> {
+    await withRetries(async () => id && this.stop?.(account, id)).catch((error: unknown) => {
+      if (statusOf(error) !== 404) throw error;
+    });
+  }
+
+  #accountIn(configuration: Record<string, unknown>): Account {
+    const { vendor } = this;
+    const given = parseInput(configurationSchema, configuration, `Configuration for ${vendor}`);
+    const apiKey = given.ApiKey ?? process.env[KEY_VARIABLES[vendor]]?.trim();
+    if (!apiKey) throw new WheelhouseError('bad-input', `${vendor} has no key. Set ${KEY_VARIABLES[vendor]}.`);
+    const baseUrl = given.BaseUrl ?? (process.env[`${vendor.toUpperCase()}_BASE_URL`] || undefined);
+    return { apiKey, baseUrl, minutes: given.LifetimeMinutes, extra: given.SessionOptions };
+  }
 }
 
 export function withQuery(address: string, query: Record<string, string>): string {

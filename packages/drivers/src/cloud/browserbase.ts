@@ -1,26 +1,21 @@
-import type { RemoteBrowserProviderContext } from '@wheelhouse/base';
-import { CdpRemoteBrowserProvider, type AcquiredBrowser } from '../remote/cdp-provider.ts';
-import { releasing, starting, withRetries } from '../remote/retries.ts';
-import { accountFor, withAccess, type Access } from './account.ts';
+import type { AcquiredBrowser } from '../remote/cdp-provider.ts';
+import { starting, withRetries } from '../remote/retries.ts';
+import { CloudProvider, type Account, type WindowSize } from './account.ts';
 
-const MAX_MINUTES = 360;
 /** Both are on by default, and would hold whatever is typed, in a private turn too. */
 const KEEP_NOTHING = { recordSession: false, logSession: false };
 
-async function sessionsOf({ apiKey, baseUrl }: Access) {
+async function sessionsOf({ apiKey, baseUrl }: Account) {
   const { Browserbase } = await import('@browserbasehq/sdk');
   return new Browserbase({ apiKey, baseURL: baseUrl, maxRetries: 0 }).sessions;
 }
 
-async function release(access: Access, id: string): Promise<void> {
-  const sessions = await sessionsOf(access);
-  await releasing(() => sessions.update(id, { status: 'REQUEST_RELEASE' }));
-}
+export class BrowserbaseRemoteBrowser extends CloudProvider {
+  protected readonly vendor = 'Browserbase';
+  protected override readonly maxMinutes = 360;
 
-export class BrowserbaseRemoteBrowser extends CdpRemoteBrowserProvider {
-  protected async AcquireSession(context: RemoteBrowserProviderContext): Promise<AcquiredBrowser> {
-    const account = accountFor('Browserbase', context, MAX_MINUTES);
-    const { minutes, ExpiresAt, size, extra } = account;
+  protected async create(account: Account, size: WindowSize): Promise<AcquiredBrowser> {
+    const { minutes, extra } = account;
     const sessions = await sessionsOf(account);
     const { id, connectUrl } = await starting(() =>
       sessions.create({
@@ -33,14 +28,11 @@ export class BrowserbaseRemoteBrowser extends CdpRemoteBrowserProvider {
       }),
     );
     this.Receipt = id;
-    const Backend = {
-      Release: () => release(account, id),
-      GetLiveViewUrl: async () => (await withRetries(() => sessions.debug(id))).debuggerFullscreenUrl,
-    };
-    return { CdpEndpoint: connectUrl, Backend, ExpiresAt };
+    const GetLiveViewUrl = async () => (await withRetries(() => sessions.debug(id))).debuggerFullscreenUrl;
+    return { CdpEndpoint: connectUrl, Backend: { GetLiveViewUrl } };
   }
 
-  override ReleaseAbandoned(receipt: string, configuration: Record<string, unknown>): Promise<void> {
-    return withAccess('Browserbase', configuration, (access) => release(access, receipt));
+  protected override async stop(account: Account, id: string): Promise<unknown> {
+    return (await sessionsOf(account)).update(id, { status: 'REQUEST_RELEASE' });
   }
 }

@@ -1,26 +1,22 @@
 import { setTimeout } from 'node:timers/promises';
 import type { HyperbrowserClient } from '@hyperbrowser/sdk';
-import { ignore, messageOf, unlessAborted, type RemoteBrowserProviderContext } from '@wheelhouse/base';
+import { ignore, messageOf, unlessAborted } from '@wheelhouse/base';
 import type { NativeHarness } from '@wheelhouse/cdp';
-import { CdpRemoteBrowserProvider, type AcquiredBrowser } from '../remote/cdp-provider.ts';
-import { releasing, starting, withRetries } from '../remote/retries.ts';
-import { accountFor, withAccess, type Access } from './account.ts';
+import type { AcquiredBrowser } from '../remote/cdp-provider.ts';
+import { starting, withRetries } from '../remote/retries.ts';
+import { CloudProvider, type Account, type WindowSize } from './account.ts';
 
-async function clientOf({ apiKey, baseUrl }: Access) {
+async function clientOf({ apiKey, baseUrl }: Account) {
   const { HyperbrowserClient } = await import('@hyperbrowser/sdk');
   // It appends its paths as text.
   return new HyperbrowserClient({ apiKey, baseUrl: baseUrl?.replace(/\/$/, '') });
 }
 
-async function release(access: Access, id: string): Promise<void> {
-  const { sessions } = await clientOf(access);
-  await releasing(() => sessions.stop(id));
-}
+export class HyperbrowserRemoteBrowser extends CloudProvider {
+  protected readonly vendor = 'Hyperbrowser';
 
-export class HyperbrowserRemoteBrowser extends CdpRemoteBrowserProvider {
-  protected async AcquireSession(context: RemoteBrowserProviderContext): Promise<AcquiredBrowser> {
-    const account = accountFor('Hyperbrowser', context);
-    const { minutes, ExpiresAt, size, extra } = account;
+  protected async create(account: Account, size: WindowSize): Promise<AcquiredBrowser> {
+    const { minutes, extra } = account;
     const client = await clientOf(account);
     // It records by default, a private turn too. Its video, if that is asked for, needs the recording.
     const keepNothing = { enableWebRecording: extra.enableVideoWebRecording === true, enableLogCapture: false };
@@ -29,16 +25,15 @@ export class HyperbrowserRemoteBrowser extends CdpRemoteBrowserProvider {
     );
     this.Receipt = id;
     const Backend = {
-      Release: () => release(account, id),
       // Its links expire, so each is fetched when it is wanted.
       GetLiveViewUrl: async () => (await withRetries(() => client.sessions.get(id))).liveUrl ?? '',
       InvokeNativeAIControl: hyperAgentHarness(client, id),
     };
-    return { CdpEndpoint: wsEndpoint, Backend, ExpiresAt };
+    return { CdpEndpoint: wsEndpoint, Backend };
   }
 
-  override ReleaseAbandoned(receipt: string, configuration: Record<string, unknown>): Promise<void> {
-    return withAccess('Hyperbrowser', configuration, (access) => release(access, receipt));
+  protected override async stop(account: Account, id: string): Promise<unknown> {
+    return (await clientOf(account)).sessions.stop(id);
   }
 }
 

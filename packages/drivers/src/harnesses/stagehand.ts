@@ -6,11 +6,10 @@ import {
   ignore,
   messageOf,
   parseInput,
-  type IRemoteBrowserDriverSession,
   type RemoteBrowserProviderContext,
   type Turn,
 } from '@wheelhouse/base';
-import type { BrowserLink } from '@wheelhouse/cdp';
+import type { NativeHarness, RelayedSession } from '@wheelhouse/cdp';
 import { z } from 'zod';
 
 import type * as StagehandModule from '@browserbasehq/stagehand';
@@ -27,54 +26,46 @@ export const harnessSettingsSchema = z.strictObject({
 const PACKAGE = '@browserbasehq/stagehand';
 
 /** Stagehand's agent runs in this process, and reaches the browser only through the relay. */
-export const runStagehand: BrowserLink['harness'] = async (
-  instruction,
-  turn,
-  { MaxSteps, OnProgress },
-  session,
-  context,
-) => {
-  const model = chooseModel(context);
-  const { Stagehand } = (await import(PACKAGE).catch((cause: unknown) => {
-    throw new WheelhouseError('unavailable', `Stagehand is not installed. Run: npm install ${PACKAGE}@3`, { cause });
-  })) as typeof StagehandModule;
-  turn.Signal.throwIfAborted();
-  const endpoint = await serveOnLoopback(session, turn);
-  const stagehand = new Stagehand({
-    env: 'LOCAL',
-    localBrowserLaunchOptions: { cdpUrl: endpoint.url, viewport: undefined },
-    model,
-    // Its cancellation and its callbacks need this.
-    experimental: true,
-    disableAPI: true,
-    keepAlive: true,
-    disablePino: true,
-    verbose: 0,
-    logger: ignore,
-  });
-  let Step = 0;
-  const onStepFinish = ({ text, toolCalls }: { text: string; toolCalls: { toolName: string }[] }) =>
-    OnProgress?.({ Step: ++Step, Message: text || `Used ${toolCalls.map(({ toolName }) => toolName).join(', ')}` });
-  const work = async () => {
-    await stagehand.init();
-    return stagehand
-      .agent({ mode: 'dom' })
-      .execute({ instruction, maxSteps: MaxSteps, signal: turn.Signal, callbacks: { onStepFinish } });
+export function stagehandHarness(session: RelayedSession, context: RemoteBrowserProviderContext): NativeHarness {
+  return async (instruction, turn, { MaxSteps, OnProgress }) => {
+    const model = chooseModel(context);
+    const { Stagehand } = (await import(PACKAGE).catch((cause: unknown) => {
+      throw new WheelhouseError('unavailable', `Stagehand is not installed. Run: npm install ${PACKAGE}@3`, { cause });
+    })) as typeof StagehandModule;
+    turn.Signal.throwIfAborted();
+    const endpoint = await serveOnLoopback(session, turn);
+    const stagehand = new Stagehand({
+      env: 'LOCAL',
+      localBrowserLaunchOptions: { cdpUrl: endpoint.url, viewport: undefined },
+      model,
+      // Its cancellation and its callbacks need this.
+      experimental: true,
+      disableAPI: true,
+      keepAlive: true,
+      disablePino: true,
+      verbose: 0,
+      logger: ignore,
+    });
+    let Step = 0;
+    const onStepFinish = ({ text, toolCalls }: { text: string; toolCalls: { toolName: string }[] }) =>
+      OnProgress?.({ Step: ++Step, Message: text || `Used ${toolCalls.map(({ toolName }) => toolName).join(', ')}` });
+    // Stagehand may be waiting for the page, and not looking at its signal.
+    turn.Signal.addEventListener('abort', endpoint.close);
+    try {
+      await stagehand.init();
+      const { success, message } = await stagehand
+        .agent({ mode: 'dom' })
+        .execute({ instruction, maxSteps: MaxSteps, signal: turn.Signal, callbacks: { onStepFinish } });
+      return { Success: success, Detail: message };
+    } catch (error) {
+      return { Success: false, Detail: `Stagehand stopped: ${messageOf(error)}` };
+    } finally {
+      turn.Signal.removeEventListener('abort', endpoint.close);
+      await stagehand.close().catch(ignore);
+      endpoint.close();
+    }
   };
-  // Stagehand may be waiting for the page, and not looking at its signal.
-  const disconnect = () => endpoint.close();
-  turn.Signal.addEventListener('abort', disconnect);
-  try {
-    const { success, message } = await work();
-    return { Success: success, Detail: message };
-  } catch (error) {
-    return { Success: false, Detail: `Stagehand stopped: ${messageOf(error)}` };
-  } finally {
-    turn.Signal.removeEventListener('abort', disconnect);
-    await stagehand.close().catch(ignore);
-    endpoint.close();
-  }
-};
+}
 
 function chooseModel({ Configuration, Secrets }: RemoteBrowserProviderContext): StagehandModule.ModelConfiguration {
   const chosen = parseInput(harnessSettingsSchema.strip(), Configuration, 'Configuration').Stagehand;
@@ -94,10 +85,8 @@ function chooseModel({ Configuration, Secrets }: RemoteBrowserProviderContext): 
   return { modelName, apiKey, baseURL, ...(modelName !== name && { openaiEndpointFormat: 'chat' }) };
 }
 
-export type RelayedSession = Required<Pick<IRemoteBrowserDriverSession, 'OpenCdp'>>;
-
 /** An arbitrated CDP endpoint for one harness in this process, on a path that nobody can guess. */
-export async function serveOnLoopback(session: RelayedSession, turn: Turn): Promise<{ url: string; close(): void }> {
+async function serveOnLoopback(session: RelayedSession, turn: Turn): Promise<{ url: string; close: () => void }> {
   const path = `/${randomUUID()}`;
   const { WebSocketServer } = await import('ws');
   const server = new WebSocketServer({ host: '127.0.0.1', port: 0, path });

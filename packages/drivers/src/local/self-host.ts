@@ -1,9 +1,11 @@
 import { spawn, type ChildProcess } from 'node:child_process';
+import { once } from 'node:events';
 import { join } from 'node:path';
 import type { Readable, Writable } from 'node:stream';
 import {
   BaseRemoteBrowserProvider,
   WheelhouseError,
+  ignore,
   messageOf,
   parseInput,
   within,
@@ -16,24 +18,17 @@ import { LoopbackProxy, NetworkPolicy } from '@wheelhouse/cdp';
 import type { CdpSession } from '@wheelhouse/cdp/session';
 import { commandLine, findChrome } from '@wheelhouse/setup';
 import { z } from 'zod';
-import { harnessSettingsSchema, runStagehand } from '../harnesses/stagehand.ts';
+import { harnessSettingsSchema, stagehandHarness } from '../harnesses/stagehand.ts';
 import { makeScratchDir, removeScratchDir } from '../scratch.ts';
 import { chromeFlags, prepareProfile } from './chrome-settings.ts';
 import type { HeldProfile } from './profiles.ts';
-
-export interface LaunchOptions {
-  executable: string;
-  headed: boolean;
-  /** A named profile's folder. Default: a temporary one. */
-  userDataDir?: string;
-}
 
 /** Chrome has no use for the server's keys, and a page that broke out of it must not find them. */
 const SECRET_VARIABLE = /KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL|^WHEELHOUSE_/i;
 
 /** Owns one Chrome process, its proxy and its temporary folder. Started over a pipe, it exits when we do. */
 export class LocalChrome {
-  readonly exited: Promise<void>;
+  readonly exited: Promise<unknown>;
   #stderr = '';
   #closed: Promise<void> | undefined;
 
@@ -43,16 +38,11 @@ export class LocalChrome {
     readonly scratchDir: string,
   ) {
     child.stderr?.on('data', (chunk: Buffer) => (this.#stderr = (this.#stderr + chunk.toString()).slice(-1500)));
-    this.exited = new Promise((resolve) => {
-      child.once('exit', () => resolve());
-      child.once('error', (error) => {
-        this.#stderr += error.message;
-        resolve();
-      });
-    });
+    this.exited = once(child, 'exit').catch((error: unknown) => (this.#stderr += messageOf(error)));
   }
 
-  static async launch({ executable, headed, userDataDir }: LaunchOptions): Promise<LocalChrome> {
+  /** `userDataDir` is a named profile's folder. Default: a temporary one. */
+  static async launch(executable: string, headed: boolean, userDataDir?: string): Promise<LocalChrome> {
     const scratchDir = makeScratchDir();
     const profileDir = userDataDir ?? join(scratchDir, 'profile');
     await prepareProfile(profileDir);
@@ -131,12 +121,12 @@ export class SelfHostRemoteBrowser extends BaseRemoteBrowserProvider {
 
   async Disconnect(): Promise<void> {
     // A failure to launch has already been reported to whoever asked for it.
-    const chrome = await this.#chrome?.catch(() => undefined);
+    const chrome = await this.#chrome?.catch(ignore);
     try {
       if (chrome && this.#profile) await within(this.#saveProfile(chrome), SAVE_DEADLINE_MS);
     } finally {
       await chrome?.close();
-      (await this.#session?.catch(() => undefined))?.releaseFiles();
+      (await this.#session?.catch(ignore))?.releaseFiles();
       await this.#profile?.release();
     }
   }
@@ -150,9 +140,9 @@ export class SelfHostRemoteBrowser extends BaseRemoteBrowserProvider {
   }
 
   async #saveProfile(chrome: LocalChrome): Promise<void> {
-    const session = await this.#session?.catch(() => undefined);
+    const session = await this.#session?.catch(ignore);
     // Chrome writes out its storage as it exits, and may do so before it answers.
-    if (session?.isLost === false) session.connection.send('Browser.close').catch(() => undefined);
+    if (session?.isLost === false) session.connection.send('Browser.close').catch(ignore);
     await chrome.exited;
   }
 
@@ -169,11 +159,7 @@ export class SelfHostRemoteBrowser extends BaseRemoteBrowserProvider {
         `Chrome was not found. Run \`${commandLine('setup')}\`, or set WHEELHOUSE_CHROME to its path.`,
       );
     }
-    const chrome = await (this.#chrome = LocalChrome.launch({
-      executable,
-      headed: Headed,
-      userDataDir: this.#profile?.userDataDir,
-    }));
+    const chrome = await (this.#chrome = LocalChrome.launch(executable, Headed, this.#profile?.userDataDir));
     try {
       // Loaded while Chrome starts.
       const [{ CdpSession }, { PipeTransport }] = await Promise.all([
@@ -187,7 +173,7 @@ export class SelfHostRemoteBrowser extends BaseRemoteBrowserProvider {
         scratchDir: chrome.scratchDir,
         proxy: chrome.proxy,
         cookieStore: this.#profile?.cookies,
-        harness: runStagehand,
+        harness: stagehandHarness,
       });
     } catch (error) {
       await chrome.close();

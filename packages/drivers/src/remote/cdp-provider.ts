@@ -2,6 +2,7 @@ import {
   BaseRemoteBrowserProvider,
   TIMED_OUT,
   WheelhouseError,
+  ignore,
   messageOf,
   parseInput,
   within,
@@ -10,7 +11,7 @@ import {
 } from '@wheelhouse/base';
 import { NetworkPolicy, type NativeHarness, type Sharing } from '@wheelhouse/cdp';
 import { z } from 'zod';
-import { harnessSettingsSchema, runStagehand } from '../harnesses/stagehand.ts';
+import { harnessSettingsSchema, stagehandHarness } from '../harnesses/stagehand.ts';
 import { makeScratchDir, removeScratchDir } from '../scratch.ts';
 import { starting, statusOf } from './retries.ts';
 
@@ -19,6 +20,7 @@ const KEEP_ALIVE_MS = 30_000;
 const ANSWER_DEADLINE_MS = 20_000;
 const EXPIRY_SLACK_MS = 60_000;
 const MIN_KEY_LENGTH = 8;
+const KEY_PARAMETER = /key|token|secret|auth|sig/i;
 
 /** What a driver can do for a browser besides connecting to it. */
 export interface BrowserBackend {
@@ -88,16 +90,10 @@ export abstract class CdpRemoteBrowserProvider extends BaseRemoteBrowserProvider
       import('@wheelhouse/cdp/session'),
     ]);
     const endpoint = parseEndpoint(CdpEndpoint);
-    const keys = [...endpoint.searchParams].flatMap(([name, value]) =>
-      /key|token|secret|auth|sig/i.test(name) ? value : [],
-    );
-    for (const key of [
-      ...keys,
-      endpoint.password,
-      ...Object.values(Headers).map((value) => value.replace(/^\w+ /, '')),
-    ]) {
+    const queryKeys = [...endpoint.searchParams].filter(([name]) => KEY_PARAMETER.test(name)).map(([, value]) => value);
+    const headerKeys = Object.values(Headers).map((value) => value.replace(/^\w+ /, ''));
+    for (const key of [...queryKeys, endpoint.password, ...headerKeys])
       if (key.length >= MIN_KEY_LENGTH) context.Secrets.Protect('key', key);
-    }
     const { socket, transport } = await starting(() => openRemoteSocket(endpoint, Headers));
     this.#closers.push(() => socket.terminate());
     const lost = new Promise((resolve) => socket.once('close', resolve)).then(() =>
@@ -109,22 +105,14 @@ export abstract class CdpRemoteBrowserProvider extends BaseRemoteBrowserProvider
     this.#closers.push(() => removeScratchDir(scratchDir));
     const liveViewUrl = Backend?.GetLiveViewUrl?.bind(Backend);
     const native = Backend?.InvokeNativeAIControl?.bind(Backend);
-    const session = await CdpSession.attach({
-      transport,
-      lost,
-      scratchDir,
-      sharing: Sharing,
-      liveViewUrl,
-      harness: native ? (intent, turn, options) => native(intent, turn, options) : runStagehand,
-    });
-    const checkPulse = async () => {
-      const answer = await within(session.connection.send('Browser.getVersion'), ANSWER_DEADLINE_MS).catch(
-        () => undefined,
-      );
+    const harness = native ? () => native : stagehandHarness;
+    const session = await CdpSession.attach({ transport, lost, scratchDir, sharing: Sharing, liveViewUrl, harness });
+    const ping = async () => {
+      const answer = await within(session.connection.send('Browser.getVersion'), ANSWER_DEADLINE_MS).catch(ignore);
       if (answer === TIMED_OUT) socket.terminate();
     };
-    const pulse = setInterval(() => void checkPulse(), KEEP_ALIVE_MS);
-    this.#closers.push(() => clearInterval(pulse));
+    const heartbeat = setInterval(() => void ping(), KEEP_ALIVE_MS);
+    this.#closers.push(() => clearInterval(heartbeat));
     await session.claim(context, policy);
     return session;
   }

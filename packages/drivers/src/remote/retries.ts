@@ -37,10 +37,3 @@ export const withRetries = <T>(call: () => Promise<T>, isWorthRetrying = mayPass
 
 /** Only a refusal is tried again: after any other failure, the browser or task may exist already. */
 export const starting = <T>(call: () => Promise<T>): Promise<T> => withRetries(call, (status) => status === 429);
-
-/** A browser that the vendor does not know needs no release. */
-export async function releasing(call: () => Promise<unknown>): Promise<void> {
-  await withRetries(call).catch((error: unknown) => {
-    if (statusOf(error) !== 404) throw error;
-  });
-}

@@ -31,3 +31,16 @@ function liveCourier(): Node | undefined {
 export function report(news: PageReport): void {
   (Reflect.get(globalThis, BINDING) as (payload: string) => void)(JSON.stringify(news));
 }
+
+export function dispatchChange(field: Element): void {
+  field.dispatchEvent(new Event('input', { bubbles: true, composed: true }));
+  field.dispatchEvent(new Event('change', { bubbles: true }));
+}
+
+/** Says whether the page's own paste handlers took the text. */
+export function dispatchPaste(field: Element, text: string): boolean {
+  const clipboardData = new DataTransfer();
+  clipboardData.setData('text/plain', text);
+  const options = { clipboardData, bubbles: true, cancelable: true, composed: true };
+  return !field.dispatchEvent(new ClipboardEvent('paste', options));
+}

@@ -1,4 +1,5 @@
-import type { Box } from '../protocol.ts';
+import type { Rectangle } from '@wheelhouse/base';
+import type { Box, Point } from '../protocol.ts';
 
 export const viewportBox = (): Box => ({ left: 0, top: 0, right: innerWidth, bottom: innerHeight });
 export const EVERYWHERE: Box = { left: -Infinity, top: -Infinity, right: Infinity, bottom: Infinity };
@@ -43,4 +44,9 @@ export function framePlacement(frame: Element): { x: number; y: number; scale: n
 export function boxInFrame(frame: Element, { left, top, right, bottom }: Box): Box {
   const { x, y, scale } = framePlacement(frame);
   return { left: (left - x) / scale, top: (top - y) / scale, right: (right - x) / scale, bottom: (bottom - y) / scale };
+}
+
+export function rectangleOf(element: Element, from: Point = { x: 0, y: 0 }): Rectangle {
+  const { x, y, width, height } = element.getBoundingClientRect();
+  return { X: x - from.x, Y: y - from.y, Width: width, Height: height };
 }

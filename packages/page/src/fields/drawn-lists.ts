@@ -1,5 +1,5 @@
 // What a list that the page draws has chosen. Libraries keep that in a hidden select, in chips, or on the options.
-import { elementOf, elementsInside, focusedElement, idOf, isWithin, lineageOf, nodesInside } from '../dom/tree.ts';
+import { elementsInside, focusedElement, idOf, isWithin, lineageOf, nodesInside } from '../dom/tree.ts';
 import { hidesSubtree, isShown } from '../dom/visibility.ts';
 import type { Choice } from '../protocol.ts';
 import { contentOf, describe, tidy } from '../semantics/names.ts';
@@ -83,14 +83,13 @@ export function choicesOf(field: Element): Choice[] | undefined {
 }
 
 /** Whether an option is marked as chosen, and which others are, if its list takes several. */
-export function marksAround(id: number, severalAsked: boolean): { marked: boolean; others: string[] } {
-  const option = elementOf(id);
-  const list = option && lineageOf(option).find((outer) => outer.matches('[role=listbox],[role=menu],[role=tree]'));
+export function marksAround(option: Element, severalAsked: boolean): { marked: boolean; others: string[] } {
+  const list = lineageOf(option).find((outer) => outer.matches('[role=listbox],[role=menu],[role=tree]'));
   const marked = list ? elementsInside(list, 20_000).filter((inner) => inner.matches(SELECTED)) : [];
   const takesSeveral = severalAsked || marked.length > 1 || list?.ariaMultiSelectable === 'true';
   const others = takesSeveral ? marked.filter((other) => other !== option && contentOf(other) !== '') : [];
   return {
-    marked: takesSeveral && option?.matches(SELECTED) === true,
+    marked: takesSeveral && option.matches(SELECTED),
     others: others.map((other) => describe(other).name),
   };
 }

@@ -1,5 +1,5 @@
 import type { Message } from '@wheelhouse/base';
-import { signal } from '../dom/bridge.ts';
+import { dispatchChange, dispatchPaste, signal } from '../dom/bridge.ts';
 import { elementOf, elementsInside, focusedElement, idOf, lineageOf, shadowRootOf } from '../dom/tree.ts';
 import { isShown } from '../dom/visibility.ts';
 import { maskText } from '../masking/text.ts';
@@ -44,8 +44,7 @@ function codeBoxesFrom(input: Element): Element[] {
 
 function announce(element: Element): void {
   signal(SIGNAL.blame);
-  element.dispatchEvent(new Event('input', { bubbles: true, composed: true }));
-  element.dispatchEvent(new Event('change', { bubbles: true }));
+  dispatchChange(element);
 }
 
 /** The one choice that the text names: exactly, then loosely, then by its value, then by a part of it. */
@@ -123,14 +122,9 @@ const booleanOf = (value: string) =>
       ? false
       : undefined;
 
-let lastToggled: Element | undefined;
-
 function toggle(element: Element, wanted: boolean): FillPlan {
-  lastToggled = element;
   const expected = wanted ? 'checked' : 'unchecked';
-  return isChecked(element) === wanted
-    ? { method: 'done', expected }
-    : { method: 'click', id: idOf(element), expected };
+  return { method: isChecked(element) === wanted ? 'done' : 'click', id: idOf(element), expected };
 }
 
 function fillFormatted(input: HTMLInputElement, value: string): FillPlan {
@@ -172,9 +166,9 @@ export function planFill(id: number, value: string | string[]): FillPlan {
   const target = elementOf(id);
   if (!target) return refuse('is no longer on the page');
   const field = fieldOf(target);
-  lastToggled = undefined;
+
   const plan = planFor(field, value);
-  const toggled = lastToggled as Element | undefined;
+  const toggled = 'id' in plan ? elementOf(plan.id) : undefined;
   const boxes = plan.method === 'boxes' ? codeBoxesFrom(field) : [field];
   watch.filled.set(id, () => {
     const secret = isMasked(field);
@@ -240,11 +234,9 @@ function planFor(field: Element, given: string | string[]): FillPlan {
 
 /** Says whether the editor that has the focus took the text. Typed, it would be indented and its brackets closed again. */
 export function paste(text: string): boolean {
-  const clipboardData = new DataTransfer();
-  clipboardData.setData('text/plain', text);
   signal(SIGNAL.blame);
-  const event = new ClipboardEvent('paste', { clipboardData, bubbles: true, cancelable: true, composed: true });
-  return focusedElement()?.dispatchEvent(event) === false;
+  const editor = focusedElement();
+  return editor !== undefined && dispatchPaste(editor, text);
 }
 
 export const readField = (id: number): FieldValue | undefined => watch.filled.get(id)?.();

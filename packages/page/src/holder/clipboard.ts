@@ -1,3 +1,4 @@
+import { dispatchPaste } from '../dom/bridge.ts';
 import { focusedElement } from '../dom/tree.ts';
 import { showsDots } from '../masking/fields.ts';
 import { maskedSelection } from '../masking/text.ts';
@@ -25,10 +26,7 @@ function copied(text: unknown): void {
 export function offerPaste(text: string): boolean {
   const field = focusedElement() ?? document.documentElement;
   expectEdit(field);
-  const clipboardData = new DataTransfer();
-  clipboardData.setData('text/plain', text);
-  const options = { clipboardData, bubbles: true, cancelable: true, composed: true };
-  if (field.dispatchEvent(new ClipboardEvent('paste', options))) return false;
+  if (!dispatchPaste(field, text)) return false;
   if (field.matches(':read-write')) setTimeout(() => reportValue(field));
   return true;
 }

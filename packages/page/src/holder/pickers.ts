@@ -1,6 +1,7 @@
 // The browser draws these popups outside the page, where no picture shows them, so each becomes a question instead.
 import type { FieldQuestion, ListOption, PickerType } from '@wheelhouse/base';
-import { report } from '../dom/bridge.ts';
+import { dispatchChange, report } from '../dom/bridge.ts';
+import { rectangleOf } from '../dom/geometry.ts';
 import { elementAt, focusedElement } from '../dom/tree.ts';
 import { maskText } from '../masking/text.ts';
 import { clip, describe, forgetLabels, tidy } from '../semantics/names.ts';
@@ -45,9 +46,7 @@ function listed(option: HTMLOptionElement): ListOption {
 }
 
 function questionFor(field: Field, options: HTMLOptionElement[]): FieldQuestion {
-  const { x: X, y: Y, width: Width, height: Height } = field.getBoundingClientRect();
-  const described = describe(field);
-  const about = { Label: described.name, Box: { X, Y, Width, Height } };
+  const about = { Label: describe(field).name, Box: rectangleOf(field) };
   if (isPicker(field)) {
     const Value = mayBeSensitive(field) ? '' : maskText(field.value);
     const [Min, Max, Step] = [field.min.slice(0, 40), field.max.slice(0, 40), field.step.slice(0, 40)];
@@ -92,8 +91,7 @@ export function answer(choice: number | string): boolean {
   noteEdit(field);
   reportValue(field);
   report({ kind: 'edited' });
-  field.dispatchEvent(new Event('input', { bubbles: true, composed: true }));
-  field.dispatchEvent(new Event('change', { bubbles: true }));
+  dispatchChange(field);
   return true;
 }
 

@@ -1,9 +1,9 @@
 // Runs in every document, in a world of its own that the page's scripts and CSP cannot touch.
 import { pageRunsScripts, signal, takeCourier } from '../dom/bridge.ts';
 import { framePlacement } from '../dom/geometry.ts';
-import { elementOf, idOf, lineageOf, rememberShadowRoot, shadowRootOf } from '../dom/tree.ts';
+import { elementAt, elementOf, idOf, lineageOf, rememberShadowRoot, shadowRootOf } from '../dom/tree.ts';
 import { isShown } from '../dom/visibility.ts';
-import { listState, marksAround, type ListState } from '../fields/drawn-lists.ts';
+import { listState, marksAround } from '../fields/drawn-lists.ts';
 import { fieldOf, isPlainField, paste, planFill, readField } from '../fields/fill.ts';
 import { commitField, focus, focusField, hasFocus } from '../fields/focus.ts';
 import { emptyClipboard, offerPaste, selectedText, watchClipboard } from '../holder/clipboard.ts';
@@ -31,7 +31,7 @@ import { beginAction, nextFrame, settle, watch, watchForDownloads } from '../set
 import { aim, aimThroughFrame, armClickGuard, collectClickGuard, listenForClicks } from '../targeting/aim.ts';
 import { identify } from '../targeting/identify.ts';
 import { locate } from '../targeting/locate.ts';
-import { elementIdAt, pageScrollPoint, scrollOffset, scrollToCentre } from '../targeting/scrolling.ts';
+import { pageScrollPoint, scrollOffset, scrollToCentre } from '../targeting/scrolling.ts';
 import {
   endFilling,
   listenForTyping,
@@ -41,6 +41,17 @@ import {
   noteText,
   setMasks,
 } from '../typing/typing.ts';
+
+/** The server names an element by its id. The answer is undefined once that has left the page. */
+function onElement<Args extends unknown[], Result>(use: (element: Element, ...args: Args) => Result) {
+  return (id: number, ...args: Args): Result | undefined => {
+    const element = elementOf(id);
+    return element && use(element, ...args);
+  };
+}
+
+/** The same, for the field that the element is, labels or holds. */
+const onField: typeof onElement = (use) => onElement((element, ...args) => use(fieldOf(element), ...args));
 
 /** Everything that the server can ask of a document. */
 export const pageApi = {
@@ -56,18 +67,27 @@ export const pageApi = {
   paste,
   readField,
   commitField,
-  marksAround,
   setMasks,
   maskFocused,
   noteText,
   selectedText,
   pageScrollPoint,
   scrollOffset,
-  scrollToCentre,
   answer,
   offerPaste,
   reportTitle,
   emptyClipboard,
+
+  isShown: onElement(isShown),
+  marksAround: onElement(marksAround),
+  scrollToCentre: onElement(scrollToCentre),
+  options: onElement((element) => (element instanceof HTMLSelectElement ? optionNames(element, 40) : [])),
+  maskField: onField(maskField),
+  hasFocus: onField(hasFocus),
+  listState: onField(listState),
+  focusField: onField(
+    (field, caret: 'all' | 'end') => (takesText(field) || field.matches('select')) && focusField(field, caret),
+  ),
 
   /** The server passes these as handles. */
   elementOf,
@@ -83,27 +103,20 @@ export const pageApi = {
     beginAction();
   },
 
-  maskField(id: number): void {
-    const element = elementOf(id);
-    if (element) maskField(fieldOf(element));
-  },
-
   /** Listens to a person's input until `stopHolder`. Nothing does while the agent drives. */
   startHolder(): void {
     beginTurn();
     listenForTyping();
     if (!pageRunsScripts()) maskSensitiveFields();
-    for (const start of [
-      watchSteps,
-      watchPickers,
-      watchClipboard,
-      watchPointer,
-      watchFocus,
-      watchMaskedField,
-      watchTitle,
-    ])
-      start();
+    watchSteps();
+    watchPickers();
+    watchClipboard();
+    watchPointer();
+    watchFocus();
+    watchMaskedField();
+    watchTitle();
   },
+
   stopHolder: (): void => turn.abort(),
   /** Looks again, once a closed shadow root has been opened. */
   refreshHolder(): void {
@@ -120,7 +133,7 @@ export const pageApi = {
     const aimed = await aim(id, options);
     const element = elementOf(id);
     if ('obstacle' in aimed || !element) return aimed;
-    if (options.purpose === 'click') armClickGuard(id, aimed.point);
+    if (options.purpose === 'click') armClickGuard(element, aimed.point);
     const field = options.prepare && fieldOf(element);
     if (!field || !isPlainField(field)) return aimed;
     const value = options.prepare?.value;
@@ -143,35 +156,14 @@ export const pageApi = {
   commitIfHolds: (id: number, text: string, patient: boolean): boolean =>
     readField(id)?.value === text && commitField(patient),
 
-  hasFocus(id: number): boolean {
-    const element = elementOf(id);
-    return element !== undefined && hasFocus(fieldOf(element));
-  },
-
-  focusField(id: number, caret: 'all' | 'end'): boolean {
-    const element = elementOf(id);
-    const field = element && fieldOf(element);
-    return field !== undefined && (takesText(field) || field.matches('select')) && focusField(field, caret);
-  },
-
   fingerprints: (ids: number[]): string[] => ids.map((id) => fingerprintOf(elementOf(id))),
   /** Resolves to the time by which what stands now has been drawn. */
   painted: (): Promise<number> => nextFrame().then(nextFrame).then(Date.now),
   expectScripts: (): void => void signal(SIGNAL.expectScripts),
 
-  isShown(id: number): boolean {
-    const element = elementOf(id);
-    return element !== undefined && isShown(element);
-  },
-
-  listState(id: number): ListState | undefined {
-    const element = elementOf(id);
-    return element && listState(fieldOf(element));
-  },
-
   /** The control at a point, or else whatever is there. */
   describeAt(point: Point): Described | undefined {
-    const hit = elementOf(elementIdAt(point) ?? 0);
+    const hit = elementAt(point.x, point.y);
     return hit && describe(lineageOf(hit).find((element) => element.matches(CONTROL_SELECTOR)) ?? hit);
   },
 
@@ -181,24 +173,15 @@ export const pageApi = {
     return { x: (point.x - x) / scale, y: (point.y - y) / scale };
   },
 
-  options(id: number): string[] {
-    const element = elementOf(id);
-    return element instanceof HTMLSelectElement ? optionNames(element, 40) : [];
-  },
-
   /** The file input that an element is, labels or holds. */
-  fileInputOf(id: number): { id: number; multiple: boolean; disabled: boolean } | undefined {
-    const element = elementOf(id);
-    const candidates = [
-      element,
-      element instanceof HTMLLabelElement ? element.control : null,
-      element && (shadowRootOf(element) ?? element).querySelector('input[type=file]'),
-    ];
+  fileInputOf: onElement((element) => {
+    const labelled = element instanceof HTMLLabelElement ? element.control : null;
+    const candidates = [element, labelled, (shadowRootOf(element) ?? element).querySelector('input[type=file]')];
     const input = candidates.find((candidate) => candidate?.matches('input[type=file]'));
     return input instanceof HTMLInputElement
       ? { id: idOf(input), multiple: input.multiple, disabled: input.matches(':disabled') }
       : undefined;
-  },
+  }),
 
   storeItems(items: Record<string, string>): void {
     for (const [key, value] of Object.entries(items)) localStorage.setItem(key, value);

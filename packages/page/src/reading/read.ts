@@ -2,7 +2,7 @@ import { documentRoots, elementOf, idOf, lineageOf } from '../dom/tree.ts';
 import { maskText, maskVersion } from '../masking/text.ts';
 import type { Line, ReadOptions, Reading } from '../protocol.ts';
 import { clip, tidy } from '../semantics/names.ts';
-import { changedParts, finishAction, watchShadowRoots } from '../settling/settle.ts';
+import { changedParts, finishAction, watch } from '../settling/settle.ts';
 import { modalLayers } from './layers.ts';
 import { inContext, mentionsOf } from './mentions.ts';
 import { Walk } from './walk.ts';
@@ -32,7 +32,7 @@ export function preview(options: ReadOptions): Reading {
     ? new Walk({ view: options.view }, mentions)
     : new Walk(options, options.whole ? undefined : changedParts());
   const lines = walk.read(layers ?? documentRoots());
-  watchShadowRoots(walk.shadowRoots);
+  watch.shadowRoots = walk.shadowRoots;
   const possibleHosts = walk.possibleHosts.filter((host) => !checkedHosts.has(host)).slice(0, HOSTS_CHECKED_AT_ONCE);
   const scroller = document.scrollingElement ?? documentRoots()[0];
   const reading = {

@@ -66,23 +66,16 @@ export const runningAnimations = (): Animation[] =>
     .flatMap((root) => root.getAnimations())
     .filter(({ playState }) => playState === 'running');
 
-export function watchShadowRoots(roots: ShadowRoot[]): void {
-  watch.shadowRoots = roots;
+function forgetChanges(): void {
+  observer.disconnect();
+  sinceMark.clear();
+  Object.assign(watch, { changed: new Set(), earlierAnimations: new Set(), invalid: new Map(), target: undefined });
 }
 
 export function beginAction(): void {
-  observer.disconnect();
-  sinceMark.clear();
-  Object.assign(watch, {
-    changed: new Set(),
-    earlierAnimations: new Set(runningAnimations()),
-    target: undefined,
-    filled: new Map(),
-    invalid: new Map(),
-    scrolled: false,
-    download: false,
-    active: true,
-  });
+  forgetChanges();
+  watch.earlierAnimations = new Set(runningAnimations());
+  Object.assign(watch, { filled: new Map(), scrolled: false, download: false, active: true });
   for (const root of [document, ...watch.shadowRoots]) {
     root.addEventListener('invalid', noteInvalid, true);
     observer.observe(root, {
@@ -119,15 +112,8 @@ export function changedParts(): Set<Element> {
 }
 
 export function finishAction(): void {
-  observer.disconnect();
-  sinceMark.clear();
-  Object.assign(watch, {
-    changed: new Set(),
-    earlierAnimations: new Set(),
-    invalid: new Map(),
-    target: undefined,
-    active: false,
-  });
+  forgetChanges();
+  watch.active = false;
   signal(SIGNAL.end);
 }
 

@@ -1,5 +1,5 @@
 import { pageRunsScripts, signal } from '../dom/bridge.ts';
-import { framePlacement, hasRoom, intersect, shareOfViewport, viewportBox } from '../dom/geometry.ts';
+import { framePlacement, hasRoom, intersect, rectangleOf, shareOfViewport, viewportBox } from '../dom/geometry.ts';
 import { elementAt, elementOf, isWithin, lineageOf } from '../dom/tree.ts';
 import { boxOfContents, isShown } from '../dom/visibility.ts';
 import {
@@ -143,9 +143,7 @@ export async function aim(id: number, { purpose, reported, evenIfMoving }: AimOp
     : element.matches('input[type=color]')
       ? 'color'
       : undefined;
-  const { left, top, right, bottom } = first.getBoundingClientRect();
-  const around = { left: left - point.x, top: top - point.y, right: right - point.x, bottom: bottom - point.y };
-  return { target, point, around, scrolled, nativePicker };
+  return { target, point, around: rectangleOf(first, point), scrolled, nativePicker };
 }
 
 /** Takes a point inside a frame to this document's coordinates, and makes sure that nothing here is over it. */
@@ -217,10 +215,9 @@ export function listenForClicks(): void {
 }
 
 /** The page can change between aiming and pressing. If the press would land on anything else, nothing gets it. */
-export function armClickGuard(id: number, point: Point): void {
+export function armClickGuard(target: Element, point: Point): void {
   listenForClicks();
-  const target = elementOf(id);
-  guard = target && { target, point, expires: performance.now() + GUARD_LIFE_MS };
+  guard = { target, point, expires: performance.now() + GUARD_LIFE_MS };
 }
 
 export function collectClickGuard(): ClickOutcome {

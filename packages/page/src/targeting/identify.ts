@@ -1,3 +1,4 @@
+import { rectangleOf } from '../dom/geometry.ts';
 import { elementOf } from '../dom/tree.ts';
 import { fieldOf } from '../fields/fill.ts';
 import { maskText } from '../masking/text.ts';
@@ -15,15 +16,10 @@ export function identify(ids: number[]): Identified[] {
   return ids.flatMap((id) => {
     const element = elementOf(id);
     if (!element) return [];
-    const { left, top, right, bottom } = element.getBoundingClientRect();
-    return {
-      ...describe(element),
-      id,
-      selector: selectors.of(element),
-      context: contextOf(element),
-      box: { left, top, right, bottom },
-      sensitive: sensitiveKindOf(fieldOf(element)) !== undefined,
-    };
+    const { role: Role, name: Name } = describe(element);
+    const Sensitive = sensitiveKindOf(fieldOf(element)) ? true : undefined;
+    const Selector = selectors.of(element);
+    return { id, Role, Name, Selector, Context: contextOf(element), Sensitive, Box: rectangleOf(element) };
   });
 }
 

@@ -1,5 +1,5 @@
 import { intersect, viewportBox } from '../dom/geometry.ts';
-import { documentRoots, elementAt, elementOf, idOf, lineageOf } from '../dom/tree.ts';
+import { documentRoots, elementAt, lineageOf } from '../dom/tree.ts';
 import type { Point } from '../protocol.ts';
 import { scrollAxes } from '../reading/surroundings.ts';
 import { watch } from '../settling/settle.ts';
@@ -33,25 +33,16 @@ export function pageScrollPoint(axis: 'x' | 'y'): Point {
   return best.spot;
 }
 
-/** How far everything around a point or an element is scrolled, so that a scroll can tell whether anything moved. */
-export function scrollOffset(around: Point | number): Point {
-  const start = typeof around === 'number' ? elementOf(around) : elementAt(around.x, around.y);
-  const scrollers = new Set([pageScroller(), ...lineageOf(start ?? document)]);
+/** How far everything around a point is scrolled, so that a scroll can tell whether anything moved. */
+export function scrollOffset({ x, y }: Point): Point {
+  const scrollers = new Set([pageScroller(), ...lineageOf(elementAt(x, y) ?? document)]);
   watch.scrolled = true;
-  return [...scrollers].reduce((sum, { scrollLeft, scrollTop }) => ({ x: sum.x + scrollLeft, y: sum.y + scrollTop }), {
-    x: 0,
-    y: 0,
-  });
+  const total = (side: 'scrollLeft' | 'scrollTop') => [...scrollers].reduce((sum, element) => sum + element[side], 0);
+  return { x: total('scrollLeft'), y: total('scrollTop') };
 }
 
-export function elementIdAt({ x, y }: Point): number | undefined {
-  const hit = elementAt(x, y);
-  return hit && idOf(hit);
-}
-
-export function scrollToCentre(id: number): void {
-  const element = elementOf(id);
-  const tall = (element?.getBoundingClientRect().height ?? 0) > innerHeight;
-  element?.scrollIntoView({ block: tall ? 'start' : 'center', inline: 'nearest', behavior: 'instant' });
+export function scrollToCentre(element: Element): void {
+  const tall = element.getBoundingClientRect().height > innerHeight;
+  element.scrollIntoView({ block: tall ? 'start' : 'center', inline: 'nearest', behavior: 'instant' });
   watch.scrolled = true;
 }

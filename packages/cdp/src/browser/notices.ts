@@ -1,8 +1,6 @@
 import type { Message, Notice } from '@wheelhouse/base';
-import type { LoadFault } from '../browser/loads.ts';
-import type { Tab } from '../browser/tab.ts';
-import { MAX_TABS, type TabsListener } from '../browser/tabs.ts';
 import { portOf } from '../network/hosts.ts';
+import type { LoadFault } from './loads.ts';
 
 const MAX_NOTICES = 400;
 const MAX_TOLD_OF_A_KIND = 3;
@@ -20,7 +18,7 @@ interface Entry {
 }
 
 /** What the browser did beside the page's content, kept until a reply has told of it. */
-export class Notices implements TabsListener {
+export class Notices {
   /** Why the tab shows the browser's error page. */
   loadFailure = '';
   /** The last refusal of the network policy since the last reply. */
@@ -43,13 +41,6 @@ export class Notices implements TabsListener {
     else if (status || !this.#entries.has(`blocked ${address.hostname}`))
       this.add({ kind: 'request-failed', method, url, cause: status ?? reason }, undefined, startedAt);
   };
-
-  readonly onPageError = (message: string): void =>
-    this.add({ kind: 'script-error', message: message.split('\n', 1)[0] ?? '' });
-  readonly onOpened = (tab: Tab): void => this.add({ kind: 'tab', change: 'opened', tab: tab.number });
-  readonly onClosed = (tab: Tab): void => this.add({ kind: 'tab', change: 'closed', tab: tab.number });
-  readonly onRefused = (): void =>
-    this.add({ kind: 'limit', reason: `The page could not open a tab, since ${MAX_TABS} are open.` });
 
   /** Says whether it is news. */
   blocked(host: string, reason: Message): boolean {
