@@ -47,6 +47,15 @@ export function parseJson(text: string): unknown {
   return quoted === text ? value : JSON.parse(quoted);
 }
 
+/** What the text holds, or the fallback if it is not JSON. */
+export function jsonOr(fallback: unknown, text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return fallback;
+  }
+}
+
 function explain(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.code === 'invalid_type' && issue.input === undefined) return `missing (expected ${issue.expected})`;
   if (issue.code === 'invalid_type' && issue.expected === 'string' && !keepsDigits(issue.input)) return LOST_DIGITS;

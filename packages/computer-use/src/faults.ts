@@ -1,4 +1,4 @@
-import { WheelhouseError, messageOf } from '@wheelhouse/base';
+import { messageOf } from '@wheelhouse/base';
 
 export const ErrorCategory = {
   BrowserCrash: 'BrowserCrash',
@@ -37,13 +37,4 @@ export class Fault extends Error {
   static from(error: unknown, category: ErrorCategory, preface = ''): Fault {
     return error instanceof Fault ? error : new Fault(category, preface + messageOf(error), { cause: error });
   }
-}
-
-export function describeError(error: unknown, redact: (text: string) => string, Step?: number): ComputerUseError {
-  const isBadInput = error instanceof WheelhouseError && ['bad-input', 'too-large'].includes(error.Code);
-  const { category, message, cause } = Fault.from(error, isBadInput ? 'InvalidInput' : 'BrowserCrash');
-  const Message = redact(message);
-  // An error that quotes a secret cannot be redacted, so it is left out.
-  const OriginalError = cause instanceof Error && Message === message ? cause : undefined;
-  return { Message, Category: category, Step, OriginalError };
 }

@@ -91,6 +91,4 @@ export interface ComputerUseResult {
 }
 
 /** How a run's work ended. */
-export interface Ending extends Pick<ComputerUseResult, 'Status' | 'Detail' | 'Answer' | 'Error' | 'FailureReason'> {
-  Trace?: ComputerUseTrace;
-}
+export type Ending = Pick<ComputerUseResult, 'Status' | 'Detail' | 'Answer' | 'Error' | 'FailureReason' | 'Trace'>;

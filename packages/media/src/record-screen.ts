@@ -54,7 +54,7 @@ export async function recordScreen(
   const subscription = new FeedSubscription(source, settings, write, finish);
   void ended.then(() => subscription.close());
   await subscription.started;
-  return { closed: subscription.closed, close: () => subscription.close() };
+  return subscription.share;
 }
 
 async function create(path: string): Promise<void> {

@@ -105,8 +105,8 @@ export interface Aimed {
   /** The element's box, measured from `point`. */
   around?: Rectangle;
   scrolled: boolean;
-  /** The kind of control that opens something which neither a screenshot nor the outline shows. */
-  nativePicker?: 'select' | 'color';
+  /** It opens a popup of the browser's, which neither a screenshot nor the outline shows. */
+  nativePicker?: boolean;
   /** The first step of filling or typing, where it could be taken along with the aim. */
   plan?: FillPlan;
   focus?: Focus;

@@ -1,14 +1,7 @@
 import { existsSync } from 'node:fs';
 import { checkChrome, chromeRemedy, findChrome } from './chrome.ts';
 import { commandLine } from './command.ts';
-import {
-  MEDIASOUP_VERSION,
-  NODE_AV_VERSION,
-  checkEncoder,
-  checkWorker,
-  mediaPackagesFolder,
-  mediaWorkerPath,
-} from './media.ts';
+import { checkEncoder, checkWorker, mediaPackagesFolder, mediaWorkerPath } from './media.ts';
 import { reasonOf } from './system.ts';
 
 export interface Finding {
@@ -38,10 +31,7 @@ async function examineEncoder(): Promise<Finding> {
   const part = 'Video encoder';
   const folder = mediaPackagesFolder();
   if (!existsSync(folder)) return { part, detail: 'not installed', remedy: runSetup() };
-  return examine(part, folder, `Delete that folder. ${runSetup()}`, async () => {
-    await checkEncoder(folder);
-    return `node-av ${NODE_AV_VERSION}`;
-  });
+  return examine(part, folder, `Delete that folder. ${runSetup()}`, checkEncoder);
 }
 
 async function examineWorker(): Promise<Finding> {
@@ -50,18 +40,13 @@ async function examineWorker(): Promise<Finding> {
   const configured = process.env.MEDIASOUP_WORKER_BIN;
   if (!configured && !existsSync(worker)) return { part, detail: 'not installed', remedy: runSetup() };
   const remedy = configured ? 'Correct MEDIASOUP_WORKER_BIN, or remove it.' : `Delete its folder. ${runSetup()}`;
-  return examine(part, worker, remedy, async () => {
-    await checkWorker(worker);
-    return `worker ${MEDIASOUP_VERSION}`;
-  });
+  return examine(part, worker, remedy, checkWorker);
 }
 
-async function examine(
-  part: string,
-  path: string,
-  remedy: string,
-  check: (path: string) => Promise<string>,
-): Promise<Finding> {
+/** Runs the program at a path, and gives its name and version. */
+type Check = (path: string) => Promise<string>;
+
+async function examine(part: string, path: string, remedy: string, check: Check): Promise<Finding> {
   try {
     return { part, detail: `${await check(path)}, at ${path}` };
   } catch (error) {

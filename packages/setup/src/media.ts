@@ -46,9 +46,10 @@ export async function ensureMediaPackages(progress: Progress = printProgress): P
 }
 
 /** Loads the encoder's native module, in a process of its own. */
-export async function checkEncoder(folder: string): Promise<void> {
+export async function checkEncoder(folder: string): Promise<string> {
   const script = `try { require('node-av/lib') } catch (error) { console.error(error.message); process.exit(1) }`;
   await run(process.execPath, ['--eval', script], { cwd: folder, timeoutMs: 60_000 });
+  return `node-av ${NODE_AV_VERSION}`;
 }
 
 const PROGRAM = 'mediasoup-worker';
@@ -90,8 +91,9 @@ export async function ensureMediaWorker(progress: Progress = printProgress): Pro
 }
 
 /** A worker that can run here, and is not told mediasoup's version, ends with code 41. */
-export async function checkWorker(program: string): Promise<void> {
+export async function checkWorker(program: string): Promise<string> {
   await run(program, [], { expectedCode: 41, timeoutMs: 30_000 });
+  return `worker ${MEDIASOUP_VERSION}`;
 }
 
 async function download(scratch: string): Promise<string> {

@@ -76,6 +76,9 @@ function aimed<Given extends ActionTarget>(given: Given, required?: string): Giv
 
 const ANY_TARGET = 'a ref, a selector, visible text, or x and y';
 
+/** Without `normalize`, the action's type would forbid every field, `Kind` too. */
+const noArguments = { args: {}, normalize: () => ({}) };
+
 export interface FillField extends Pick<ActionTarget, 'Ref' | 'Selector'> {
   Label?: string;
   /** A list chooses several options of a multiple select. */
@@ -172,14 +175,9 @@ export const pageActions = {
     normalize: ({ From, To }) => ({ From: aimed(From, ANY_TARGET), To: aimed(To, ANY_TARGET) }),
     describe: (_action, what, to) => `Drag ${what} to ${to}`,
   }),
-  back: define({ tool: ['browser_Back', 'Go back.'], args: {}, normalize: () => ({}), describe: () => 'Go back' }),
-  forward: define({
-    tool: ['browser_Forward', 'Go forward.'],
-    args: {},
-    normalize: () => ({}),
-    describe: () => 'Go forward',
-  }),
-  reload: define({ args: {}, normalize: () => ({}), describe: () => 'Reload the page' }),
+  back: define({ tool: ['browser_Back', 'Go back.'], ...noArguments, describe: () => 'Go back' }),
+  forward: define({ tool: ['browser_Forward', 'Go forward.'], ...noArguments, describe: () => 'Go forward' }),
+  reload: define({ ...noArguments, describe: () => 'Reload the page' }),
   wait: define({
     tool: ['browser_Wait', 'Wait for text or an element to appear (or be gone), at most ms; or just for ms.'],
     args: { text: phrase, ...element, gone: z.boolean().optional(), ms: z.number().min(0).max(MAX_WAIT_MS).optional() },

@@ -14,15 +14,8 @@ export const describeLabels = (labels: string[]): string =>
   `Type these labels exactly as written, and their secret values are filled in: ${labels.join(', ')}`;
 
 /** In lines. What a model or a page wrote is quoted, so that it cannot pass for ours. */
-export function describeGoalEnd({
-  Goal,
-  Status,
-  StepCount,
-  Answer,
-  Detail,
-  Progress,
-  CurrentUrl,
-}: GoalState): Message[] {
+export function describeGoalEnd(state: GoalState): Message[] {
+  const { Goal, Status, StepCount, Answer, Detail, Progress, CurrentUrl } = state;
   const unfinished = Status !== 'Completed' && StepCount > 0;
   return [
     say`The goal ${quoteEcho(Goal)} ended as ${Status} after ${countOf(StepCount, 'step')}.`,

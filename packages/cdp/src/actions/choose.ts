@@ -2,12 +2,12 @@
 import type { Choice, FieldValue } from '@wheelhouse/page';
 import type { ActionContext } from '../context/action-context.ts';
 import { chordOf } from '../input/keys.ts';
+import { folded } from '../perception/page-text.ts';
 import type { Located } from '../perception/refs.ts';
 import { findFocus, press } from './keyboard.ts';
 import { clickElement } from './pointer.ts';
 import { BUSY_BOUND_MS } from './settle.ts';
 import { search } from './targets.ts';
-import { isSameChoice, showsChoice } from './value-comparison.ts';
 
 /** Of the kinds of match for an option, the last that is its whole name. */
 const WHOLE_NAME_TIER = 1;
@@ -152,4 +152,30 @@ export class DrawnList {
       else await clickElement(this.ctx, { document: this.field.document, id: other.remover });
     }
   }
+}
+
+/** A list may put a code or a flag beside an option's name. `exactly` allows for none. */
+export function isSameChoice(shown: string, option: string, exactly = false): boolean {
+  const [a = '', b = ''] = [shown, option].map(
+    (text) =>
+      ` ${folded(text)
+        .replace(/[^\p{L}\p{N}+#]+/gu, ' ')
+        .trim()} `,
+  );
+  return a === b || (!exactly && (a.includes(b) || b.includes(a)));
+}
+
+/** A list shows what was chosen one by one, in its own text, as a count, or somewhere outside the field. */
+export function showsChoice({ value, choices }: FieldValue, options: string[]): boolean {
+  const counts = options.length > 1 && parseInt(value) === options.length;
+  if (!choices)
+    return (
+      value === '' ||
+      counts ||
+      (options.length > 0 && options.every((option) => folded(value).includes(folded(option))))
+    );
+  const areWanted = choices.every(({ name }) =>
+    options.some((option) => isSameChoice(name, option) || folded(name).includes(folded(option))),
+  );
+  return areWanted && (choices.length === options.length || counts);
 }

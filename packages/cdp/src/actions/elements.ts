@@ -1,4 +1,5 @@
 import { countOf, type ActionOf, type PageElement } from '@wheelhouse/base';
+import type { Point } from '@wheelhouse/page';
 import type { PageDocument } from '../browser/frames.ts';
 import type { ActionContext } from '../context/action-context.ts';
 import type { Located } from '../perception/refs.ts';
@@ -9,17 +10,16 @@ const MAX_ELEMENTS = 5000;
 /** Describes elements in terms that another run can find them by. */
 export async function elements(ctx: ActionContext, action: ActionOf<'elements'>): Promise<void> {
   const chosen = (await choose(ctx, action)).slice(0, MAX_ELEMENTS);
-  const described = [...new Set(chosen.map(({ document }) => document))].map(
-    async (document): Promise<PageElement[]> => {
-      const ids = chosen.filter((located) => located.document === document).map(({ id }) => id);
-      const answers = (await ctx.askFrame(document, () => document.call('identify', ids))) ?? [];
-      return answers.map(({ id, ...element }) => ({
-        Ref: ctx.browser.refs.lend(document, id, { name: element.Name }),
-        ...element,
-      }));
-    },
-  );
-  const found = (await ctx.ask(Promise.all(described))).flat();
+  const identifyIn = async (document: PageDocument): Promise<PageElement[]> => {
+    const ids = chosen.filter((located) => located.document === document).map(({ id }) => id);
+    const answers = (await ctx.askFrame(document, () => document.call('identify', ids))) ?? [];
+    return answers.map(({ id, ...rest }) => ({
+      Ref: ctx.browser.refs.lend(document, id, { name: rest.Name }),
+      ...rest,
+    }));
+  };
+  const documents = new Set(chosen.map(({ document }) => document));
+  const found = (await ctx.ask(Promise.all(Array.from(documents, identifyIn)))).flat();
   ctx.reading = { elements: found };
   ctx.succeed(`Found ${countOf(found.length, 'element')}.`);
 }
@@ -41,11 +41,7 @@ async function choose(ctx: ActionContext, action: ActionOf<'elements'>): Promise
 }
 
 /** Follows the point into any frames that it lies in. */
-async function atPoint(
-  ctx: ActionContext,
-  document: PageDocument,
-  point: { x: number; y: number },
-): Promise<Located[]> {
+async function atPoint(ctx: ActionContext, document: PageDocument, point: Point): Promise<Located[]> {
   const there = await ctx.ask(document.call('describeAt', point));
   if (there?.role !== 'iframe') return there ? [{ document, id: there.id }] : [];
   const child = await frameAt(ctx, document, there.id);

@@ -16,13 +16,13 @@ import type { FieldValue, FillPlan } from '@wheelhouse/page';
 import { NotYet, type ActionContext } from '../context/action-context.ts';
 import { chordOf, parseChord } from '../input/keys.ts';
 import type { Located } from '../perception/refs.ts';
-import { DrawnList } from './choose.ts';
+import { DrawnList, showsChoice } from './choose.ts';
 import { press } from './keyboard.ts';
 import { fillLabels, guardSecret } from './labels.ts';
 import { clickElement } from './pointer.ts';
 import { BUSY_BOUND_MS, askLast, settle } from './settle.ts';
 import { tryToAcquire } from './targets.ts';
-import { compareValues, showsChoice, showsCode } from './value-comparison.ts';
+import { compareValues, showsCode } from './value-comparison.ts';
 
 /** Longer text is not worth typing a second time, key by key. */
 const MAX_RETYPED_LENGTH = 200;

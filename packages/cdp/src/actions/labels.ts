@@ -1,8 +1,7 @@
-// Puts secret values in place of their labels, at the last moment.
-import { ActionError, WheelhouseError, hint, say, toolFor } from '@wheelhouse/base';
+import { ActionError, hint, say, toolFor } from '@wheelhouse/base';
 import type { PageDocument } from '../browser/frames.ts';
 import type { ActionContext } from '../context/action-context.ts';
-import { destinationOf, parseWebAddress } from '../network/hosts.ts';
+import { destinationOf } from '../network/hosts.ts';
 
 /** The text to enter in a document. If it holds a secret, the step's input is bound to that document. */
 export function fillLabels(ctx: ActionContext, document: PageDocument, text: string): string {
@@ -23,15 +22,4 @@ export async function guardSecret(ctx: ActionContext): Promise<void> {
     'refused',
     say`The focus left the field, so the rest of the secret was not typed. ${hint`Use ${toolFor('fill')} to try again.`}`,
   );
-}
-
-export function fillLabelsInAddress(ctx: ActionContext, written: string): string {
-  const { Secrets } = ctx.browser.context;
-  if (!Secrets.IsLabelled(written)) return written;
-  const withEach = (standIn: string) => parseWebAddress(written.replace(/\{\{[^{}]*\}\}/g, standIn));
-  const { origin } = withEach('a');
-  if (origin !== withEach('b').origin) {
-    throw new WheelhouseError('bad-input', 'A label may be in the path or query of an address, but not in its host.');
-  }
-  return Secrets.Fill(written, { ...destinationOf(origin), encode: encodeURIComponent });
 }

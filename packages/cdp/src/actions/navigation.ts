@@ -1,6 +1,7 @@
 import {
   ActionError,
   TIMED_OUT,
+  WheelhouseError,
   countOf,
   echo,
   hint,
@@ -15,7 +16,6 @@ import {
 import type { Tab } from '../browser/tab.ts';
 import type { ActionContext } from '../context/action-context.ts';
 import { destinationOf, parseWebAddress } from '../network/hosts.ts';
-import { fillLabelsInAddress } from './labels.ts';
 
 const RESPONSE_DEADLINE_MS = 20_000;
 const COMMIT_DEADLINE_MS = 5000;
@@ -28,6 +28,17 @@ export function permittedAddress(ctx: ActionContext, written: string): URL {
   if (!refusal) return url;
   ctx.fault = 'blocked';
   throw new ActionError('refused', say`${shownAddress(written)} is blocked. ${echo(refusal)}`);
+}
+
+function fillLabelsInAddress(ctx: ActionContext, written: string): string {
+  const { Secrets } = ctx.browser.context;
+  if (!Secrets.IsLabelled(written)) return written;
+  const withEach = (standIn: string) => parseWebAddress(written.replace(/\{\{[^{}]*\}\}/g, standIn));
+  const { origin } = withEach('a');
+  if (origin !== withEach('b').origin) {
+    throw new WheelhouseError('bad-input', 'A label may be in the path or query of an address, but not in its host.');
+  }
+  return Secrets.Fill(written, { ...destinationOf(origin), encode: encodeURIComponent });
 }
 
 /** As the agent wrote it, labels included. */

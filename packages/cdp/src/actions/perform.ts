@@ -103,16 +103,15 @@ async function act<K extends ActionKind>(ctx: ActionContext, action: ActionOf<K>
     );
   }
   if (!isReadAction(action) && kind !== 'wait') ctx.browser.privateTurn.expire();
-  if (!isReadAction(action) && kind !== 'navigate') await beginWatching(ctx, kind);
+  if (!isReadAction(action) && kind !== 'navigate' && kind !== 'dialog') await beginWatching(ctx, kind);
   await handlers[kind](ctx, action);
 }
 
 /** From here on, each document notes what the action causes. */
 async function beginWatching(ctx: ActionContext, kind: ActionKind): Promise<void> {
-  const begin = () => ctx.tab.frames.documents.map((document) => document.call('beginAction').catch(ignore));
   // Any later question to a document is answered after this one, so only a key, which asks none, has to wait.
   if (kind === 'key') await ctx.askAll((document) => document.call('beginAction'));
-  else if (kind !== 'dialog') void begin();
+  else for (const document of ctx.tab.frames.documents) document.call('beginAction').catch(ignore);
 }
 
 function recordFailure(ctx: ActionContext, error: unknown): void {

@@ -1,13 +1,11 @@
 import { basename } from 'node:path';
 import { WheelhouseError, countOf, joined, quoteEcho, say, type ActionOf } from '@wheelhouse/base';
+import type { NodeID, PageDocument } from '../browser/frames.ts';
 import { TARGET_WAIT_MS, type ActionContext } from '../context/action-context.ts';
 import { clickElement } from './pointer.ts';
 import { locate, namesElement, type ElementTarget } from './targets.ts';
 
-interface Receiver {
-  multiple: boolean;
-  give(files: string[]): Promise<unknown>;
-}
+type Receiver = { document: PageDocument; input: NodeID; multiple: boolean };
 
 export async function upload(ctx: ActionContext, action: ActionOf<'upload'>): Promise<void> {
   const files = await Promise.all(action.Files.map((file) => ctx.browser.uploads.pathOf(file)));
@@ -20,14 +18,12 @@ export async function upload(ctx: ActionContext, action: ActionOf<'upload'>): Pr
   ctx.tab.chooser = undefined;
   const names = files.slice(0, 10).map((file) => quoteEcho(basename(file), 80));
   ctx.succeed(say`Gave the page ${countOf(files.length, 'file')}: ${joined(names, ', ')}.`);
-  await ctx.ask(receiver.give(files));
+  await ctx.ask(ctx.browser.uploads.give(receiver.document, receiver.input, files));
 }
 
-function openChooser({ browser, tab: { chooser, frames } }: ActionContext): Receiver | undefined {
+function openChooser({ tab: { chooser, frames } }: ActionContext): Receiver | undefined {
   const document = chooser && frames.documentOf(chooser.frameId);
-  if (!document) return undefined;
-  const { multiple, backendNodeId } = chooser;
-  return { multiple, give: (files) => browser.uploads.give(document, { backendNodeId }, files) };
+  return document && { document, input: { backendNodeId: chooser.backendNodeId }, multiple: chooser.multiple };
 }
 
 /** A file input, seen or hidden, or else the chooser that a click on the target opens. */
@@ -36,11 +32,7 @@ async function receiverAt(ctx: ActionContext, target: ElementTarget): Promise<Re
   const input = await ctx.ask(document.call('fileInputOf', id));
   if (input?.disabled)
     throw new WheelhouseError('refused', 'That file input is disabled. The page may need something else first.');
-  if (input) {
-    const give = (files: string[]) =>
-      document.withHandle(input.id, (objectId) => ctx.browser.uploads.give(document, { objectId }, files));
-    return { multiple: input.multiple, give };
-  }
+  if (input) return { document, input: input.id, multiple: input.multiple };
   ctx.tab.chooser = undefined;
   await clickElement(ctx, target);
   await ctx.until(() => ctx.tab.chooser, TARGET_WAIT_MS);

@@ -1,6 +1,3 @@
-import type { FieldValue } from '@wheelhouse/page';
-import { folded } from '../perception/page-text.ts';
-
 const linesOf = (text: string) =>
   text
     .split('\n')
@@ -19,32 +16,6 @@ export function compareValues(given: string, held: string, inEditor: boolean): '
   if (isAmount && (/[.-]/.test(given) || /^\D*[\d,]+\.\d{1,2}\D*$/.test(held))) return 'different';
   const bare = lettersAndDigits(linesOf(given));
   return bare !== '' && bare === lettersAndDigits(linesOf(held)) ? 'reformatted' : 'different';
-}
-
-/** A list may put a code or a flag beside an option's name. `exactly` allows for none. */
-export function isSameChoice(shown: string, option: string, exactly = false): boolean {
-  const [a = '', b = ''] = [shown, option].map(
-    (text) =>
-      ` ${folded(text)
-        .replace(/[^\p{L}\p{N}+#]+/gu, ' ')
-        .trim()} `,
-  );
-  return a === b || (!exactly && (a.includes(b) || b.includes(a)));
-}
-
-/** A list shows what was chosen one by one, in its own text, as a count, or somewhere outside the field. */
-export function showsChoice({ value, choices }: FieldValue, options: string[]): boolean {
-  const counts = options.length > 1 && parseInt(value) === options.length;
-  if (!choices)
-    return (
-      value === '' ||
-      counts ||
-      (options.length > 0 && options.every((option) => folded(value).includes(folded(option))))
-    );
-  const areWanted = choices.every(({ name }) =>
-    options.some((option) => isSameChoice(name, option) || folded(name).includes(folded(option))),
-  );
-  return areWanted && (choices.length === options.length || counts);
 }
 
 /** A code editor wraps lines, and draws only those in view. */

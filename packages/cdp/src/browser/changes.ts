@@ -20,7 +20,7 @@ export class Changes {
   }
 
   /** Says whether the condition came true in time. */
-  async until(condition: () => boolean, ms: number, signal?: AbortSignal): Promise<boolean> {
+  async until(condition: () => unknown, ms: number, signal?: AbortSignal): Promise<boolean> {
     if (condition()) return true;
     let check = (): void => undefined;
     const met = new Promise<void>((resolve) => this.#checks.add((check = () => (condition() ? resolve() : undefined))));

@@ -1,4 +1,4 @@
-import { setTimeout } from 'node:timers/promises';
+import pRetry from 'p-retry';
 import type { CDPSession, CDPSessionEvents } from 'puppeteer-core/internal/api/CDPSession.js';
 import type { EventEmitter } from 'puppeteer-core/internal/common/EventEmitter.js';
 
@@ -7,19 +7,11 @@ import type { EventEmitter } from 'puppeteer-core/internal/common/EventEmitter.j
 export { Connection } from 'puppeteer-core/internal/cdp/Connection.js';
 export { CDPSessionEvent, type CDPSession } from 'puppeteer-core/internal/api/CDPSession.js';
 
-const HANDOVER_ATTEMPTS = 100;
+const isDuringHandover = ({ error }: { error: Error }) => error.message.includes('Not attached to an active page');
 
 /** For a moment after a page has said that it committed, the browser still refuses commands about its tab. */
-export async function afterHandover<T>(command: () => Promise<T>): Promise<T> {
-  for (let attempt = 1; ; attempt++) {
-    try {
-      return await command();
-    } catch (error) {
-      if (attempt === HANDOVER_ATTEMPTS || !String(error).includes('Not attached to an active page')) throw error;
-      await setTimeout(10);
-    }
-  }
-}
+export const afterHandover = <T>(command: () => Promise<T>): Promise<T> =>
+  pRetry(command, { retries: 99, factor: 1, minTimeout: 10, shouldRetry: isDuringHandover });
 
 /** The whole browser, or one tab or frame of it. */
 export type Target = Pick<CDPSession, 'send'> & Pick<EventEmitter<CDPSessionEvents>, 'on'>;

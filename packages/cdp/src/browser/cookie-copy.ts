@@ -1,6 +1,7 @@
 import { ignore } from '@wheelhouse/base';
+import PQueue from 'p-queue';
 import type { Protocol } from 'puppeteer-core';
-import type { Connection } from './connection.ts';
+import type { Tabs } from './tabs.ts';
 
 const REFRESH_EVERY_MS = 1000;
 
@@ -15,17 +16,15 @@ export interface CookieStore {
 export class CookieCopy {
   cookies: Cookies | undefined;
   #timer: NodeJS.Timeout | undefined;
-  #running: Promise<void> = Promise.resolve();
-  #queued: Promise<void> | undefined;
+  readonly #refreshes = new PQueue({ concurrency: 1 });
 
   constructor(
-    private readonly connection: Connection,
-    private readonly browserContextId: string | undefined,
+    private readonly tabs: Tabs,
     private readonly store: CookieStore | undefined,
   ) {}
 
   async start(carried: Cookies | undefined): Promise<void> {
-    const { connection, browserContextId } = this;
+    const { connection, contextId: browserContextId } = this.tabs;
     this.cookies = carried ?? (await this.store?.read());
     if (this.cookies) {
       // The copy is newer than what Chrome saved, and also knows of a sign-out.
@@ -43,7 +42,7 @@ export class CookieCopy {
 
   /** A failure to write is tried again, and reported by `stop`. */
   refreshSoon(): void {
-    if (this.#timer) this.#refresh().catch(ignore);
+    if (this.#timer && this.#refreshes.size === 0) this.#refresh().catch(ignore);
   }
 
   async stop(): Promise<void> {
@@ -54,17 +53,14 @@ export class CookieCopy {
   }
 
   #refresh(): Promise<void> {
-    const run = async () => {
-      this.#queued = undefined;
-      // A browser that has gone has nothing newer.
-      const current = await this.#ask().catch(ignore);
-      this.cookies = current?.cookies ?? this.cookies;
+    return this.#refreshes.add(async () => {
+      const { connection, contextId: browserContextId } = this.tabs;
+      try {
+        this.cookies = (await connection.send('Storage.getCookies', { browserContextId })).cookies;
+      } catch {
+        // A browser that has gone has nothing newer.
+      }
       if (this.cookies) await this.store?.write(this.cookies);
-    };
-    return (this.#queued ??= this.#running = this.#running.then(run, run));
-  }
-
-  async #ask(): Promise<{ cookies: Cookies }> {
-    return this.connection.send('Storage.getCookies', { browserContextId: this.browserContextId });
+    });
   }
 }

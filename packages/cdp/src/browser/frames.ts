@@ -27,6 +27,9 @@ const CALL_FOR_HANDLE = 'function (...args) { return wheelhouse(...args); }';
 
 const byValue = (...values: unknown[]) => values.map((value) => ({ value }));
 
+/** A node as our script in the page knows it, or as the browser does. */
+export type NodeID = number | { backendNodeId: number };
+
 type Answer<Method extends keyof PageApi> = Awaited<ReturnType<PageApi[Method]>>;
 
 /** One document in one frame, reached through its isolated world. */
@@ -52,23 +55,24 @@ export class PageDocument {
   }
 
   /** Calls a method whose first argument is a node that the browser has named. */
-  async callWithNode<Method extends 'adoptFrame' | 'rememberShadowRoot' | 'acceptOf' | 'cancelChooser'>(
+  callWithNode<Method extends 'adoptFrame' | 'rememberShadowRoot' | 'acceptOf' | 'cancelChooser'>(
     method: Method,
     backendNodeId: number,
     ...rest: string[]
   ): Promise<Answer<Method>> {
-    const { object } = await this.session.send('DOM.resolveNode', {
-      backendNodeId,
-      executionContextId: this.contextId,
-    });
-    const use = (objectId: string) =>
+    const call = (objectId: string) =>
       this.#callForValue<Answer<Method>>([{ value: method }, { objectId }, ...byValue(...rest)]);
-    return this.#using(object.objectId, use);
+    return this.withHandle({ backendNodeId }, call);
   }
 
-  /** Lends a handle to an element, for the browser's own commands. */
-  async withHandle<T>(id: number, use: (objectId: string) => Promise<T>): Promise<T> {
-    return this.#using((await this.#invoke(CALL_FOR_HANDLE, byValue('elementOf', id))).objectId, use);
+  /** Lends a handle to a node, for the browser's own commands. */
+  async withHandle<T>(node: NodeID, use: (objectId: string) => Promise<T>): Promise<T> {
+    const { objectId } =
+      typeof node === 'number'
+        ? await this.#invoke(CALL_FOR_HANDLE, byValue('elementOf', node))
+        : (await this.session.send('DOM.resolveNode', { ...node, executionContextId: this.contextId })).object;
+    if (!objectId) throw new DocumentGone();
+    return use(objectId).finally(() => void this.session.send('Runtime.releaseObject', { objectId }).catch(ignore));
   }
 
   /** No script can open a closed shadow root, but the browser can. Says whether the element had one. */
@@ -88,15 +92,6 @@ export class PageDocument {
   async #callForValue<T>(args: Protocol.Runtime.CallArgument[]): Promise<T> {
     const json: unknown = (await this.#invoke(CALL, args)).value;
     return (typeof json === 'string' ? JSON.parse(json) : undefined) as T;
-  }
-
-  async #using<T>(objectId: string | undefined, use: (objectId: string) => Promise<T>): Promise<T> {
-    if (!objectId) throw new DocumentGone();
-    try {
-      return await use(objectId);
-    } finally {
-      this.session.send('Runtime.releaseObject', { objectId }).catch(ignore);
-    }
   }
 
   async #invoke(
@@ -184,6 +179,7 @@ export class Frames {
 
   /** Follows the frames of one process. The commands are sent at once, ahead of whatever resumes it. */
   watch(session: CDPSession): Promise<unknown> {
+    const isIn = (known: PageDocument, contextId: number) => known.session === session && known.contextId === contextId;
     session.on('Page.frameAttached', ({ frameId, parentFrameId }) => (this.#frame(frameId).parentId = parentFrameId));
     session.on('Page.frameDetached', ({ frameId, reason }) => reason === 'remove' && this.#remove(frameId));
     session.on('Runtime.executionContextCreated', ({ context: { id, name, origin, auxData } }) => {
@@ -199,15 +195,13 @@ export class Frames {
       if (kept?.session === session) this.#enter(new PageDocument(session, id, kept.contextId));
     });
     session.on('Runtime.executionContextDestroyed', ({ executionContextId }) =>
-      this.#forget(session, executionContextId),
+      this.#forgetWhere((known) => isIn(known, executionContextId)),
     );
     session.on('Runtime.bindingCalled', ({ name, payload, executionContextId }) => {
-      const document = this.documents.find(
-        (known) => known.session === session && known.contextId === executionContextId,
-      );
+      const document = this.documents.find((known) => isIn(known, executionContextId));
       if (name === BINDING && document) this.onReport(JSON.parse(payload) as PageReport, document);
     });
-    session.on('Runtime.executionContextsCleared', () => this.#forget(session));
+    session.on('Runtime.executionContextsCleared', () => this.#forgetWhere((known) => known.session === session));
     session.on('Target.detachedFromTarget', () => this.#forgetWhere((document) => document.session.detached));
     const { isolated, main } = pageScripts();
     return Promise.all([
@@ -274,12 +268,6 @@ export class Frames {
     if (document) document.gone = true;
     this.#frames.delete(frameId);
     this.onChange();
-  }
-
-  #forget(session: CDPSession, contextId?: number): void {
-    this.#forgetWhere(
-      (document) => document.session === session && (contextId ?? document.contextId) === document.contextId,
-    );
   }
 
   #forgetWhere(matches: (document: PageDocument) => boolean): void {

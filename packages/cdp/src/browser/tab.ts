@@ -16,6 +16,7 @@ interface TabOwner {
   readonly notices: Notices;
   readonly viewport: Viewport;
   readonly userAgent: string | undefined;
+  readonly script: string | undefined;
   readonly reportListeners: ReadonlySet<ReportListener>;
   /** The page has asked for a new tab, which the browser is about to make. */
   expectTab(): void;
@@ -56,14 +57,13 @@ export class Tab {
     readonly session: CDPSession,
     readonly opener: Tab | undefined,
     private readonly owner: TabOwner,
-    script: string | undefined,
   ) {
     const { changes, notices } = owner;
     this.frames = new Frames(id, changes.announce, (report, document) => {
       if (report.kind === 'title' && document === this.frames.main) this.retitle(report.title);
       for (const listener of owner.reportListeners) listener(report, document);
     });
-    this.frames.runInNewDocuments(script);
+    this.frames.runInNewDocuments(owner.script);
     this.loads = new Loads(id, changes.announce, notices.onFault);
     session.on('Page.javascriptDialogOpening', ({ type, message, defaultPrompt, url }) => {
       this.dialogSource = url;

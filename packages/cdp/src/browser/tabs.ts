@@ -23,6 +23,8 @@ export class Tabs {
   onSession: ((session: CDPSession) => void) | undefined;
   viewport = DEFAULT_VIEWPORT;
   userAgent: string | undefined;
+  /** Runs in our world of each new document. */
+  script: string | undefined;
   readonly reportListeners = new Set<ReportListener>();
 
   /** Tabs that appeared while we were opening one. Only the reply says which of them is ours. */
@@ -34,7 +36,7 @@ export class Tabs {
   #active: Tab | undefined;
   #opened = 0;
   #leaving = false;
-  #script: string | undefined;
+
   #expected: object | undefined;
 
   constructor(
@@ -110,7 +112,7 @@ export class Tabs {
   }
 
   runInNewDocuments(source: string): void {
-    this.#script = source;
+    this.script = source;
     for (const { frames } of this.#tabs) frames.runInNewDocuments(source);
   }
 
@@ -186,7 +188,7 @@ export class Tabs {
       return this.notices.add({ kind: 'limit', reason: `The page could not open a tab, since ${MAX_TABS} are open.` });
     }
     const opener = openedByPage ? (this.#tabs.find(({ id }) => id === targetInfo.openerId) ?? this.#active) : undefined;
-    const tab = new Tab(++this.#opened, targetInfo.targetId, session, opener, this, this.#script);
+    const tab = new Tab(++this.#opened, targetInfo.targetId, session, opener, this);
     // Its first request may come a moment after the tab does.
     if (opener) tab.loads.expect(tab.id, NEW_TAB_GRACE_MS);
     this.activate(tab);

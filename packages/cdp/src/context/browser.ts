@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import {
   ActionError,
+  DEFAULT_VIEWPORT,
   hint,
   ignore,
   maskStrings,
@@ -10,12 +11,13 @@ import {
   toolFor,
   type DriverEvent,
   type Message,
+  type RemoteBrowserFeature,
   type RemoteBrowserProviderContext,
   type Viewport,
 } from '@wheelhouse/base';
 import type { Protocol } from 'puppeteer-core';
 import { afterHandover, type CDPSession } from '../browser/connection.ts';
-import type { Cookies } from '../browser/cookie-copy.ts';
+import { CookieCopy, type Cookies } from '../browser/cookie-copy.ts';
 import { MAX_TABS, type Tabs } from '../browser/tabs.ts';
 import { Downloads } from '../files/downloads.ts';
 import { Uploads } from '../files/uploads.ts';
@@ -30,16 +32,15 @@ import type { BrowserLink } from './link.ts';
 import { PrivateTurn } from './private-turn.ts';
 
 /** What a lost browser leaves its replacement. The counts keep old refs and download ids from meaning new things. */
-export interface Carryover {
+interface Carryover {
   cookies: Cookies | undefined;
   refs: number;
   downloads: number;
 }
 
-export const carryoverOf = (context: RemoteBrowserProviderContext) => context.Carryover as Carryover | undefined;
-
 /** The parts of one session's browser that actions work with. */
 export class Browser {
+  readonly cookies: CookieCopy;
   readonly downloads: Downloads;
   readonly uploads: Uploads;
   readonly auth: SiteAuth;
@@ -52,12 +53,14 @@ export class Browser {
 
   constructor(
     readonly tabs: Tabs,
-    { scratchDir, proxy }: BrowserLink,
+    private readonly link: BrowserLink,
     readonly context: RemoteBrowserProviderContext,
     readonly policy: NetworkPolicy,
   ) {
     const { DownloadsDir, UploadDir } = context.Options;
     const { connection, changes, notices } = tabs;
+    const { scratchDir, proxy, cookieStore } = link;
+    this.cookies = new CookieCopy(tabs, cookieStore);
     this.masks = new Masks(tabs, context.Secrets);
     this.privateTurn = new PrivateTurn(tabs, changes);
     notices.filter = (notice) =>
@@ -78,11 +81,31 @@ export class Browser {
         changes.announce();
       },
     });
-    this.refs.count = carryoverOf(context)?.refs ?? 0;
-    this.downloads.count = carryoverOf(context)?.downloads ?? 0;
     this.uploads = new Uploads(scratchDir, this.downloads, UploadDir, proxy !== undefined);
     this.auth = new SiteAuth(tabs, context);
     this.gate = new RequestGate(tabs, this, this.auth, proxy !== undefined);
+  }
+
+  get carryover(): Carryover {
+    return { cookies: this.cookies.cookies, refs: this.refs.count, downloads: this.downloads.count };
+  }
+
+  /** Applies the session's settings, and only then lets traffic through the proxy. */
+  async start(): Promise<void> {
+    const { tabs, link, context } = this;
+    const carried = context.Carryover as Carryover | undefined;
+    this.refs.count = carried?.refs ?? 0;
+    this.downloads.count = carried?.downloads ?? 0;
+    // Where we have only tabs, cookies and downloads belong to the browser's owner.
+    const hasOnlyTabs = link.sharing === 'own-tabs';
+    await Promise.all([
+      this.gate.start(),
+      hasOnlyTabs ? undefined : this.cookies.start(carried?.cookies),
+      hasOnlyTabs ? undefined : this.downloads.start({ deny: !link.proxy, browserContextId: tabs.contextId }),
+      tabs.resize(context.Options.Viewport ?? DEFAULT_VIEWPORT),
+      tabs.identifyAs(context.Options.UserAgent),
+    ]);
+    if (link.proxy) link.proxy.rules = this;
   }
 
   /** Starts loading an address that the policy allows in the active tab. */
@@ -117,9 +140,13 @@ export class Browser {
     return resized;
   }
 
+  require(feature: RemoteBrowserFeature): void {
+    requireFeature(this.context.Features, feature, this.context.ProviderName);
+  }
+
   /** Throws unless another tab may be opened. */
   requireRoomForTab(): void {
-    requireFeature(this.context.Features, 'MultiTab', this.context.ProviderName);
+    this.require('MultiTab');
     if (this.tabs.everyTab.length >= MAX_TABS)
       throw new ActionError('too-many', say`${MAX_TABS} tabs are open. Close one${hint` with ${toolFor('tabs')}`}.`);
   }

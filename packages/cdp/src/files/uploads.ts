@@ -2,7 +2,7 @@ import { mkdtemp, readFile, realpath, stat, writeFile } from 'node:fs/promises';
 import { basename, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { WheelhouseError, ignore, type UploadFile } from '@wheelhouse/base';
 import sanitize from 'sanitize-filename';
-import type { PageDocument } from '../browser/frames.ts';
+import type { NodeID, PageDocument } from '../browser/frames.ts';
 import type { Downloads } from './downloads.ts';
 
 const MAX_UPLOAD_BYTES = 20 * 1024 ** 2;
@@ -41,21 +41,12 @@ export class Uploads {
   ) {}
 
   /** Puts files from `pathOf` in a file input. A browser on another machine is sent their content. */
-  async give(
-    { session, contextId }: PageDocument,
-    input: { objectId: string } | { backendNodeId: number },
-    files: string[],
-  ): Promise<void> {
-    if (this.sharesDisk) return session.send('DOM.setFileInputFiles', { files, ...input });
-    const contents = await Promise.all(files.map(readForSending));
-    const { objectId } =
-      'objectId' in input
-        ? input
-        : (await session.send('DOM.resolveNode', { ...input, executionContextId: contextId })).object;
-    await session.send('Runtime.callFunctionOn', {
-      objectId,
-      functionDeclaration: SET_FILES,
-      arguments: [{ value: contents }],
+  give(document: PageDocument, input: NodeID, files: string[]): Promise<unknown> {
+    const { session } = document;
+    return document.withHandle(input, async (objectId) => {
+      if (this.sharesDisk) return session.send('DOM.setFileInputFiles', { files, objectId });
+      const contents = { value: await Promise.all(files.map(readForSending)) };
+      await session.send('Runtime.callFunctionOn', { objectId, functionDeclaration: SET_FILES, arguments: [contents] });
     });
   }
 

@@ -14,14 +14,13 @@ import {
 import type { PageDocument } from '../browser/frames.ts';
 import type { FileChooser, Tab } from '../browser/tab.ts';
 import type { Browser } from '../context/browser.ts';
+import type { SignIn } from '../network/request-gate.ts';
 
 export type Answer = HumanInputOf<'answer-list' | 'answer-picker' | 'answer-files' | 'answer-sign-in'>;
 
-type Credentials = { username: string; password: string } | undefined;
-
 /** Whoever asks a question. Exactly one of its functions is called. */
-export interface Asker {
-  answered(answer: Answer): Promise<unknown> | void;
+interface Asker<Kind extends PageQuestion['Kind'] = PageQuestion['Kind']> {
+  answered(answer: HumanInputOf<`answer-${Kind}`>): Promise<unknown> | void;
   dismissed?(): void;
   /** The question is dismissed as soon as this is true. */
   isMoot(): boolean;
@@ -33,7 +32,7 @@ export class Prompts {
   #open: { prompt: PagePrompt; asker: Asker } | undefined;
 
   #chooser: FileChooser | undefined;
-  #signIn: { site: string; given: Promise<Credentials> } | undefined;
+  #signIn: { site: string; given: Promise<SignIn | undefined> } | undefined;
 
   constructor(
     private readonly browser: Browser,
@@ -41,7 +40,7 @@ export class Prompts {
     private readonly steps: { add(summary: Message): void },
   ) {}
 
-  #ask(question: PageQuestion, asker: Asker): void {
+  #ask<Question extends PageQuestion>(question: Question, asker: Asker<Question['Kind']>): void {
     this.#open?.asker.dismissed?.();
     this.#open = { prompt: { ...question, PromptID: ++Prompts.#count }, asker };
     this.browser.report({ Type: 'prompt', Prompt: this.#open.prompt });
@@ -84,8 +83,8 @@ export class Prompts {
     const Box = await inViewport(tab, document, question.Box);
     const isMoot = () => document.gone || this.#hasLeft(tab);
     if (isMoot()) return;
-    const answered = async (answer: Answer) => {
-      const choice = answer.Kind === 'answer-list' ? answer.Index : answer.Kind === 'answer-picker' ? answer.Value : '';
+    const answered = async (answer: HumanInputOf<'answer-list' | 'answer-picker'>) => {
+      const choice = answer.Kind === 'answer-list' ? answer.Index : answer.Value;
       if ((await document.call('answer', choice)) === false)
         throw new WheelhouseError('refused', 'The page has changed that field meanwhile. Open it again.');
     };
@@ -103,8 +102,7 @@ export class Prompts {
     const Accept = (await document.callWithNode('acceptOf', backendNodeId)) ?? '';
     const isMoot = () => tab.chooser !== chooser || document.gone || this.#hasLeft(tab);
     if (isMoot()) return;
-    const answered = async (answer: Answer) => {
-      if (answer.Kind !== 'answer-files') return;
+    const answered = async (answer: HumanInputOf<'answer-files'>) => {
       tab.chooser = undefined;
       const files = await Promise.all(answer.Files.map((file) => this.browser.uploads.pathOf(file)));
       this.turn.Signal.throwIfAborted();
@@ -121,24 +119,21 @@ export class Prompts {
   }
 
   /** Requests that a site challenges together share one prompt. */
-  askToSignIn({ origin, realm }: { origin: string; realm: string }): Promise<Credentials> {
+  askToSignIn({ origin, realm }: { origin: string; realm: string }): Promise<SignIn | undefined> {
     const site = `${origin} ${realm}`;
     if (this.#signIn?.site === site && this.#open?.prompt.Kind === 'sign-in') return this.#signIn.given;
     const tab = this.browser.tabs.active;
     const { commits } = tab.loads;
-    const given = new Promise<Credentials>((resolve) => {
-      const answered = (answer: Answer) => {
-        if (answer.Kind !== 'answer-sign-in') return;
+    const given = new Promise<SignIn | undefined>((resolve) => {
+      const answered = (answer: HumanInputOf<'answer-sign-in'>) => {
         this.browser.context.Secrets.Protect('password', answer.Password, { typedBy: '' });
         this.browser.context.Secrets.Protect('password', `${answer.Username}:${answer.Password}`, { typedBy: '' });
         this.steps.add(`Gave ${this.browser.masks.mask(origin)} a name and password`);
         resolve({ username: answer.Username, password: answer.Password });
       };
       const isMoot = () => tab.loads.commits !== commits || this.#hasLeft(tab);
-      this.#ask(
-        { Kind: 'sign-in', Origin: origin, Realm: realm.slice(0, 200) },
-        { answered, dismissed: () => resolve(undefined), isMoot },
-      );
+      const dismissed = () => resolve(undefined);
+      this.#ask({ Kind: 'sign-in', Origin: origin, Realm: realm.slice(0, 200) }, { answered, dismissed, isMoot });
     });
     this.#signIn = { site, given };
     return given;

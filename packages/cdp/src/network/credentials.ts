@@ -41,8 +41,9 @@ export class Credentials {
     );
   }
 
-  get methods(): AuthMethodData[] {
-    return this.#rules.map(({ method }) => method);
+  /** Whether any binding changes requests. `FormLogin` only gives the agent labels to type. */
+  get changesRequests(): boolean {
+    return this.#rules.some(({ method }) => method.Type !== 'Basic' || !method.FormLogin);
   }
 
   /** Whether any binding names this host, whatever the scheme. */
@@ -103,12 +104,8 @@ export class Credentials {
   }
 }
 
-async function requestToken({
-  TokenEndpoint,
-  ClientId,
-  ClientSecret,
-  Scopes = [],
-}: OAuth): Promise<z.infer<typeof tokenSchema>> {
+async function requestToken(method: OAuth): Promise<z.infer<typeof tokenSchema>> {
+  const { TokenEndpoint, ClientId, ClientSecret, Scopes = [] } = method;
   const grant = { grant_type: 'client_credentials', ...(Scopes.length > 0 && { scope: Scopes.join(' ') }) };
   const post = (fields: Record<string, string>, headers?: Record<string, string>) =>
     fetch(TokenEndpoint, {

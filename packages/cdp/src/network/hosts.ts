@@ -54,8 +54,6 @@ export function isInRange(address: string, range: string): boolean {
   return parsed.kind() === cidr[0].kind() && parsed.match(cidr);
 }
 
-export const isRange = (text: string): boolean => ipaddr.isValidCIDR(text);
-
 /** One spelling for a host: lower case, punycode, canonical addresses, no trailing dot. Throws if it is no host. */
 export function canonicalHost(host: string): string {
   return new URL(`http://${isIPv6(host) ? `[${host}]` : host}`).hostname.replace(/\.+$/, '');
@@ -77,7 +75,7 @@ export class HostList {
 
   constructor(written: readonly string[], setting: string) {
     for (const entry of written) {
-      if (isRange(entry)) this.#ranges.push(entry);
+      if (ipaddr.isValidCIDR(entry)) this.#ranges.push(entry);
       else this.#patterns.push(parsePattern(entry, setting));
     }
   }

@@ -6,21 +6,20 @@ import type { Tabs } from '../browser/tabs.ts';
 import { portOf } from './hosts.ts';
 import type { ProxyRules } from './loopback-proxy.ts';
 import { FROM_PUBLIC_PAGE, isLoopbackUrl } from './network-policy.ts';
-import type { SiteAuth } from './site-auth.ts';
+import type { Paused, SiteAuth } from './site-auth.ts';
 
 const DOCUMENTS: Protocol.Fetch.RequestPattern = { resourceType: 'Document' };
 /** Wider than loopback; the policy decides. */
 const MAYBE_LOOPBACK = ['*://*localhost*', '*://127.*', '*://0.*', '*://[*', '*://*@*'];
+
+export type SignIn = { username: string; password: string };
 
 /** The rules that depend on what a request is for, which the proxy cannot see: pages, and who reaches loopback. */
 export class RequestGate {
   /** The address that the agent is opening, which is on purpose whatever page the tab shows. */
   purpose: string | undefined;
   /** Asks the person driving, if there is one. Unanswered, the site's own refusal is shown. */
-  askForPassword:
-    | ((site: { origin: string; realm: string }) => Promise<{ username: string; password: string } | undefined>)
-    | undefined;
-
+  askForPassword: ((site: Protocol.Fetch.AuthChallenge) => Promise<SignIn | undefined>) | undefined;
   readonly #fromLoopback = new LRUCache<string, true>({ max: 2000 });
   readonly #watched = new Set<Target>();
 
@@ -63,7 +62,7 @@ export class RequestGate {
     await target.send('Fetch.enable', { patterns, handleAuthRequests: true });
   }
 
-  async #judge(target: Target, paused: Protocol.Fetch.RequestPausedEvent): Promise<void> {
+  async #judge(target: Target, paused: Paused): Promise<void> {
     const { requestId, request, resourceType } = paused;
     const isPage = resourceType === 'Document' && !this.tabs.isSubframe(paused.frameId);
     const refusal = this.#refuse(paused, isPage);
@@ -76,16 +75,13 @@ export class RequestGate {
     });
   }
 
-  async #answer(
-    target: Target,
-    { requestId, authChallenge: { origin, realm } }: Protocol.Fetch.AuthRequiredEvent,
-  ): Promise<void> {
-    const given = await this.askForPassword?.({ origin, realm });
+  async #answer(target: Target, { requestId, authChallenge }: Protocol.Fetch.AuthRequiredEvent): Promise<void> {
+    const given = await this.askForPassword?.(authChallenge);
     const authChallengeResponse = { response: given ? 'ProvideCredentials' : 'CancelAuth', ...given } as const;
     await target.send('Fetch.continueWithAuth', { requestId, authChallengeResponse });
   }
 
-  #refuse(paused: Protocol.Fetch.RequestPausedEvent, isPage: boolean): Message | undefined {
+  #refuse(paused: Paused, isPage: boolean): Message | undefined {
     const { policy } = this.rules;
     const url = new URL(paused.request.url);
     if (!/^https?:$/.test(url.protocol)) return undefined;
@@ -94,10 +90,7 @@ export class RequestGate {
     return this.#hasLocalOrigin(paused, isPage) ? undefined : FROM_PUBLIC_PAGE;
   }
 
-  #hasLocalOrigin(
-    { request, requestId, frameId, redirectedRequestId }: Protocol.Fetch.RequestPausedEvent,
-    isPage: boolean,
-  ): boolean {
+  #hasLocalOrigin({ request, requestId, frameId, redirectedRequestId }: Paused, isPage: boolean): boolean {
     const source = request.headers.Origin ?? request.headers.Referer;
     const local = redirectedRequestId
       ? this.#fromLoopback.delete(redirectedRequestId)

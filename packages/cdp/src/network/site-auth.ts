@@ -12,11 +12,14 @@ import type { Tabs } from '../browser/tabs.ts';
 import { Credentials, cookieFields } from './credentials.ts';
 import { destinationOf } from './hosts.ts';
 
-type Paused = Protocol.Fetch.RequestPausedEvent;
+export type Paused = Protocol.Fetch.RequestPausedEvent;
+
+/** `prepared` has the origins that have been given their cookies or stored items. */
+type CredentialSet = { credentials: Credentials; prepared: Map<string, Promise<unknown>> };
 
 /** Applies a session's `Auth` to each site when the browser first asks for it, and to no other. */
 export class SiteAuth {
-  readonly #sets: { credentials: Credentials; prepared: Map<string, Promise<unknown>> }[] = [];
+  readonly #sets: CredentialSet[] = [];
 
   constructor(
     private readonly tabs: Tabs,
@@ -27,9 +30,7 @@ export class SiteAuth {
 
   /** Whether every request must pass through `send`. */
   get isInUse(): boolean {
-    return this.#sets.some(({ credentials }) =>
-      credentials.methods.some((method) => method.Type !== 'Basic' || !method.FormLogin),
-    );
+    return this.#sets.some(({ credentials }) => credentials.changesRequests);
   }
 
   /** Also gives cookies and stored items to the pages that are open already. */
@@ -39,10 +40,10 @@ export class SiteAuth {
     for (const { frames } of this.tabs.all) {
       for (const document of frames.documents) {
         const url = URL.parse(frames.originOf(document.frameId) ?? '');
-        const method = url && !prepared.has(url.origin) ? credentials.methodFor(url) : undefined;
-        if (!url || !method) continue;
-        if (method.Type === 'CookieInjection') prepared.set(url.origin, this.#setCookies(url, method.Cookies));
-        if (method.Type === 'LocalStorageInjection')
+        if (!url || prepared.has(url.origin)) continue;
+        const method = credentials.methodFor(url);
+        if (method?.Type === 'CookieInjection') prepared.set(url.origin, this.#setCookies(url, method.Cookies));
+        if (method?.Type === 'LocalStorageInjection')
           prepared.set(url.origin, document.call('storeItems', method.Items).catch(ignore));
         await prepared.get(url.origin);
       }
@@ -61,16 +62,13 @@ export class SiteAuth {
           const reason = `Auth was not sent to ${url.host} over plain http. Use https, or write its domain as http://${url.host}.`;
           this.tabs.notices.add({ kind: 'auth', reason });
         }
-        if (
-          method?.Type === 'LocalStorageInjection' &&
-          paused.resourceType === 'Document' &&
-          !prepared.has(url.origin)
-        ) {
+        const isFirst = !prepared.has(url.origin);
+        if (method?.Type === 'LocalStorageInjection' && paused.resourceType === 'Document' && isFirst) {
           prepared.set(url.origin, Promise.resolve());
           return await this.#storeThenReload(target, requestId, method.Items);
         }
         if (method?.Type === 'CookieInjection') {
-          if (!prepared.has(url.origin)) prepared.set(url.origin, this.#setCookies(url, method.Cookies));
+          if (isFirst) prepared.set(url.origin, this.#setCookies(url, method.Cookies));
           await prepared.get(url.origin);
         }
         const headers = await credentials.headersFor(url);
@@ -87,11 +85,8 @@ export class SiteAuth {
     await target.send('Fetch.continueRequest', { requestId, headers });
   }
 
-  #add(bindings: readonly AuthBinding[]) {
-    const set = {
-      credentials: new Credentials(bindings, this.context.Secrets),
-      prepared: new Map<string, Promise<unknown>>(),
-    };
+  #add(bindings: readonly AuthBinding[]): CredentialSet {
+    const set = { credentials: new Credentials(bindings, this.context.Secrets), prepared: new Map() };
     this.#sets.push(set);
     return set;
   }
@@ -101,11 +96,8 @@ export class SiteAuth {
     const { StartUrl, AllowedDomains = [] } = this.context.Options;
     const source = URL.parse(request.headers.Origin ?? request.headers.Referer ?? this.tabs.originOf(frameId) ?? '');
     const named = [...domainsOfStartUrl(StartUrl), ...AllowedDomains.filter((domain) => domain.trim() !== '*')];
-    if (
-      source &&
-      (this.#sets.some(({ credentials }) => credentials.covers(source)) || destinationOf(source.href).isAmong(named))
-    )
-      return true;
+    const isBound = source && this.#sets.some(({ credentials }) => credentials.covers(source));
+    if (isBound || destinationOf(source?.href).isAmong(named)) return true;
     const reason = `Auth was not sent with a request that ${source?.host ?? 'an unknown page'} made, since that site is not in Auth, StartUrl or AllowedDomains.`;
     this.tabs.notices.add({ kind: 'auth', reason });
     return false;

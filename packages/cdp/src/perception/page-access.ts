@@ -37,7 +37,7 @@ export class PageAccess {
   }
 
   until(condition: () => unknown, ms: number): Promise<boolean> {
-    return this.tabs.changes.until(() => Boolean(condition()), ms, this.signal);
+    return this.tabs.changes.until(condition, ms, this.signal);
   }
 
   /** Waits for a promise, unless a condition comes true or the time runs out first. */

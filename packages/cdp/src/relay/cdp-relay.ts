@@ -2,6 +2,7 @@ import {
   BY_AGENT,
   WheelhouseError,
   ignore,
+  jsonOr,
   maskStrings,
   messageOf,
   type CdpGate,
@@ -59,7 +60,7 @@ export class CdpRelay implements CdpPeer {
   }
 
   Send(message: string): void {
-    const { data: command } = commandSchema.safeParse(parseJson(message));
+    const { data: command } = commandSchema.safeParse(jsonOr(undefined, message));
     if (!command)
       return this.#tell({ error: { code: -32600, message: 'Send one JSON object, with an id and a method.' } });
     if (this.#pending >= MAX_PENDING_COMMANDS)
@@ -88,6 +89,7 @@ export class CdpRelay implements CdpPeer {
     for (const target of this.#targets.values()) target.letGo();
     // Chrome drops the client's other sessions, and all that they had enabled, with this one.
     this.browser.tabs.connection.send('Target.detachFromTarget', { sessionId: this.#root.session.id() }).catch(ignore);
+
     this.onClosed();
     this.client.Close(reason);
   }
@@ -190,14 +192,6 @@ export class CdpRelay implements CdpPeer {
 
   #tell(message: object): void {
     if (!this.#closed) this.client.Send(JSON.stringify(message));
-  }
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
   }
 }
 

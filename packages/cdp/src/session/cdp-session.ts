@@ -2,7 +2,6 @@ import {
   ANONYMOUS,
   ActionError,
   BY_AGENT,
-  DEFAULT_VIEWPORT,
   RemoteBrowserCapabilityNotSupportedError,
   TIMED_OUT,
   WheelhouseError,
@@ -12,7 +11,6 @@ import {
   isReadAction,
   maskStrings,
   rateLimit,
-  requireFeature,
   say,
   toActionResult,
   toolFor,
@@ -35,12 +33,11 @@ import {
 import { perform } from '../actions/perform.ts';
 import { Changes } from '../browser/changes.ts';
 import { Connection, afterHandover } from '../browser/connection.ts';
-import { CookieCopy } from '../browser/cookie-copy.ts';
 import { Notices } from '../browser/notices.ts';
 import { MAX_RAW_LENGTH } from '../browser/tab.ts';
 import { Tabs } from '../browser/tabs.ts';
 import { Screencast } from '../capture/screencast.ts';
-import { Browser, carryoverOf, type Carryover } from '../context/browser.ts';
+import { Browser } from '../context/browser.ts';
 import type { BrowserLink } from '../context/link.ts';
 import { HumanInput } from '../human/human-input.ts';
 import type { NetworkPolicy } from '../network/network-policy.ts';
@@ -63,7 +60,7 @@ export class CdpSession implements IRemoteBrowserDriverSession {
   readonly connection: Connection;
   readonly #tabs: Tabs;
   readonly #relays = new Set<CdpRelay>();
-  #claimed: { browser: Browser; reports: PageReports; cookies: CookieCopy } | undefined;
+  #claimed: { browser: Browser; reports: PageReports } | undefined;
   /** Set while a person drives. */
   #humanInput: HumanInput | undefined;
   #screencast: Screencast | undefined;
@@ -88,30 +85,18 @@ export class CdpSession implements IRemoteBrowserDriverSession {
 
   async claim(context: RemoteBrowserProviderContext, policy: NetworkPolicy): Promise<void> {
     const browser = new Browser(this.#tabs, this.link, context, policy);
-    const { gate, downloads, tabs } = browser;
-    const { proxy, sharing, cookieStore } = this.link;
-    const cookies = new CookieCopy(this.connection, tabs.contextId, cookieStore);
-    this.#claimed = { browser, cookies, reports: new PageReports(browser) };
-    // Where we have only tabs, cookies and downloads are the owner's affair.
-    await Promise.all([
-      gate.start(),
-      sharing === 'own-tabs' ? undefined : cookies.start(carryoverOf(context)?.cookies),
-      sharing === 'own-tabs' ? undefined : downloads.start({ deny: !proxy, browserContextId: tabs.contextId }),
-      tabs.resize(context.Options.Viewport ?? DEFAULT_VIEWPORT),
-      tabs.identifyAs(context.Options.UserAgent),
-    ]);
-    if (proxy) proxy.rules = browser;
+    this.#claimed = { browser, reports: new PageReports(browser) };
+    await browser.start();
     this.#changed();
   }
 
   ExecuteAction(action: RemoteBrowserAction, turn: Turn): Promise<ActionReport> {
-    return perform(this.#browser, action, turn).finally(
-      () => isReadAction(action) || this.#claimed?.cookies.refreshSoon(),
-    );
+    const browser = this.#browser;
+    return perform(browser, action, turn).finally(() => isReadAction(action) || browser.cookies.refreshSoon());
   }
 
   RouteHumanInput(input: RemoteBrowserHumanInput, turn: Turn): void {
-    this.#require('HumanTakeover');
+    this.#browser.require('HumanTakeover');
     if (this.#humanInput?.turn.Signal !== turn.Signal) this.#changeTurn({ ...turn, Holder: 'Human' });
     this.#humanInput?.route(input);
   }
@@ -133,7 +118,7 @@ export class CdpSession implements IRemoteBrowserDriverSession {
   }
 
   async OpenCdp(client: CdpPeer, gate: CdpGate): Promise<CdpPeer> {
-    this.#require('RawCdpControl');
+    this.#browser.require('RawCdpControl');
     if (this.link.sharing === 'own-tabs') {
       throw this.#unsupported('RawCdpControl', "With ShareCookies, it would reach other people's tabs. Turn that off.");
     }
@@ -176,7 +161,7 @@ export class CdpSession implements IRemoteBrowserDriverSession {
   }
 
   async StartScreencast(sink: ScreencastSink, options?: ScreencastOptions): Promise<void> {
-    this.#require('ScreenStreaming');
+    this.#browser.require('ScreenStreaming');
     await this.StopScreencast();
     this.#screencast = new Screencast(this.#tabs, this.#browser.masks, sink, options);
   }
@@ -197,7 +182,7 @@ export class CdpSession implements IRemoteBrowserDriverSession {
     turn: Turn,
     options: NativeTaskOptions = {},
   ): Promise<RemoteBrowserActionResult> {
-    this.#require('NativeAIControl');
+    this.#browser.require('NativeAIControl');
     if (options.StartUrl) {
       const opened = await this.ExecuteAction({ Kind: 'navigate', Url: options.StartUrl }, turn);
       if (!opened.success) return toActionResult(opened);
@@ -214,7 +199,7 @@ export class CdpSession implements IRemoteBrowserDriverSession {
     this.#claimed?.browser.masks.close();
     await this.StopScreencast();
     try {
-      await within(Promise.resolve(this.#claimed?.cookies.stop()), LEAVE_DEADLINE_MS);
+      await within(Promise.resolve(this.#claimed?.browser.cookies.stop()), LEAVE_DEADLINE_MS);
     } finally {
       if (!this.isLost) await within(this.#tabs.leave(), LEAVE_DEADLINE_MS).catch(ignore);
     }
@@ -228,10 +213,6 @@ export class CdpSession implements IRemoteBrowserDriverSession {
   get #browser(): Browser {
     if (!this.#claimed) throw new WheelhouseError('unavailable', 'No session has claimed this browser.');
     return this.#claimed.browser;
-  }
-
-  #require(feature: RemoteBrowserFeature): void {
-    requireFeature(this.#browser.context.Features, feature, this.#browser.context.ProviderName);
   }
 
   #unsupported(feature: RemoteBrowserFeature, remedy?: string): Error {
@@ -257,15 +238,8 @@ export class CdpSession implements IRemoteBrowserDriverSession {
   #lose(Reason: string): void {
     if (this.isLost) return;
     this.isLost = true;
-    if (this.#claimed && !this.#closing) {
-      const { browser, cookies } = this.#claimed;
-      const carryover: Carryover = {
-        cookies: cookies.cookies,
-        refs: browser.refs.count,
-        downloads: browser.downloads.count,
-      };
-      browser.report({ Type: 'lost', Reason, Carryover: carryover });
-    }
+    const browser = this.#closing ? undefined : this.#claimed?.browser;
+    browser?.report({ Type: 'lost', Reason, Carryover: browser.carryover });
     this.connection.dispose();
   }
 }

@@ -8,7 +8,7 @@ import {
   type Viewport,
   type Wording,
 } from '@wheelhouse/base';
-import type { ErrorCategory } from '../faults.ts';
+import { Fault, type ErrorCategory } from '../faults.ts';
 import { CONTROLLER_WORDING, type BrowserAction } from './spec-actions.ts';
 
 export class BrowserConfig {
@@ -65,6 +65,9 @@ export function resultOf(report: RunReport, reads = false, maskEcho?: Wording['m
   if (!succeeded(report)) return { Success: false, ...result, Error: withoutPage, Category: category };
   return { Success: true, ...result, Brief: view?.kind === 'outline' && !reads ? withoutPage : Detail };
 }
+
+export const faultOfResult = ({ Category, Error }: ActionResult, fallback: ErrorCategory = 'ActionFailed'): Fault =>
+  new Fault(Category ?? fallback, Error ?? 'The action failed.');
 
 /** A browser that the engine can drive. Coordinates are viewport pixels. */
 export abstract class BaseBrowserAdapter {

@@ -38,6 +38,11 @@ export interface BrowserController {
 
 type Method = Exclude<keyof BrowserController, 'viewport'>;
 
+export function scrollDelta(direction: ScrollDirection, magnitude: number): { DeltaX?: number; DeltaY?: number } {
+  const distance = direction === 'up' || direction === 'left' ? -magnitude : magnitude;
+  return direction === 'up' || direction === 'down' ? { DeltaY: distance } : { DeltaX: distance };
+}
+
 /** A `BrowserController` as the engine drives it. Its owner opens and closes it. */
 export class ControllerAdapter extends BaseBrowserAdapter {
   #viewport = DEFAULT_VIEWPORT;

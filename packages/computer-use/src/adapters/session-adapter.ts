@@ -17,7 +17,14 @@ import {
 import { SelfHostRemoteBrowser } from '@wheelhouse/drivers';
 import { AgentBrowser, Session } from '@wheelhouse/server';
 import { Fault } from '../faults.ts';
-import { BaseBrowserAdapter, BrowserConfig, refuseAuth, resultOf, type ActionResult } from './base-adapter.ts';
+import {
+  BaseBrowserAdapter,
+  BrowserConfig,
+  faultOfResult,
+  refuseAuth,
+  resultOf,
+  type ActionResult,
+} from './base-adapter.ts';
 import { fromBrowserAction, type BrowserAction } from './spec-actions.ts';
 
 /** A Wheelhouse browser, which has an outline and refs, settles after each action and fills in labels itself. */
@@ -33,8 +40,8 @@ export abstract class SessionAdapter extends BaseBrowserAdapter {
   }
 
   async Navigate(url: string): Promise<void> {
-    const { Success, Category = 'ActionFailed', Error = '' } = await this.ExecuteAction({ Type: 'Navigate', Url: url });
-    if (!Success) throw new Fault(Category, Error);
+    const result = await this.ExecuteAction({ Type: 'Navigate', Url: url });
+    if (!result.Success) throw faultOfResult(result);
   }
 
   CaptureScreenshot(): Promise<string> {
@@ -65,6 +72,7 @@ export class LentSessionAdapter extends SessionAdapter {
 export class CdpBrowserAdapter extends SessionAdapter {
   /** Where `SetExtraHeaders` applies when it is given no origin. Default: the current page's host. */
   HeaderDomains: string[] = [];
+
   readonly #options: BrowserOptions;
   #launched: { session: Session; browser: GoalBrowser } | undefined;
 

@@ -1,4 +1,4 @@
-import { authSchema, domainsOfStartUrl, parseInput, type AuthBinding, type Secrets } from '@wheelhouse/base';
+import { authSchema, domainsOfStartUrl, messageOf, parseInput, type AuthBinding, type Secrets } from '@wheelhouse/base';
 import { Credentials, destinationOf } from '@wheelhouse/cdp';
 import type { BaseBrowserAdapter } from '../adapters/base-adapter.ts';
 import { CdpBrowserAdapter } from '../adapters/session-adapter.ts';
@@ -39,7 +39,7 @@ export class AuthHandler {
     try {
       await this.#run(this.config?.GlobalCallback, domainsOfStartUrl(startUrl));
     } catch (error) {
-      throw new Fault('AuthenticationError', Fault.from(error, 'AuthenticationError').message, { cause: error });
+      throw new Fault('AuthenticationError', messageOf(error), { cause: error });
     }
   }
 
@@ -51,8 +51,7 @@ export class AuthHandler {
       this.#appliedDomains.add(url.host);
       return (await this.#applyOnce(url)) || gainedHeaders;
     } catch (error) {
-      const { message } = Fault.from(error, 'AuthenticationError');
-      throw new Fault('AuthenticationError', `Signing in to ${url.host} failed. ${message}`, { cause: error });
+      throw new Fault('AuthenticationError', `Signing in to ${url.host} failed. ${messageOf(error)}`, { cause: error });
     }
   }
 

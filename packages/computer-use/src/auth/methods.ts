@@ -2,68 +2,34 @@ import type { AuthMethodData, Cookie } from '@wheelhouse/base';
 import type { BaseBrowserAdapter } from '../adapters/base-adapter.ts';
 
 export type AuthCallback = (adapter: BaseBrowserAdapter) => Promise<void> | void;
-type Options<Method> = Partial<Omit<Method, 'Type'>>;
-
-export class BasicAuthMethod {
-  readonly Type = 'Basic';
-  Username = '';
-  Password = '';
-  /** Sends no header. The controller types `{{credentials.username}}` and `{{credentials.password}}` instead. */
-  FormLogin = false;
-
-  constructor(options?: Options<BasicAuthMethod>) {
-    Object.assign(this, options);
-  }
+/** The base of a class whose constructor takes any of its fields. */
+function authMethod<const Type extends string, Fields extends object>(Type: Type, defaults: Fields) {
+  return class {
+    constructor(options?: Partial<Fields>) {
+      Object.assign(this, { Type }, structuredClone(defaults), options);
+    }
+  } as new (options?: Partial<Fields>) => { readonly Type: Type } & Fields;
 }
 
-export class BearerTokenAuthMethod {
-  readonly Type = 'Bearer';
-  Token = '';
+/** With `FormLogin` no header is sent: the controller types `{{credentials.username}}` and `{{credentials.password}}`. */
+export class BasicAuthMethod extends authMethod('Basic', { Username: '', Password: '', FormLogin: false }) {}
 
-  constructor(options?: Options<BearerTokenAuthMethod>) {
-    Object.assign(this, options);
-  }
-}
+export class BearerTokenAuthMethod extends authMethod('Bearer', { Token: '' }) {}
 
-export class APIKeyHeaderAuthMethod {
-  readonly Type = 'APIKeyHeader';
-  HeaderName = 'X-API-Key';
-  HeaderValue = '';
+export class APIKeyHeaderAuthMethod extends authMethod('APIKeyHeader', { HeaderName: 'X-API-Key', HeaderValue: '' }) {}
 
-  constructor(options?: Options<APIKeyHeaderAuthMethod>) {
-    Object.assign(this, options);
-  }
-}
+export class OAuthClientCredentialsAuthMethod extends authMethod('OAuthClientCredentials', {
+  ClientId: '',
+  ClientSecret: '',
+  TokenEndpoint: '',
+  Scopes: [] as string[],
+}) {}
 
-export class OAuthClientCredentialsAuthMethod {
-  readonly Type = 'OAuthClientCredentials';
-  ClientId = '';
-  ClientSecret = '';
-  TokenEndpoint = '';
-  Scopes: string[] = [];
+export class CookieInjectionAuthMethod extends authMethod('CookieInjection', { Cookies: [] as Cookie[] }) {}
 
-  constructor(options?: Options<OAuthClientCredentialsAuthMethod>) {
-    Object.assign(this, options);
-  }
-}
-
-export class CookieInjectionAuthMethod {
-  readonly Type = 'CookieInjection';
-  Cookies: Cookie[] = [];
-
-  constructor(options?: Options<CookieInjectionAuthMethod>) {
-    Object.assign(this, options);
-  }
-}
-
-export class LocalStorageInjectionAuthMethod {
-  readonly Type = 'LocalStorageInjection';
-  Items: Record<string, string> = {};
-
-  constructor(options?: Options<LocalStorageInjectionAuthMethod>) {
-    Object.assign(this, options);
-  }
-}
+export class LocalStorageInjectionAuthMethod extends authMethod('LocalStorageInjection', {
+  Items: {} as Record<string, string>,
+}) {}
 
 export class CustomCallbackAuthMethod {
   readonly Type = 'CustomCallback';

@@ -24,7 +24,8 @@ import {
   typeOf,
   type BrowserAction,
 } from '../adapters/spec-actions.ts';
-import type { AuthHandler } from '../auth/auth-handler.ts';
+import { AuthHandler } from '../auth/auth-handler.ts';
+import type { ComputerUseAuthConfig } from '../auth/methods.ts';
 import { Fault } from '../faults.ts';
 import { pause } from '../waiting.ts';
 
@@ -52,6 +53,8 @@ export class NavigationGuard {
   }
 }
 
+export type ElementQuery = Omit<ActionOf<'elements'>, 'Kind'>;
+
 /** The page at one moment. */
 export interface PageView {
   Url: string;
@@ -61,28 +64,24 @@ export interface PageView {
   Lines: OutlineLine[];
 }
 
-interface BrowserParts {
-  adapter: BaseBrowserAdapter;
-  guard: NavigationGuard;
-  auth: AuthHandler;
-  secrets: Secrets;
-  config: BrowserConfig;
-  signal: AbortSignal;
-}
-
 /** A run's only way to its adapter: the navigation guard, auth and labels going in, the redactor coming out. */
 export class RunBrowser {
-  readonly adapter: BaseBrowserAdapter;
-
-  readonly #parts: BrowserParts;
+  readonly auth: AuthHandler;
+  readonly redactor: Pick<GoalBrowser, 'Redact'>;
   readonly #heldKeys = new Set<string>();
   /** For an adapter that does not say where it is. */
   #lastKnownUrl = 'about:blank';
   #checkedUrl: string | undefined;
 
-  constructor(parts: BrowserParts) {
-    this.#parts = parts;
-    this.adapter = parts.adapter;
+  constructor(
+    readonly adapter: BaseBrowserAdapter,
+    private readonly guard: NavigationGuard,
+    private readonly secrets: Secrets,
+    private readonly params: { Auth?: ComputerUseAuthConfig; BrowserConfig: BrowserConfig },
+    private readonly signal: AbortSignal,
+  ) {
+    this.auth = new AuthHandler(params.Auth, adapter, secrets);
+    this.redactor = this.session ?? secrets;
   }
 
   /** Undefined for an adapter other than ours. */
@@ -91,24 +90,23 @@ export class RunBrowser {
   }
 
   get url(): string {
-    return this.session ? this.#url : this.#parts.secrets.Redact(this.#url);
+    return this.session ? this.#url : this.secrets.Redact(this.#url);
   }
 
   get labels(): string[] {
-    return this.session?.SecretLabels ?? this.#parts.secrets.Labels;
+    return this.session?.SecretLabels ?? this.secrets.Labels;
   }
 
   get viewport(): Viewport {
-    const { ViewportWidth, ViewportHeight } = this.#parts.config;
+    const { ViewportWidth, ViewportHeight } = this.params.BrowserConfig;
     return this.adapter.GetViewport?.() ?? { Width: ViewportWidth, Height: ViewportHeight };
   }
 
   look(): Promise<PageView> {
-    const { signal } = this.#parts;
-    return unlessAborted(signal, async () => {
+    return unlessAborted(this.signal, async () => {
       await this.#leaveIfBlocked();
       // The outline comes first, since reading the page is what masks a secret that it has echoed.
-      const outline = await this.session?.Act({ Kind: 'inspect' }, { Signal: signal });
+      const outline = await this.session?.Act({ Kind: 'inspect' }, { Signal: this.signal });
       const Screenshot = await this.adapter.CaptureScreenshot().catch((error: unknown) => {
         // Behind a dialog there is no picture, and the outline says why.
         if (outline) return '';
@@ -123,21 +121,21 @@ export class RunBrowser {
 
   /** It throws only if the run cannot go on. */
   async act(action: RemoteBrowserAction): Promise<RunReport> {
-    const { signal, config, secrets } = this.#parts;
-    await pause(config.SlowMo ?? 0, signal);
+    const { signal } = this;
+    await pause(this.params.BrowserConfig.SlowMo ?? 0, signal);
     const report = await unlessAborted(signal, () => this.#perform(action)).catch((error: unknown): RunReport => {
       signal.throwIfAborted();
       const { category, message } = Fault.from(error, categoryOf(error, action));
       if (category === 'BrowserCrash') throw Fault.from(error, category);
-      return { ...reportOf(false, (this.session ?? secrets).Redact(message)), category };
+      return { ...reportOf(false, this.redactor.Redact(message)), category };
     });
     signal.throwIfAborted();
     return { ...report, url: this.url };
   }
 
   /** What a target matches now. With no target, every control. Nothing, for an adapter other than ours. */
-  async elements(query: Omit<ActionOf<'elements'>, 'Kind'>): Promise<PageElement[]> {
-    const { signal: Signal } = this.#parts;
+  async elements(query: ElementQuery): Promise<PageElement[]> {
+    const { signal: Signal } = this;
     const found = await unlessAborted(Signal, () => this.session?.Act({ ...query, Kind: 'elements' }, { Signal }));
     return found?.elements ?? [];
   }
@@ -145,7 +143,7 @@ export class RunBrowser {
   /** Leaves the browser with no key held down and no headers of this run's. */
   async release(): Promise<void> {
     for (const Key of this.#heldKeys) await this.adapter.ExecuteAction({ Type: 'KeyUp', Key });
-    await this.#parts.auth.ClearHeaders();
+    await this.auth.ClearHeaders();
   }
 
   get #url(): string {
@@ -155,32 +153,32 @@ export class RunBrowser {
   async #perform(action: RemoteBrowserAction): Promise<RunReport> {
     const before = this.#url;
     const destination = 'Url' in action && action.Url ? await this.#prepareFor(action.Url) : undefined;
-    this.#parts.signal.throwIfAborted();
+    this.signal.throwIfAborted();
     if (action.Kind === 'key' && action.Hold) this.#heldKeys[action.Hold === 'down' ? 'add' : 'delete'](action.Key);
-    const report = await (this.session?.Act(action, { Signal: this.#parts.signal }) ??
+    const report = await (this.session?.Act(action, { Signal: this.signal }) ??
       this.#performElsewhere(toBrowserAction(action), destination));
     this.#lastKnownUrl = report.url ?? this.#lastKnownUrl;
     const refusal = await this.#leaveIfBlocked();
     if (refusal) throw new Fault('DomainBlocked', refusal);
     const landing = URL.parse(this.#url);
-    if (landing?.host && this.#url !== before && (await this.#parts.auth.ApplyForUrl(landing))) {
+    if (landing?.host && this.#url !== before && (await this.auth.ApplyForUrl(landing))) {
       // A link led here before the site's credentials were in place.
-      this.#parts.signal.throwIfAborted();
+      this.signal.throwIfAborted();
       await this.adapter.Navigate(landing.href);
     }
     return this.session ? report : { isNewView: pageOf(this.#url) !== pageOf(before), ...report };
   }
 
   async #prepareFor(written: string): Promise<URL> {
-    const { Allowed, Reason = '' } = this.#parts.guard.CheckNavigation(written);
+    const { Allowed, Reason = '' } = this.guard.CheckNavigation(written);
     if (!Allowed) throw new Fault('DomainBlocked', Reason);
     const url = parseWebAddress(written);
-    if (url.host) await this.#parts.auth.ApplyForUrl(url);
+    if (url.host) await this.auth.ApplyForUrl(url);
     return url;
   }
 
   async #performElsewhere(action: BrowserAction, destination: URL | undefined): Promise<RunReport> {
-    const { secrets, signal } = this.#parts;
+    const { secrets, signal } = this;
     const isOursAlone = action.Type !== 'Navigate' && plainKinds.some((kind) => typeOf(kind) === action.Type);
     if (isOursAlone || Object.entries(action).some(([field, ref]) => field.endsWith('Ref') && ref))
       throw new Fault('ActionFailed', 'This browser has no outline. Use the basic actions, with X and Y.');
@@ -198,11 +196,8 @@ export class RunBrowser {
     if (given.Type === 'Wait') given.DurationMs = Math.min(given.DurationMs ?? DEFAULT_PAUSE_MS, MAX_WAIT_MS);
     const result = (await this.adapter.ExecuteAction(given, signal)) as ActionResult | undefined;
     const { Success = true, Category, NewView, CurrentUrl, Detail, Error } = result ?? {};
-    const report = fromActionResult({
-      Success,
-      CurrentUrl,
-      Detail: secrets.Redact(Success ? Detail : (Error ?? Detail)),
-    });
+    const said = secrets.Redact(Success ? Detail : (Error ?? Detail));
+    const report = fromActionResult({ Success, CurrentUrl, Detail: said });
     return { ...report, category: Category, ...(NewView !== undefined && { isNewView: NewView }) };
   }
 
@@ -210,7 +205,7 @@ export class RunBrowser {
   async #leaveIfBlocked(): Promise<string | undefined> {
     const refusal = this.#refusalOfPage();
     if (!refusal) return undefined;
-    this.#parts.signal.throwIfAborted();
+    this.signal.throwIfAborted();
     await this.adapter.Navigate(this.#checkedUrl ?? 'about:blank');
     this.#lastKnownUrl = this.#checkedUrl ?? 'about:blank';
     if (this.#refusalOfPage()) await this.adapter.Navigate((this.#lastKnownUrl = 'about:blank'));
@@ -220,7 +215,7 @@ export class RunBrowser {
   #refusalOfPage(): string | undefined {
     const url = this.#url;
     if (!/^https?:/.test(url) || !URL.canParse(url)) return undefined;
-    const { Reason } = this.#parts.guard.CheckNavigation(url);
+    const { Reason } = this.guard.CheckNavigation(url);
     if (!Reason) this.#checkedUrl = url;
     return Reason;
   }

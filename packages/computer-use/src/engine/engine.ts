@@ -1,7 +1,4 @@
 import {
-  Secrets,
-  WheelhouseError,
-  domainsOfStartUrl,
   messageOf,
   unlessAborted,
   type ComputerUseGoalRun,
@@ -10,10 +7,9 @@ import {
   type GoalProgress,
   type GoalSettings,
 } from '@wheelhouse/base';
-import { resultOf, type BaseBrowserAdapter } from '../adapters/base-adapter.ts';
+import type { BaseBrowserAdapter } from '../adapters/base-adapter.ts';
 import { CdpBrowserAdapter, LentSessionAdapter } from '../adapters/session-adapter.ts';
-import { AuthHandler, bindingsOf } from '../auth/auth-handler.ts';
-import { NavigationGuard, RunBrowser } from '../browser/run-browser.ts';
+import type { AuthHandler } from '../auth/auth-handler.ts';
 import { Fault } from '../faults.ts';
 import { OnStagnationFrequency } from '../judging/frequencies.ts';
 import { HybridJudge, LLMJudge, type BaseJudge, type JudgeVerdictCache } from '../judging/judges.ts';
@@ -23,8 +19,9 @@ import { clip } from '../models/templates.ts';
 import { jsonController, type ControllerPromptRequest } from '../prompts/json-controller.ts';
 import { askJudgeModel, type JudgePromptRequest } from '../prompts/model-verdict.ts';
 import { Replayer, askHealerModel, type Divergence, type HealAnswer, type HealRequest } from '../replay/replayer.ts';
-import type { ComputerUseResult, Ending, RunHistory, StepRecord } from '../results.ts';
+import type { ComputerUseResult, Ending, StepRecord } from '../results.ts';
 import { RunComputerUseParams, freezeParams, type RunOptions } from '../run/params.ts';
+import { NavigationGuard } from '../browser/run-browser.ts';
 import { RunContext } from '../run/run-context.ts';
 import { StepLoop, type LoopParts, type StepListener } from '../run/step-loop.ts';
 import { ToolProvider } from '../tools/custom-tools.ts';
@@ -33,6 +30,9 @@ import { settlesWithin } from '../waiting.ts';
 
 const MAX_PROGRESS_LENGTH = 160;
 const CLOSING_DEADLINE_MS = 15_000;
+
+/** Checks what it can before a browser is launched, and returns the work. */
+type Plan = (run: RunContext) => () => Promise<Ending>;
 
 class OutOfTime extends Fault {}
 
@@ -108,7 +108,9 @@ export class ComputerUseEngine implements GoalEngine {
   }
 
   async RunGoal(goal: ComputerUseGoalRun): Promise<GoalOutcome> {
-    return outcomeOf(await this.Run(paramsOfGoal(goal)));
+    const result = await this.Run(paramsOfGoal(goal));
+    const { Success, Status, TotalSteps, FinalUrl, Detail, Answer, Usage, Trace, History } = result;
+    return { Success, Status, StepCount: TotalSteps, CurrentUrl: FinalUrl, Detail, Answer, Usage, Trace, History };
   }
 
   WhyNotReady({ Trace, ControllerModelId, JudgeModelId }: GoalSettings): string | undefined {
@@ -164,10 +166,9 @@ export class ComputerUseEngine implements GoalEngine {
     return this.#running;
   }
 
-  /** `plan` checks what it can before a browser is launched, and returns the work. */
-  async #execute(given: RunOptions, plan: (run: RunContext) => () => Promise<Ending>): Promise<ComputerUseResult> {
+  async #execute(given: RunOptions, plan: Plan): Promise<ComputerUseResult> {
     const stop = new AbortController();
-    const run = new RunContext(new RunComputerUseParams(given ?? {}), stop.signal, new ToolProvider());
+    const run = new RunContext(new RunComputerUseParams(given ?? {}), stop.signal);
     if (this.#running) {
       const busy = new Fault('InvalidInput', 'This engine is running already. Use one engine for each concurrent run.');
       return run.ResultOf(endingOf(run, busy));
@@ -186,11 +187,7 @@ export class ComputerUseEngine implements GoalEngine {
     return result;
   }
 
-  async #work(
-    run: RunContext,
-    plan: (run: RunContext) => () => Promise<Ending>,
-    undo: (() => unknown)[],
-  ): Promise<Ending> {
+  async #work(run: RunContext, plan: Plan, undo: (() => unknown)[]): Promise<Ending> {
     run.Params = freezeParams(run.Params);
     run.TakeUpHistory();
     undo.push(this.#watchLimits(run.Params));
@@ -200,15 +197,15 @@ export class ComputerUseEngine implements GoalEngine {
     this.navigationGuard = new NavigationGuard(AllowedDomains, BlockedDomains);
     await run.Tools.RegisterTools(Tools);
     const adapter = (this.browserAdapter = BrowserAdapter ?? this.#lent ?? defaultAdapter(run.Params));
-    const isLent = adapter === this.#lent;
-    if (!isLent) {
+    if (adapter !== this.#lent) {
       const launching = adapter.Launch(BrowserConfig);
       undo.push(() => Promise.allSettled([launching]).then(() => adapter.Close()));
       await unlessAborted(run.Signal, () => launching);
     }
-    this.authHandler = await attachBrowser(run, adapter, this.navigationGuard, !isLent && !BrowserAdapter);
+    await run.attach(adapter, this.navigationGuard);
+    this.authHandler = run.Browser.auth;
     undo.unshift(() => run.Browser.release());
-    await reachStart(run, this.authHandler);
+    await run.openStart();
     return work();
   }
 
@@ -240,11 +237,8 @@ export class ComputerUseEngine implements GoalEngine {
     return {
       acted: ({ StepNumber, ControllerReasoning, ActionResults, Error }) => {
         const said = ControllerReasoning || Error?.Message || ActionResults[0]?.Summary;
-        const progress = {
-          Step: StepNumber,
-          Message: clip(said || 'Working on it.', MAX_PROGRESS_LENGTH),
-          Url: run.CurrentUrl,
-        };
+        const Message = clip(said || 'Working on it.', MAX_PROGRESS_LENGTH);
+        const progress = { Step: StepNumber, Message, Url: run.CurrentUrl };
         void this.#quietly('log', () => this.log(`Step ${StepNumber}: ${progress.Message}`));
         void this.#quietly('OnProgress', () => this.OnProgress?.(progress));
         void this.#quietly('OnProgress', () => run.Params.OnProgress?.(progress));
@@ -298,79 +292,23 @@ const SCREENSHOTS_SHOWN = 2;
 /** People are waiting, and each action has already settled. */
 const TARGET_WAIT_MS = 3000;
 
-export function paramsOfGoal(goal: ComputerUseGoalRun): RunComputerUseParams {
-  const { Goal, StartUrl, MaxSteps, MaxExecutionTimeMs, Signal, Trace, ReplayHeal, Resume } = goal;
-  return new RunComputerUseParams({
-    Goal,
-    StartUrl,
-    MaxSteps,
-    MaxExecutionTimeMs,
-    Signal,
-    Trace,
-    ReplayHeal,
-    ControllerModel: goal.ControllerModelId,
-    JudgeModel: goal.JudgeModelId,
+function paramsOfGoal(goal: ComputerUseGoalRun): RunOptions {
+  const { Browser, ControllerModelId, JudgeModelId, ...shared } = goal;
+  return {
+    ...shared,
+    OnProgress: (progress) => goal.OnProgress(progress),
+    Confirm: (reason) => goal.Confirm(reason),
+    ControllerModel: ControllerModelId,
+    JudgeModel: JudgeModelId,
     JudgeFrequency: new OnStagnationFrequency(),
     ScreenshotHistoryDepth: SCREENSHOTS_SHOWN,
     BrowserConfig: { ActionTimeoutMs: TARGET_WAIT_MS },
-    BrowserAdapter: new LentSessionAdapter(goal.Browser),
-    Resume: Resume && { History: Resume.History as RunHistory, Note: Resume.Note },
-    OnProgress: (progress) => goal.OnProgress(progress),
-    Confirm: (reason) => goal.Confirm(reason),
-  });
+    BrowserAdapter: new LentSessionAdapter(Browser),
+    Resume: goal.Resume as RunOptions['Resume'],
+  };
 }
 
-export function outcomeOf(result: ComputerUseResult): GoalOutcome {
-  const { Success, Status, TotalSteps, FinalUrl, Detail, Answer, Usage, Trace, History } = result;
-  return { Success, Status, StepCount: TotalSteps, CurrentUrl: FinalUrl, Detail, Answer, Usage, Trace, History };
-}
-
-export function defaultAdapter(params: Readonly<RunComputerUseParams>): CdpBrowserAdapter {
+function defaultAdapter(params: Readonly<RunComputerUseParams>): CdpBrowserAdapter {
   const { StartUrl, AllowedDomains, BlockedDomains, StrictNetwork, PrivateHosts, AllowPrivate } = params;
-  return new CdpBrowserAdapter({
-    StartUrl,
-    AllowedDomains,
-    BlockedDomains,
-    StrictNetwork,
-    PrivateHosts,
-    AllowPrivate,
-    Auth: { Bindings: bindingsOf(params.Auth) },
-  });
-}
-
-/** Gives the run a browser that has been launched, with its secrets and credentials. */
-export async function attachBrowser(
-  run: RunContext,
-  adapter: BaseBrowserAdapter,
-  guard: NavigationGuard,
-  isDefault: boolean,
-): Promise<AuthHandler> {
-  const { Auth, Context, ContextDomains, StartUrl, BrowserConfig } = run.Params;
-  const secrets = adapter instanceof CdpBrowserAdapter ? adapter.Secrets : new Secrets();
-  if (adapter instanceof CdpBrowserAdapter && Auth && !isDefault) await adapter.AddAuth(bindingsOf(Auth));
-  if (Context && Object.keys(Context).length > 0) {
-    const domains = ContextDomains ?? domainsOfStartUrl(StartUrl);
-    if (domains.length === 0)
-      throw new WheelhouseError('bad-input', 'Context needs StartUrl or ContextDomains, to say where it may be typed.');
-    secrets.Add(Context, domains);
-  }
-  const auth = new AuthHandler(Auth, adapter, secrets);
-  run.Attach(new RunBrowser({ adapter, guard, auth, secrets, config: BrowserConfig, signal: run.Signal }), secrets);
-  return auth;
-}
-
-/** Signs in, and opens the start address. A resumed run stays on the page that its browser has open. */
-export async function reachStart(run: RunContext, auth: AuthHandler): Promise<void> {
-  const { StartUrl, Resume } = run.Params;
-  if (Resume?.History && run.Browser.url !== 'about:blank') return;
-  await unlessAborted(run.Signal, () => auth.ApplyGlobalCallback(StartUrl));
-  if (StartUrl) {
-    const {
-      Success,
-      Category = 'NavigationTimeout',
-      Error = '',
-    } = resultOf(await run.Browser.act({ Kind: 'navigate', Url: StartUrl }), false, run.Redact);
-    if (!Success) throw new Fault(Category, Error);
-  }
-  run.Recorder.startAt(StartUrl ? run.Redact(StartUrl) : run.Browser.url);
+  return new CdpBrowserAdapter({ StartUrl, AllowedDomains, BlockedDomains, StrictNetwork, PrivateHosts, AllowPrivate });
 }

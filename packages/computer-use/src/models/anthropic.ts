@@ -3,12 +3,12 @@ import {
   MAX_OUTPUT_TOKENS,
   REPLY_DEADLINE_MS,
   fetchWithoutLongRetries,
+  type ChosenModel,
   type Conversation,
   type ConversationSetup,
   type ModelReply,
   type UserTurn,
 } from './conversation.ts';
-import type { ChosenModel } from './model-config.ts';
 
 const CACHED = { type: 'ephemeral' } as const;
 const FLAWS: Partial<Record<Anthropic.StopReason, ModelReply['flaw']>> = {

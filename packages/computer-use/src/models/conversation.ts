@@ -1,4 +1,14 @@
-import { MAX_RETRY_WAIT_MS, retryAfterMs, type TokenUsage } from '@wheelhouse/base';
+import { MAX_RETRY_WAIT_MS, jsonOr, retryAfterMs, type TokenUsage } from '@wheelhouse/base';
+
+export const VENDORS = ['anthropic', 'openai', 'openai-compatible'] as const;
+export type Vendor = (typeof VENDORS)[number];
+
+export interface ChosenModel {
+  vendor: Vendor;
+  id: string;
+  apiKey: string | undefined;
+  baseURL: string | undefined;
+}
 
 export interface Picture {
   mediaType: 'image/png' | 'image/jpeg' | 'image/webp';
@@ -46,10 +56,4 @@ export const fetchWithoutLongRetries: typeof fetch = async (input, init) => {
 };
 
 /** Arguments that are not JSON stay text, which the tool's schema then refuses. */
-export function parseArguments(written: string): unknown {
-  try {
-    return JSON.parse(written || '{}');
-  } catch {
-    return written;
-  }
-}
+export const parseArguments = (written: string): unknown => jsonOr(written, written || '{}');

@@ -1,19 +1,20 @@
 import { TIMED_OUT, childController, messageOf, within, type TokenUsage } from '@wheelhouse/base';
 import { Fault } from '../faults.ts';
-import { clip } from './templates.ts';
-import { REPLY_DEADLINE_MS, type Conversation, type ConversationSetup } from './conversation.ts';
-import { chooseModel, keyVariableOf, type ChosenModel, type ModelConfig } from './model-config.ts';
+import { REPLY_DEADLINE_MS, type ChosenModel, type Conversation, type ConversationSetup } from './conversation.ts';
+import { chooseModel, keyVariableOf, type ModelConfig } from './model-config.ts';
 import { fitPictures } from './pictures.ts';
+import { clip } from './templates.ts';
 
 const FAILURES: Record<number, string> = {
   404: 'was not found. Check its id and the base URL.',
   429: 'is over its rate limit or quota. Try again later.',
 };
 
+/** Each SDK is loaded only when it is needed. */
 const vendors = {
-  anthropic: () => import('./anthropic.ts'),
-  openai: () => import('./openai.ts'),
-  'openai-compatible': () => import('./openai-compatible.ts'),
+  anthropic: async () => (await import('./anthropic.ts')).converse,
+  openai: async () => (await import('./openai.ts')).converseByResponses,
+  'openai-compatible': async () => (await import('./openai.ts')).converseByChat,
 };
 
 /** What a prompt hook is asked. */
@@ -41,7 +42,7 @@ export async function openConversation(
   usage: TokenUsage,
 ): Promise<Conversation> {
   const model = chooseModel(config);
-  const send = (await vendors[model.vendor]()).converse(model, setup);
+  const send = (await vendors[model.vendor]())(model, setup);
   return async (turn, signal) => {
     const request = childController(signal);
     try {

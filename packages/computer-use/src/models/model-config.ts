@@ -1,10 +1,8 @@
 import { looseName } from '@wheelhouse/base';
 import { Fault } from '../faults.ts';
+import { VENDORS, type ChosenModel, type Vendor } from './conversation.ts';
 
 const DEFAULT_MODELS = { anthropic: 'claude-sonnet-5-6', openai: 'gpt-6.2-sol' } as const;
-
-const VENDORS = ['anthropic', 'openai', 'openai-compatible'] as const;
-type Vendor = (typeof VENDORS)[number];
 
 export class ModelConfig {
   /** Default: the vendor's SDK reads its own variable. */
@@ -18,13 +16,6 @@ export class ModelConfig {
     /** `AnthropicLLM`, `OpenAILLM` or `OpenAICompatibleLLM`. It outranks `Vendor`. */
     public DriverClass?: string,
   ) {}
-}
-
-export interface ChosenModel {
-  vendor: Vendor;
-  id: string;
-  apiKey: string | undefined;
-  baseURL: string | undefined;
 }
 
 const variable = (name: string) => process.env[name]?.trim() || undefined;

@@ -104,15 +104,8 @@ export class PlaywrightBrowserAdapter extends BaseBrowserAdapter {
     return new PlaywrightController(this.Page);
   }
 
-  async #click({
-    Selector,
-    Text,
-    X,
-    Y,
-    Button = 'Left',
-    ClickCount,
-    Modifiers = [],
-  }: BrowserActionOf<'Click'>): Promise<void> {
+  async #click(action: BrowserActionOf<'Click'>): Promise<void> {
+    const { Selector, Text, X, Y, Button = 'Left', ClickCount, Modifiers = [] } = action;
     const page = this.Page;
     const press = { button: Button.toLowerCase() as MouseButton, clickCount: ClickCount };
     if (Selector || X === undefined || Y === undefined)

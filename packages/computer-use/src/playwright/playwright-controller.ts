@@ -1,7 +1,13 @@
 import { DEFAULT_VIEWPORT } from '@wheelhouse/base';
 import { keyNamed, parseWebAddress } from '@wheelhouse/cdp';
 import type { Frame, Page, Request } from 'playwright-core';
-import type { BrowserController, Screenshot, ScrollDirection, ViewportSize } from '../adapters/controller-adapter.ts';
+import {
+  scrollDelta,
+  type BrowserController,
+  type Screenshot,
+  type ScrollDirection,
+  type ViewportSize,
+} from '../adapters/controller-adapter.ts';
 import { settlesWithin } from '../waiting.ts';
 
 const SCREEN_SHARE = 0.8;
@@ -62,11 +68,9 @@ export class PlaywrightController implements BrowserController {
   }
 
   async scrollAt(x: number, y: number, direction: ScrollDirection, magnitude: number): Promise<void> {
-    const distance = direction === 'up' || direction === 'left' ? -magnitude : magnitude;
+    const { DeltaX = 0, DeltaY = 0 } = scrollDelta(direction, magnitude);
     await this.page.mouse.move(x, y);
-    await (direction === 'up' || direction === 'down'
-      ? this.page.mouse.wheel(0, distance)
-      : this.page.mouse.wheel(distance, 0));
+    await this.page.mouse.wheel(DeltaX, DeltaY);
     await this.#painted();
   }
 

@@ -1,4 +1,5 @@
 import type { ActionResult } from '../adapters/base-adapter.ts';
+import type { PromptRequest } from '../models/model-client.ts';
 import { clip, section, type Variables } from '../models/templates.ts';
 import type { StepRecord } from '../results.ts';
 import type { RunContext } from '../run/run-context.ts';
@@ -7,6 +8,15 @@ const MAX_STEPS_TOLD = 40;
 /** In characters: the last step is told in full, and older ones briefly. */
 const LAST = { action: 20_000, tool: 20_000 };
 const OLDER = { action: 300, tool: 2000 };
+
+export interface StepPromptRequest extends PromptRequest {
+  Goal: string;
+  StepNumber: number;
+  CurrentUrl: string;
+}
+
+/** Sends a prompt, and gives the model's text. */
+export type Execute<Request> = (request: Request) => Promise<string>;
 
 /** The variables that both prompts have. */
 export function templateVariables(run: RunContext, stepNumber: number, url: string): Variables {

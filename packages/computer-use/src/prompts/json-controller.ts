@@ -1,27 +1,24 @@
 import { actions, describeTool, messageOf, unlessAborted, type ActionKind } from '@wheelhouse/base';
 import { z } from 'zod';
 import { parseBrowserAction, plainKinds, typeOf } from '../adapters/spec-actions.ts';
-import type { PageView } from '../browser/run-browser.ts';
 import { Fault } from '../faults.ts';
 import { parseArguments } from '../models/conversation.ts';
 import { readJsonReply } from '../models/json-reply.ts';
-import { promptOf, type PromptRequest } from '../models/model-client.ts';
+import { promptOf } from '../models/model-client.ts';
 import { clip, render, renderCustom, section, template } from '../models/templates.ts';
 import type { Decision } from '../run/acting.ts';
+import type { PageView } from '../browser/run-browser.ts';
 import type { RunContext } from '../run/run-context.ts';
 import type { Controller } from '../run/step-loop.ts';
 import type { ToolDefinition } from '../tools/custom-tools.ts';
-import { historyOf, templateVariables } from './history.ts';
+import { historyOf, templateVariables, type Execute, type StepPromptRequest } from './history.ts';
 import { answerSchema } from './model-verdict.ts';
 
 const MAX_ACTIONS_IN_A_STEP = 100;
 const MAX_MEMORY_LENGTH = 10_000;
 
-export interface ControllerPromptRequest extends PromptRequest {
-  Goal: string;
-  StepNumber: number;
+export interface ControllerPromptRequest extends StepPromptRequest {
   MaxSteps: number;
-  CurrentUrl: string;
   Outline: string;
   JudgeFeedback: string;
   Tools: ToolDefinition[];
@@ -44,13 +41,10 @@ const replySchema = z
   .refine((reply) => Object.keys(reply).length > 0, 'expected "reasoning" and "actions"');
 
 /** The controller that is told the whole situation at each step, and answers in JSON. */
-export function jsonController(
-  run: RunContext,
-  execute: (request: ControllerPromptRequest) => Promise<string>,
-): Controller {
+export function jsonController(run: RunContext, execute: Execute<ControllerPromptRequest>): Controller {
   return async (stepNumber, view, signal) => {
     try {
-      const request = requestFor(run, stepNumber, view, signal);
+      const request = controllerRequest(run, stepNumber, view, signal);
       return decisionIn(await unlessAborted(signal, () => execute(request)));
     } catch (error) {
       const fault = Fault.from(error, 'LLMError');
@@ -60,7 +54,12 @@ export function jsonController(
   };
 }
 
-function requestFor(run: RunContext, StepNumber: number, view: PageView, Signal: AbortSignal): ControllerPromptRequest {
+function controllerRequest(
+  run: RunContext,
+  StepNumber: number,
+  view: PageView,
+  Signal: AbortSignal,
+): ControllerPromptRequest {
   const { ControllerPrompt, ControllerModel, Goal, Resume } = run.Params;
   const verdict = run.LastVerdict;
   const advice = verdict && [verdict.Feedback || verdict.Reason, verdict.SuggestedNextAction].filter(Boolean).join(' ');
@@ -107,16 +106,16 @@ const EXPLAINED: ActionKind[] = ['navigate', 'fill', 'inspect', 'getPageText', '
 
 /** Any other action is offered as its tool is. */
 function outlineActions(): string {
-  const more = plainKinds
-    .filter((kind) => !EXPLAINED.includes(kind))
-    .flatMap((kind) => {
-      const [name] = actions[kind].tool ?? [];
-      const tool = name && describeTool(name);
-      return tool
-        ? `{"Type": "${typeOf(kind)}"}: ${tool.Description} Its fields: ${JSON.stringify(tool.ParametersSchema.properties)}`
-        : [];
-    });
-  return [template('outline-actions').trim(), ...more].join('\n');
+  const lines = [template('outline-actions').trim()];
+  for (const kind of plainKinds) {
+    const [name] = actions[kind].tool ?? [];
+    if (!name || EXPLAINED.includes(kind)) continue;
+    const { Description, ParametersSchema } = describeTool(name);
+    lines.push(
+      `{"Type": "${typeOf(kind)}"}: ${Description} Its fields: ${JSON.stringify(ParametersSchema.properties)}`,
+    );
+  }
+  return lines.join('\n');
 }
 
 function decisionIn(text: string): Decision {

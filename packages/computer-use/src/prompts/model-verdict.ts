@@ -4,18 +4,14 @@ import { z } from 'zod';
 import { Fault } from '../faults.ts';
 import type { JudgeContext, JudgeVerdictCache } from '../judging/judges.ts';
 import { readJsonReply } from '../models/json-reply.ts';
-import { promptOf, type PromptRequest } from '../models/model-client.ts';
+import { promptOf } from '../models/model-client.ts';
 import { render, renderCustom, section, template } from '../models/templates.ts';
 import type { JudgeVerdict } from '../results.ts';
 import type { RunContext } from '../run/run-context.ts';
 import { normalizeUrl } from '../traces/url-patterns.ts';
-import { historyOf, templateVariables } from './history.ts';
+import { historyOf, templateVariables, type Execute, type StepPromptRequest } from './history.ts';
 
-export interface JudgePromptRequest extends PromptRequest {
-  Goal: string;
-  StepNumber: number;
-  CurrentUrl: string;
-}
+export type JudgePromptRequest = StepPromptRequest;
 
 type Situation = Omit<JudgeContext, 'AskModel'>;
 
@@ -40,13 +36,13 @@ const verdictSchema = z.object({
 export async function askJudgeModel(
   run: RunContext,
   situation: Situation,
-  execute: (request: JudgePromptRequest) => Promise<string>,
+  execute: Execute<JudgePromptRequest>,
   cache: JudgeVerdictCache | undefined,
 ): Promise<JudgeVerdict> {
   const key = cache && keyOf(run, situation);
   const cached = key && cache.Get(key);
   if (cached) return cached;
-  const request = requestFor(run, situation);
+  const request = judgeRequest(run, situation);
   let complaint = '';
   for (let attempt = 0; attempt < 2; attempt++) {
     try {
@@ -82,7 +78,7 @@ function readVerdict(reply: string): JudgeVerdict {
   };
 }
 
-function requestFor(run: RunContext, situation: Situation): JudgePromptRequest {
+function judgeRequest(run: RunContext, situation: Situation): JudgePromptRequest {
   const { JudgePrompt, JudgeModel, ControllerModel, ValidationCriteria } = run.Params;
   const { Goal, StepNumber, CurrentUrl, CurrentScreenshot, Outline, Claim, Answer } = situation;
   const said = [
@@ -90,15 +86,10 @@ function requestFor(run: RunContext, situation: Situation): JudgePromptRequest {
     Answer && `Its answer: ${Answer}`,
     run.Memory && `Its notes: ${run.Memory}`,
   ];
+  const criteria = run.Redact(ValidationCriteria).map((line) => `- ${line}`);
   const variables = {
     ...templateVariables(run, StepNumber, CurrentUrl),
-    criteria: section(
-      'All of these must hold',
-      run
-        .Redact(ValidationCriteria)
-        .map((line) => `- ${line}`)
-        .join('\n'),
-    ),
+    criteria: section('All of these must hold', criteria.join('\n')),
     history: section("The agent's steps", historyOf(situation.StepHistory)),
     claim: section('What the agent says', said.filter(Boolean).join('\n')),
     outline: Outline,

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { messageOf, unlessAborted, type ActionTarget, type PageElement } from '@wheelhouse/base';
 import { z } from 'zod';
+import { faultOfResult } from '../adapters/base-adapter.ts';
 import { toBrowserAction } from '../adapters/spec-actions.ts';
 import { Fault } from '../faults.ts';
 import { readJsonReply } from '../models/json-reply.ts';
@@ -43,12 +44,8 @@ interface ReplayParts extends StepListener {
 }
 
 type Slot = 'Target' | 'To';
-type Miss = { kind: Divergence['Kind']; fault: Fault };
-
-const flow = (message: string, category: Fault['category'] = 'ActionFailed'): Miss => ({
-  kind: 'flow',
-  fault: new Fault(category, message),
-});
+/** The one fault that can be healed: the step's element is not where it was recorded. */
+class MissingTarget extends Fault {}
 
 function targetsOf({ Action }: TraceStep): [Slot, TraceTarget][] {
   const first: [Slot, TraceTarget][] = Action.Target ? [['Target', Action.Target]] : [];
@@ -112,7 +109,7 @@ export class Replayer {
     report.AllStepsSucceeded = true;
     const unmet = await this.#unmet(this.#filled.GoalPostconditions);
     await run.Look();
-    if (unmet) return this.#failure('Every step was replayed, but the goal was not reached.', unmet.fault);
+    if (unmet) return this.#failure('Every step was replayed, but the goal was not reached.', unmet);
     const healed = report.Healed > 0 ? `, ${report.Healed} of them healed` : '';
     const unanswered = this.needsAnswer ? ' Reading the answer takes a model.' : '';
     return {
@@ -131,18 +128,18 @@ export class Replayer {
     const { run, parts } = this;
     const began = performance.now();
     const Instruction = run.Redact(this.#trace.Steps[StepIndex]?.Instruction || instructionFor(step.Action));
-    const record = Object.assign(run.BeginStep(run.View ?? (await run.Look()), `Replay: ${Instruction}`), {
-      Replayed: true,
-    });
+    const record = run.BeginStep(run.View ?? (await run.Look()), `Replay: ${Instruction}`);
+    record.Replayed = true;
     let miss = await this.#attempt(step, record);
     let Outcome: ReplayStepResult['Outcome'] = miss ? 'diverged' : 'hit';
-    if (miss && run.Params.ReplayHeal !== 'off' && miss.fault.category !== 'ConfirmationDenied') {
-      const { kind, fault } = miss;
+    if (miss && run.Params.ReplayHeal !== 'off' && miss.category !== 'ConfirmationDenied') {
+      const fault = miss;
+      const kind = fault instanceof MissingTarget ? 'target' : 'flow';
       const Heal = async () => kind === 'target' && !(miss = await this.#heal(step, StepIndex, record, fault));
-      const divergence = { StepIndex, Step: step, Kind: kind, Detail: fault.message, Heal };
+      const divergence = { StepIndex, Step: step, Kind: kind, Detail: fault.message, Heal } as const;
       if (await unlessAborted(run.Signal, () => parts.healStep(divergence))) [miss, Outcome] = [undefined, 'healed'];
     }
-    record.Error = miss && run.ErrorOf(miss.fault);
+    record.Error = miss && run.ErrorOf(miss);
     const Detail = record.Error?.Message ?? record.ActionResults[0]?.Summary ?? '';
     if (miss && record.ActionResults.length === 0) record.ControllerReasoning += ` (diverged: ${Detail})`;
     this.#report.Steps.push({ StepIndex, Instruction, Outcome, Detail });
@@ -153,10 +150,10 @@ export class Replayer {
     await run.Look();
     record.DurationMs = Math.round(performance.now() - began);
     await parts.completed(record);
-    return miss?.fault;
+    return miss;
   }
 
-  async #attempt(step: TraceStep, record: StepRecord): Promise<Miss | undefined> {
+  async #attempt(step: TraceStep, record: StepRecord): Promise<Fault | undefined> {
     const { Browser, Params } = this.run;
     const UrlPattern = step.Precondition?.UrlPattern;
     const elsewhere = UrlPattern && (await this.#unmet([{ Kind: 'url', UrlPattern }]));
@@ -168,36 +165,31 @@ export class Replayer {
         Params.ReplayHeal !== 'off' && bestMatch(target, await Browser.elements({})).confidence > ENOUGH_CONFIDENCE;
       const found = await this.#eventually(async () => (await findRecorded(Browser, target)) ?? (await hasMoved()));
       if (typeof found !== 'object')
-        return {
-          kind: 'target',
-          fault: new Fault('ElementNotFound', `The page has no ${describeTarget(target)} where it was recorded.`),
-        };
+        return new MissingTarget('ElementNotFound', `The page has no ${describeTarget(target)} where it was recorded.`);
       elements.push(found);
     }
     return this.#perform(step, record, elements);
   }
 
-  async #perform(step: TraceStep, record: StepRecord, elements: PageElement[]): Promise<Miss | undefined> {
+  async #perform(step: TraceStep, record: StepRecord, elements: PageElement[]): Promise<Fault | undefined> {
     const { run } = this;
     const { Action, Postcondition: after = {} } = step;
     if (Action.Method === 'tool') {
-      const {
-        Success,
-        Output,
-        Error = '',
-      } = await callTool(run, record, { toolName: Action.ToolName, arguments: Action.Input });
-      if (!Success) return flow(Error, 'ToolExecutionError');
-      const isSame = isDeepStrictEqual(JSON.parse(JSON.stringify(Output ?? null)), Action.Output ?? null);
-      return isSame ? undefined : flow(`${Action.ToolName} gave another result, on which later steps may depend.`);
+      const call = await callTool(run, record, { toolName: Action.ToolName, arguments: Action.Input });
+      if (!call.Success) return new Fault('ToolExecutionError', call.Error ?? '');
+      const isSame = isDeepStrictEqual(JSON.parse(JSON.stringify(call.Output ?? null)), Action.Output ?? null);
+      if (isSame) return undefined;
+      return new Fault('ActionFailed', `${Action.ToolName} gave another result, on which later steps may depend.`);
     }
     const aims = await Promise.all(targetsOf(step).map(([, target], index) => this.#aim(target, elements[index])));
-    if (aims.includes(undefined)) return flow('The recorded point no longer lies on its element.', 'ElementNotFound');
+    if (aims.includes(undefined))
+      return new Fault('ElementNotFound', 'The recorded point no longer lies on its element.');
     const action = fromTraceAction(Action, ...aims);
     const result = await takeAction(run, record, [action]);
     const requested = run.Redact(toBrowserAction(action));
     record.ActionsRequested.push(requested);
     record.ActionResults.push({ ...result, Action: requested });
-    if (!result.Success && !step.MayFail) return flow(result.Error ?? 'The action failed.', result.Category);
+    if (!result.Success && !step.MayFail) return faultOfResult(result);
     return this.#unmet([
       ...(after.UrlPattern ? [{ Kind: 'url', UrlPattern: after.UrlPattern } as const] : []),
       ...(after.ExpectVisible ? [{ Kind: 'visible', Target: after.ExpectVisible } as const] : []),
@@ -211,11 +203,11 @@ export class Replayer {
     return there?.Ref === element.Ref ? point : undefined;
   }
 
-  async #heal(step: TraceStep, index: number, record: StepRecord, fault: Fault): Promise<Miss | undefined> {
+  async #heal(step: TraceStep, index: number, record: StepRecord, fault: Fault): Promise<Fault | undefined> {
     const elements: PageElement[] = [];
     for (const [, target] of targetsOf(step)) {
       const found = (await findRecorded(this.run.Browser, target)) ?? (await this.#findAnew(target, step));
-      if (typeof found === 'string') return flow(`${fault.message} ${found}`, 'ElementNotFound');
+      if (typeof found === 'string') return new Fault('ElementNotFound', `${fault.message} ${found}`);
       elements.push(found);
     }
     const miss = await this.#perform(step, record, elements);
@@ -258,20 +250,18 @@ export class Replayer {
     }
   }
 
-  async #unmet(conditions: GoalPostcondition[]): Promise<Miss | undefined> {
+  async #unmet(conditions: GoalPostcondition[]): Promise<Fault | undefined> {
     const { Browser } = this.run;
     // The page is read with labels in place of what was typed into sensitive fields.
     for (const condition of this.run.Redact(conditions)) {
       if (condition.Kind === 'url') {
         if (await this.#eventually(() => matchesUrl(condition.UrlPattern, Browser.url))) continue;
-        return flow(`The address is ${Browser.url}, not ${condition.UrlPattern}`);
+        return new Fault('ActionFailed', `The address is ${Browser.url}, not ${condition.UrlPattern}`);
       }
       const wanted = condition.Kind === 'visible';
       if (await this.#eventually(async () => (await isVisible(Browser, condition.Target)) === wanted)) continue;
-      return flow(
-        `The page ${wanted ? 'does not show' : 'still shows'} ${describeTarget(condition.Target)}.`,
-        'ElementNotFound',
-      );
+      const verb = wanted ? 'does not show' : 'still shows';
+      return new Fault('ElementNotFound', `The page ${verb} ${describeTarget(condition.Target)}.`);
     }
     return undefined;
   }
@@ -310,8 +300,6 @@ export async function askHealerModel(
   const variables = { goal, instruction, recorded: line(recorded), elements: listed.join('\n') };
   const Prompt = run.Redact(render(template('healer'), variables));
   const Model = run.Params.JudgeModel ?? run.Params.ControllerModel;
-  return readJsonReply(
-    answerSchema,
-    await askModel({ Prompt, Instructions: '', Screenshots: [], Model, Signal: run.Signal }, run.Usage),
-  );
+  const reply = await askModel({ Prompt, Instructions: '', Screenshots: [], Model, Signal: run.Signal }, run.Usage);
+  return readJsonReply(answerSchema, reply);
 }

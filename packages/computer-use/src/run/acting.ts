@@ -21,7 +21,7 @@ const dependsOnView = (action: GoalAction) =>
   !isReading(action) && !isKeyUp(action) && !['wait', 'navigate', 'back', 'forward', 'reload'].includes(action.Kind);
 
 import { isReadAction, maskData, messageOf, reportOf, unlessAborted, type ConfirmationAnswer } from '@wheelhouse/base';
-import { resultOf, type ActionResult, type RunReport } from '../adapters/base-adapter.ts';
+import { faultOfResult, resultOf, type ActionResult, type RunReport } from '../adapters/base-adapter.ts';
 import { ControllerAdapter } from '../adapters/controller-adapter.ts';
 import { translateAction, type BrowserAction, type GoalAction } from '../adapters/spec-actions.ts';
 import { Fault } from '../faults.ts';
@@ -73,7 +73,7 @@ export async function takeAction(run: RunContext, step: StepRecord, parts: GoalA
     const result = resultOf(report, isReading(part), run.Redact);
     results.push(result);
     if (result.Success) continue;
-    step.Error ??= run.ErrorOf(new Fault(result.Category ?? 'ActionFailed', result.Error ?? 'The action failed.'));
+    step.Error ??= run.ErrorOf(faultOfResult(result));
     break;
   }
   const NewView = results.some((result) => result.NewView);

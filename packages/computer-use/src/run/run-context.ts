@@ -1,16 +1,27 @@
-import { maskData, type Secrets, type TokenUsage } from '@wheelhouse/base';
-import type { PageView, RunBrowser } from '../browser/run-browser.ts';
-import { Fault, describeError, type ComputerUseError } from '../faults.ts';
+import {
+  Secrets,
+  WheelhouseError,
+  domainsOfStartUrl,
+  maskData,
+  unlessAborted,
+  type TokenUsage,
+} from '@wheelhouse/base';
+import { faultOfResult, resultOf, type BaseBrowserAdapter } from '../adapters/base-adapter.ts';
+import { CdpBrowserAdapter } from '../adapters/session-adapter.ts';
+import { bindingsOf } from '../auth/auth-handler.ts';
+import { Fault, type ComputerUseError } from '../faults.ts';
 import type { ComputerUseResult, Ending, JudgeVerdict, ReplayReport, StepRecord } from '../results.ts';
-import type { ToolProvider } from '../tools/custom-tools.ts';
+import { ToolProvider } from '../tools/custom-tools.ts';
 import { Recorder } from '../traces/recorder.ts';
 import { pause } from '../waiting.ts';
 import type { RunComputerUseParams } from './params.ts';
+import { RunBrowser, type NavigationGuard, type PageView } from '../browser/run-browser.ts';
 
 /** Everything about one run so far. */
 export class RunContext {
   readonly Steps: StepRecord[] = [];
   readonly Usage: TokenUsage = { ModelCalls: 0, InputTokens: 0, CachedInputTokens: 0, OutputTokens: 0 };
+  readonly Tools = new ToolProvider();
   readonly Recorder = new Recorder();
   /** The last `ScreenshotHistoryDepth` screenshots, oldest first. */
   ScreenshotHistory: string[] = [];
@@ -23,12 +34,10 @@ export class RunContext {
   Replay: ReplayReport | undefined;
   readonly #began = performance.now();
   #browser: RunBrowser | undefined;
-  #redact: <T>(value: T) => T = (value) => value;
 
   constructor(
     public Params: Readonly<RunComputerUseParams>,
     readonly Signal: AbortSignal,
-    readonly Tools: ToolProvider,
   ) {}
 
   get Browser(): RunBrowser {
@@ -55,31 +64,51 @@ export class RunContext {
     this.Recorder.recording = Note ? undefined : structuredClone(History.Recording);
   }
 
-  Attach(browser: RunBrowser, secrets: Secrets): void {
-    const { session } = browser;
-    this.#browser = browser;
-    this.#redact = (value) => (session ?? secrets).Redact(value);
+  /** Takes a browser that has been launched, and gives it the run's secrets and credentials. */
+  async attach(adapter: BaseBrowserAdapter, guard: NavigationGuard): Promise<void> {
+    const { Auth, Context = {}, StartUrl, ContextDomains = domainsOfStartUrl(StartUrl) } = this.Params;
+    const secrets = adapter instanceof CdpBrowserAdapter ? adapter.Secrets : new Secrets();
+    if (adapter instanceof CdpBrowserAdapter && Auth) await adapter.AddAuth(bindingsOf(Auth));
+    if (Object.keys(Context).length > 0 && ContextDomains.length === 0)
+      throw new WheelhouseError('bad-input', 'Context needs StartUrl or ContextDomains, to say where it may be typed.');
+    secrets.Add(Context, ContextDomains);
+    this.#browser = new RunBrowser(adapter, guard, secrets, this.Params, this.Signal);
   }
 
-  readonly Redact = <T>(value: T): T => this.#redact(value);
+  /** Signs in, and opens the start address. A resumed run stays on the page that its browser has open. */
+  async openStart(): Promise<void> {
+    const { StartUrl, Resume } = this.Params;
+    if (Resume?.History && this.Browser.url !== 'about:blank') return;
+    await unlessAborted(this.Signal, () => this.Browser.auth.ApplyGlobalCallback(StartUrl));
+    const opened = StartUrl
+      ? resultOf(await this.Browser.act({ Kind: 'navigate', Url: StartUrl }), false, this.Redact)
+      : undefined;
+    if (opened?.Success === false) throw faultOfResult(opened, 'NavigationTimeout');
+    this.Recorder.startAt(StartUrl ? this.Redact(StartUrl) : this.Browser.url);
+  }
+
+  readonly Redact = <T>(value: T): T => (this.#browser ? this.#browser.redactor.Redact(value) : value);
 
   /** What the controller wrote may have become a secret since, by being typed into a sensitive field. */
   RedactSteps(): void {
     const { Redact } = this;
     this.Memory = Redact(this.Memory);
     for (const step of this.Steps) {
-      Object.assign(
-        step,
-        Redact({ ControllerReasoning: step.ControllerReasoning, ActionsRequested: step.ActionsRequested }),
-      );
+      step.ControllerReasoning = Redact(step.ControllerReasoning);
+      step.ActionsRequested = Redact(step.ActionsRequested);
       for (const result of step.ActionResults) result.Action = Redact(result.Action);
       for (const call of step.ToolCalls)
         Object.assign(call, maskData({ Input: call.Input, Output: call.Output }, Redact));
     }
   }
 
-  ErrorOf(error: unknown, step = this.Steps.at(-1)?.StepNumber): ComputerUseError {
-    return describeError(error, this.Redact, step);
+  ErrorOf(error: unknown): ComputerUseError {
+    const isBadInput = error instanceof WheelhouseError && ['bad-input', 'too-large'].includes(error.Code);
+    const { category, message, cause } = Fault.from(error, isBadInput ? 'InvalidInput' : 'BrowserCrash');
+    const Message = this.Redact(message);
+    // An error that quotes a secret cannot be redacted, so it is left out.
+    const OriginalError = cause instanceof Error && Message === message ? cause : undefined;
+    return { Message, Category: category, Step: this.Steps.at(-1)?.StepNumber, OriginalError };
   }
 
   async Look(): Promise<PageView> {

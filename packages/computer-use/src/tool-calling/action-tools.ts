@@ -1,12 +1,17 @@
 import { MAX_WAIT_MS, WheelhouseError, messageOf, parseInput } from '@wheelhouse/base';
 import { z } from 'zod';
 import { resultOf, type ActionResult } from '../adapters/base-adapter.ts';
-import { ControllerAdapter, type BrowserController, type ScrollDirection } from '../adapters/controller-adapter.ts';
+import {
+  ControllerAdapter,
+  scrollDelta,
+  type BrowserController,
+  type ScrollDirection,
+} from '../adapters/controller-adapter.ts';
 import { GRID, inPixels, type BrowserAction } from '../adapters/spec-actions.ts';
-import { NavigationGuard } from '../browser/run-browser.ts';
 import { render, template } from '../models/templates.ts';
 import { describeResult } from '../prompts/history.ts';
 import { confirmation } from '../run/acting.ts';
+import { NavigationGuard } from '../browser/run-browser.ts';
 
 const DEFAULT_MAGNITUDE = 800;
 
@@ -14,10 +19,8 @@ const coordinate = z.number().min(0).max(GRID);
 const point = { x: coordinate, y: coordinate };
 const direction = z.enum(['up', 'down', 'left', 'right']);
 
-function scrolling(way: ScrollDirection, magnitude = DEFAULT_MAGNITUDE) {
-  const distance = way === 'up' || way === 'left' ? -magnitude : magnitude;
-  return { Type: 'Scroll', ...(way === 'up' || way === 'down' ? { DeltaY: distance } : { DeltaX: distance }) } as const;
-}
+const scroll = (way: ScrollDirection, magnitude = DEFAULT_MAGNITUDE) =>
+  ({ Type: 'Scroll', ...scrollDelta(way, magnitude) }) as const;
 
 function tool<Shape extends z.ZodRawShape>(
   description: string,
@@ -52,9 +55,9 @@ const TOOLS = {
   scroll_at: tool(
     `Scroll what is under a point. A magnitude of ${GRID} is one screen; the default is ${DEFAULT_MAGNITUDE}.`,
     { ...point, direction, magnitude: z.number().min(1).optional() },
-    (args) => ({ ...scrolling(args.direction, args.magnitude), X: args.x, Y: args.y }),
+    (args) => ({ ...scroll(args.direction, args.magnitude), X: args.x, Y: args.y }),
   ),
-  scroll_document: tool('Scroll the page by most of a screen.', { direction }, (args) => scrolling(args.direction)),
+  scroll_document: tool('Scroll the page by most of a screen.', { direction }, (args) => scroll(args.direction)),
   drag_and_drop: tool(
     'Drag from one point to another.',
     { ...point, destination_x: coordinate, destination_y: coordinate },
@@ -131,10 +134,8 @@ export function defineComputerUseTools(
     await adapter.refresh();
     return adapter.ExecuteAction(inPixels(action, adapter.GetViewport()));
   };
-  return actionTools(options.excludeActions).map(({ name, description, parameters, read }) => ({
-    name,
-    description,
-    parameters,
+  return actionTools(options.excludeActions).map(({ read, ...definition }) => ({
+    ...definition,
     async execute(args) {
       try {
         return acknowledgement(await perform(read(args)));
@@ -149,10 +150,8 @@ export interface SystemPromptOptions extends Pick<ComputerUseToolOptions, 'exclu
   extraInstructions?: string;
 }
 
-export function buildComputerUseSystemPrompt({
-  excludeActions = [],
-  extraInstructions = '',
-}: SystemPromptOptions = {}): string {
+export function buildComputerUseSystemPrompt(options: SystemPromptOptions = {}): string {
+  const { excludeActions = [], extraInstructions = '' } = options;
   const confirmAction = excludeActions.includes('request_confirmation')
     ? 'a plain-text reply, and stop,'
     : 'request_confirmation';

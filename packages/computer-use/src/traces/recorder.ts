@@ -1,7 +1,14 @@
-import { isReadAction, looseName, type ActionTarget, type OutlineLine, type PageElement } from '@wheelhouse/base';
+import {
+  isReadAction,
+  looseName,
+  type ActionTarget,
+  type FillField,
+  type OutlineLine,
+  type PageElement,
+} from '@wheelhouse/base';
 import { succeeded, type RunReport } from '../adapters/base-adapter.ts';
 import type { GoalAction } from '../adapters/spec-actions.ts';
-import type { PageView, RunBrowser } from '../browser/run-browser.ts';
+import type { ElementQuery, PageView, RunBrowser } from '../browser/run-browser.ts';
 import type { ToolCallRecord } from '../tools/custom-tools.ts';
 import { isSame, targetOf } from './matching.ts';
 import { aimsByText, instructionFor, toTraceAction } from './trace-actions.ts';
@@ -140,8 +147,8 @@ export class Recorder {
 
   async #target(
     browser: RunBrowser,
-    query: ActionTarget & { Focused?: boolean },
-    typed?: string | string[],
+    query: ElementQuery,
+    typed?: FillField['Value'],
   ): Promise<TraceTarget | undefined> {
     const { Ref, Selector, Text, X, Y, Focused } = query;
     const isNamed = Boolean(Ref ?? Selector ?? Text);

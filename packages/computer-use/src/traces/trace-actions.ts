@@ -16,23 +16,11 @@ export function toTraceAction(action: GoalAction, Target?: TraceTarget, To?: Tra
   if (action.Kind === 'confirm') return { Method: 'confirm', Reason: action.Reason };
   if (action.Kind === 'fill') return { Method: 'fill', Target, Value: action.Fields[0]?.Value } as TraceAction;
   if (action.Kind === 'drag') return { Method: 'drag', Target, To } as TraceAction;
-  const {
-    Type,
-    Ref: _ref,
-    Selector: _selector,
-    X,
-    Y,
-    Text,
-    ...fields
-  } = toBrowserAction(action) as ActionTarget & { Type: string };
+  const spec = toBrowserAction(action) as ActionTarget & { Type: string };
+  const { Type, Ref: _ref, Selector: _selector, X, Y, Text, ...fields } = spec;
   const At = action.Kind === 'scroll' && X !== undefined ? { X, Y } : undefined;
-  return {
-    Method: uncapitalize(Type),
-    Target,
-    ...fields,
-    Text: aimsByText(action) ? undefined : Text,
-    At,
-  } as TraceAction;
+  const typed = aimsByText(action) ? undefined : Text;
+  return { Method: uncapitalize(Type), Target, ...fields, Text: typed, At } as TraceAction;
 }
 
 /** Elsewhere `Text` is what is typed, answered or waited for. */

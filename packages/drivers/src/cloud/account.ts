@@ -3,23 +3,22 @@ import {
   KEY_VARIABLES,
   WheelhouseError,
   messageOf,
-  parseInput,
   type CloudProviderName,
   type RemoteBrowserProviderContext,
 } from '@wheelhouse/base';
 import { z } from 'zod';
-import { harnessSettingsSchema } from '../harnesses/stagehand.ts';
+import { parseConfiguration } from '../harnesses/stagehand.ts';
 import { CdpRemoteBrowserProvider, type AcquiredBrowser } from '../remote/cdp-provider.ts';
 import { statusOf, withRetries } from '../remote/retries.ts';
 
-const configurationSchema = harnessSettingsSchema.extend({
+const settings = {
   ApiKey: z.string().trim().min(1).optional(),
   BaseUrl: z.url().optional(),
   /** The longest that the vendors' smallest plans allow. */
   LifetimeMinutes: z.int().min(1).max(1440).default(15),
   /** Passed to the vendor as it is, for its region, proxies, stealth and the like. */
   SessionOptions: z.record(z.string(), z.unknown()).default({}),
-});
+};
 
 export interface Account {
   apiKey: string;
@@ -40,11 +39,8 @@ export abstract class CloudProvider extends CdpRemoteBrowserProvider {
 
   protected stop?(account: Account, id: string): Promise<unknown>;
 
-  protected async AcquireSession({
-    Configuration,
-    Options,
-    Secrets,
-  }: RemoteBrowserProviderContext): Promise<AcquiredBrowser> {
+  protected async AcquireSession(context: RemoteBrowserProviderContext): Promise<AcquiredBrowser> {
+    const { Configuration, Options, Secrets } = context;
     const account = this.#accountIn(Configuration);
     if (account.minutes > this.maxMinutes)
       throw new WheelhouseError('bad-input', `${this.vendor} allows a LifetimeMinutes of at most ${this.maxMinutes}.`);
@@ -73,7 +69,7 @@ export abstract class CloudProvider extends CdpRemoteBrowserProvider {
 
   #accountIn(configuration: Record<string, unknown>): Account {
     const { vendor } = this;
-    const given = parseInput(configurationSchema, configuration, `Configuration for ${vendor}`);
+    const given = parseConfiguration(settings, configuration, vendor);
     const apiKey = given.ApiKey ?? process.env[KEY_VARIABLES[vendor]]?.trim();
     if (!apiKey) throw new WheelhouseError('bad-input', `${vendor} has no key. Set ${KEY_VARIABLES[vendor]}.`);
     const baseUrl = given.BaseUrl ?? (process.env[`${vendor.toUpperCase()}_BASE_URL`] || undefined);

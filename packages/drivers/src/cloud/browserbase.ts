@@ -5,7 +5,7 @@ import { CloudProvider, type Account, type WindowSize } from './account.ts';
 /** Both are on by default, and would hold whatever is typed, in a private turn too. */
 const KEEP_NOTHING = { recordSession: false, logSession: false };
 
-async function sessionsOf({ apiKey, baseUrl }: Account) {
+async function browserbaseSessions({ apiKey, baseUrl }: Account) {
   const { Browserbase } = await import('@browserbasehq/sdk');
   return new Browserbase({ apiKey, baseURL: baseUrl, maxRetries: 0 }).sessions;
 }
@@ -16,7 +16,7 @@ export class BrowserbaseRemoteBrowser extends CloudProvider {
 
   protected async create(account: Account, size: WindowSize): Promise<AcquiredBrowser> {
     const { minutes, extra } = account;
-    const sessions = await sessionsOf(account);
+    const sessions = await browserbaseSessions(account);
     const { id, connectUrl } = await starting(() =>
       sessions.create({
         projectId: process.env.BROWSERBASE_PROJECT_ID || undefined,
@@ -33,6 +33,6 @@ export class BrowserbaseRemoteBrowser extends CloudProvider {
   }
 
   protected override async stop(account: Account, id: string): Promise<unknown> {
-    return (await sessionsOf(account)).update(id, { status: 'REQUEST_RELEASE' });
+    return (await browserbaseSessions(account)).update(id, { status: 'REQUEST_RELEASE' });
   }
 }

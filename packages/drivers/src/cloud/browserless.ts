@@ -1,13 +1,13 @@
 import type { AcquiredBrowser } from '../remote/cdp-provider.ts';
 import { CloudProvider, withQuery, type Account } from './account.ts';
 
-const DEFAULT_HOST = 'wss://production-sfo.browserless.io';
+const BROWSERLESS_URL = 'wss://production-sfo.browserless.io';
 
 /** Connecting starts the browser, and disconnecting ends it, so there is nothing else to release. */
 export class BrowserlessRemoteBrowser extends CloudProvider {
   protected readonly vendor = 'Browserless';
 
-  protected async create({ apiKey, baseUrl = DEFAULT_HOST, minutes, extra }: Account): Promise<AcquiredBrowser> {
+  protected async create({ apiKey, baseUrl = BROWSERLESS_URL, minutes, extra }: Account): Promise<AcquiredBrowser> {
     const options = Object.entries(extra).map(
       ([name, value]) => [name, typeof value === 'string' ? value : JSON.stringify(value)] as const,
     );

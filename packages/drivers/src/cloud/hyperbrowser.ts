@@ -6,7 +6,7 @@ import type { AcquiredBrowser } from '../remote/cdp-provider.ts';
 import { starting, withRetries } from '../remote/retries.ts';
 import { CloudProvider, type Account, type WindowSize } from './account.ts';
 
-async function clientOf({ apiKey, baseUrl }: Account) {
+async function hyperbrowserClient({ apiKey, baseUrl }: Account) {
   const { HyperbrowserClient } = await import('@hyperbrowser/sdk');
   // It appends its paths as text.
   return new HyperbrowserClient({ apiKey, baseUrl: baseUrl?.replace(/\/$/, '') });
@@ -17,7 +17,7 @@ export class HyperbrowserRemoteBrowser extends CloudProvider {
 
   protected async create(account: Account, size: WindowSize): Promise<AcquiredBrowser> {
     const { minutes, extra } = account;
-    const client = await clientOf(account);
+    const client = await hyperbrowserClient(account);
     // It records by default, a private turn too. Its video, if that is asked for, needs the recording.
     const keepNothing = { enableWebRecording: extra.enableVideoWebRecording === true, enableLogCapture: false };
     const { id, wsEndpoint } = await starting(() =>
@@ -33,7 +33,7 @@ export class HyperbrowserRemoteBrowser extends CloudProvider {
   }
 
   protected override async stop(account: Account, id: string): Promise<unknown> {
-    return (await clientOf(account)).sessions.stop(id);
+    return (await hyperbrowserClient(account)).sessions.stop(id);
   }
 }
 

@@ -4,7 +4,7 @@ import type { AcquiredBrowser } from '../remote/cdp-provider.ts';
 import { statusOf, withRetries } from '../remote/retries.ts';
 import { CloudProvider, withQuery, type Account, type WindowSize } from './account.ts';
 
-async function sessionsOf({ apiKey, baseUrl }: Account) {
+async function steelSessions({ apiKey, baseUrl }: Account) {
   const { Steel } = await import('steel-sdk');
   return new Steel({ steelAPIKey: apiKey, baseURL: baseUrl, maxRetries: 0 }).sessions;
 }
@@ -14,7 +14,7 @@ export class SteelRemoteBrowser extends CloudProvider {
 
   protected async create(account: Account, size: WindowSize): Promise<AcquiredBrowser> {
     const { apiKey, minutes, extra } = account;
-    const sessions = await sessionsOf(account);
+    const sessions = await steelSessions(account);
     // Its browsers outlive their connection. With an id of our own, asking twice starts one, and one whose reply was
     // lost can still be released.
     const sessionId = (this.Receipt = randomUUID());
@@ -30,6 +30,6 @@ export class SteelRemoteBrowser extends CloudProvider {
   }
 
   protected override async stop(account: Account, id: string): Promise<unknown> {
-    return (await sessionsOf(account)).release(id);
+    return (await steelSessions(account)).release(id);
   }
 }

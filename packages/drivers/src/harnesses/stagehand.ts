@@ -17,10 +17,15 @@ import type * as StagehandModule from '@browserbasehq/stagehand';
 const text = z.string().trim().min(1).optional();
 
 /** Every driver's `Configuration` takes this. It counts where the provider has `NativeAIControl`. */
-export const harnessSettingsSchema = z.strictObject({
+const harnessSettingsSchema = z.strictObject({
   /** `Model` is `anthropic/ID`, `openai/ID`, `openai-compatible/ID` or another that Stagehand knows. */
   Stagehand: z.strictObject({ Model: text, ApiKey: text, BaseUrl: text }).optional(),
 });
+
+/** Checks a driver's `Configuration`: its own settings, and the harness's. */
+export function parseConfiguration<Shape extends z.ZodRawShape>(settings: Shape, given: unknown, provider: string) {
+  return parseInput(harnessSettingsSchema.extend(settings), given, `Configuration for ${provider}`);
+}
 
 /** Not a dependency: it is large, and few need it. Its version 4 has no agent. */
 const PACKAGE = '@browserbasehq/stagehand';

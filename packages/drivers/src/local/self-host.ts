@@ -4,10 +4,10 @@ import { join } from 'node:path';
 import type { Readable, Writable } from 'node:stream';
 import {
   BaseRemoteBrowserProvider,
+  DEFAULT_PROVIDER_NAME,
   WheelhouseError,
   ignore,
   messageOf,
-  parseInput,
   within,
   type HostOptions,
   type IRemoteBrowserDriverSession,
@@ -18,7 +18,7 @@ import { LoopbackProxy, NetworkPolicy } from '@wheelhouse/cdp';
 import type { CdpSession } from '@wheelhouse/cdp/session';
 import { commandLine, findChrome } from '@wheelhouse/setup';
 import { z } from 'zod';
-import { harnessSettingsSchema, stagehandHarness } from '../harnesses/stagehand.ts';
+import { parseConfiguration, stagehandHarness } from '../harnesses/stagehand.ts';
 import { makeScratchDir, removeScratchDir } from '../scratch.ts';
 import { chromeFlags, prepareProfile } from './chrome-settings.ts';
 import type { HeldProfile } from './profiles.ts';
@@ -29,16 +29,17 @@ const SECRET_VARIABLE = /KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL|^WHEELHOUSE_/i;
 /** Owns one Chrome process, its proxy and its temporary folder. Started over a pipe, it exits when we do. */
 export class LocalChrome {
   readonly exited: Promise<unknown>;
-  #stderr = '';
+  /** The end of what Chrome has complained of. */
+  stderr = '';
   #closed: Promise<void> | undefined;
 
   private constructor(
-    private readonly child: ChildProcess,
+    readonly child: ChildProcess,
     readonly proxy: LoopbackProxy,
     readonly scratchDir: string,
   ) {
-    child.stderr?.on('data', (chunk: Buffer) => (this.#stderr = (this.#stderr + chunk.toString()).slice(-1500)));
-    this.exited = once(child, 'exit').catch((error: unknown) => (this.#stderr += messageOf(error)));
+    child.stderr?.on('data', (chunk: Buffer) => (this.stderr = (this.stderr + chunk.toString()).slice(-1500)));
+    this.exited = once(child, 'exit').catch((error: unknown) => (this.stderr += messageOf(error)));
   }
 
   /** `userDataDir` is a named profile's folder. Default: a temporary one. */
@@ -55,15 +56,6 @@ export class LocalChrome {
       detached: true,
     });
     return new LocalChrome(child, proxy, scratchDir);
-  }
-
-  get pipes(): [commands: Writable, replies: Readable] {
-    return [this.child.stdio[3] as Writable, this.child.stdio[4] as Readable];
-  }
-
-  /** The end of what Chrome has complained of. */
-  get diagnostics(): string {
-    return this.#stderr.trim();
   }
 
   close(): Promise<void> {
@@ -85,10 +77,7 @@ export class LocalChrome {
 
 const SAVE_DEADLINE_MS = 10_000;
 
-const configurationSchema = harnessSettingsSchema.extend({
-  ExecutablePath: z.string().min(1).optional(),
-  Headed: z.boolean().optional(),
-});
+const settings = { ExecutablePath: z.string().min(1).optional(), Headed: z.boolean().optional() };
 
 const profileStore = async (options: HostOptions) => new (await import('./profiles.ts')).ProfileStore(options);
 
@@ -147,11 +136,7 @@ export class SelfHostRemoteBrowser extends BaseRemoteBrowserProvider {
   }
 
   async #launch(configuration: Record<string, unknown>): Promise<CdpSession> {
-    const { ExecutablePath, Headed = false } = parseInput(
-      configurationSchema,
-      configuration,
-      'Configuration for Self-Hosted Chrome',
-    );
+    const { ExecutablePath, Headed = false } = parseConfiguration(settings, configuration, DEFAULT_PROVIDER_NAME);
     const executable = findChrome(ExecutablePath);
     if (!executable) {
       throw new WheelhouseError(
@@ -168,7 +153,7 @@ export class SelfHostRemoteBrowser extends BaseRemoteBrowserProvider {
       ]);
       const lost = chrome.exited.then(() => 'Chrome exited unexpectedly.');
       return await CdpSession.attach({
-        transport: new PipeTransport(...chrome.pipes),
+        transport: new PipeTransport(chrome.child.stdio[3] as Writable, chrome.child.stdio[4] as Readable),
         lost,
         scratchDir: chrome.scratchDir,
         proxy: chrome.proxy,
@@ -177,7 +162,7 @@ export class SelfHostRemoteBrowser extends BaseRemoteBrowserProvider {
       });
     } catch (error) {
       await chrome.close();
-      const detail = chrome.diagnostics || messageOf(error);
+      const detail = chrome.stderr.trim() || messageOf(error);
       throw new WheelhouseError(
         'unavailable',
         `Chrome did not start. Run \`${commandLine('doctor')}\`. It said: ${detail}`,

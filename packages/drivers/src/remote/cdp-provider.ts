@@ -4,14 +4,13 @@ import {
   WheelhouseError,
   ignore,
   messageOf,
-  parseInput,
   within,
   type IRemoteBrowserDriverSession,
   type RemoteBrowserProviderContext,
 } from '@wheelhouse/base';
 import { NetworkPolicy, type NativeHarness, type Sharing } from '@wheelhouse/cdp';
 import { z } from 'zod';
-import { harnessSettingsSchema, stagehandHarness } from '../harnesses/stagehand.ts';
+import { parseConfiguration, stagehandHarness } from '../harnesses/stagehand.ts';
 import { makeScratchDir, removeScratchDir } from '../scratch.ts';
 import { starting, statusOf } from './retries.ts';
 
@@ -139,21 +138,18 @@ function explain(
   );
 }
 
-const configurationSchema = harnessSettingsSchema.extend({
+const settings = {
   CdpEndpoint: z.string().trim().min(1).optional(),
   Headers: z.record(z.string(), z.string()).optional(),
   /** Opens its tabs beside the browser's own, signed in as they are. Otherwise it starts with no cookies. */
   ShareCookies: z.boolean().optional(),
-});
+};
 
 /** A Chrome that somebody else runs. Tabs that the session did not open are left alone. */
 export class RemoteChromeBrowser extends CdpRemoteBrowserProvider {
   protected async AcquireSession({ Configuration }: RemoteBrowserProviderContext): Promise<AcquiredBrowser> {
-    const {
-      CdpEndpoint = process.env.WHEELHOUSE_CDP_ENDPOINT,
-      Headers,
-      ShareCookies,
-    } = parseInput(configurationSchema, Configuration, 'Configuration for Remote Chrome');
+    const given = parseConfiguration(settings, Configuration, 'Remote Chrome');
+    const { CdpEndpoint = process.env.WHEELHOUSE_CDP_ENDPOINT, Headers, ShareCookies } = given;
     if (!CdpEndpoint) {
       throw new WheelhouseError(
         'bad-input',

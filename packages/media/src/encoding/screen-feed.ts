@@ -2,7 +2,7 @@ import { DEFAULT_FPS, MAX_FPS, ignore, parseInput, type ScreencastSink } from '@
 import { ensureMediaPackages } from '@wheelhouse/setup';
 import { z } from 'zod';
 import type { EncodedFrame } from '../processes/protocol.ts';
-import type { ScreenSource, VideoOptions } from '../screen.ts';
+import type { ScreenShare, ScreenSource, VideoOptions } from '../screen.ts';
 import type { Demand } from './frame-schedule.ts';
 import { ScreenEncoder } from './screen-encoder.ts';
 
@@ -26,12 +26,6 @@ export async function installedSettings(options: VideoOptions): Promise<FeedSett
   return { ...videoSettings(options), packages: await ensureMediaPackages() };
 }
 
-interface Subscriber {
-  demand: Demand;
-  onFrame: (frame: EncodedFrame) => void;
-  onError: (error: unknown) => void;
-}
-
 /** Every track and recording of one source, with the same settings, is fed by one of these. */
 const feeds = new Map<string, ScreenFeed>();
 
@@ -39,7 +33,7 @@ const feeds = new Map<string, ScreenFeed>();
 class ScreenFeed {
   readonly started: Promise<void>;
   readonly encoder: ScreenEncoder;
-  readonly #subscribers = new Set<Subscriber>();
+  readonly #subscribers = new Set<FeedSubscription>();
   readonly #sink: ScreencastSink = (frame) => this.encoder.show(frame.DataBase64);
   #hasBegun = false;
 
@@ -56,7 +50,7 @@ class ScreenFeed {
         for (const { onFrame } of this.#subscribers) onFrame(frame);
       },
       (error) => {
-        for (const onError of new Set(Array.from(this.#subscribers, (subscriber) => subscriber.onError)))
+        for (const onError of new Set(Array.from(this.#subscribers, ({ settings }) => settings.onError)))
           onError(error);
       },
     );
@@ -64,7 +58,7 @@ class ScreenFeed {
     feeds.set(key, this);
   }
 
-  add(subscriber: Subscriber): void {
+  add(subscriber: FeedSubscription): void {
     this.#subscribers.add(subscriber);
     this.adapt();
     if (this.#hasBegun) this.encoder.requestKeyFrame();
@@ -73,20 +67,20 @@ class ScreenFeed {
   /** Encodes for the subscriber with the highest bit rate. */
   adapt(): void {
     const demands = Array.from(this.#subscribers, ({ demand }) => demand);
-    this.encoder.adapt({
+    this.encoder.schedule.demand = {
       bitrate: Math.max(...demands.map(({ bitrate }) => bitrate)),
       layered: demands.some(({ layered }) => layered),
-    });
+    };
   }
 
-  async remove(subscriber: Subscriber): Promise<void> {
+  async remove(subscriber: FeedSubscription): Promise<void> {
     this.#subscribers.delete(subscriber);
     if (this.#subscribers.size > 0) return this.adapt();
     feeds.delete(this.key);
     const ending = this.encoder.close();
     // A source that failed to start has told those who waited for it, and has nothing to stop.
     const [start] = await Promise.allSettled([this.started]);
-    if (start.status === 'fulfilled') await this.source.stop(this.#sink).catch(subscriber.onError);
+    if (start.status === 'fulfilled') await this.source.stop(this.#sink).catch(subscriber.settings.onError);
     await ending;
   }
 }
@@ -96,22 +90,27 @@ export class FeedSubscription {
   /** Rejects, once the subscription has closed, if the source cannot be captured. */
   readonly started: Promise<void>;
   readonly closed: Promise<void>;
+  readonly demand: Demand;
   readonly #feed: ScreenFeed;
-  readonly #subscriber: Subscriber;
   #beginClosing: () => void = ignore;
 
   /** `onClosing` is called once, and no frame follows it. */
-  constructor(source: ScreenSource, settings: FeedSettings, onFrame: Subscriber['onFrame'], onClosing: () => unknown) {
-    const { codec, maxFps, maxBitrate, onError } = settings;
+  constructor(
+    source: ScreenSource,
+    readonly settings: FeedSettings,
+    readonly onFrame: (frame: EncodedFrame) => void,
+    onClosing: () => unknown,
+  ) {
+    const { codec, maxFps, maxBitrate } = settings;
     const key = JSON.stringify([source.id, codec, maxFps, maxBitrate]);
     this.#feed = feeds.get(key) ?? new ScreenFeed(key, source, settings);
-    this.#subscriber = { demand: { bitrate: maxBitrate, layered: false }, onFrame, onError };
-    this.#feed.add(this.#subscriber);
+    this.demand = { bitrate: maxBitrate, layered: false };
+    this.#feed.add(this);
     const closing = new Promise<void>((resolve) => (this.#beginClosing = resolve));
     const unsubscribe = source.onEnded?.(() => this.#beginClosing());
     this.closed = closing.then(async () => {
       unsubscribe?.();
-      await Promise.all([this.#feed.remove(this.#subscriber), onClosing()]);
+      await Promise.all([this.#feed.remove(this), onClosing()]);
     });
     this.started = this.#feed.started.catch(async (error: unknown) => {
       await this.close();
@@ -121,11 +120,11 @@ export class FeedSubscription {
 
   /** The bit rate at which the feed is encoded, which is above what this subscriber asked for if another asked for more. */
   get bitrate(): number {
-    return this.#feed.encoder.demand.bitrate;
+    return this.#feed.encoder.schedule.demand.bitrate;
   }
 
   ask(demand: Partial<Demand>): void {
-    Object.assign(this.#subscriber.demand, demand);
+    Object.assign(this.demand, demand);
     this.#feed.adapt();
   }
 
@@ -136,5 +135,10 @@ export class FeedSubscription {
   close(): Promise<void> {
     this.#beginClosing();
     return this.closed;
+  }
+
+  /** All that a host is given of it. */
+  get share(): ScreenShare {
+    return { closed: this.closed, close: () => this.close() };
   }
 }

@@ -1,28 +1,24 @@
 // The encoder's own process, so that a crash in native code costs a frame and not the server.
 import type { AVPixelFormat } from 'node-av/constants';
-import type { CodecContext, Frame, Packet, SoftwareScaleContext } from 'node-av/lib';
-import { av, check, setOptions, settings } from './libav.ts';
+import type { CodecContext, Frame, SoftwareScaleContext } from 'node-av/lib';
+import { allocated, av, check, setOptions, settings } from './libav.ts';
 import type { EncodeReply, EncodeRequest, EncodedPicture, VideoCodec } from './protocol.ts';
 
 /** Turns JPEGs, whose values span 0 to 255, into video pictures, which players expect to span 16 to 235. */
 class JpegDecoder {
   /** The last picture that could be read. */
-  readonly picture: Frame;
-  readonly #context: CodecContext;
-  readonly #packet: Packet;
-  readonly #decoded: Frame;
+  readonly picture = allocated(new av.Frame());
+  readonly #context = new av.CodecContext();
+  readonly #packet = allocated(new av.Packet());
+  readonly #decoded = allocated(new av.Frame());
   #converter: { shape: string; context: SoftwareScaleContext } | undefined;
 
   constructor(private readonly evenSides: boolean) {
     const codec = av.Codec.findDecoder(av.AV_CODEC_ID_MJPEG);
-    this.#context = new av.CodecContext();
+
     this.#context.allocContext3(codec);
     this.#context.threadCount = 1;
     check(this.#context.open2Sync(codec), 'Opening the JPEG decoder');
-    this.#packet = new av.Packet();
-    this.#decoded = new av.Frame();
-    this.picture = new av.Frame();
-    for (const holder of [this.#packet, this.#decoded, this.picture]) holder.alloc();
   }
 
   decode(jpeg: Buffer): void {
@@ -97,8 +93,7 @@ const DROPPABLE = BASE | KEEP.last | KEEP.entropy;
 
 /** libvpx takes its flags from a frame's metadata, which node-av can write only by way of a filter. */
 function markWith(flags: number): Frame {
-  const graph = new av.FilterGraph();
-  graph.alloc();
+  const graph = allocated(new av.FilterGraph());
   const add = (name: string, args?: string) => {
     const filter = av.Filter.getByName(name);
     const made = filter && graph.createFilter(filter, name, args);
@@ -108,8 +103,7 @@ function markWith(flags: number): Frame {
   const [mark, sink] = [add('metadata', `mode=add:key=vp8-flags:value=${flags}`), add('buffersink')];
   add('color', 's=2x2').link(0, mark, 0);
   mark.link(0, sink, 0);
-  const frame = new av.Frame();
-  frame.alloc();
+  const frame = allocated(new av.Frame());
   check(graph.configSync(), 'Marking a frame');
   check(sink.buffersinkGetFrameSync(frame), 'Marking a frame');
   graph.free();
@@ -118,10 +112,10 @@ function markWith(flags: number): Frame {
 
 /** Encodes pictures of one size, each at once: no frame is held back to look ahead. */
 class VideoEncoder {
-  readonly #tuning: Tuning;
-  readonly #context: CodecContext;
-  readonly #packet: Packet;
-  readonly #input: Frame;
+  readonly #tuning = TUNINGS[settings.codec];
+  readonly #context = new av.CodecContext();
+  readonly #packet = allocated(new av.Packet());
+  readonly #input = allocated(new av.Frame());
   #marks: { base: Frame; droppable: Frame } | undefined;
   #frames = 0n;
 
@@ -130,9 +124,9 @@ class VideoEncoder {
     readonly height: number,
   ) {
     const { codec, maxFps } = settings;
-    this.#tuning = TUNINGS[codec];
+
     const encoder = av.Codec.findEncoderByName(this.#tuning.encoder);
-    this.#context = new av.CodecContext();
+
     this.#context.allocContext3(encoder);
     Object.assign(this.#context, {
       width,
@@ -148,10 +142,6 @@ class VideoEncoder {
     } satisfies Partial<CodecContext>);
     setOptions(this.#context, this.#tuning.options);
     check(this.#context.open2Sync(encoder), `Opening the ${codec} encoder`);
-    this.#packet = new av.Packet();
-    this.#packet.alloc();
-    this.#input = new av.Frame();
-    this.#input.alloc();
   }
 
   encode(picture: Frame, { keyFrame, quantizer, layer }: EncodeRequest): EncodedPicture {

@@ -17,6 +17,12 @@ export const av = {
 };
 av.Log.setLevel(av.AV_LOG_FATAL);
 
+/** node-av's packets, frames and graphs hold nothing until they are allocated. */
+export function allocated<Holder extends { alloc(): void }>(holder: Holder): Holder {
+  holder.alloc();
+  return holder;
+}
+
 /** Throws if FFmpeg's result is an error code. */
 export const check = (result: number, doing: string): void => av.FFmpegError.throwIfError(result, doing);
 

@@ -1,14 +1,13 @@
 // The recorder's own process. It outlives a server that crashes just long enough to finish the file.
-import type { FormatContext, Packet } from 'node-av/lib';
-import { av, check, setOptions, settings } from './libav.ts';
+import { allocated, av, check, setOptions, settings } from './libav.ts';
 import type { EncodedFrame, RecorderMessage } from './protocol.ts';
 
 const written = (result: number) => check(result, 'Writing the recording');
 
 /** Writes encoded frames, as they are, to a Matroska or WebM file. */
 class VideoFile {
-  readonly #context: FormatContext;
-  readonly #packet: Packet;
+  readonly #context = new av.FormatContext();
+  readonly #packet = allocated(new av.Packet());
   readonly #startMs: number;
   /** A frame is written once the next tells how long it lasted. */
   #held: EncodedFrame | undefined;
@@ -17,7 +16,7 @@ class VideoFile {
   constructor({ data, width, height, timeMs }: EncodedFrame) {
     const { codec, path } = settings;
     this.#startMs = timeMs;
-    const context = (this.#context = new av.FormatContext());
+    const context = this.#context;
     written(context.allocOutputContext2(null, codec === 'VP8' ? 'webm' : 'matroska', `file:${path}`));
     const stream = context.newStream();
     stream.timeBase = new av.Rational(1, 1000);
@@ -35,8 +34,6 @@ class VideoFile {
     setOptions(context, { cluster_time_limit: 500, flush_packets: 1 });
     written(context.openOutputSync());
     written(context.writeHeaderSync());
-    this.#packet = new av.Packet();
-    this.#packet.alloc();
   }
 
   add(frame: EncodedFrame): void {

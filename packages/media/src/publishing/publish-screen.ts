@@ -34,8 +34,8 @@ export async function publishScreen<Producer extends HostProducer>(
   options: VideoOptions = {},
 ): Promise<ScreenShare & { producer: Producer }> {
   const settings = await installedSettings(options);
-  const { producer, track } = await produceScreen(router, source, new RtpStream(settings.codec), settings);
-  return { producer, closed: track.subscription.closed, close: () => track.subscription.close() };
+  const { producer, subscription } = await produceScreen(router, source, new RtpStream(settings.codec), settings);
+  return { producer, ...subscription.share };
 }
 
 export async function produceScreen<Producer extends HostProducer>(
@@ -43,7 +43,7 @@ export async function produceScreen<Producer extends HostProducer>(
   source: ScreenSource,
   stream: RtpStream,
   settings: FeedSettings,
-): Promise<{ producer: Producer; track: ScreenTrack }> {
+): Promise<{ producer: Producer; subscription: FeedSubscription }> {
   const transport = await router.createDirectTransport();
   const options = { kind: 'video', rtpParameters: stream.parameters, appData: { source: 'screen' } } as const;
   const producer = await transport.produce(options).catch((error) => {
@@ -59,7 +59,7 @@ export async function produceScreen<Producer extends HostProducer>(
   transport.on('rtcp', (packet) => track.receiveRtcp(packet));
   producer.observer.once('close', () => void track.subscription.close());
   await track.subscription.started;
-  return { producer, track };
+  return { producer, subscription: track.subscription };
 }
 
 const destinationSchema = z.object({
@@ -92,11 +92,7 @@ export async function sendScreenRtp(
   const track = new ScreenTrack(source, stream, link, settings);
   socket.on('message', (packet) => track.receiveRtcp(packet)).on('error', settings.onError);
   await track.subscription.started;
-  return {
-    rtpParameters: stream.parameters,
-    closed: track.subscription.closed,
-    close: () => track.subscription.close(),
-  };
+  return { rtpParameters: stream.parameters, ...track.subscription.share };
 }
 
 /** A large frame leaves at this multiple of the bit rate, after a first burst, so that it overflows no small buffer. */

@@ -13,6 +13,8 @@ import type {
 import { addressSchema, startMediaWorker, type ListenAddress, type MediaWorker } from './media-worker.ts';
 import { SharedScreens, Viewer } from './viewer.ts';
 
+type Running = MediaWorker & { screens: SharedScreens };
+
 /** Serves any number of screens to any number of WebRTC viewers, on one port. */
 export class MediaServer {
   readonly #address: ListenAddress;
@@ -21,7 +23,7 @@ export class MediaServer {
   readonly #reservedPorts: Set<number> | undefined;
   /** One for each viewer, from the call that opens it until it has closed. */
   readonly #openViewers = new Set<Promise<void>>();
-  #running: Promise<MediaWorker & { screens: SharedScreens }> | undefined;
+  #running: Promise<Running> | undefined;
   #closing: Promise<void> | undefined;
 
   constructor({ listenIp, announcedAddress, port, reservedPorts, turn, ...video }: MediaServerOptions) {
@@ -76,7 +78,7 @@ export class MediaServer {
     }
   }
 
-  #run(): Promise<MediaWorker & { screens: SharedScreens }> {
+  #run(): Promise<Running> {
     if (this.#closing) return Promise.reject(new WheelhouseError('unavailable', 'The media server has closed.'));
     // A worker's death closes its viewers, and the first to come back starts its replacement.
     const onDied = (error: Error) => {

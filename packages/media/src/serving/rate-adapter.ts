@@ -75,15 +75,14 @@ interface Link {
 /** Encodes a screen for its fastest viewer, and drops temporal layers for each slower one. */
 export class RateAdapter {
   readonly #links = new Map<Consumer, Link>();
-  readonly #timer: NodeJS.Timeout;
 
   constructor(
     readonly subscription: FeedSubscription,
     private readonly maxBitrate: number,
     private readonly hasLayers: boolean,
   ) {
-    this.#timer = setInterval(() => void this.#poll(), POLL_MS);
-    void subscription.closed.then(() => clearInterval(this.#timer));
+    const timer = setInterval(() => void this.#poll(), POLL_MS);
+    void subscription.closed.then(() => clearInterval(timer));
   }
 
   add(consumer: Consumer, onTooSlow: () => void): void {
@@ -125,11 +124,8 @@ export class RateAdapter {
     const loss = sent.fractionLost / 256;
     estimate.learn({ sentBitrate: sent.bitrate, loss, roundTripMs: sent.roundTripTime }, canSendLess);
     if (estimate.tooSlow) link.onTooSlow();
-    else if (loss > MAX_REPAIRABLE_LOSS && sent.bitrate > MIN_BITRATE) await dropResendQueue(consumer);
+    // A pause makes mediasoup forget the packets that it could send again, and resuming asks for a key frame.
+    else if (loss > MAX_REPAIRABLE_LOSS && sent.bitrate > MIN_BITRATE)
+      await Promise.all([consumer.pause(), consumer.resume()]);
   }
-}
-
-/** A pause makes mediasoup forget the packets that it could send again, and resuming asks for a key frame. */
-async function dropResendQueue(consumer: Consumer): Promise<void> {
-  await Promise.all([consumer.pause(), consumer.resume()]);
 }

@@ -44,8 +44,8 @@ export class SharedScreens {
     const settings = await installedSettings(this.video);
     const hasLayers = settings.codec === 'VP8';
     const stream = new RtpStream(settings.codec, hasLayers);
-    const { producer, track } = await produceScreen(this.router, source, stream, settings);
-    return { producerId: producer.id, adapter: new RateAdapter(track.subscription, settings.maxBitrate, hasLayers) };
+    const { producer, subscription } = await produceScreen(this.router, source, stream, settings);
+    return { producerId: producer.id, adapter: new RateAdapter(subscription, settings.maxBitrate, hasLayers) };
   }
 }
 

@@ -13,11 +13,10 @@ export function beginTurn(): void {
 
 export const tell = (message: HolderMessage): void => report({ kind: 'tell', message });
 
+type Listener<Type extends keyof WindowEventMap> = (event: WindowEventMap[Type]) => void;
+
 /** Hears what the person, not a script, causes, before the page's elements do. */
-export function beforePage<Type extends keyof WindowEventMap>(
-  type: Type,
-  listener: (event: WindowEventMap[Type]) => void,
-): void {
+export function beforePage<Type extends keyof WindowEventMap>(type: Type, listener: Listener<Type>): void {
   const hear = (event: WindowEventMap[Type]) => {
     forgetLabels();
     refreshMasks();
@@ -27,10 +26,7 @@ export function beforePage<Type extends keyof WindowEventMap>(
 }
 
 /** Hears it after the page's last listener, also where the page stops it from bubbling. */
-export function afterPage<Type extends keyof WindowEventMap>(
-  type: Type,
-  listener: (event: WindowEventMap[Type]) => void,
-): void {
+export function afterPage<Type extends keyof WindowEventMap>(type: Type, listener: Listener<Type>): void {
   beforePage(type, (event) => {
     const heard = new AbortController();
     const hear = (passing: Event) => {

@@ -32,17 +32,15 @@ export const sourceOf = (callback: unknown): string => apply(functionSource, cal
 export const whenSettled = (promise: unknown, fulfilled: Callable, rejected: Callable): unknown =>
   apply(promiseThen, promise, [fulfilled, rejected]);
 
+type Around = (original: Callable, self: unknown, args: unknown[]) => unknown;
+
 /** Wraps a method, where the browser has it, in a proxy that still looks native. */
-export function wrap(
-  owner: object | undefined,
-  name: string,
-  around: (original: Callable, self: unknown, args: unknown[]) => unknown,
-): void {
+export function wrap(owner: object | undefined, name: string, around: Around): void {
   const methods = owner as Record<string, Callable | undefined> | undefined;
   if (methods?.[name]) methods[name] = new NativeProxy(methods[name], { apply: around });
 }
 
-export function wrapSetter(prototype: object, name: string, around: Parameters<typeof wrap>[2]): void {
+export function wrapSetter(prototype: object, name: string, around: Around): void {
   const property = Object.getOwnPropertyDescriptor(prototype, name) as { set?: Callable };
   wrap(property, 'set', around);
   Object.defineProperty(prototype, name, property);

@@ -8,12 +8,12 @@ import type { Surroundings } from './surroundings.ts';
 const MAX_PIECE_LENGTH = 400;
 
 /** Neighbouring text of one paragraph, gathered until a block or a control interrupts it. */
-export interface TextRun<Context> {
+export interface TextRun {
   anchor: Node;
   text: string;
   box: Box;
   preformatted: boolean;
-  context: Context;
+  context: Surroundings;
 }
 
 /** A page that sets `textContent` makes a new text node each time, so a first child goes by its parent. */
@@ -46,7 +46,7 @@ export class LineWriter {
   readonly lines: Line[] = [];
   /** What was passed over for being too far away. */
   readonly passedOver = new Set<number | Element>();
-  #run: TextRun<Surroundings> | undefined;
+  #run: TextRun | undefined;
   /** Undefined at the start of a paragraph. */
   #glue: string | undefined;
   readonly #screen = Math.max(innerHeight, 600);

@@ -16,6 +16,7 @@ import { CONTROL_SELECTOR } from '../semantics/roles.ts';
 import { isDisabled } from '../semantics/states.ts';
 import { nextFrame, placedBy, runningAnimations, watch } from '../settling/settle.ts';
 
+const NATIVE_PICKERS = 'select:not([multiple],[size]),select[size="1"],input[type=color]';
 const SPOTS = [0.5, 0.2, 0.8, 0.04, 0.96];
 
 /** Whether a pointer event on `hit` acts on `target`, and not on another control inside or over it. */
@@ -138,11 +139,7 @@ export async function aim(id: number, { purpose, reported, evenIfMoving }: AimOp
     else return { obstacle: getComputedStyle(element).pointerEvents === 'none' ? 'disabled' : 'hidden', target };
   }
   watch.target = element;
-  const nativePicker = element.matches('select:not([multiple],[size]),select[size="1"]')
-    ? 'select'
-    : element.matches('input[type=color]')
-      ? 'color'
-      : undefined;
+  const nativePicker = element.matches(NATIVE_PICKERS);
   return { target, point, around: rectangleOf(first, point), scrolled, nativePicker };
 }
 

@@ -18,20 +18,6 @@ import {
   type ControlPolicy,
 } from './transition.ts';
 
-export interface Clock {
-  now(): number;
-  /** Returns the function that cancels. */
-  after(ms: number, run: () => void): () => void;
-}
-
-export const systemClock: Clock = {
-  now: () => Date.now(),
-  after(ms, run) {
-    const timer = setTimeout(run, ms).unref();
-    return () => clearTimeout(timer);
-  },
-};
-
 export interface FloorChange {
   change: ControlChange;
   floor: Floor;
@@ -43,9 +29,9 @@ export interface FloorChange {
 
 /** Holds one session's floor and hands out the turns that go with it. */
 export class Arbiter {
-  #floor: Floor;
+  #floor = agentFloor(Date.now());
   #activeAt = 0;
-  #cancelTimer: (() => void) | undefined;
+  #timer: NodeJS.Timeout | undefined;
   /** Lives as long as the current holder's time at the wheel. */
   #tenure = new AbortController();
   /** Lives until the page is made private. */
@@ -54,11 +40,9 @@ export class Arbiter {
 
   constructor(
     readonly policy: ControlPolicy,
-    private readonly clock: Clock,
+
     private readonly onChange: (change: FloorChange) => void,
-  ) {
-    this.#floor = agentFloor(clock.now());
-  }
+  ) {}
 
   get floor(): Floor {
     return this.#floor;
@@ -73,7 +57,7 @@ export class Arbiter {
   apply(command: ControlCommand, by?: Person): string | undefined {
     if (this.lifetime.aborted) return 'The session has ended.';
     const before = this.#floor;
-    const next = transition(this.policy, before, command, this.clock.now());
+    const next = transition(this.policy, before, command, Date.now());
     if ('refusal' in next) return next.refusal;
     const { floor, change, who } = next;
     if (!change) return undefined;
@@ -110,12 +94,12 @@ export class Arbiter {
 
   /** Puts off the holder's idle timeout. */
   noteActivity(): void {
-    this.#activeAt = this.clock.now();
+    this.#activeAt = Date.now();
   }
 
   close(reason: string): void {
     const ended = new WheelhouseError('not-found', `The browser session has ended. ${reason}`);
-    this.#cancelTimer?.();
+    clearTimeout(this.#timer);
     for (const controller of [this.#lifetime, this.#tenure, this.#visibility]) controller.abort(ended);
   }
 
@@ -132,16 +116,17 @@ export class Arbiter {
   }
 
   #awaitDeadline(): void {
-    this.#cancelTimer?.();
+    clearTimeout(this.#timer);
     const deadline = () => nextDeadline(this.policy, this.#floor, this.#activeAt);
     const at = deadline()?.at;
     if (at === undefined) return;
-    this.#cancelTimer = this.clock.after(Math.max(0, at - this.clock.now()), () => {
+    const check = () => {
       // Input since then may have put it off.
       const due = deadline();
-      if (due && due.at <= this.clock.now()) this.apply(due.command);
+      if (due && due.at <= Date.now()) this.apply(due.command);
       else this.#awaitDeadline();
-    });
+    };
+    this.#timer = setTimeout(check, Math.max(0, at - Date.now())).unref();
   }
 
   #whyNotAgent(): WheelhouseError {

@@ -7,7 +7,6 @@ import {
   type GoalOptions,
   type Person,
 } from '@wheelhouse/base';
-import { systemClock } from './arbiter.ts';
 
 const MAX_OPEN = 20;
 
@@ -35,15 +34,13 @@ export class Confirmations {
     return new Promise((resolve) => {
       const settle = (answer: ConfirmationAnswer) => {
         if (!this.#open.delete(ConfirmationID)) return;
-        cancelTimer();
+        clearTimeout(timer);
         answered.abort();
         resolve(answer);
         this.onChange(confirmation, answer);
       };
       const deny = (Detail: string) => settle({ Approved: false, Detail });
-      const cancelTimer = systemClock.after(this.timeoutMs, () =>
-        deny(`Nobody answered within ${this.timeoutMs / 1000} s.`),
-      );
+      const timer = setTimeout(deny, this.timeoutMs, `Nobody answered within ${this.timeoutMs / 1000} s.`).unref();
       signal.addEventListener('abort', () => deny('It was withdrawn.'), { signal: answered.signal });
       this.#open.set(ConfirmationID, { confirmation, settle });
       this.onChange(confirmation);

@@ -75,14 +75,7 @@ export class RemoteBrowserChannel extends BaseRealtimeChannelServer {
     const startedAt = performance.now();
     const tool = typeof name === 'string' ? findToolName(name, this.#toolNames) : undefined;
     const result = await this.#feed.during(tool, options, async () => {
-      const outcome = await this.#run(tool, name, args, options).catch((error: unknown): ToolOutcome =>
-        reportOf(
-          false,
-          error instanceof WheelhouseError
-            ? partsOfError(error).outcome
-            : (this.#session?.Redact?.(messageOf(error)) ?? messageOf(error)),
-        ),
-      );
+      const outcome = await this.#run(tool, name, args, options).catch((error: unknown) => this.#failure(error));
       const { success, url, data, endedGoalID } = outcome;
       this.#session?.RecordToolCall?.(tool ?? 'unknown', outcome, Math.round(performance.now() - startedAt));
       if (url) this.#send({ topic: 'address', text: `The page is at ${shortUrl(url)}` });
@@ -110,12 +103,7 @@ export class RemoteBrowserChannel extends BaseRealtimeChannelServer {
     super.Dispose();
   }
 
-  async #run(
-    name: ToolName | undefined,
-    written: unknown,
-    args: unknown,
-    options?: ToolCallOptions,
-  ): Promise<ToolOutcome> {
+  async #run(name: ToolName | undefined, written: unknown, args: unknown, options?: ToolCallOptions) {
     if (!name) {
       const given = typeof written === 'string' ? written.slice(0, 80) : typeof written;
       throw new WheelhouseError('not-found', `Unknown tool "${given}". Use one of: ${this.#toolNames.join(', ')}.`);
@@ -127,6 +115,11 @@ export class RemoteBrowserChannel extends BaseRealtimeChannelServer {
       );
     }
     return runTool(name, readArguments(name, args), this.#session, { ...options, Reader: this });
+  }
+
+  #failure(error: unknown): ToolOutcome {
+    if (error instanceof WheelhouseError) return reportOf(false, partsOfError(error).outcome);
+    return reportOf(false, this.#session?.Redact?.(messageOf(error)) ?? messageOf(error));
   }
 
   /** Says whether the note reached anyone. */

@@ -5,8 +5,27 @@ import { z } from 'zod';
 
 const text = z.string().trim().min(1);
 
+const DEFAULT_FILE = 'wheelhouse.config.json';
+
+const milliseconds = z
+  .int()
+  .min(1)
+  .max(7 * 86_400_000)
+  .optional();
+
 /** Each is also read from the environment: `MediaPort` from `WHEELHOUSE_MEDIA_PORT`. */
-export const mediaSettingsSchema = z.strictObject({
+export const serverSettingsSchema = z.strictObject({
+  Port: z.int().min(0).max(65_535).optional(),
+  Host: text.optional(),
+  Token: text.optional(),
+  PublicUrl: z
+    .url({ protocol: /^https?$/, error: 'expected an address such as https://browser.example.com' })
+    .optional(),
+  AllowedOrigins: z.array(text).optional(),
+  AllowPrivate: z.boolean().optional(),
+  Chrome: text.optional(),
+  DataDir: text.optional(),
+  UploadDir: text.optional(),
   MediaPort: z.int().min(1).max(65_535).optional(),
   MediaAddress: text.optional(),
   VideoCodec: z.enum(['VP8', 'H264']).optional(),
@@ -16,31 +35,8 @@ export const mediaSettingsSchema = z.strictObject({
   TurnUsername: text.optional(),
   TurnCredential: text.optional(),
   TurnSecret: text.optional(),
-});
-
-const DEFAULT_FILE = 'wheelhouse.config.json';
-
-const milliseconds = z
-  .int()
-  .min(1)
-  .max(7 * 86_400_000)
-  .optional();
-
-export const serverSettingsSchema = z.strictObject({
-  Port: z.int().min(0).max(65_535).optional(),
-  Host: z.string().trim().min(1).optional(),
-  Token: z.string().trim().min(1).optional(),
-  PublicUrl: z
-    .url({ protocol: /^https?$/, error: 'expected an address such as https://browser.example.com' })
-    .optional(),
-  AllowedOrigins: z.array(z.string().trim().min(1)).optional(),
-  AllowPrivate: z.boolean().optional(),
-  Chrome: z.string().trim().min(1).optional(),
-  DataDir: z.string().trim().min(1).optional(),
-  UploadDir: z.string().trim().min(1).optional(),
-  ...mediaSettingsSchema.shape,
-  VoiceModel: z.string().trim().min(1).optional(),
-  Voice: z.string().trim().min(1).optional(),
+  VoiceModel: text.optional(),
+  Voice: text.optional(),
   MaxRelaunches: z.int().min(0).max(100).optional(),
   SessionIdleMs: milliseconds,
   SessionLifetimeMs: milliseconds,
@@ -52,7 +48,7 @@ export const serverSettingsSchema = z.strictObject({
   RedisUrl: z.url({ protocol: /^rediss?$/, error: 'expected an address such as redis://redis:6379' }).optional(),
   NodeUrl: z.url({ protocol: /^http$/, error: 'expected an address such as http://10.0.0.5:8787' }).optional(),
   NodeLeaseMs: z.int().min(500).max(600_000).optional(),
-  MetricsToken: z.string().trim().min(1).optional(),
+  MetricsToken: text.optional(),
   LogLevel: z.enum(['error', 'warn', 'info', 'debug']).optional(),
 });
 export type ServerSettings = z.infer<typeof serverSettingsSchema>;

@@ -63,6 +63,8 @@ export interface AchieveGoalParams extends GoalOptions {
 
 interface Entry {
   session: Session;
+  /** Set for an agent session's browser. */
+  key: string | undefined;
   started: Promise<RemoteBrowserSessionHandle>;
   handle?: RemoteBrowserSessionHandle;
 }
@@ -95,7 +97,7 @@ export class RemoteBrowserEngine {
   readonly #options: RemoteBrowserEngineOptions;
   /** Every session that holds a browser, including those still starting or ending. */
   readonly #sessions = new Map<string, Entry>();
-  readonly #byAgent = new Map<string, Entry>();
+
   #spare: WarmSpare | undefined;
 
   constructor(
@@ -135,8 +137,7 @@ export class RemoteBrowserEngine {
   /** With this process's own key for the provider. */
   async ReleaseAbandoned({ ProviderName, Receipt }: HeldBrowser): Promise<void> {
     if (Receipt === undefined) return;
-    await this.Config();
-    const provider = resolveActiveProvider(this.Base, { ProviderName });
+    const provider = await this.#activeProvider(ProviderName);
     await createDriver(provider).ReleaseAbandoned?.(Receipt, readObject(provider.Configuration, 'Configuration'));
   }
 
@@ -146,9 +147,9 @@ export class RemoteBrowserEngine {
 
   /** Keeps one browser of this provider started ahead of need, until `Close`. Resolves once it is ready. */
   async KeepWarm(providerName = DEFAULT_PROVIDER_NAME): Promise<void> {
-    await this.Config();
+    const provider = await this.#activeProvider(providerName);
     const earlier = this.#spare;
-    this.#spare = new WarmSpare(resolveActiveProvider(this.Base, { ProviderName: providerName }));
+    this.#spare = new WarmSpare(provider);
     await Promise.all([earlier?.close(), this.#spare.refill()]);
   }
 
@@ -157,17 +158,13 @@ export class RemoteBrowserEngine {
     const parsed = parseInput(startParamsSchema, params, 'session options');
     await this.Config();
     const key = parsed.AgentSessionID && agentKey(parsed.AgentSessionID, parsed.InstanceKey);
-    const existing = key ? this.#byAgent.get(key) : undefined;
+    const existing = key && this.#entryOf(key);
     if (existing && !existing.session.hasEnded) return existing.started;
     const handle = this.#launch(parsed);
     const { session } = partsOf(handle);
-    const entry: Entry = { session, started: session.start(parsed.StartUrl).then(() => (entry.handle = handle)) };
+    const entry: Entry = { session, key, started: session.start(parsed.StartUrl).then(() => (entry.handle = handle)) };
     this.#sessions.set(session.id, entry);
-    if (key) this.#byAgent.set(key, entry);
-    void session.released.then(() => {
-      this.#sessions.delete(session.id);
-      if (key && this.#byAgent.get(key) === entry) this.#byAgent.delete(key);
-    });
+    void session.released.then(() => this.#sessions.delete(session.id));
     // After the caller has its reply, so that the next launch does not slow this one.
     return entry.started.finally(() => setImmediate(() => void this.#spare?.refill().catch(this.#onError)));
   }
@@ -216,11 +213,11 @@ export class RemoteBrowserEngine {
   }
 
   GetSessionForAgentSession(agentSessionID: string, instanceKey?: string): IRemoteBrowserSession | undefined {
-    return handleOf(this.#byAgent.get(agentKey(agentSessionID, instanceKey)))?.Session;
+    return handleOf(this.#entryOf(agentKey(agentSessionID, instanceKey)))?.Session;
   }
 
   async EndSessionForAgentSession(agentSessionID: string, instanceKey?: string): Promise<boolean> {
-    const session = this.#byAgent.get(agentKey(agentSessionID, instanceKey))?.session;
+    const session = this.#entryOf(agentKey(agentSessionID, instanceKey))?.session;
     return session !== undefined && this.EndSession(session.id);
   }
 
@@ -244,12 +241,12 @@ export class RemoteBrowserEngine {
   }
 
   async ListProfiles(): Promise<StoredProfile[]> {
-    return (await (await this.#profileKeeper()).ListProfiles?.(this.#options)) ?? [];
+    return (await createDriver(await this.#activeProvider()).ListProfiles?.(this.#options)) ?? [];
   }
 
   /** Throws if it is in use, or does not exist. */
   async DeleteProfile(name: string): Promise<void> {
-    await (await this.#profileKeeper()).DeleteProfile?.(name, this.#options);
+    await createDriver(await this.#activeProvider()).DeleteProfile?.(name, this.#options);
   }
 
   /** Of a live session or an ended one. */
@@ -290,9 +287,13 @@ export class RemoteBrowserEngine {
     await this.#sessions.get(sessionID)?.session.screen.remove(sink);
   }
 
-  async #profileKeeper() {
+  #entryOf(key: string): Entry | undefined {
+    return [...this.#sessions.values()].findLast((entry) => entry.key === key);
+  }
+
+  async #activeProvider(ProviderName = DEFAULT_PROVIDER_NAME): Promise<RemoteBrowserProvider> {
     await this.Config();
-    return createDriver(resolveActiveProvider(this.Base, { ProviderName: DEFAULT_PROVIDER_NAME }));
+    return resolveActiveProvider(this.Base, { ProviderName });
   }
 
   #accepts(sessionID: string, refusalOf: (handle: RemoteBrowserSessionHandle) => string | undefined): boolean {
@@ -335,10 +336,7 @@ export class RemoteBrowserEngine {
       onFrame: () => this.Frames.count++,
       onError: (error) => this.#onError(error, SessionID),
     });
-    return new RemoteBrowserSessionHandle(session, provider, {
-      liveViewUrl: () => this.LiveViewUrlFor?.(SessionID),
-      cdpEndpoint: () => this.CdpEndpointFor?.(SessionID),
-    });
+    return new RemoteBrowserSessionHandle(session, provider, this);
   }
 
   readonly #onError = (error: unknown, sessionID?: string): void => {

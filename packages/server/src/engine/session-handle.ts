@@ -42,10 +42,10 @@ export interface SessionParts {
   cdp: CdpClients;
 }
 
-/** Where something, such as a gateway, serves a session. */
-export interface SessionAddresses {
-  liveViewUrl(): Promise<string> | undefined;
-  cdpEndpoint(): string | undefined;
+/** Where something, such as a gateway, serves sessions. */
+interface SessionAddresses {
+  LiveViewUrlFor: ((sessionID: string) => Promise<string>) | undefined;
+  CdpEndpointFor: ((sessionID: string) => string) | undefined;
 }
 
 const parts = new WeakMap<RemoteBrowserSessionHandle, SessionParts>();
@@ -177,16 +177,14 @@ export class RemoteBrowserSessionHandle {
 class HostBrowser extends AgentBrowser implements IRemoteBrowserSession, SessionServices {
   readonly Goals: SessionGoals;
   readonly #session: Session;
-  readonly #goals: Goals;
-  readonly #cdp: CdpClients;
+  readonly #parts: SessionParts;
   readonly #addresses: SessionAddresses;
 
-  constructor({ session, goals, cdp }: SessionParts, addresses: SessionAddresses) {
-    super(session);
-    this.Goals = goals.as('agent');
-    this.#session = session;
-    this.#goals = goals;
-    this.#cdp = cdp;
+  constructor(own: SessionParts, addresses: SessionAddresses) {
+    super(own.session);
+    this.Goals = own.goals.as('agent');
+    this.#session = own.session;
+    this.#parts = own;
     this.#addresses = addresses;
   }
 
@@ -218,7 +216,7 @@ class HostBrowser extends AgentBrowser implements IRemoteBrowserSession, Session
   }
 
   RunComputerUseGoal(goal: string, options?: GoalOptions): Promise<RemoteBrowserGoalResult> {
-    return this.#goals.as('others').Achieve(goal, { ...options, PreferredStrategy: 'ComputerUse' });
+    return this.#parts.goals.as('others').Achieve(goal, { ...options, PreferredStrategy: 'ComputerUse' });
   }
 
   async InvokeNativeAIControl(intent: string, options?: NativeTaskOptions): Promise<RemoteBrowserActionResult> {
@@ -240,19 +238,20 @@ class HostBrowser extends AgentBrowser implements IRemoteBrowserSession, Session
 
   /** A driver's own endpoint would bypass the arbiter, so it is never given out. */
   GetCdpEndpoint(): string {
-    const endpoint = this.#addresses.cdpEndpoint();
+    const endpoint = this.#addresses.CdpEndpointFor?.(this.#session.id);
     if (!endpoint)
       throw this.#session.unsupported(
         'RawCdpControl',
         'No arbitrated CDP endpoint is served. Start a gateway on this engine.',
       );
-    this.#cdp.requireAvailable();
+    this.#parts.cdp.requireAvailable();
     return endpoint;
   }
 
   async GetLiveViewUrl(): Promise<string> {
     this.#session.require('LiveView');
-    return this.#addresses.liveViewUrl() ?? (await this.#session.supervisor.current()).browser.GetLiveViewUrl();
+    const served = this.#addresses.LiveViewUrlFor?.(this.#session.id);
+    return served ?? (await this.#session.supervisor.current()).browser.GetLiveViewUrl();
   }
 
   async StartScreencast(sink: ScreencastSink, options?: ScreencastOptions): Promise<void> {

@@ -1,48 +1,45 @@
 import {
   resolveControlStrategy,
   type GoalOptions,
+  type GoalOutcome,
   type IRemoteBrowserSession,
-  type RemoteBrowserControlStrategy,
   type RemoteBrowserFeatures,
   type RemoteBrowserGoalResult,
 } from '@wheelhouse/base';
 
-export type GoalTarget = Pick<IRemoteBrowserSession, 'RunComputerUseGoal' | 'InvokeNativeAIControl' | 'SecretLabels'>;
+type Harness = Pick<IRemoteBrowserSession, 'InvokeNativeAIControl' | 'SecretLabels'>;
 
-const holdsSecrets = ({ SecretLabels }: Pick<GoalTarget, 'SecretLabels'>, { Context }: GoalOptions) =>
-  Object.keys(Context ?? {}).length + (SecretLabels?.length ?? 0) > 0;
+const holdsSecrets = (labels: string[] | undefined, { Context }: GoalOptions) =>
+  Object.keys(Context ?? {}).length + (labels?.length ?? 0) > 0;
 
 /** Secrets and traces need our own loop, which they get unless a native harness was demanded. */
-export function strategyFor(
-  session: Pick<GoalTarget, 'SecretLabels'>,
-  features: RemoteBrowserFeatures,
-  options: GoalOptions,
-): RemoteBrowserControlStrategy {
-  const needsOurLoop = holdsSecrets(session, options) || options.Trace !== undefined;
+export function strategyFor(labels: string[] | undefined, features: RemoteBrowserFeatures, options: GoalOptions) {
+  const needsOurLoop = holdsSecrets(labels, options) || options.Trace !== undefined;
   return resolveControlStrategy(features, options.PreferredStrategy ?? (needsOurLoop ? 'ComputerUse' : undefined));
 }
 
 /** Gives a goal to the ComputerUse loop or to the provider's own harness. */
 export async function dispatchRemoteBrowserGoal(
-  session: GoalTarget,
+  session: Harness & Pick<IRemoteBrowserSession, 'RunComputerUseGoal'>,
   features: RemoteBrowserFeatures,
   goal: string,
   options: GoalOptions = {},
 ): Promise<RemoteBrowserGoalResult> {
-  const Strategy = strategyFor(session, features, options);
-  if (Strategy === 'ComputerUse') return { ...(await session.RunComputerUseGoal(goal, options)), Strategy };
-  if (holdsSecrets(session, options)) {
+  const Strategy = strategyFor(session.SecretLabels, features, options);
+  const outcome = await (Strategy === 'ComputerUse'
+    ? session.RunComputerUseGoal(goal, options)
+    : runOnHarness(session, goal, options));
+  return { ...outcome, Strategy };
+}
+
+export async function runOnHarness(harness: Harness, goal: string, options: GoalOptions): Promise<GoalOutcome> {
+  if (holdsSecrets(harness.SecretLabels, options)) {
     const Detail =
       "A provider's own AI would see the values in Context. Use the ComputerUse strategy (browser_AchieveGoal).";
-    return { Success: false, Strategy, Status: 'Error', Detail };
+    return { Success: false, Status: 'Error', Detail };
   }
   const { StartUrl, MaxSteps, OnProgress, Signal } = options;
-  const { Success, CurrentUrl, Detail } = await session.InvokeNativeAIControl(goal, {
-    StartUrl,
-    MaxSteps,
-    OnProgress,
-    Signal,
-  });
-  const Status = Success ? 'Completed' : Signal?.aborted ? 'Cancelled' : 'Error';
-  return { Success, Strategy, Status, CurrentUrl, Detail };
+  const task = { StartUrl, MaxSteps, OnProgress, Signal };
+  const { Success, CurrentUrl, Detail } = await harness.InvokeNativeAIControl(goal, task);
+  return { Success, Status: Success ? 'Completed' : Signal?.aborted ? 'Cancelled' : 'Error', CurrentUrl, Detail };
 }

@@ -26,7 +26,7 @@ export class Goals {
 
   /** For one caller, who is shown the goals that they gave as they wrote them. */
   as(caller: Audience): SessionGoals {
-    const shown = (goal: RunningGoal) => this.session.privacy.goalFor(caller, goal.state, goal.origin);
+    const shown = (goal: RunningGoal) => this.session.privacy.goalFor(caller, goal.state, goal.plan.origin);
     return {
       Start: async (text, options = {}) => shown(await this.#begin(text, options, caller)),
       Achieve: (text, options = {}) => this.#achieve(text, options, caller),
@@ -52,9 +52,8 @@ export class Goals {
 
   async #achieve(goal: string | undefined, options: GoalOptions, author: Audience): Promise<RemoteBrowserGoalResult> {
     try {
-      return await (
-        await this.#begin(goal, options, author)
-      ).result;
+      const { result } = await this.#begin(goal, options, author);
+      return await result;
     } catch (error) {
       const { secrets, url } = this.session;
       return {
@@ -82,7 +81,7 @@ export class Goals {
       'goal options',
     );
     const earlier = Resume || ResumeGoalID ? this.#toResume(ResumeGoalID) : undefined;
-    const settings = { ...earlier?.settings, ...chosen };
+    const settings = { ...earlier?.plan.settings, ...chosen };
     const text = parseInput(goalTextSchema, written?.trim() || earlier?.state.Goal, 'goal');
     const strategy = this.#strategyFor({ ...settings, Context });
     const engine = strategy === 'ComputerUse' ? await createGoalEngine() : undefined;
@@ -93,24 +92,16 @@ export class Goals {
     this.#requireNoneRunning();
     session.secrets.addContext({ Context, ContextDomains, StartUrl: chosen.StartUrl });
     const caller = { OnProgress, Signal, Confirm, owner: { ContextUser, AgentRunID, AgentRunStepID } };
-    const goal = new RunningGoal({
-      session,
-      engine,
-      strategy,
-      text,
-      settings,
-      caller,
-      earlier,
-      origin: written?.trim() || !earlier ? { author, At: Date.now() } : earlier.origin,
-    });
+    const origin = written?.trim() || !earlier ? { author, At: Date.now() } : earlier.plan.origin;
+    const goal = new RunningGoal({ session, engine, text, origin, settings, caller }, earlier);
     if (this.#goals.push(goal) > MAX_GOALS_KEPT) this.#goals.shift();
-    goal.start();
+    goal.publish('started');
     return goal;
   }
 
   #strategyFor(options: GoalOptions): RemoteBrowserControlStrategy {
     const { secrets, plan } = this.session;
-    return strategyFor({ SecretLabels: secrets.Labels }, plan.context.Features, options);
+    return strategyFor(secrets.Labels, plan.context.Features, options);
   }
 
   #toResume(goalID: string | undefined): RunningGoal {

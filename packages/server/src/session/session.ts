@@ -40,7 +40,7 @@ import {
   type Viewport,
 } from '@wheelhouse/base';
 import PQueue from 'p-queue';
-import { Arbiter, systemClock, type FloorChange } from '../arbiter/arbiter.ts';
+import { Arbiter, type FloorChange } from '../arbiter/arbiter.ts';
 import { Attendance } from '../arbiter/attendance.ts';
 import { Confirmations } from '../arbiter/confirmations.ts';
 import { HandBack } from '../arbiter/hand-back.ts';
@@ -143,7 +143,7 @@ export class Session {
     this.events = new EventLog(this.privacy, onError);
     this.events.subscribe(({ Type }) => ACTIVITY.has(Type) && this.noteActivity());
     const policy = { mode: ControlMode, autoGrant: Options.AutoGrant ?? 'never', graceMs, idleMs };
-    this.arbiter = new Arbiter(policy, systemClock, (change) => this.#controlChanged(change));
+    this.arbiter = new Arbiter(policy, (change) => this.#controlChanged(change));
     this.confirmations = new Confirmations(ConfirmationTimeoutMs, (Confirmation, Answer) =>
       this.events.publish({ Type: 'confirmation', Confirmation, Answer }),
     );
