@@ -1,7 +1,7 @@
 import { ComputerUseEngine, ComputerUseTool, parseTrace } from '@wheelhouse/computer-use';
 import { DONE, FINISHED } from '@wheelhouse/fixtures/model';
 import { describe, expect, it } from 'vitest';
-import { matchesUrl } from '../../packages/computer-use/src/traces/url-patterns.ts';
+import { matchesUrl } from '../../packages/computer-use/src/traces/matching.ts';
 import { FORM, SENT, click, doing, finishing, sendingForm, useBrowser } from './setting.ts';
 
 const setting = useBrowser();

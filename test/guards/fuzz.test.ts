@@ -14,7 +14,7 @@ import { z } from 'zod';
 import { parseChord } from '../../packages/cdp/src/input/keys.ts';
 import { parseBrowserAction } from '../../packages/computer-use/src/adapters/spec-actions.ts';
 import { Fault } from '../../packages/computer-use/src/faults.ts';
-import { readJsonReply } from '../../packages/computer-use/src/models/json-reply.ts';
+import { readJsonReply } from '../../packages/computer-use/src/models/model-client.ts';
 import { parseTrace } from '../../packages/computer-use/src/traces/trace.ts';
 
 const settings = { seed: Number(process.env.FUZZ_SEED ?? 1), numRuns: Number(process.env.FUZZ_RUNS ?? 300) };

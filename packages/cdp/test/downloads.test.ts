@@ -1,6 +1,6 @@
 import { EventEmitter } from 'node:events';
 import { expect, it, vi } from 'vitest';
-import { Downloads } from '../src/files/downloads.ts';
+import { Downloads } from '../src/files/transfers.ts';
 
 // Chrome would take minutes to reach these limits, so the test sends its events.
 async function downloading() {

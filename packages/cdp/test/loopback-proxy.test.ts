@@ -4,7 +4,7 @@ import { Socket, connect, createServer } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { NetworkPolicy } from '../src/index.ts';
-import { LoopbackProxy } from '../src/network/loopback-proxy.ts';
+import { LoopbackProxy } from '../src/network/network-policy.ts';
 
 it('delivers a whole reply, and resets nothing, when its connection fails just after the end', async () => {
   const site = createServer((socket) => socket.on('error', () => {}).once('data', () => socket.end('reply')));

@@ -1,13 +1,31 @@
 export type { ComputerUseGoalRun, Cookie } from '@wheelhouse/base';
-export type { BrowserAction } from './adapters/spec-actions.ts';
-export { denormalizeCoordinate } from './adapters/spec-actions.ts';
-export { BaseBrowserAdapter, BrowserConfig, type ActionResult } from './adapters/base-adapter.ts';
+export { denormalizeCoordinate, type BrowserAction } from './adapters/spec-actions.ts';
+export {
+  BaseBrowserAdapter,
+  BrowserConfig,
+  type ActionResult,
+  type BrowserController,
+  type Screenshot,
+  type ScrollDirection,
+  type ViewportSize,
+} from './adapters/base-adapter.ts';
 export { CdpBrowserAdapter } from './adapters/session-adapter.ts';
-export type { BrowserController, Screenshot, ScrollDirection, ViewportSize } from './adapters/controller-adapter.ts';
-export { AuthHandler } from './auth/auth-handler.ts';
-export * from './auth/methods.ts';
+export {
+  APIKeyHeaderAuthMethod,
+  AuthHandler,
+  BasicAuthMethod,
+  BearerTokenAuthMethod,
+  ComputerUseAuthConfig,
+  CookieInjectionAuthMethod,
+  CustomCallbackAuthMethod,
+  DomainAuthBinding,
+  LocalStorageInjectionAuthMethod,
+  OAuthClientCredentialsAuthMethod,
+  type AuthCallback,
+  type AuthMethod,
+} from './auth/auth.ts';
 export { NavigationGuard, type NavigationDecision } from './browser/run-browser.ts';
-export type { ControllerPromptRequest } from './prompts/json-controller.ts';
+export type { ControllerPromptRequest, JudgePromptRequest } from './prompts/prompts.ts';
 export { ComputerUseEngine } from './engine/engine.ts';
 export { ErrorCategory, type ComputerUseError } from './faults.ts';
 export { RunComputerUseParams, type Confirm, type RunOptions } from './run/params.ts';
@@ -22,24 +40,20 @@ export type {
 } from './results.ts';
 export { RunContext } from './run/run-context.ts';
 export {
+  BaseJudge,
   EveryNStepsFrequency,
   EveryStepFrequency,
-  OnStagnationFrequency,
-  type JudgeFrequency,
-} from './judging/frequencies.ts';
-export {
-  BaseJudge,
   HeuristicJudge,
   HybridJudge,
   JudgeVerdictCache,
   LLMJudge,
+  OnStagnationFrequency,
   type JudgeContext,
+  type JudgeFrequency,
 } from './judging/judges.ts';
-export type { JudgePromptRequest } from './prompts/model-verdict.ts';
 
-export { ModelConfig } from './models/model-config.ts';
-export type { HealAnswer, HealRequest } from './replay/replayer.ts';
-export type { Divergence } from './replay/replayer.ts';
+export { ModelConfig } from './models/model-client.ts';
+export type { Divergence, HealAnswer, HealRequest } from './replay/replayer.ts';
 export {
   parseTrace,
   type ComputerUseTrace,

@@ -1,10 +1,12 @@
 import { BaseRemoteBrowserProvider, ClassFactory } from '@wheelhouse/base';
-import { BrowserbaseRemoteBrowser } from './cloud/browserbase.ts';
-import { BrowserlessRemoteBrowser } from './cloud/browserless.ts';
-import { HyperbrowserRemoteBrowser } from './cloud/hyperbrowser.ts';
-import { SteelRemoteBrowser } from './cloud/steel.ts';
-import { RemoteChromeBrowser } from './remote/cdp-provider.ts';
+import {
+  BrowserbaseRemoteBrowser,
+  BrowserlessRemoteBrowser,
+  HyperbrowserRemoteBrowser,
+  SteelRemoteBrowser,
+} from './cloud/cloud-drivers.ts';
 import { SelfHostRemoteBrowser } from './local/self-host.ts';
+import { RemoteChromeBrowser } from './remote/cdp-provider.ts';
 
 export { CdpRemoteBrowserProvider, type AcquiredBrowser, type BrowserBackend } from './remote/cdp-provider.ts';
 export { SelfHostRemoteBrowser };

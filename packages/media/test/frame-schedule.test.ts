@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { FrameSchedule, KEY_FRAME_GAP_MS } from '../src/encoding/frame-schedule.ts';
+import { FrameSchedule, KEY_FRAME_GAP_MS } from '../src/encoding/screen-encoder.ts';
 
 /** Runs the schedule for `ms` on a made-up clock, calling `each` every millisecond. Every frame takes `bytes`. */
 function play(ms, each, { bytes = 100, bitrate = 4e6, layered = false } = {}) {

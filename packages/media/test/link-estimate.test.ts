@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { MIN_BITRATE, LinkEstimate } from '../src/serving/rate-adapter.ts';
+import { MIN_BITRATE, LinkEstimate } from '../src/serving/viewer.ts';
 
 const MAX = 4e6;
 

@@ -1,6 +1,6 @@
 import { EventEmitter } from 'node:events';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { RateAdapter } from '../src/serving/rate-adapter.ts';
+import { RateAdapter } from '../src/serving/viewer.ts';
 
 const MAX = 4e6;
 

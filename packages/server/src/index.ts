@@ -1,5 +1,8 @@
-export { BaseRealtimeChannelServer, type RealtimeChannelContext } from './channel/channel-host.ts';
-export { RealtimeChannelServerHost } from './channel/channel-host.ts';
+export {
+  BaseRealtimeChannelServer,
+  RealtimeChannelServerHost,
+  type RealtimeChannelContext,
+} from './channel/channel-host.ts';
 export {
   LoadRemoteBrowserChannel,
   RemoteBrowserChannel,
@@ -12,7 +15,7 @@ export {
   type ConfigFile,
   type ServerSettings,
 } from './engine/config-file.ts';
-export { dispatchRemoteBrowserGoal } from './goals/dispatch.ts';
+export { dispatchRemoteBrowserGoal } from './goals/running-goal.ts';
 export {
   RemoteBrowserEngine,
   type AchieveGoalParams,
@@ -21,7 +24,5 @@ export {
 export type { StartRemoteBrowserSessionParams } from './engine/providers.ts';
 export { partsOf, type RemoteBrowserSessionHandle, type SessionParts } from './engine/session-handle.ts';
 export { AgentBrowser } from './session/agent-browser.ts';
-export type { Audience } from './session/privacy.ts';
+export { audienceOf, type Audience } from './session/privacy.ts';
 export { Session, type StoredDownload } from './session/session.ts';
-
-export { audienceOf } from './session/privacy.ts';

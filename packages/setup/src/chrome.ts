@@ -3,11 +3,13 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import which from 'which';
-import { MACHINE, cachePath, installOnce } from './cache.ts';
 import {
+  MACHINE,
   SetupError,
+  cachePath,
   ensureAptPackages,
   hasCommand,
+  installOnce,
   isRoot,
   printProgress,
   reasonOf,

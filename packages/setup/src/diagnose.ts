@@ -1,8 +1,7 @@
 import { existsSync } from 'node:fs';
 import { checkChrome, chromeRemedy, findChrome } from './chrome.ts';
-import { commandLine } from './command.ts';
 import { checkEncoder, checkWorker, mediaPackagesFolder, mediaWorkerPath } from './media.ts';
-import { reasonOf } from './system.ts';
+import { commandLine, reasonOf } from './system.ts';
 
 export interface Finding {
   part: string;

@@ -2,13 +2,23 @@ import { chmod, cp, mkdir, rename, symlink, writeFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { availableParallelism, freemem, release } from 'node:os';
 import { dirname, join } from 'node:path';
-import { MACHINE, cachePath, installOnce } from './cache.ts';
-import { commandLine } from './command.ts';
-import { SetupError, ensureAptPackages, hasCommand, printProgress, reasonOf, run, type Progress } from './system.ts';
+import {
+  MACHINE,
+  SetupError,
+  cachePath,
+  commandLine,
+  ensureAptPackages,
+  hasCommand,
+  installOnce,
+  printProgress,
+  reasonOf,
+  run,
+  type Progress,
+} from './system.ts';
 
 /** The headers in worker-build/ are written for this release. */
-export const MEDIASOUP_VERSION = '3.32.2';
-export const NODE_AV_VERSION = '6.1.1';
+const MEDIASOUP_VERSION = '3.32.2';
+const NODE_AV_VERSION = '6.1.1';
 
 export const mediaPackagesFolder = (): string => cachePath(`media-${MEDIASOUP_VERSION}-${NODE_AV_VERSION}-${MACHINE}`);
 

@@ -17,7 +17,7 @@ import which from 'which';
 import { afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { downloadChrome } from '../src/chrome.ts';
 import { diagnose, ensureChrome, ensureMediaPackages, ensureMediaWorker, findChrome } from '../src/index.ts';
-import { installOnce } from '../src/cache.ts';
+import { installOnce } from '../src/system.ts';
 import { mediaPackagesFolder } from '../src/media.ts';
 import { ensureAptPackages } from '../src/system.ts';
 

@@ -9,6 +9,5 @@ export {
   type RunOptions,
 } from './adapters/tool-loops.ts';
 export { DEFAULT_VOICE_MODEL, openVoiceAgent, type VoiceAgentOptions } from './realtime/open-agent.ts';
-export type { RealtimeConnection } from './protocol.ts';
+export { browserInstructions, type RealtimeConnection } from './protocol.ts';
 export { attachRealtime, type RealtimeAgent, type RealtimeAgentOptions } from './realtime/realtime-agent.ts';
-export { browserInstructions } from './tools.ts';

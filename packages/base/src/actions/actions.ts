@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { urlSchema, viewportSideSchema } from '../browser/shapes.ts';
 import { WheelhouseError } from '../errors.ts';
-import { LOST_DIGITS, keepsDigits, parseInput } from '../parse-input.ts';
+import { LOST_DIGITS, keepsDigits, parseInput } from '../schemas.ts';
 import { modifiersSchema, mouseButtonSchema } from './human-input.ts';
 
 export const MAX_WAIT_MS = 30_000;

@@ -1,6 +1,6 @@
 // The things that a browser has, as every layer above names them.
 import { z } from 'zod';
-import { namedObject } from '../schema-names.ts';
+import { namedObject } from '../schemas.ts';
 
 export const viewportSideSchema = z.int().min(200).max(4096);
 export const viewportSchema = z.strictObject({ Width: viewportSideSchema, Height: viewportSideSchema });
@@ -43,3 +43,63 @@ export const openTabSchema = namedObject('OpenTab', {
   Loading: z.boolean(),
 });
 export type OpenTab = z.infer<typeof openTabSchema>;
+
+// The rest is for people: the parts of a browser that its picture does not show.
+
+const listOptionSchema = namedObject('ListOption', {
+  Label: z.string(),
+  Group: z.string().optional(),
+  Disabled: z.boolean().optional(),
+});
+export type ListOption = z.infer<typeof listOptionSchema>;
+
+/** `Label` names the field, and `Box` is where it is in the viewport. */
+const field = { Label: z.string(), Box: rectangleSchema };
+
+const pageQuestionSchema = z.discriminatedUnion('Kind', [
+  z.object({
+    Kind: z.literal('list'),
+    ...field,
+    Options: z.array(listOptionSchema),
+    /** An index, or -1. */
+    Selected: z.number(),
+    /** Counts the options beyond the limit. */
+    Omitted: z.number(),
+  }),
+  z.object({
+    Kind: z.literal('picker'),
+    ...field,
+    Type: z.enum(['date', 'time', 'datetime-local', 'month', 'week', 'color']),
+    Value: z.string(),
+    Min: z.string(),
+    Max: z.string(),
+    Step: z.string(),
+  }),
+  z.object({ Kind: z.literal('files'), Multiple: z.boolean(), Accept: z.string() }),
+  z.object({ Kind: z.literal('sign-in'), Origin: z.string(), Realm: z.string() }),
+]);
+export type PageQuestion = z.infer<typeof pageQuestionSchema>;
+export type FieldQuestion = Extract<PageQuestion, { Kind: 'list' | 'picker' }>;
+export type PickerType = Extract<PageQuestion, { Kind: 'picker' }>['Type'];
+
+/** Something that the page is waiting for a person to answer, and that everyone may see. */
+export const pagePromptSchema = pageQuestionSchema.and(z.object({ PromptID: z.number() }));
+export type PagePrompt = z.infer<typeof pagePromptSchema>;
+
+/** For the holder of the wheel alone. It enters no event stream or log. */
+export type HolderMessage =
+  /** What they copied. */
+  | { Kind: 'clipboard'; Text: string }
+  /** What they typed into a field that the picture masks. Empty when there is nothing to show. */
+  | { Kind: 'masked'; Label: string; Text: string }
+  /** The CSS keyword and the tooltip of what their pointer is over. */
+  | { Kind: 'cursor'; Cursor: string; Tooltip: string }
+  /** The `inputmode` of the focused field, or `none` where there is nothing to type in. */
+  | { Kind: 'focus'; InputMode: string }
+  /** Their click was on a field, or moved the focus to one, so a phone should raise its keyboard. */
+  | { Kind: 'keyboard' }
+  | { Kind: 'history'; CanGoBack: boolean; CanGoForward: boolean }
+  /** They asked for a context menu where the page has none of its own. */
+  | { Kind: 'menu'; Link?: string; Selection: boolean; Editable: boolean }
+  /** Something that they asked for failed after it had been accepted. */
+  | { Kind: 'failure'; Reason: string };

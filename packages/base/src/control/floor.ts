@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { personNamed, say, type Message } from '../results/message.ts';
-import { namedObject } from '../schema-names.ts';
+import { namedObject } from '../schemas.ts';
 
 export const floorHolderSchema = z.enum(['Agent', 'Human']);
 export type FloorHolder = z.infer<typeof floorHolderSchema>;
@@ -96,3 +96,15 @@ export const confirmationAnswerSchema = namedObject('ConfirmationAnswer', {
   Detail: z.string().describe('Who decided, or why nobody did.'),
 });
 export type ConfirmationAnswer = z.infer<typeof confirmationAnswerSchema>;
+
+export const sessionRoleSchema = z.enum(['Agent', 'Facilitator', 'Participant', 'Viewer']);
+export type SessionRole = z.infer<typeof sessionRoleSchema>;
+export const roleSchema = z.enum([...sessionRoleSchema.options, 'Admin']);
+export type Role = z.infer<typeof roleSchema>;
+
+const alsoActsAs: Partial<Record<Role, Role>> = { Facilitator: 'Participant' };
+
+/** The admin may do everything, and a facilitator all that a participant may. */
+export function roleMay(role: Role, allowed: readonly Role[]): boolean {
+  return role === 'Admin' || allowed.some((needed) => needed === role || needed === alsoActsAs[role]);
+}

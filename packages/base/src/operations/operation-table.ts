@@ -2,15 +2,13 @@ import { z } from 'zod';
 import { humanInputSchema } from '../actions/human-input.ts';
 import { controlModeSchema, featuresSchema } from '../browser/features.ts';
 import { downloadSchema } from '../browser/shapes.ts';
-import { floorHolderSchema } from '../control/floor.ts';
-import { sessionRoleSchema, type Role } from '../control/roles.ts';
+import { floorHolderSchema, sessionRoleSchema, type Role } from '../control/floor.ts';
 import { goalSettingsSchema, goalStateSchema, goalTextSchema } from '../goals/goal.ts';
-import { parseInput } from '../parse-input.ts';
-import { namedObject } from '../schema-names.ts';
+import { namedObject, parseInput } from '../schemas.ts';
 import { attendeeSchema, auditLogSchema, recordingSchema } from '../session/events.ts';
 import { profileNameSchema, sessionOptionsSchema, storedProfileSchema } from '../session/options.ts';
 import { sessionStateSchema } from '../session/state.ts';
-import type { ServerToolDefinition } from '../tools/tool-channel.ts';
+import type { ServerToolDefinition } from '../tools/tool-table.ts';
 
 export interface Operation<Input extends z.ZodType = z.ZodType, Output = unknown> {
   Summary: string;

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Person } from '../control/floor.ts';
 import type { TokenUsage } from '../goals/goal.ts';
-import type { ToolChannel } from '../tools/tool-channel.ts';
+import type { ToolChannel } from '../tools/tool-table.ts';
 import type { Problem } from './protocol.ts';
 
 /** All audio is 16-bit little-endian mono PCM at this rate. */

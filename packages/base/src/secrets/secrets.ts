@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { WheelhouseError } from '../errors.ts';
-import { LOST_DIGITS, keepsDigits } from '../parse-input.ts';
+import { LOST_DIGITS, keepsDigits } from '../schemas.ts';
 import type { AuthBinding } from './auth.ts';
 import { Redactor, isGiven } from './redactor.ts';
 

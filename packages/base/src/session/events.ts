@@ -1,12 +1,13 @@
 import { z } from 'zod';
 import { actions, type ActionKind } from '../actions/actions.ts';
-import { pagePromptSchema, type HolderMessage } from '../browser/holder.ts';
 import {
   downloadSchema,
   openTabSchema,
   pageDialogSchema,
+  pagePromptSchema,
   rectangleSchema,
   type Download,
+  type HolderMessage,
   type Viewport,
 } from '../browser/shapes.ts';
 import {
@@ -16,11 +17,11 @@ import {
   floorHolderSchema,
   floorSchema,
   personSchema,
+  roleSchema,
 } from '../control/floor.ts';
-import { roleSchema } from '../control/roles.ts';
 import { goalStateSchema } from '../goals/goal.ts';
 import type { Message } from '../results/message.ts';
-import { namedObject } from '../schema-names.ts';
+import { namedObject } from '../schemas.ts';
 
 const text = z.string();
 

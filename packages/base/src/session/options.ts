@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { hostsSchema, urlSchema, viewportSchema } from '../browser/shapes.ts';
 import { autoGrantSchema } from '../control/floor.ts';
-import { namedObject } from '../schema-names.ts';
+import { namedObject } from '../schemas.ts';
 import { authSchema } from '../secrets/auth.ts';
 import { contextSchema } from '../secrets/secrets.ts';
 

@@ -1,10 +1,9 @@
 import { z } from 'zod';
 import { controlModeSchema } from '../browser/features.ts';
-import { pagePromptSchema } from '../browser/holder.ts';
-import { openTabSchema, pageDialogSchema } from '../browser/shapes.ts';
+import { openTabSchema, pageDialogSchema, pagePromptSchema } from '../browser/shapes.ts';
 import { autoGrantSchema, confirmationSchema, floorSchema } from '../control/floor.ts';
 import { goalStateSchema } from '../goals/goal.ts';
-import { namedObject } from '../schema-names.ts';
+import { namedObject } from '../schemas.ts';
 import { attendeeSchema, sizeSchema, type PageEvent, type SessionEvent } from './events.ts';
 
 /** While the page is private, everyone else keeps this as it was before. */

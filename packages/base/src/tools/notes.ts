@@ -2,8 +2,7 @@ import { describeHuman } from '../control/floor.ts';
 import type { GoalState } from '../goals/goal.ts';
 import { countOf, joined, quote, quoteEcho, renderMessage, say, shorten, type Message } from '../results/message.ts';
 import type { SessionEvent } from '../session/events.ts';
-import type { ContextNote, NoteListener, ServerToolResult, ToolCallOptions } from './tool-channel.ts';
-import type { ToolName } from './tool-table.ts';
+import type { ContextNote, NoteListener, ServerToolResult, ToolCallOptions, ToolName } from './tool-table.ts';
 
 export const NOTE_PREFIX = '[remote-browser]';
 const MAX_URL_LENGTH = 300;

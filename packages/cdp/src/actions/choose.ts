@@ -2,7 +2,7 @@
 import type { Choice, FieldValue } from '@wheelhouse/page';
 import type { ActionContext } from '../context/action-context.ts';
 import { chordOf } from '../input/keys.ts';
-import { folded } from '../perception/page-text.ts';
+import { folded } from '../perception/outline.ts';
 import type { Located } from '../perception/refs.ts';
 import { findFocus, press } from './keyboard.ts';
 import { clickElement } from './pointer.ts';
@@ -155,7 +155,7 @@ export class DrawnList {
 }
 
 /** A list may put a code or a flag beside an option's name. `exactly` allows for none. */
-export function isSameChoice(shown: string, option: string, exactly = false): boolean {
+function isSameChoice(shown: string, option: string, exactly = false): boolean {
   const [a = '', b = ''] = [shown, option].map(
     (text) =>
       ` ${folded(text)

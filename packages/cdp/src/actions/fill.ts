@@ -17,12 +17,10 @@ import { NotYet, type ActionContext } from '../context/action-context.ts';
 import { chordOf, parseChord } from '../input/keys.ts';
 import type { Located } from '../perception/refs.ts';
 import { DrawnList, showsChoice } from './choose.ts';
-import { press } from './keyboard.ts';
-import { fillLabels, guardSecret } from './labels.ts';
+import { fillLabels, guardSecret, press } from './keyboard.ts';
 import { clickElement } from './pointer.ts';
 import { BUSY_BOUND_MS, askLast, settle } from './settle.ts';
 import { tryToAcquire } from './targets.ts';
-import { compareValues, showsCode } from './value-comparison.ts';
 
 /** Longer text is not worth typing a second time, key by key. */
 const MAX_RETYPED_LENGTH = 200;
@@ -225,7 +223,7 @@ const MAX_PRESSES = 300;
 const FAR = 12;
 
 /** Brings the focused slider as near to a value as its keys can. */
-export async function slide(ctx: ActionContext, { document, id }: Located, wanted: number): Promise<void> {
+async function slide(ctx: ActionContext, { document, id }: Located, wanted: number): Promise<void> {
   const read = async () => Number((await ctx.ask(document.call('readField', id)))?.value);
   let now = await read();
   /** How far each key has been seen to move it. */
@@ -242,4 +240,31 @@ export async function slide(ctx: ActionContext, { document, id }: Located, wante
     if (now === before && size === 'arrow') return;
     strides[size] = Math.abs(now - before);
   }
+}
+
+const linesOf = (text: string) =>
+  text
+    .split('\n')
+    .map((line) => line.replace(/\s+/g, ' ').trim())
+    .filter(Boolean)
+    .join('\n');
+const lettersAndDigits = (text: string) => text.toLowerCase().replace(/[^\p{L}\p{N}\p{Extended_Pictographic}\n]/gu, '');
+
+/** Whether a field holds what it was given, the same thing in the page's own format, or something else. */
+function compareValues(given: string, held: string, inEditor: boolean): 'same' | 'reformatted' | 'different' {
+  if (inEditor ? linesOf(given) === linesOf(held) : given === held) return 'same';
+  const isAmount = /^-?\d+(\.\d+)?$/.test(given.trim());
+  if (isAmount && /\d/.test(held) && Number(held.replace(/[^\d.-]/g, '')) === Number(given) && !/^0\d/.test(given))
+    return 'reformatted';
+  // 12.5 is not 125 in another format, nor 1250 the same as 12.50.
+  if (isAmount && (/[.-]/.test(given) || /^\D*[\d,]+\.\d{1,2}\D*$/.test(held))) return 'different';
+  const bare = lettersAndDigits(linesOf(given));
+  return bare !== '' && bare === lettersAndDigits(linesOf(held)) ? 'reformatted' : 'different';
+}
+
+/** A code editor wraps lines, and draws only those in view. */
+function showsCode(drawn: string, given: string): boolean {
+  const [shown = '', whole = ''] = [drawn, given].map((text) => text.replace(/\s/g, ''));
+  const isLong = given.split('\n').length > drawn.split('\n').length && drawn.includes('\n');
+  return shown === whole || (isLong && whole.includes(shown));
 }

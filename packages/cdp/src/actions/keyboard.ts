@@ -3,7 +3,7 @@ import type { Focus } from '@wheelhouse/page';
 import type { PageDocument } from '../browser/frames.ts';
 import type { ActionContext } from '../context/action-context.ts';
 import { chordName, chordOf, keyFor, parseChord, type Chord } from '../input/keys.ts';
-import { fillLabels, guardSecret } from './labels.ts';
+import { destinationOf } from '../network/hosts.ts';
 import { clickElement, spotOf } from './pointer.ts';
 import { askLast } from './settle.ts';
 import { acquire, namesElement } from './targets.ts';
@@ -112,4 +112,25 @@ function checkTyping(ctx: ActionContext, before: Focus, after: Focus | undefined
     ctx.fail(say`${mention(before)} did not take what was typed. It may be full, or take only certain characters.`);
   } else if (!after.handlesKeysItself)
     ctx.remarks.push(`The page changed what was typed. The field holds ${quote(after.value, 300)}.`);
+}
+
+/** The text to enter in a document. If it holds a secret, the step's input is bound to that document. */
+export function fillLabels(ctx: ActionContext, document: PageDocument, text: string): string {
+  const { context } = ctx.browser;
+  if (!context.Secrets.IsLabelled(text)) return text;
+  const filled = context.Secrets.Fill(text, destinationOf(ctx.tab.frames.originOf(document.frameId)));
+  ctx.secretFor = document;
+
+  return filled;
+}
+
+/** Call before each input event. Keys go wherever the focus is, and another site's frame can take it. */
+export async function guardSecret(ctx: ActionContext): Promise<void> {
+  const document = ctx.secretFor;
+  if (!document) return;
+  if (ctx.tab.frames.documentOf(document.frameId) === document && (await ctx.ask(document.call('maskFocused')))) return;
+  throw new ActionError(
+    'refused',
+    say`The focus left the field, so the rest of the secret was not typed. ${hint`Use ${toolFor('fill')} to try again.`}`,
+  );
 }

@@ -22,7 +22,7 @@ const COMMIT_DEADLINE_MS = 5000;
 const HISTORY_START_MS = 1000;
 
 /** The address that the agent wrote, if the session may open it. */
-export function permittedAddress(ctx: ActionContext, written: string): URL {
+function permittedAddress(ctx: ActionContext, written: string): URL {
   const url = parseWebAddress(fillLabelsInAddress(ctx, written));
   const refusal = ctx.browser.policy.refusePage(url);
   if (!refusal) return url;

@@ -21,14 +21,13 @@ import {
 } from '@wheelhouse/base';
 import { ActionContext } from '../context/action-context.ts';
 import type { Browser } from '../context/browser.ts';
+import { isInterruption } from '../perception/listing.ts';
 import { HOST } from '../perception/observer.ts';
-import { isInterruption } from '../perception/page-access.ts';
-import { elements } from './elements.ts';
 import { fill } from './fill.ts';
 import { key, type } from './keyboard.ts';
 import { answerDialog, manageTabs, navigate, reload, resize, traverse } from './navigation.ts';
 import { click, drag, hover, scroll } from './pointer.ts';
-import { getPageText, inspect, wait } from './reading.ts';
+import { elements, getPageText, inspect, wait } from './reading.ts';
 import { NAVIGATION_BOUND_MS, awaitDocument, settle } from './settle.ts';
 import { upload } from './upload.ts';
 

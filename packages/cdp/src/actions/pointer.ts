@@ -22,7 +22,7 @@ const DRAG_STEPS = 6;
 const DRAG_START_PIXELS = 12;
 const MAKING_ROOM_MS = 400;
 
-export interface Spot {
+interface Spot {
   point: Point;
   label: Message;
   scrolled?: boolean;

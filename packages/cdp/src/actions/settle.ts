@@ -6,7 +6,7 @@ import type { ActionContext, Inquiry } from '../context/action-context.ts';
 /** A frame's own limit comes first, so that its answer is not taken for a hang. */
 const ANSWER_MARGIN_MS = 200;
 
-export function inquire(ctx: ActionContext, limitMs: number): Inquiry {
+function inquire(ctx: ActionContext, limitMs: number): Inquiry {
   const { documents, main } = ctx.tab.frames;
   const askAll = (ask: (document: PageDocument) => Promise<Settled>) =>
     Promise.all(documents.map((document) => ctx.askFrame(document, ask, limitMs + ANSWER_MARGIN_MS)));
@@ -21,7 +21,7 @@ export function inquire(ctx: ActionContext, limitMs: number): Inquiry {
 }
 
 /** A document that had to wait may have changed another that did not, so then only a lone one's preview holds. */
-export function previewsOf({ documents }: Inquiry, answers: (Settled | undefined)[]): ActionContext['previews'] {
+function previewsOf({ documents }: Inquiry, answers: (Settled | undefined)[]): ActionContext['previews'] {
   const hold = documents.length === 1 || !answers.some((answer) => answer?.waited);
   return new Map(
     documents.flatMap((document, index) => {

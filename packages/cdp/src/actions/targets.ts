@@ -19,7 +19,7 @@ import { asRef, type Located } from '../perception/refs.ts';
 export type ElementTarget = Pick<ActionTarget, 'Ref' | 'Selector' | 'Text'> & { Label?: string; Option?: string };
 
 /** An element that can be acted on now, and the point in the viewport that reaches it. */
-export interface Acquired extends Aimed, Located {
+interface Acquired extends Aimed, Located {
   /** As the reply names it. */
   label: Message;
 }

@@ -5,11 +5,11 @@ import { BINDING, type PageApi, type PageReport, type ReadOptions } from '@wheel
 import type { Protocol } from 'puppeteer-core';
 import type { CDPSession } from './connection.ts';
 
-export const WORLD_NAME = 'wheelhouse';
+const WORLD_NAME = 'wheelhouse';
 
 let scripts: { isolated: string; main: string } | undefined;
 
-export function pageScripts(): { isolated: string; main: string } {
+function pageScripts(): { isolated: string; main: string } {
   const read = (name: string) => readFileSync(createRequire(import.meta.url).resolve(`#assets/${name}`), 'utf8');
   return (scripts ??= { isolated: read('isolated-world.js'), main: read('main-world.js') });
 }

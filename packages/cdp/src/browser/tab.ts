@@ -1,7 +1,6 @@
-import { ignore, type PageDialog, type Viewport } from '@wheelhouse/base';
+import { TIMED_OUT, ignore, within, type PageDialog, type Viewport } from '@wheelhouse/base';
 import type { PageReport } from '@wheelhouse/page';
 import type { Protocol } from 'puppeteer-core';
-import type { Changes } from './changes.ts';
 import type { CDPSession } from './connection.ts';
 import { Frames, type PageDocument } from './frames.ts';
 import { Loads } from './loads.ts';
@@ -162,5 +161,37 @@ export class Tab {
     this.unreachable = unreachableUrl !== undefined;
     this.crashed = false;
     this.chooser = undefined;
+  }
+}
+
+/** Lets a caller wait for a condition that is checked again whenever something changes. */
+export class Changes {
+  readonly #checks = new Set<() => void>();
+
+  constructor(onChange: () => void) {
+    this.#checks.add(onChange);
+  }
+
+  readonly announce = (): void => {
+    for (const check of this.#checks) check();
+  };
+
+  /** Calls `listener` after every change, until `signal` aborts. */
+  follow(listener: () => void, signal: AbortSignal): void {
+    if (signal.aborted) return;
+    this.#checks.add(listener);
+    signal.addEventListener('abort', () => this.#checks.delete(listener), { once: true });
+  }
+
+  /** Says whether the condition came true in time. */
+  async until(condition: () => unknown, ms: number, signal?: AbortSignal): Promise<boolean> {
+    if (condition()) return true;
+    let check = (): void => undefined;
+    const met = new Promise<void>((resolve) => this.#checks.add((check = () => (condition() ? resolve() : undefined))));
+    try {
+      return (await within(met, ms, signal)) !== TIMED_OUT;
+    } finally {
+      this.#checks.delete(check);
+    }
   }
 }

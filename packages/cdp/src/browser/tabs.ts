@@ -1,10 +1,9 @@
 import { DEFAULT_VIEWPORT, WheelhouseError, ignore, type Viewport } from '@wheelhouse/base';
 import type { Protocol } from 'puppeteer-core';
-import type { Changes } from './changes.ts';
 import type { CDPSession, Connection } from './connection.ts';
 import { AUTO_ATTACH } from './frames.ts';
 import type { Notices } from './notices.ts';
-import { Tab, type ReportListener } from './tab.ts';
+import { Tab, type Changes, type ReportListener } from './tab.ts';
 
 export const MAX_TABS = 50;
 const NEW_TAB_GRACE_MS = 500;

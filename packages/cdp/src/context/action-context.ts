@@ -9,7 +9,7 @@ import {
 import type { Point, Settled } from '@wheelhouse/page';
 import type { PageDocument } from '../browser/frames.ts';
 import type { InputDevice } from '../input/input-device.ts';
-import { Interrupted, PageAccess, isInterruption } from '../perception/page-access.ts';
+import { Interrupted, PageAccess, isInterruption } from '../perception/listing.ts';
 import type { Browser } from './browser.ts';
 
 /** How long an element may take to appear, be enabled, or come out from under something. */

@@ -10,26 +10,53 @@ import {
   say,
   toolFor,
   type DriverEvent,
+  type IRemoteBrowserDriverSession,
   type Message,
+  type NativeTaskOptions,
+  type RemoteBrowserActionResult,
   type RemoteBrowserFeature,
   type RemoteBrowserProviderContext,
+  type Turn,
   type Viewport,
 } from '@wheelhouse/base';
-import type { Protocol } from 'puppeteer-core';
+import type { ConnectionTransport, Protocol } from 'puppeteer-core';
 import { afterHandover, type CDPSession } from '../browser/connection.ts';
-import { CookieCopy, type Cookies } from '../browser/cookie-copy.ts';
-import { MAX_TABS, type Tabs } from '../browser/tabs.ts';
-import { Downloads } from '../files/downloads.ts';
-import { Uploads } from '../files/uploads.ts';
+import { CookieCopy, type CookieStore, type Cookies } from '../browser/cookie-copy.ts';
+import { MAX_TABS, type Sharing, type Tabs } from '../browser/tabs.ts';
+import { Downloads, Uploads } from '../files/transfers.ts';
 import { InputDevice } from '../input/input-device.ts';
 import { Masks } from '../masking/masks.ts';
-import type { NetworkPolicy } from '../network/network-policy.ts';
+import type { LoopbackProxy, NetworkPolicy } from '../network/network-policy.ts';
 import { RequestGate } from '../network/request-gate.ts';
 import { SiteAuth } from '../network/site-auth.ts';
 import { Observer } from '../perception/observer.ts';
 import { Refs } from '../perception/refs.ts';
-import type { BrowserLink } from './link.ts';
 import { PrivateTurn } from './private-turn.ts';
+
+export type NativeHarness = (
+  intent: string,
+  turn: Turn,
+  options: NativeTaskOptions,
+) => Promise<RemoteBrowserActionResult>;
+
+export type RelayedSession = Required<Pick<IRemoteBrowserDriverSession, 'OpenCdp'>>;
+
+/** What a driver hands the CDP session. */
+export interface BrowserLink {
+  transport: ConnectionTransport;
+  /** Resolves to the reason once the browser has gone. */
+  lost: Promise<string>;
+  /** A folder on this machine, which the driver deletes. */
+  scratchDir: string;
+  /** Only a browser on this machine has one, and only such a browser shares our disk. */
+  proxy?: LoopbackProxy;
+  sharing?: Sharing;
+  /** A named profile's. */
+  cookieStore?: CookieStore;
+  liveViewUrl?: () => Promise<string>;
+  /** Makes what serves `NativeAIControl`. A harness in this process reaches the browser through `session`. */
+  harness(session: RelayedSession, context: RemoteBrowserProviderContext): NativeHarness;
+}
 
 /** What a lost browser leaves its replacement. The counts keep old refs and download ids from meaning new things. */
 interface Carryover {

@@ -1,6 +1,5 @@
-import type { Changes } from '../browser/changes.ts';
 import { afterHandover } from '../browser/connection.ts';
-import type { Tab } from '../browser/tab.ts';
+import type { Changes, Tab } from '../browser/tab.ts';
 import type { Tabs } from '../browser/tabs.ts';
 
 const HISTORY_DEADLINE_MS = 30_000;

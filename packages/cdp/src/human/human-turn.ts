@@ -174,7 +174,7 @@ function inWords(step: HumanStep): Message {
 }
 
 /** Tells what a person does, in words. All the edits of one field in a row make one step. */
-export class Steps {
+class Steps {
   #editing: { field: string; summary: Message } | undefined;
 
   constructor(private readonly tell: (summary: Message, url?: string) => void) {}

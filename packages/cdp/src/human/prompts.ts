@@ -16,7 +16,7 @@ import type { FileChooser, Tab } from '../browser/tab.ts';
 import type { Browser } from '../context/browser.ts';
 import type { SignIn } from '../network/request-gate.ts';
 
-export type Answer = HumanInputOf<'answer-list' | 'answer-picker' | 'answer-files' | 'answer-sign-in'>;
+type Answer = HumanInputOf<'answer-list' | 'answer-picker' | 'answer-files' | 'answer-sign-in'>;
 
 /** Whoever asks a question. Exactly one of its functions is called. */
 interface Asker<Kind extends PageQuestion['Kind'] = PageQuestion['Kind']> {

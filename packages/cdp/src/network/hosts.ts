@@ -15,7 +15,7 @@ const METADATA_ADDRESSES = new Set([
 ]);
 
 export const withoutBrackets = (host: string): string => host.replace(/^\[|\]$/g, '');
-export const isAddress = (host: string): boolean => ipaddr.isValid(withoutBrackets(host));
+const isAddress = (host: string): boolean => ipaddr.isValid(withoutBrackets(host));
 export const isLocalhostName = (host: string): boolean => host === 'localhost' || host.endsWith('.localhost');
 
 export function classifyAddress(address: string): AddressClass {
@@ -48,7 +48,7 @@ export function classifyLiteral(host: string): AddressClass | undefined {
   return isLocalhostName(host) ? 'loopback' : isAddress(host) ? classifyAddress(host) : undefined;
 }
 
-export function isInRange(address: string, range: string): boolean {
+function isInRange(address: string, range: string): boolean {
   const parsed = ipaddr.process(withoutBrackets(address));
   const cidr = ipaddr.parseCIDR(range);
   return parsed.kind() === cidr[0].kind() && parsed.match(cidr);

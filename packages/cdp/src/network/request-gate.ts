@@ -4,8 +4,7 @@ import type { Protocol } from 'puppeteer-core';
 import { CDPSessionEvent, type CDPSession, type Target } from '../browser/connection.ts';
 import type { Tabs } from '../browser/tabs.ts';
 import { portOf } from './hosts.ts';
-import type { ProxyRules } from './loopback-proxy.ts';
-import { FROM_PUBLIC_PAGE, isLoopbackUrl } from './network-policy.ts';
+import { FROM_PUBLIC_PAGE, isLoopbackUrl, type ProxyRules } from './network-policy.ts';
 import type { Paused, SiteAuth } from './site-auth.ts';
 
 const DOCUMENTS: Protocol.Fetch.RequestPattern = { resourceType: 'Document' };

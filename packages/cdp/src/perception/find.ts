@@ -1,8 +1,6 @@
 import type { OutlineLine } from '@wheelhouse/base';
-import { listPage, type Item, type Listing } from './listing.ts';
-import { Excerpt, OUTLINE_TOKENS, indexesWhere, isWorthALine } from './outline.ts';
-import type { PageAccess } from './page-access.ts';
-import { folded } from './page-text.ts';
+import { listPage, type Item, type Listing, type PageAccess } from './listing.ts';
+import { Excerpt, OUTLINE_TOKENS, folded, indexesWhere, isWorthALine } from './outline.ts';
 import type { Refs } from './refs.ts';
 
 const MAX_CONTROLS_OF_A_MATCH = 12;

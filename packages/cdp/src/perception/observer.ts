@@ -1,9 +1,8 @@
 import { formatLine, say, toolFor, type Message, type PageReading } from '@wheelhouse/base';
 import { LRUCache } from 'lru-cache';
 import type { PageDocument } from '../browser/frames.ts';
-import { listPage, type Item, type Listing } from './listing.ts';
+import { listPage, type Item, type Listing, type PageAccess } from './listing.ts';
 import { Excerpt, OUTLINE_TOKENS, indexesWhere, isWorthALine, outline, type Lines } from './outline.ts';
-import type { PageAccess } from './page-access.ts';
 import type { Refs } from './refs.ts';
 
 /** Reading on through a long page does not list all of it again for each part. */
@@ -111,7 +110,7 @@ interface Differences {
 }
 
 /** What each line of one page said when it was last read. */
-export class PageMemory {
+class PageMemory {
   readonly #lines: Map<string, Remembered>;
   #lastListing: { start: number; end: number };
 

@@ -56,7 +56,7 @@ export const BLOCKING_SETTINGS: Record<string, [method: string, params: Params][
   'Page.setWebLifecycleState': [['Page.setWebLifecycleState', { state: 'active' }]],
 };
 
-export const isRelayed = (method: string): boolean => DOMAINS.has(method.split('.', 1)[0] ?? '') && !NEVER.has(method);
+const isRelayed = (method: string): boolean => DOMAINS.has(method.split('.', 1)[0] ?? '') && !NEVER.has(method);
 
 /** A screenshot with a clip resizes the page for a moment. */
 export const isRead = (method: string, params: Params): boolean =>
@@ -72,7 +72,7 @@ export const installsLibrary = (method: string, { expression, returnByValue }: P
   expression.length > MIN_LIBRARY_SCRIPT_LENGTH;
 
 /** What to send, or the reply to give without sending anything. */
-export type SafeCommand = { params: Params } | { reply: object };
+type SafeCommand = { params: Params } | { reply: object };
 
 const TAKES_ADDRESS =
   /^(Page\.navigate|Target\.createTarget|Network\.loadNetworkResource|Fetch\.continueRequest|Network\.continueInterceptedRequest)$/;

@@ -31,14 +31,12 @@ import {
   type Turn,
 } from '@wheelhouse/base';
 import { perform } from '../actions/perform.ts';
-import { Changes } from '../browser/changes.ts';
 import { Connection, afterHandover } from '../browser/connection.ts';
 import { Notices } from '../browser/notices.ts';
-import { MAX_RAW_LENGTH } from '../browser/tab.ts';
+import { Changes, MAX_RAW_LENGTH } from '../browser/tab.ts';
 import { Tabs } from '../browser/tabs.ts';
 import { Screencast } from '../capture/screencast.ts';
-import { Browser } from '../context/browser.ts';
-import type { BrowserLink } from '../context/link.ts';
+import { Browser, type BrowserLink } from '../context/browser.ts';
 import { HumanInput } from '../human/human-input.ts';
 import type { NetworkPolicy } from '../network/network-policy.ts';
 import type { CdpRelay } from '../relay/cdp-relay.ts';

@@ -24,8 +24,7 @@ import {
   typeOf,
   type BrowserAction,
 } from '../adapters/spec-actions.ts';
-import { AuthHandler } from '../auth/auth-handler.ts';
-import type { ComputerUseAuthConfig } from '../auth/methods.ts';
+import { AuthHandler, type ComputerUseAuthConfig } from '../auth/auth.ts';
 import { Fault } from '../faults.ts';
 import { pause } from '../waiting.ts';
 

@@ -9,19 +9,27 @@ import {
 } from '@wheelhouse/base';
 import type { BaseBrowserAdapter } from '../adapters/base-adapter.ts';
 import { CdpBrowserAdapter, LentSessionAdapter } from '../adapters/session-adapter.ts';
-import type { AuthHandler } from '../auth/auth-handler.ts';
+import type { AuthHandler } from '../auth/auth.ts';
+import { NavigationGuard } from '../browser/run-browser.ts';
 import { Fault } from '../faults.ts';
-import { OnStagnationFrequency } from '../judging/frequencies.ts';
-import { HybridJudge, LLMJudge, type BaseJudge, type JudgeVerdictCache } from '../judging/judges.ts';
-import { askModel } from '../models/model-client.ts';
-import { chooseModel } from '../models/model-config.ts';
+import {
+  HybridJudge,
+  LLMJudge,
+  OnStagnationFrequency,
+  type BaseJudge,
+  type JudgeVerdictCache,
+} from '../judging/judges.ts';
+import { askModel, chooseModel } from '../models/model-client.ts';
 import { clip } from '../models/templates.ts';
-import { jsonController, type ControllerPromptRequest } from '../prompts/json-controller.ts';
-import { askJudgeModel, type JudgePromptRequest } from '../prompts/model-verdict.ts';
+import {
+  askJudgeModel,
+  jsonController,
+  type ControllerPromptRequest,
+  type JudgePromptRequest,
+} from '../prompts/prompts.ts';
 import { Replayer, askHealerModel, type Divergence, type HealAnswer, type HealRequest } from '../replay/replayer.ts';
 import type { ComputerUseResult, Ending, StepRecord } from '../results.ts';
 import { RunComputerUseParams, freezeParams, type RunOptions } from '../run/params.ts';
-import { NavigationGuard } from '../browser/run-browser.ts';
 import { RunContext } from '../run/run-context.ts';
 import { StepLoop, type LoopParts, type StepListener } from '../run/step-loop.ts';
 import { ToolProvider } from '../tools/custom-tools.ts';

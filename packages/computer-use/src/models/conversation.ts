@@ -1,4 +1,5 @@
 import { MAX_RETRY_WAIT_MS, jsonOr, retryAfterMs, type TokenUsage } from '@wheelhouse/base';
+import { Fault } from '../faults.ts';
 
 export const VENDORS = ['anthropic', 'openai', 'openai-compatible'] as const;
 export type Vendor = (typeof VENDORS)[number];
@@ -10,7 +11,7 @@ export interface ChosenModel {
   baseURL: string | undefined;
 }
 
-export interface Picture {
+interface Picture {
   mediaType: 'image/png' | 'image/jpeg' | 'image/webp';
   base64: string;
 }
@@ -57,3 +58,51 @@ export const fetchWithoutLongRetries: typeof fetch = async (input, init) => {
 
 /** Arguments that are not JSON stay text, which the tool's schema then refuses. */
 export const parseArguments = (written: string): unknown => jsonOr(written, written || '{}');
+
+// The strictest of the providers' limits. Past 20 images, one of them allows only small ones.
+export const MAX_PICTURES = 20;
+export const MAX_CHARACTERS_IN_ALL = 24_000_000;
+const MAX_CHARACTERS = 5_000_000;
+const MAX_SIDE_PIXELS = 8000;
+
+/** The newest screenshots that fit in one request, oldest first. */
+export async function fitPictures(screenshots: readonly string[]): Promise<Picture[]> {
+  const pictures: Picture[] = [];
+  let room = MAX_CHARACTERS_IN_ALL;
+  for (const screenshot of screenshots.filter(Boolean).slice(-MAX_PICTURES).toReversed()) {
+    const picture = await fitPicture(screenshot);
+    if ((room -= picture.base64.length) < 0) break;
+    pictures.unshift(picture);
+  }
+  return pictures;
+}
+
+export const mediaTypeOf = (base64: string): Picture['mediaType'] =>
+  base64.startsWith('/9j/') ? 'image/jpeg' : base64.startsWith('UklGR') ? 'image/webp' : 'image/png';
+
+async function fitPicture(base64: string): Promise<Picture> {
+  const header = Buffer.from(base64.slice(0, 32), 'base64');
+  const isPng = header.length === 24 && header.toString('latin1', 12, 16) === 'IHDR';
+  const side = isPng ? Math.max(header.readUInt32BE(16), header.readUInt32BE(20)) : 0;
+  if (base64.length <= MAX_CHARACTERS && side <= MAX_SIDE_PIXELS) return { mediaType: mediaTypeOf(base64), base64 };
+  if (isPng) return fitPicture(await halved(base64));
+  throw new Fault(
+    'InvalidInput',
+    'A screenshot is over 5 MB in base64. Lower its quality, or give a PNG, which is scaled down.',
+  );
+}
+
+async function halved(base64: string): Promise<string> {
+  const { PNG } = await import('pngjs');
+  const { data, width, height } = PNG.sync.read(Buffer.from(base64, 'base64'));
+  const small = new PNG({ width: Math.ceil(width / 2), height: Math.ceil(height / 2) });
+  const at = (x: number, y: number, channel: number) =>
+    data[(Math.min(y, height - 1) * width + Math.min(x, width - 1)) * 4 + channel] ?? 0;
+  for (let index = 0; index < small.data.length; index++) {
+    const [pixel, channel] = [index >> 2, index & 3];
+    const [x, y] = [(pixel % small.width) * 2, Math.floor(pixel / small.width) * 2];
+    small.data[index] =
+      (at(x, y, channel) + at(x + 1, y, channel) + at(x, y + 1, channel) + at(x + 1, y + 1, channel)) / 4;
+  }
+  return PNG.sync.write(small, { colorType: 2, filterType: 1 }).toString('base64');
+}

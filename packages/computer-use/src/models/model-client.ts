@@ -1,9 +1,90 @@
-import { TIMED_OUT, childController, messageOf, within, type TokenUsage } from '@wheelhouse/base';
+import {
+  TIMED_OUT,
+  childController,
+  looseName,
+  messageOf,
+  parseInput,
+  parseJson,
+  within,
+  type TokenUsage,
+} from '@wheelhouse/base';
+import { jsonrepair } from 'jsonrepair';
+import type { z } from 'zod';
 import { Fault } from '../faults.ts';
-import { REPLY_DEADLINE_MS, type ChosenModel, type Conversation, type ConversationSetup } from './conversation.ts';
-import { chooseModel, keyVariableOf, type ModelConfig } from './model-config.ts';
-import { fitPictures } from './pictures.ts';
+import {
+  REPLY_DEADLINE_MS,
+  VENDORS,
+  fitPictures,
+  type ChosenModel,
+  type Conversation,
+  type ConversationSetup,
+  type Vendor,
+} from './conversation.ts';
 import { clip } from './templates.ts';
+
+const DEFAULT_MODELS = { anthropic: 'claude-sonnet-5-6', openai: 'gpt-6.2-sol' } as const;
+
+export class ModelConfig {
+  /** Default: the vendor's SDK reads its own variable. */
+  ApiKey?: string;
+  BaseUrl?: string;
+
+  constructor(
+    /** `anthropic`, `openai` or `openai-compatible`. */
+    public Vendor: string,
+    public Model: string,
+    /** `AnthropicLLM`, `OpenAILLM` or `OpenAICompatibleLLM`. It outranks `Vendor`. */
+    public DriverClass?: string,
+  ) {}
+}
+
+const variable = (name: string) => process.env[name]?.trim() || undefined;
+/** Any of them lets the SDK sign in. */
+const ANTHROPIC_CREDENTIALS = ['API_KEY', 'AUTH_TOKEN', 'PROFILE', 'FEDERATION_RULE_ID'];
+const hasAnthropicKey = () => ANTHROPIC_CREDENTIALS.some((name) => variable(`ANTHROPIC_${name}`));
+const vendorNamed = (name: string) =>
+  VENDORS.find((vendor) => looseName(vendor) === looseName(name).replace(/llm$/, ''));
+
+const keyVariableOf = (vendor: Vendor): string => (vendor === 'anthropic' ? 'ANTHROPIC_API_KEY' : 'OPENAI_API_KEY');
+
+/** The model to call, or a fault that says which variable to set. */
+export function chooseModel(given: ModelConfig | string | undefined): ChosenModel {
+  const written = given ?? variable('WHEELHOUSE_MODEL') ?? vendorWithKey();
+  const config = typeof written === 'string' ? parseModel(written.trim()) : written;
+  const vendor = vendorNamed(config.DriverClass ?? config.Vendor);
+  const id = config.Model || (vendor && vendor !== 'openai-compatible' && DEFAULT_MODELS[vendor]);
+  if (!vendor || !id) {
+    const name = [config.DriverClass ?? config.Vendor, config.Model].filter(Boolean).join('/');
+    const forms =
+      "anthropic/ID, openai/ID or, with OPENAI_BASE_URL set to another vendor's server, openai-compatible/ID";
+    throw new Fault('LLMError', `The model "${name}" is not known. Write it as ${forms}.`);
+  }
+  const chosen = { vendor, id, apiKey: config.ApiKey, baseURL: config.BaseUrl };
+  const lack = (name: string) => new Fault('LLMError', `The model ${vendor}/${id} needs ${name}. Set it.`);
+  if (vendor === 'openai-compatible') {
+    if (!(chosen.baseURL ?? variable('OPENAI_BASE_URL'))) throw lack('OPENAI_BASE_URL');
+    // A local server wants no key, but the SDK does. OpenAI's key never goes to an address given in code.
+    return { ...chosen, apiKey: chosen.apiKey ?? (chosen.baseURL ? undefined : variable('OPENAI_API_KEY')) ?? 'none' };
+  }
+  if (chosen.apiKey ?? (vendor === 'anthropic' ? hasAnthropicKey() : variable('OPENAI_API_KEY'))) return chosen;
+  throw lack(keyVariableOf(vendor));
+}
+
+function vendorWithKey(): Vendor {
+  if (hasAnthropicKey()) return 'anthropic';
+  if (variable('OPENAI_API_KEY')) return 'openai';
+  throw new Fault(
+    'LLMError',
+    'No model is configured. Set ANTHROPIC_API_KEY or OPENAI_API_KEY; for another server, set OPENAI_BASE_URL and WHEELHOUSE_MODEL=openai-compatible/ID.',
+  );
+}
+
+function parseModel(written: string): ModelConfig {
+  if (written.startsWith('claude-')) return new ModelConfig('anthropic', written);
+  if (written.startsWith('gpt-')) return new ModelConfig('openai', written);
+  const [vendor = '', ...id] = written.split('/');
+  return new ModelConfig(vendor, id.join('/'));
+}
 
 const FAILURES: Record<number, string> = {
   404: 'was not found. Check its id and the base URL.',
@@ -95,3 +176,36 @@ function faultOf({ vendor, id }: ChosenModel, error: unknown): Fault {
 /** The SDKs say only "Connection error." of whatever kept a request from arriving. */
 const rootCauseOf = (error: unknown): unknown =>
   error instanceof Error && error.cause instanceof Error && error.cause.message ? rootCauseOf(error.cause) : error;
+
+/** The last JSON object in a reply that fits, also when it is fenced, embedded in prose or loosely written. */
+export function readJsonReply<Schema extends z.ZodType>(schema: Schema, reply: unknown): z.output<Schema> {
+  const text = typeof reply === 'string' ? reply : (JSON.stringify(reply) ?? '');
+  let complaint: string | undefined;
+  for (const candidate of [...objectsIn(text)].toReversed()) {
+    try {
+      return parseInput(schema, parseJson(jsonrepair(candidate)), 'reply');
+    } catch (error) {
+      complaint ??= messageOf(error);
+    }
+  }
+  throw new Fault(
+    'LLMParseError',
+    `${complaint ?? 'The reply held no whole JSON object.'} Reply with one JSON object, in the form given.`,
+  );
+}
+
+/** Only balanced ones: repairing a reply that was cut off would act on half of it. */
+function* objectsIn(text: string): Generator<string> {
+  const token = /"(?:[^"\\]|\\.)*"|[{}]/gs;
+  const opening = /\{(?=\s*(?:["'/}]|\w+\s*:))/g;
+  for (let start; (start = opening.exec(text)); opening.lastIndex = token.lastIndex) {
+    token.lastIndex = start.index;
+    let depth = 0;
+    do {
+      const [mark] = token.exec(text) ?? [];
+      if (mark === undefined) return;
+      depth += mark === '{' ? 1 : mark === '}' ? -1 : 0;
+    } while (depth > 0);
+    yield text.slice(start.index, token.lastIndex);
+  }
+}

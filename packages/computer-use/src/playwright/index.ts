@@ -1,2 +1,1 @@
-export { PlaywrightBrowserAdapter } from './playwright-adapter.ts';
-export { PlaywrightController } from './playwright-controller.ts';
+export { PlaywrightBrowserAdapter, PlaywrightController } from './playwright.ts';

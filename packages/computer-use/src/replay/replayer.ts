@@ -4,16 +4,25 @@ import { z } from 'zod';
 import { faultOfResult } from '../adapters/base-adapter.ts';
 import { toBrowserAction } from '../adapters/spec-actions.ts';
 import { Fault } from '../faults.ts';
-import { readJsonReply } from '../models/json-reply.ts';
-import { askModel } from '../models/model-client.ts';
+import { askModel, readJsonReply } from '../models/model-client.ts';
 import { render, template } from '../models/templates.ts';
 import type { Ending, ReplayReport, ReplayStepResult, StepRecord } from '../results.ts';
-import { callTool, takeAction } from '../run/acting.ts';
 import type { RunContext } from '../run/run-context.ts';
-import type { StepListener } from '../run/step-loop.ts';
-import { ENOUGH_CONFIDENCE, bestMatch, findRecorded, isVisible, targetOf } from '../traces/matching.ts';
-import { describeTarget, fromTraceAction, instructionFor } from '../traces/trace-actions.ts';
+import { callTool, takeAction, type StepListener } from '../run/step-loop.ts';
 import {
+  ENOUGH_CONFIDENCE,
+  bestMatch,
+  findRecorded,
+  isVisible,
+  matchesUrl,
+  targetOf,
+  withValues,
+  withVariables,
+} from '../traces/matching.ts';
+import {
+  describeTarget,
+  fromTraceAction,
+  instructionFor,
   parseTrace,
   type ComputerUseTrace,
   type GoalPostcondition,
@@ -21,8 +30,6 @@ import {
   type TraceStep,
   type TraceTarget,
 } from '../traces/trace.ts';
-import { matchesUrl } from '../traces/url-patterns.ts';
-import { withValues, withVariables } from '../traces/variables.ts';
 import { pause } from '../waiting.ts';
 
 const POLL_MS = 50;

@@ -14,13 +14,12 @@ import {
 } from '@wheelhouse/base';
 import { z } from 'zod';
 import { BrowserConfig, type BaseBrowserAdapter } from '../adapters/base-adapter.ts';
-import type { ComputerUseAuthConfig } from '../auth/methods.ts';
-import { EveryStepFrequency, parseFrequency, type JudgeFrequency } from '../judging/frequencies.ts';
-import type { BaseJudge } from '../judging/judges.ts';
-import type { ModelConfig } from '../models/model-config.ts';
-import type { TraceInput } from '../traces/trace.ts';
-import type { AnyTool } from '../tools/custom-tools.ts';
+import type { ComputerUseAuthConfig } from '../auth/auth.ts';
+import { EveryStepFrequency, parseFrequency, type BaseJudge, type JudgeFrequency } from '../judging/judges.ts';
+import type { ModelConfig } from '../models/model-client.ts';
 import type { RunHistory } from '../results.ts';
+import type { AnyTool } from '../tools/custom-tools.ts';
+import type { TraceInput } from '../traces/trace.ts';
 
 type Answer = boolean | ConfirmationAnswer;
 export type Confirm = (reason: string, signal: AbortSignal) => Answer | Promise<Answer>;

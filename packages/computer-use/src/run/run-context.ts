@@ -8,7 +8,7 @@ import {
 } from '@wheelhouse/base';
 import { faultOfResult, resultOf, type BaseBrowserAdapter } from '../adapters/base-adapter.ts';
 import { CdpBrowserAdapter } from '../adapters/session-adapter.ts';
-import { bindingsOf } from '../auth/auth-handler.ts';
+import { bindingsOf } from '../auth/auth.ts';
 import { Fault, type ComputerUseError } from '../faults.ts';
 import type { ComputerUseResult, Ending, JudgeVerdict, ReplayReport, StepRecord } from '../results.ts';
 import { ToolProvider } from '../tools/custom-tools.ts';

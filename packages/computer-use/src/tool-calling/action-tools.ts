@@ -1,17 +1,18 @@
 import { MAX_WAIT_MS, WheelhouseError, messageOf, parseInput } from '@wheelhouse/base';
 import { z } from 'zod';
-import { resultOf, type ActionResult } from '../adapters/base-adapter.ts';
 import {
   ControllerAdapter,
+  resultOf,
   scrollDelta,
+  type ActionResult,
   type BrowserController,
   type ScrollDirection,
-} from '../adapters/controller-adapter.ts';
+} from '../adapters/base-adapter.ts';
 import { GRID, inPixels, type BrowserAction } from '../adapters/spec-actions.ts';
-import { render, template } from '../models/templates.ts';
-import { describeResult } from '../prompts/history.ts';
-import { confirmation } from '../run/acting.ts';
 import { NavigationGuard } from '../browser/run-browser.ts';
+import { render, template } from '../models/templates.ts';
+import { describeResult } from '../prompts/prompts.ts';
+import { confirmation } from '../run/step-loop.ts';
 
 const DEFAULT_MAGNITUDE = 800;
 

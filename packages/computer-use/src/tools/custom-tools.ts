@@ -1,6 +1,6 @@
 import { WheelhouseError, messageOf, unlessAborted } from '@wheelhouse/base';
 
-export type JsonSchema = object;
+type JsonSchema = object;
 
 export class ComputerUseTool<TInput = Record<string, unknown>, TOutput = unknown> {
   constructor(

@@ -10,18 +10,18 @@ import { succeeded, type RunReport } from '../adapters/base-adapter.ts';
 import type { GoalAction } from '../adapters/spec-actions.ts';
 import type { ElementQuery, PageView, RunBrowser } from '../browser/run-browser.ts';
 import type { ToolCallRecord } from '../tools/custom-tools.ts';
-import { isSame, targetOf } from './matching.ts';
-import { aimsByText, instructionFor, toTraceAction } from './trace-actions.ts';
+import { isSame, normalizeUrl, targetOf, withVariables } from './matching.ts';
 import {
   TRACE_VERSION,
+  aimsByText,
+  instructionFor,
+  toTraceAction,
   type ComputerUseTrace,
   type GoalPostcondition,
   type TraceAction,
   type TraceStep,
   type TraceTarget,
 } from './trace.ts';
-import { normalizeUrl } from './url-patterns.ts';
-import { withVariables } from './variables.ts';
 
 /** A press anywhere on these does the same. */
 const CONTROLS = /^(button|link|checkbox|radio|switch|tab|option|menuitem\w*|textbox|searchbox|combobox|treeitem)$/;

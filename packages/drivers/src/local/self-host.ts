@@ -27,7 +27,7 @@ import type { HeldProfile } from './profiles.ts';
 const SECRET_VARIABLE = /KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL|^WHEELHOUSE_/i;
 
 /** Owns one Chrome process, its proxy and its temporary folder. Started over a pipe, it exits when we do. */
-export class LocalChrome {
+class LocalChrome {
   readonly exited: Promise<unknown>;
   /** The end of what Chrome has complained of. */
   stderr = '';

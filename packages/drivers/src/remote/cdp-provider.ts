@@ -1,18 +1,21 @@
+import { setTimeout } from 'node:timers/promises';
 import {
   BaseRemoteBrowserProvider,
+  MAX_RETRY_WAIT_MS,
   TIMED_OUT,
   WheelhouseError,
   ignore,
   messageOf,
+  retryAfterMs,
   within,
   type IRemoteBrowserDriverSession,
   type RemoteBrowserProviderContext,
 } from '@wheelhouse/base';
 import { NetworkPolicy, type NativeHarness, type Sharing } from '@wheelhouse/cdp';
+import pRetry from 'p-retry';
 import { z } from 'zod';
 import { parseConfiguration, stagehandHarness } from '../harnesses/stagehand.ts';
 import { makeScratchDir, removeScratchDir } from '../scratch.ts';
-import { starting, statusOf } from './retries.ts';
 
 /** Some vendors close a connection that has carried no command for minutes. */
 const KEEP_ALIVE_MS = 30_000;
@@ -159,3 +162,39 @@ export class RemoteChromeBrowser extends CdpRemoteBrowserProvider {
     return { CdpEndpoint, Headers, Sharing: ShareCookies ? 'own-tabs' : 'own-context' };
   }
 }
+
+// The SDKs' own retries are off: they repeat a request that may have started a billed browser, and wait for as long as
+// they are told. Hyperbrowser's has none.
+
+const RETRIES = 2;
+const FIRST_WAIT_MS = 500;
+
+interface VendorError {
+  status?: number;
+  statusCode?: number;
+  headers?: Record<string, string>;
+}
+
+/** Undefined if no reply came. */
+export function statusOf(error: unknown): number | undefined {
+  const { status, statusCode } = Object(error) as VendorError;
+  return status ?? statusCode;
+}
+
+const mayPass = (status: number | undefined) =>
+  status === undefined || status === 408 || status === 429 || status >= 500;
+
+/** For a call that does no harm when it is made twice. */
+export const withRetries = <T>(call: () => Promise<T>, isWorthRetrying = mayPass): Promise<T> =>
+  pRetry(call, {
+    retries: RETRIES,
+    minTimeout: 0,
+    async shouldRetry({ error, retriesConsumed }) {
+      const wait =
+        retryAfterMs(new Headers({ ...(error as VendorError).headers })) ?? FIRST_WAIT_MS * 2 ** retriesConsumed;
+      return wait <= MAX_RETRY_WAIT_MS && isWorthRetrying(statusOf(error)) && setTimeout(wait, true);
+    },
+  });
+
+/** Only a refusal is tried again: after any other failure, the browser or task may exist already. */
+export const starting = <T>(call: () => Promise<T>): Promise<T> => withRetries(call, (status) => status === 429);

@@ -3,8 +3,7 @@ import { ensureMediaPackages } from '@wheelhouse/setup';
 import { z } from 'zod';
 import type { EncodedFrame } from '../processes/protocol.ts';
 import type { ScreenShare, ScreenSource, VideoOptions } from '../screen.ts';
-import type { Demand } from './frame-schedule.ts';
-import { ScreenEncoder } from './screen-encoder.ts';
+import { ScreenEncoder, type Demand } from './screen-encoder.ts';
 
 const videoSchema = z.object({
   codec: z.enum(['VP8', 'H264']).default('VP8'),

@@ -105,7 +105,7 @@ function hasDropped(field: Element): boolean {
 }
 
 /** `stays-open` is a list that Escape would not close, or would close together with its dialog. */
-export type ListState = 'closed' | 'open' | 'stays-open';
+type ListState = 'closed' | 'open' | 'stays-open';
 
 export function listState(field: Element): ListState {
   if (field.matches('[role=listbox]:not([aria-haspopup])')) return 'stays-open';

@@ -1,18 +1,24 @@
 import type { Message } from '@wheelhouse/base';
 import { dispatchChange, dispatchPaste, signal } from '../dom/bridge.ts';
-import { elementOf, elementsInside, focusedElement, idOf, lineageOf, shadowRootOf } from '../dom/tree.ts';
+import { elementOf, elementsInside, focusedElement, idOf, isWithin, lineageOf, shadowRootOf } from '../dom/tree.ts';
 import { isShown } from '../dom/visibility.ts';
 import { maskText } from '../masking/text.ts';
-import { SIGNAL, type FieldValue, type FillPlan } from '../protocol.ts';
-import { codeEditorAround, codeEditorOf } from '../semantics/code-editors.ts';
+import { SIGNAL, type FieldValue, type FillPlan, type Focus } from '../protocol.ts';
 import { describe, loosely, tidy } from '../semantics/names.ts';
-import { TEXT_FIELDS, TOGGLE_ROLES, codeBoxesAround, isEditor, roleOf, takesText } from '../semantics/roles.ts';
+import {
+  TEXT_FIELDS,
+  TOGGLE_ROLES,
+  codeBoxesAround,
+  codeEditorAround,
+  codeEditorOf,
+  isEditor,
+  roleOf,
+  takesText,
+} from '../semantics/roles.ts';
 import { isMasked, isPassword } from '../semantics/sensitive.ts';
 import { isChecked, optionNames, valueOf } from '../semantics/states.ts';
-import { markChanges, watch } from '../settling/settle.ts';
-import { INPUT_FORMATS, inInputFormat } from './date-values.ts';
+import { changedSinceMark, markChanges, watch } from '../settling/settle.ts';
 import { choicesOf, selectBehind } from './drawn-lists.ts';
-import { focusField } from './focus.ts';
 
 const RADIOS = 'input[type=radio],[role=radio]';
 
@@ -240,3 +246,118 @@ export function paste(text: string): boolean {
 }
 
 export const readField = (id: number): FieldValue | undefined => watch.filled.get(id)?.();
+
+const MONTHS = ['jan', 'feb', 'mar', 'apr', 'may', 'jun', 'jul', 'aug', 'sep', 'oct', 'nov', 'dec'];
+const pad = (value: string | number) => String(value).padStart(2, '0');
+
+const INPUT_FORMATS: Record<string, string | undefined> = {
+  date: 'YYYY-MM-DD',
+  time: 'HH:MM',
+  'datetime-local': 'YYYY-MM-DDTHH:MM',
+  month: 'YYYY-MM',
+  week: 'YYYY-Www',
+  color: '#rrggbb',
+  range: 'a number',
+};
+
+/** Leaves 01/02/2027 alone, since it is January to some people and February to others. */
+function isoDate(text: string): string {
+  const numbers = (text.match(/\d+/g) ?? []).map(Number);
+  const named = MONTHS.findIndex((month) => text.toLowerCase().includes(month)) + 1;
+  const year = numbers.find((number) => number > 999);
+  const [first, second] = numbers.filter((number) => number <= 999);
+  if (!year) return text;
+  if (named) return `${year}-${pad(named)}${first ? `-${pad(first)}` : ''}`;
+  if (!first) return text;
+  if (!second) return `${year}-${pad(first)}`;
+  if (numbers[0] === year || second > 12 || first === second) return `${year}-${pad(first)}-${pad(second)}`;
+  return first > 12 ? `${year}-${pad(second)}-${pad(first)}` : text;
+}
+
+function isoTime(text: string): string {
+  const [, hour, minute = '00', seconds = '', half] =
+    /^(\d{1,2})(?:[:.](\d\d))?(:\d\d)?\s*(?:([ap])\.?m\.?)?$/i.exec(text) ?? [];
+  if (!hour) return text;
+  return `${pad(half ? (Number(hour) % 12) + (half.toLowerCase() === 'p' ? 12 : 0) : hour)}:${minute}${seconds}`;
+}
+
+/** Rewrites a value as a person would give it into the form that an input of this type takes. */
+function inInputFormat(type: string, written: string): string {
+  const text = written.trim();
+  if (type === 'date' || type === 'month') return isoDate(text);
+  if (type === 'time') return isoTime(text);
+  if (type === 'color')
+    return text
+      .toLowerCase()
+      .replace(/^#?([\da-f])([\da-f])([\da-f])$/, '#$1$1$2$2$3$3')
+      .replace(/^(?!#)/, '#');
+  const [, date, time] = (type === 'datetime-local' && /^(.+?)(?:T|,?\s+(?:at\s+)?)(\d{1,2}:\d\d.*)$/.exec(text)) || [];
+  return date && time ? `${isoDate(date)}T${isoTime(time)}` : text;
+}
+
+/** The focused element, if the focus is in this document and not in a frame inside it. */
+export function focus(): Focus | undefined {
+  const focused = focusedElement();
+  const element = focused && (codeEditorAround(focused) ?? focused);
+  if (!element || element.matches('iframe,frame') || (window !== top && !document.hasFocus())) return undefined;
+  const typed = takesText(element);
+  if (!typed && element === document.body) return undefined;
+  const value = typed ? valueOf(element) : '';
+  return {
+    ...describe(element),
+    takesText:
+      typed || element.matches('select,canvas,[role=application],[role=combobox],[role=listbox],[role=spinbutton]'),
+    handlesKeysItself:
+      !typed || element !== focused || element.clientWidth < 20 || getComputedStyle(element).opacity === '0',
+    readOnly: element.hasAttribute('readonly'),
+    value: isMasked(element) || !typed || maskText(value) !== value ? undefined : value.slice(-2000),
+    length: value.length,
+  };
+}
+
+export const hasFocus = (field: Element): boolean =>
+  isWithin(focusedElement() ?? document, field) && document.hasFocus();
+
+/** Focuses a field with all that it holds selected, or with the caret at the end. */
+export function focusField(element: Element, caret: 'all' | 'end'): boolean {
+  if (!(element instanceof HTMLElement)) return false;
+  signal(SIGNAL.blame);
+  const codeEditor = codeEditorOf(element);
+  (codeEditor?.input ?? element).focus();
+  // Its selection is its own, and follows only keys.
+  if (codeEditor) return hasFocus(element);
+  if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) element.select();
+  else getSelection()?.selectAllChildren(element);
+  if (caret === 'end') getSelection()?.modify('move', 'forward', 'documentboundary');
+  return isWithin(focusedElement() ?? document, element);
+}
+
+/** Whether the text made the page offer something. A calendar that opened with the focus does not count. */
+function suggests(field: Element): boolean {
+  return changedSinceMark().some(
+    (element) =>
+      !isWithin(field, element) &&
+      isShown(element) &&
+      (element.matches('li,[role=option]') ||
+        element.querySelector('li,a,button,[role=option],[role=listbox]') !== null ||
+        (getComputedStyle(element).cursor === 'pointer' && !element.matches('button,input')) ||
+        lineageOf(element)
+          .slice(0, 3)
+          .some((at) => !isWithin(field, at) && getComputedStyle(at).position === 'absolute')),
+  );
+}
+
+/**
+ * Leaves the field and returns to it, as moving on would, so that the page's `change` and `blur` handlers run.
+ * Not where that would close suggestions. If `patient`, it says false and does nothing while they may be on their way.
+ */
+export function commitField(patient = false): boolean {
+  const field = focusedElement();
+  if (!(field instanceof HTMLElement) || !field.matches(TEXT_FIELDS)) return true;
+  if (field.matches('[role=combobox],[aria-autocomplete],[list],[type=search]') || suggests(field)) return true;
+  if (patient && signal(SIGNAL.isBusy)) return false;
+  signal(SIGNAL.blame);
+  field.blur();
+  if (focusedElement() === document.body) field.focus({ preventScroll: true });
+  return true;
+}

@@ -1,14 +1,13 @@
 // The browser draws these popups outside the page, where no picture shows them, so each becomes a question instead.
 import type { FieldQuestion, ListOption, PickerType } from '@wheelhouse/base';
 import { dispatchChange, report } from '../dom/bridge.ts';
-import { rectangleOf } from '../dom/geometry.ts';
 import { elementAt, focusedElement } from '../dom/tree.ts';
+import { rectangleOf } from '../dom/visibility.ts';
 import { maskText } from '../masking/text.ts';
 import { clip, describe, forgetLabels, tidy } from '../semantics/names.ts';
 import { isMasked } from '../semantics/sensitive.ts';
 import { noteEdit } from '../typing/typing.ts';
-import { afterPage, afterPresses, beforePage } from './listening.ts';
-import { mayBeSensitive, reportValue } from './steps.ts';
+import { afterPage, afterPresses, beforePage, mayBeSensitive, reportValue } from './steps.ts';
 
 const MAX_OPTIONS = 5000;
 const MAX_LABEL_LENGTH = 200;

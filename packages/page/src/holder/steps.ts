@@ -1,11 +1,54 @@
+import type { HolderMessage } from '@wheelhouse/base';
 import { report } from '../dom/bridge.ts';
 import { elementAt, focusedElement, isWithin, lineageOf } from '../dom/tree.ts';
+import { refreshMasks } from '../masking/text.ts';
 import type { Described, HumanStep } from '../protocol.ts';
-import { clip, describe } from '../semantics/names.ts';
+import { clip, describe, forgetLabels } from '../semantics/names.ts';
 import { CONTROL_SELECTOR, takesText } from '../semantics/roles.ts';
 import { cluesOf, isMasked } from '../semantics/sensitive.ts';
 import { isChecked, shownValueOf, valueOf } from '../semantics/states.ts';
-import { afterPage, beforePage } from './listening.ts';
+
+/** Aborted when the person's turn ends, which removes every listener. */
+export let turn = new AbortController();
+
+export function beginTurn(): void {
+  turn.abort();
+  turn = new AbortController();
+}
+
+export const tell = (message: HolderMessage): void => report({ kind: 'tell', message });
+
+type Listener<Type extends keyof WindowEventMap> = (event: WindowEventMap[Type]) => void;
+
+/** Hears what the person, not a script, causes, before the page's elements do. */
+export function beforePage<Type extends keyof WindowEventMap>(type: Type, listener: Listener<Type>): void {
+  const hear = (event: WindowEventMap[Type]) => {
+    forgetLabels();
+    refreshMasks();
+    if (event.isTrusted) listener(event);
+  };
+  addEventListener(type, hear, { capture: true, signal: turn.signal });
+}
+
+/** Hears it after the page's last listener, also where the page stops it from bubbling. */
+export function afterPage<Type extends keyof WindowEventMap>(type: Type, listener: Listener<Type>): void {
+  beforePage(type, (event) => {
+    const heard = new AbortController();
+    const hear = (passing: Event) => {
+      if (passing !== event || !(event.cancelBubble || event.currentTarget === window)) return;
+      heard.abort();
+      listener(event);
+    };
+    for (const stop of event.composedPath()) stop.addEventListener(type, hear, { signal: heard.signal });
+    setTimeout(() => heard.abort());
+  });
+}
+
+/** Runs once the browser has done whatever a press does by default. */
+export function afterPresses(listener: () => void): void {
+  for (const type of ['mousedown', 'click', 'keydown'] as const)
+    beforePage(type, () => setTimeout(() => turn.signal.aborted || listener()));
+}
 
 const MAX_VALUE_LENGTH = 120;
 const MIN_DRAG_PIXELS = 10;

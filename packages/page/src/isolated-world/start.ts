@@ -1,16 +1,33 @@
 // Runs in every document, in a world of its own that the page's scripts and CSP cannot touch.
 import { pageRunsScripts, signal, takeCourier } from '../dom/bridge.ts';
-import { framePlacement } from '../dom/geometry.ts';
 import { elementAt, elementOf, idOf, lineageOf, rememberShadowRoot, shadowRootOf } from '../dom/tree.ts';
-import { isShown } from '../dom/visibility.ts';
+import { framePlacement, isShown } from '../dom/visibility.ts';
 import { listState, marksAround } from '../fields/drawn-lists.ts';
-import { fieldOf, isPlainField, paste, planFill, readField } from '../fields/fill.ts';
-import { commitField, focus, focusField, hasFocus } from '../fields/focus.ts';
-import { emptyClipboard, offerPaste, selectedText, watchClipboard } from '../holder/clipboard.ts';
-import { beginTurn, turn } from '../holder/listening.ts';
+import {
+  commitField,
+  fieldOf,
+  focus,
+  focusField,
+  hasFocus,
+  isPlainField,
+  paste,
+  planFill,
+  readField,
+} from '../fields/fill.ts';
 import { answer, replaceOpenPopup, watchPickers } from '../holder/pickers.ts';
-import { reportFocus, reportTitle, watchFocus, watchMaskedField, watchPointer, watchTitle } from '../holder/status.ts';
-import { watchSteps } from '../holder/steps.ts';
+import {
+  emptyClipboard,
+  offerPaste,
+  reportFocus,
+  reportTitle,
+  selectedText,
+  watchClipboard,
+  watchFocus,
+  watchMaskedField,
+  watchPointer,
+  watchTitle,
+} from '../holder/status.ts';
+import { beginTurn, turn, watchSteps } from '../holder/steps.ts';
 import { refreshMasks } from '../masking/text.ts';
 import {
   SIGNAL,
@@ -28,10 +45,17 @@ import { describe, fingerprintOf, forgetLabels } from '../semantics/names.ts';
 import { CONTROL_SELECTOR, takesText } from '../semantics/roles.ts';
 import { optionNames } from '../semantics/states.ts';
 import { beginAction, nextFrame, settle, watch, watchForDownloads } from '../settling/settle.ts';
-import { aim, aimThroughFrame, armClickGuard, collectClickGuard, listenForClicks } from '../targeting/aim.ts';
-import { identify } from '../targeting/identify.ts';
-import { locate } from '../targeting/locate.ts';
-import { pageScrollPoint, scrollOffset, scrollToCentre } from '../targeting/scrolling.ts';
+import {
+  aim,
+  aimThroughFrame,
+  armClickGuard,
+  collectClickGuard,
+  listenForClicks,
+  pageScrollPoint,
+  scrollOffset,
+  scrollToCentre,
+} from '../targeting/aim.ts';
+import { identify, locate } from '../targeting/locate.ts';
 import {
   endFilling,
   listenForTyping,

@@ -1,9 +1,18 @@
 // Notices what an isolated world cannot: the page's timers, requests, listeners and closed shadow roots.
 // It holds no secrets, and a page that breaks it only makes settling less exact.
 import { COURIER_TEXT, SIGNAL } from '../protocol.ts';
-import { beginWatch, blameAction, endWatch, expectScripts, isBusy, listenForEntryPoints } from './causes.ts';
 import { apply, dispatch, listen, sayYes, wrap, wrapSetter } from './natives.ts';
-import { isAnimating, trackRequests, trackTimers } from './tracking.ts';
+import {
+  beginWatch,
+  blameAction,
+  endWatch,
+  expectScripts,
+  isAnimating,
+  isBusy,
+  listenForEntryPoints,
+  trackRequests,
+  trackTimers,
+} from './tracking.ts';
 
 /* oxlint-disable typescript/unbound-method -- each is called through `apply` */
 const { appendChild, removeChild } = Node.prototype;

@@ -1,18 +1,21 @@
-import { boxInFrame, distanceFrom, hasRoom, intersect, viewportBox } from '../dom/geometry.ts';
 import { childrenOf, focusedElement, idOf, lineageOf, shadowRootOf } from '../dom/tree.ts';
 import {
   LABEL_STANDS_IN,
+  boxInFrame,
   boxOfContents,
+  distanceFrom,
+  hasRoom,
   hidesSubtree,
+  intersect,
   isOffPage,
   isPlacedWord,
   isShown,
   liesOverItsLikeness,
   mayHostDeclaredRoot,
   showsText,
+  viewportBox,
 } from '../dom/visibility.ts';
 import type { Box, Line, ReadOptions } from '../protocol.ts';
-import { codeEditorAround, codeEditorOf, noteCodeEditor } from '../semantics/code-editors.ts';
 import {
   MAX_NAME_LENGTH,
   clip,
@@ -33,15 +36,16 @@ import {
   TEXT_ROLES,
   behaviourOf,
   clickablesInside,
+  codeEditorAround,
+  codeEditorOf,
   holdsControl,
   isControlRole,
+  noteCodeEditor,
   roleOf,
 } from '../semantics/roles.ts';
 import { detailsOf } from '../semantics/states.ts';
-import { floatingElements } from './layers.ts';
-import { LineWriter } from './line-writer.ts';
-import { pageSurroundings, placed, scrollStates, within, type Surroundings } from './surroundings.ts';
-import { ColumnGrid, cellsOf, inRowOrder, isHeaderRow, readsAsRow, textOfCell } from './tables.ts';
+import { floatingElements, pageSurroundings, placed, scrollStates, within, type Surroundings } from './layout.ts';
+import { ColumnGrid, LineWriter, cellsOf, inRowOrder, isHeaderRow, readsAsRow, textOfCell } from './line-writer.ts';
 
 const UNREAD_TAGS = new Set('head script style noscript template datalist defs title desc symbol'.split(' '));
 
@@ -336,7 +340,7 @@ const keepsNewlines = (style: CSSStyleDeclaration) => style.getPropertyValue('wh
 const MAX_HOLDER_NAME_LENGTH = 60;
 
 /** The lines for an element and what is inside it, with nothing said twice. */
-export function withoutRepeats(element: Element, holder: Line, inside: Line[]): Line[] {
+function withoutRepeats(element: Element, holder: Line, inside: Line[]): Line[] {
   if (inside.length === 0) return [holder];
   if (isControlRole(holder.role)) return asControl(holder, inside);
   const [first] = inside;

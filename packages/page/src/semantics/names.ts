@@ -3,8 +3,7 @@ import { isUnreadable } from '../dom/visibility.ts';
 import { isMarkedEditor } from '../masking/fields.ts';
 import { maskText, textOf } from '../masking/text.ts';
 import type { Described, Reported } from '../protocol.ts';
-import { codeEditorOf } from './code-editors.ts';
-import { FIELD_ROLES, TOGGLE_ROLES, behaviourOf, isControlRole, roleOf } from './roles.ts';
+import { FIELD_ROLES, TOGGLE_ROLES, behaviourOf, codeEditorOf, isControlRole, roleOf } from './roles.ts';
 
 export const MAX_NAME_LENGTH = 150;
 

@@ -1,9 +1,7 @@
 import { signal } from '../dom/bridge.ts';
-import { shareOfViewport } from '../dom/geometry.ts';
-import { elementsInside, findInside, lineageOf, parentOf } from '../dom/tree.ts';
-import { isShown } from '../dom/visibility.ts';
+import { elementsInside, findInside, lineageOf, nodesInside, parentOf } from '../dom/tree.ts';
+import { boxOfContents, isShown, shareOfViewport } from '../dom/visibility.ts';
 import { SIGNAL } from '../protocol.ts';
-import { codeEditorOf } from './code-editors.ts';
 
 const MIN_DELEGATED = 3;
 const MAX_CODE_BOX_WIDTH = 90;
@@ -176,4 +174,70 @@ export function codeBoxesAround(input: Element): HTMLInputElement[] {
     if (boxes.length >= 4 || (holder.localName === 'form' && boxes.length > 1 && input.maxLength === 1)) return boxes;
   }
   return [];
+}
+
+/** Monaco, CodeMirror 5 and Ace draw the text themselves, and take input through a hidden field. */
+interface CodeEditor {
+  input: HTMLElement;
+  /** Where the text is drawn. */
+  surface: Element;
+}
+
+const INPUTS = ':scope > textarea, :scope > div > textarea, :scope > [role=textbox]:not([contenteditable])';
+const MAX_HIDDEN_INPUT_WIDTH = 20;
+const MAX_NODES_READ = 5000;
+
+const editors = new WeakMap<Element, CodeEditor>();
+
+export const codeEditorOf = (element: Element): CodeEditor | undefined => editors.get(element);
+
+function isHiddenInput(input: HTMLElement): boolean {
+  if (!input.checkVisibility({ visibilityProperty: true }) || input.tabIndex < 0) return false;
+  const { opacity, color } = getComputedStyle(input);
+  const isTiny = input.offsetWidth < MAX_HIDDEN_INPUT_WIDTH || input.parentElement?.offsetHeight === 0;
+  return (
+    isTiny || ('editContext' in input && input.editContext !== null) || opacity === '0' || color === 'rgba(0, 0, 0, 0)'
+  );
+}
+
+/** Finds out whether an element is the frame of such an editor. From then on it counts as a text field. */
+export function noteCodeEditor(element: Element, style: CSSStyleDeclaration): void {
+  if (style.position === 'static' || style.overflow !== 'hidden') return;
+  const input = [...element.querySelectorAll<HTMLElement>(INPUTS)].find(isHiddenInput);
+  const surface =
+    input &&
+    findInside(
+      element,
+      (inner) => !inner.matches('input,textarea') && inner !== input && getComputedStyle(inner).cursor === 'text',
+    );
+  if (input && surface) editors.set(element, { input, surface });
+  else editors.delete(element);
+}
+
+/** The editor that an element is a part of. */
+export const codeEditorAround = (element: Element): Element | undefined =>
+  lineageOf(element).find((outer) => editors.has(outer));
+
+/** The lines that are drawn now, from top to bottom and without their numbers. */
+export function drawnText({ surface }: CodeEditor): string {
+  const rows = new Map<number, string>();
+  for (const node of nodesInside(surface, MAX_NODES_READ)) {
+    if (!(node instanceof Text) || !node.parentElement) continue;
+    const { cursor, visibility, position } = getComputedStyle(node.parentElement);
+    const { top, height } = boxOfContents(node);
+    const isCaret = position === 'absolute' && !/\S/.test(node.data);
+    if (cursor !== 'text' || visibility !== 'visible' || height === 0 || isCaret) continue;
+    const row = [...rows.keys()].find((known) => Math.abs(known - top) < 4) ?? top;
+    rows.set(row, (rows.get(row) ?? '') + node.data);
+  }
+  return [...rows]
+    .sort(([above], [below]) => above - below)
+    .map(([, text]) =>
+      text
+        .replace(/[\u200b\u200c]/g, '')
+        .replace(/\u00a0/g, ' ')
+        .trimEnd(),
+    )
+    .join('\n')
+    .trimEnd();
 }

@@ -2,9 +2,8 @@ import { lineageOf } from '../dom/tree.ts';
 import { markOf, rawValueOf } from '../masking/fields.ts';
 import { maskText } from '../masking/text.ts';
 import type { Line } from '../protocol.ts';
-import { codeEditorOf, drawnText } from './code-editors.ts';
 import { clip, contentOf, isNamedByContent, labelsOf, tidy } from './names.ts';
-import { FIELD_ROLES, TOGGLE_ROLES, isEditor } from './roles.ts';
+import { FIELD_ROLES, TOGGLE_ROLES, codeEditorOf, drawnText, isEditor } from './roles.ts';
 import { isMasked, isPassword } from './sensitive.ts';
 
 const MAX_OPTIONS_LISTED = 12;

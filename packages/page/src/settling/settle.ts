@@ -135,7 +135,7 @@ const NODES_SEARCHED = 1000;
 const PLACING_PROPERTY =
   /^(opacity|visibility|display|transform|translate|scale|clipPath|top|left|right|bottom|inset|margin|(max|min)?(height|width)|gridTemplate|flex|contentVisibility)/i;
 
-export const pause = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms));
+const pause = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms));
 
 /** A frame that is out of sight is never painted, so this does not wait for long. */
 export const nextFrame = (): Promise<unknown> =>

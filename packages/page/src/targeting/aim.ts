@@ -1,7 +1,15 @@
 import { pageRunsScripts, signal } from '../dom/bridge.ts';
-import { framePlacement, hasRoom, intersect, rectangleOf, shareOfViewport, viewportBox } from '../dom/geometry.ts';
-import { elementAt, elementOf, isWithin, lineageOf } from '../dom/tree.ts';
-import { boxOfContents, isShown } from '../dom/visibility.ts';
+import { documentRoots, elementAt, elementOf, isWithin, lineageOf } from '../dom/tree.ts';
+import {
+  boxOfContents,
+  framePlacement,
+  hasRoom,
+  intersect,
+  isShown,
+  rectangleOf,
+  shareOfViewport,
+  viewportBox,
+} from '../dom/visibility.ts';
 import {
   SIGNAL,
   type AimOptions,
@@ -11,6 +19,7 @@ import {
   type Point,
   type Purpose,
 } from '../protocol.ts';
+import { scrollAxes } from '../reading/layout.ts';
 import { clip, describe, isAsReported, labelsOf } from '../semantics/names.ts';
 import { CONTROL_SELECTOR } from '../semantics/roles.ts';
 import { isDisabled } from '../semantics/states.ts';
@@ -20,7 +29,7 @@ const NATIVE_PICKERS = 'select:not([multiple],[size]),select[size="1"],input[typ
 const SPOTS = [0.5, 0.2, 0.8, 0.04, 0.96];
 
 /** Whether a pointer event on `hit` acts on `target`, and not on another control inside or over it. */
-export function reaches(hit: Element | undefined, target: Element, strict = false): boolean {
+function reaches(hit: Element | undefined, target: Element, strict = false): boolean {
   if (!hit) return false;
   const path = lineageOf(hit);
   const surface = [target, ...labelsOf(target)].find((element) => path.includes(element));
@@ -66,12 +75,12 @@ function clearSpot(target: Element, surfaces: Element[]): Point | undefined {
 }
 
 /** The whole layer that `hit` belongs to, which is what a person would say is in the way. */
-export function coverAt(hit: Element, target: Element): Element {
+function coverAt(hit: Element, target: Element): Element {
   const apart = lineageOf(hit).filter((element) => !isWithin(target, element));
   return apart.findLast((element) => /fixed|sticky|absolute/.test(getComputedStyle(element).position)) ?? hit;
 }
 
-export function describeCover(cover: Element): Described {
+function describeCover(cover: Element): Described {
   const described = describe(cover);
   const name = described.name || describe(cover, '').name;
   return { ...described, name: clip(name, 80), hint: name ? undefined : (described.hint ?? cover.localName) };
@@ -223,4 +232,47 @@ export function collectClickGuard(): ClickOutcome {
   };
   guard = undefined;
   return outcome;
+}
+
+const pageScroller = () => document.scrollingElement ?? documentRoots()[0] ?? document.createElement('html');
+
+function scrollsAlong(element: Element, axis: 'x' | 'y'): boolean {
+  return scrollAxes(element, getComputedStyle(element))?.[axis] ?? false;
+}
+
+/** Where to turn the wheel so that the page scrolls, or its main pane or modal if the page itself does not. */
+export function pageScrollPoint(axis: 'x' | 'y'): Point {
+  const fractions = [0.5, 0.75, 0.25, 0.98, 0.02];
+  const spots = fractions.flatMap((y) => fractions.map((x) => ({ x: x * innerWidth, y: y * innerHeight })));
+  const root = pageScroller();
+  const locked = [...document.querySelectorAll(':root, :root > body')].some((element) =>
+    /hidden|clip/.test(getComputedStyle(element).overflowY),
+  );
+  const pageScrolls =
+    !locked && (axis === 'y' ? root.scrollHeight > innerHeight + 4 : root.scrollWidth > innerWidth + 4);
+  let best = { spot: spots[0] ?? { x: 0, y: 0 }, area: 0 };
+  for (const spot of spots) {
+    const path = lineageOf(elementAt(spot.x, spot.y) ?? document);
+    const pane = path.find((element) => element.matches('iframe,frame,textarea') || scrollsAlong(element, axis));
+    if (!pane && pageScrolls) return spot;
+    if (pane && path.some((element) => element.matches(':modal,[aria-modal=true]'))) return spot;
+    const seen = pane && intersect(pane.getBoundingClientRect(), viewportBox());
+    const area = seen ? (seen.right - seen.left) * (seen.bottom - seen.top) : 0;
+    if (area > best.area) best = { spot, area };
+  }
+  return best.spot;
+}
+
+/** How far everything around a point is scrolled, so that a scroll can tell whether anything moved. */
+export function scrollOffset({ x, y }: Point): Point {
+  const scrollers = new Set([pageScroller(), ...lineageOf(elementAt(x, y) ?? document)]);
+  watch.scrolled = true;
+  const total = (side: 'scrollLeft' | 'scrollTop') => [...scrollers].reduce((sum, element) => sum + element[side], 0);
+  return { x: total('scrollLeft'), y: total('scrollTop') };
+}
+
+export function scrollToCentre(element: Element): void {
+  const tall = element.getBoundingClientRect().height > innerHeight;
+  element.scrollIntoView({ block: tall ? 'start' : 'center', inline: 'nearest', behavior: 'instant' });
+  watch.scrolled = true;
 }

@@ -16,8 +16,7 @@ import {
   type FlatText,
 } from '../masking/text.ts';
 import { SIGNAL, type MaskState } from '../protocol.ts';
-import { codeEditorAround } from '../semantics/code-editors.ts';
-import { takesText } from '../semantics/roles.ts';
+import { codeEditorAround, takesText } from '../semantics/roles.ts';
 import { boxesOf, checksummedIn, rememberPasswordField, sensitiveKindOf } from '../semantics/sensitive.ts';
 import { watch } from '../settling/settle.ts';
 

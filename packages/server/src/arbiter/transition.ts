@@ -30,7 +30,7 @@ export type ControlCommand =
   | { Kind: 'help'; Reason: string }
   | { Kind: 'idle' };
 
-export type Transition = { refusal: string } | { floor: Floor; change?: ControlChange; who?: Person };
+type Transition = { refusal: string } | { floor: Floor; change?: ControlChange; who?: Person };
 
 const is = (id: string | undefined) => (person: { ParticipantID: string } | null) =>
   person !== null && (id === undefined || person.ParticipantID === id);

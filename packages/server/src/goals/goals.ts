@@ -12,8 +12,7 @@ import {
 } from '@wheelhouse/base';
 import type { Audience } from '../session/privacy.ts';
 import type { Session } from '../session/session.ts';
-import { strategyFor } from './dispatch.ts';
-import { RunningGoal } from './running-goal.ts';
+import { RunningGoal, strategyFor } from './running-goal.ts';
 
 const MAX_GOALS_KEPT = 20;
 

@@ -6,6 +6,7 @@ import {
   inWordsOf,
   isGoalOver,
   messageOf,
+  resolveControlStrategy,
   within,
   type ConfirmationAnswer,
   type GoalEngine,
@@ -15,15 +16,53 @@ import {
   type GoalProgress,
   type GoalSettings,
   type GoalState,
+  type IRemoteBrowserSession,
   type NativeTaskOptions,
   type RemoteBrowserControlStrategy,
+  type RemoteBrowserFeatures,
   type RemoteBrowserGoalResult,
   type SessionEventBody,
 } from '@wheelhouse/base';
 import { AgentBrowser } from '../session/agent-browser.ts';
 import type { Origin } from '../session/privacy.ts';
 import type { Session } from '../session/session.ts';
-import { runOnHarness } from './dispatch.ts';
+
+type Harness = Pick<IRemoteBrowserSession, 'InvokeNativeAIControl' | 'SecretLabels'>;
+
+const holdsSecrets = (labels: string[] | undefined, { Context }: GoalOptions) =>
+  Object.keys(Context ?? {}).length + (labels?.length ?? 0) > 0;
+
+/** Secrets and traces need our own loop, which they get unless a native harness was demanded. */
+export function strategyFor(labels: string[] | undefined, features: RemoteBrowserFeatures, options: GoalOptions) {
+  const needsOurLoop = holdsSecrets(labels, options) || options.Trace !== undefined;
+  return resolveControlStrategy(features, options.PreferredStrategy ?? (needsOurLoop ? 'ComputerUse' : undefined));
+}
+
+/** Gives a goal to the ComputerUse loop or to the provider's own harness. */
+export async function dispatchRemoteBrowserGoal(
+  session: Harness & Pick<IRemoteBrowserSession, 'RunComputerUseGoal'>,
+  features: RemoteBrowserFeatures,
+  goal: string,
+  options: GoalOptions = {},
+): Promise<RemoteBrowserGoalResult> {
+  const Strategy = strategyFor(session.SecretLabels, features, options);
+  const outcome = await (Strategy === 'ComputerUse'
+    ? session.RunComputerUseGoal(goal, options)
+    : runOnHarness(session, goal, options));
+  return { ...outcome, Strategy };
+}
+
+async function runOnHarness(harness: Harness, goal: string, options: GoalOptions): Promise<GoalOutcome> {
+  if (holdsSecrets(harness.SecretLabels, options)) {
+    const Detail =
+      "A provider's own AI would see the values in Context. Use the ComputerUse strategy (browser_AchieveGoal).";
+    return { Success: false, Status: 'Error', Detail };
+  }
+  const { StartUrl, MaxSteps, OnProgress, Signal } = options;
+  const task = { StartUrl, MaxSteps, OnProgress, Signal };
+  const { Success, CurrentUrl, Detail } = await harness.InvokeNativeAIControl(goal, task);
+  return { Success, Status: Success ? 'Completed' : Signal?.aborted ? 'Cancelled' : 'Error', CurrentUrl, Detail };
+}
 
 /** An engine that ignores its signal is not waited for longer. Its browser is fenced off all the same. */
 const UNWIND_MS = 45_000;

@@ -40,10 +40,9 @@ import {
   type Viewport,
 } from '@wheelhouse/base';
 import PQueue from 'p-queue';
-import { Arbiter, type FloorChange } from '../arbiter/arbiter.ts';
+import { Arbiter, HandBack, type FloorChange } from '../arbiter/arbiter.ts';
 import { Attendance } from '../arbiter/attendance.ts';
 import { Confirmations } from '../arbiter/confirmations.ts';
-import { HandBack } from '../arbiter/hand-back.ts';
 import type { ControlCommand } from '../arbiter/transition.ts';
 import { AuditWriter } from './audit-log.ts';
 import { EventLog } from './event-log.ts';

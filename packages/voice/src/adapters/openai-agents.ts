@@ -1,8 +1,7 @@
 import type { ServerToolDefinition, ToolChannel } from '@wheelhouse/base';
 import { Dialogue, type Pacing } from '../dialogue/dialogue.ts';
-import { pictureItem, type RealtimeServerEvent } from '../protocol.ts';
+import { dataUrl, pictureItem, runTool, type RealtimeServerEvent } from '../protocol.ts';
 import { RealtimeConversation } from '../realtime/conversation.ts';
-import { dataUrl, runTool } from '../tools.ts';
 
 type Execute = (name: string, args: unknown, signal: AbortSignal | undefined) => Promise<unknown>;
 

@@ -1,7 +1,7 @@
 import type { Anthropic } from '@anthropic-ai/sdk';
 import type { GoalOptions, ServerToolDefinition, ToolChannel } from '@wheelhouse/base';
 import type { OpenAI } from 'openai';
-import { dataUrl, runTool, type ToolReply } from '../tools.ts';
+import { dataUrl, runTool, type ToolReply } from '../protocol.ts';
 
 export interface RunOptions {
   /** Stops the call that is running, or its goal, and keeps the later ones from starting. */

@@ -6,8 +6,9 @@ import {
   type ServerToolDefinition,
   type VoiceListener,
 } from '@wheelhouse/base';
-import type { Call } from '../dialogue/tool-calls.ts';
+import type { Call } from '../dialogue/dialogue.ts';
 import {
+  browserInstructions,
   isOurs,
   newID,
   outputItems,
@@ -16,7 +17,6 @@ import {
   type Send,
   type SessionSettings,
 } from '../protocol.ts';
-import { browserInstructions } from '../tools.ts';
 import { RealtimeConversation } from './conversation.ts';
 
 /** The errors that come when one of our events races with one of the service's. `RealtimeConversation` handles them. */

@@ -5,8 +5,7 @@ import { VOICE_SAMPLE_RATE, WheelhouseError, ignore, keepAlive, messageOf, type 
 import type { OpenAI } from 'openai';
 import type { OpenAIRealtimeWS } from 'openai/realtime/ws';
 import pRetry from 'p-retry';
-import type { SessionSettings } from '../protocol.ts';
-import { defaultPersona } from '../tools.ts';
+import { defaultPersona, type SessionSettings } from '../protocol.ts';
 import { keyRefused } from './model-session.ts';
 import { RealtimeAgent, type RealtimeAgentOptions } from './realtime-agent.ts';
 

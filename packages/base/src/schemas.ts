@@ -121,3 +121,13 @@ function spelledAs(written: string, known: readonly unknown[]): string {
 function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
+
+/** The schemas that have a name in OpenAPI. zod's global registry would be shared with the host's own names. */
+export const schemaNames = z.registry<{ id: string }>();
+
+/** An object in replies. Generated clients call its type by this name. */
+export function namedObject<Shape extends z.ZodRawShape>(id: string, shape: Shape): z.ZodObject<Shape> {
+  const schema = z.object(shape);
+  schemaNames.add(schema, { id });
+  return schema;
+}
