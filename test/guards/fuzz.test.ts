@@ -13,7 +13,7 @@ import { WebSocket } from 'ws';
 import { z } from 'zod';
 import { parseChord } from '../../packages/cdp/src/input/keys.ts';
 import { parseBrowserAction } from '../../packages/computer-use/src/adapters/spec-actions.ts';
-import { Fault } from '../../packages/computer-use/src/faults.ts';
+import { RunError } from '../../packages/computer-use/src/errors.ts';
 import { readJsonReply } from '../../packages/computer-use/src/models/model-client.ts';
 import { parseTrace } from '../../packages/computer-use/src/traces/trace.ts';
 
@@ -117,7 +117,7 @@ function expectOnlyRefusals(inputs, parse) {
         () => undefined,
         (error) => error,
       );
-    expect(outcome instanceof WheelhouseError || outcome instanceof Fault ? undefined : outcome).toBeUndefined();
+    expect(outcome instanceof WheelhouseError || outcome instanceof RunError ? undefined : outcome).toBeUndefined();
   });
   return fc.assert(property, settings);
 }

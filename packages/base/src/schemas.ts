@@ -10,7 +10,7 @@ export function parseInput<Schema extends z.ZodType>(
   input: unknown,
   subject: string,
 ): z.output<Schema> {
-  const parsed = schema.safeParse(tidy(schema, input), { error: explain });
+  const parsed = schema.safeParse(coerce(schema, input), { error: explain });
   if (parsed.success) return parsed.data;
   const faults = parsed.error.issues
     .slice(0, 5)
@@ -60,7 +60,7 @@ function explain(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.code === 'invalid_type' && issue.input === undefined) return `missing (expected ${issue.expected})`;
   if (issue.code === 'invalid_type' && issue.expected === 'string' && !keepsDigits(issue.input)) return LOST_DIGITS;
   if (issue.code === 'invalid_type' && typeof issue.input === 'string') {
-    // Either is welcome in quotes, so its being a string is not the fault.
+    // Quoted numbers and booleans are accepted, so the message must not blame the quotes.
     if (issue.expected === 'number') return 'expected a number, in digits and without a unit';
     if (issue.expected === 'boolean') return 'expected true or false';
   }
@@ -69,14 +69,14 @@ function explain(issue: z.core.$ZodRawIssue): string | undefined {
   return `unknown field ${unknown.join(', ')} (known: ${Object.keys(issue.inst.shape).join(', ') || 'none'})`;
 }
 
-function tidy(schema: z.core.$ZodType, value: unknown): unknown {
+function coerce(schema: z.core.$ZodType, value: unknown): unknown {
   if (schema instanceof z.ZodOptional || schema instanceof z.ZodDefault) {
-    return value === null || value === undefined ? undefined : tidy(schema.unwrap(), value);
+    return value === null || value === undefined ? undefined : coerce(schema.unwrap(), value);
   }
-  if (schema instanceof z.ZodObject) return isRecord(value) ? tidyObject(schema, value) : value;
-  if (schema instanceof z.ZodDiscriminatedUnion) return tidyVariant(schema, value);
+  if (schema instanceof z.ZodObject) return isRecord(value) ? coerceObject(schema, value) : value;
+  if (schema instanceof z.ZodDiscriminatedUnion) return coerceVariant(schema, value);
   if (schema instanceof z.ZodArray && value !== undefined) {
-    return (Array.isArray(value) ? (value as unknown[]) : [value]).map((item) => tidy(schema.element, item));
+    return (Array.isArray(value) ? (value as unknown[]) : [value]).map((item) => coerce(schema.element, item));
   }
   if (schema instanceof z.ZodString && (typeof value === 'number' || typeof value === 'boolean'))
     return keepsDigits(value) ? String(value) : value;
@@ -88,7 +88,7 @@ function tidy(schema: z.core.$ZodType, value: unknown): unknown {
   return value;
 }
 
-function tidyObject(schema: z.ZodObject<z.ZodRawShape>, given: Record<string, unknown>): Record<string, unknown> {
+function coerceObject(schema: z.ZodObject<z.ZodRawShape>, given: Record<string, unknown>): Record<string, unknown> {
   const names = Object.keys(schema.shape);
   const fields = new Map<string, unknown>();
   for (const [written, value] of Object.entries(given)) {
@@ -96,18 +96,18 @@ function tidyObject(schema: z.ZodObject<z.ZodRawShape>, given: Record<string, un
     // A second spelling of one field is ambiguous, so it stays as written and is refused.
     const name = known !== written && (Object.hasOwn(given, known) || fields.has(known)) ? written : known;
     const field = names.includes(name) ? schema.shape[name] : undefined;
-    const tidied = field ? tidy(field, value) : value;
-    if (tidied !== undefined) fields.set(name, tidied);
+    const coerced = field ? coerce(field, value) : value;
+    if (coerced !== undefined) fields.set(name, coerced);
   }
   return Object.fromEntries(fields);
 }
 
-function tidyVariant(schema: z.ZodDiscriminatedUnion, value: unknown): unknown {
+function coerceVariant(schema: z.ZodDiscriminatedUnion, value: unknown): unknown {
   const tag = schema.def.discriminator;
   for (const option of schema.options) {
-    const tidied = tidy(option, value);
+    const coerced = coerce(option, value);
     const tagSchema = (option as z.ZodObject<z.ZodRawShape>).shape[tag];
-    if (tagSchema && isRecord(tidied) && z.safeParse(tagSchema, tidied[tag]).success) return tidied;
+    if (tagSchema && isRecord(coerced) && z.safeParse(tagSchema, coerced[tag]).success) return coerced;
   }
   return value;
 }

@@ -27,7 +27,7 @@ export {
 export { NavigationGuard, type NavigationDecision } from './browser/run-browser.ts';
 export type { ControllerPromptRequest, JudgePromptRequest } from './prompts/prompts.ts';
 export { ComputerUseEngine } from './engine/engine.ts';
-export { ErrorCategory, type ComputerUseError } from './faults.ts';
+export { ErrorCategory, type ComputerUseError } from './errors.ts';
 export { RunComputerUseParams, type Confirm, type RunOptions } from './run/params.ts';
 export type {
   ComputerUseResult,

@@ -1,7 +1,7 @@
 import type { GoalStatus, TokenUsage } from '@wheelhouse/base';
 import type { ActionResult } from './adapters/base-adapter.ts';
 import type { BrowserAction } from './adapters/spec-actions.ts';
-import type { ComputerUseError } from './faults.ts';
+import type { ComputerUseError } from './errors.ts';
 import type { ToolCallRecord } from './tools/custom-tools.ts';
 import type { DraftTrace } from './traces/recorder.ts';
 import type { ComputerUseTrace } from './traces/trace.ts';
@@ -90,5 +90,5 @@ export interface ComputerUseResult {
   History?: RunHistory;
 }
 
-/** How a run's work ended. */
-export type Ending = Pick<ComputerUseResult, 'Status' | 'Detail' | 'Answer' | 'Error' | 'FailureReason' | 'Trace'>;
+/** How a run ended. */
+export type RunEnd = Pick<ComputerUseResult, 'Status' | 'Detail' | 'Answer' | 'Error' | 'FailureReason' | 'Trace'>;

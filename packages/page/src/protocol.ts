@@ -59,7 +59,7 @@ export interface ReadOptions {
   /** The part of a frame's document that is on screen, in its own coordinates. */
   view?: Box;
   /** With `whole`: stop once there are this many lines. */
-  mostLines?: number;
+  maxLines?: number;
   /** With `whole`: a long page may leave out the parts that do not hold this text. */
   mentioning?: string;
 }
@@ -72,7 +72,7 @@ export interface Reading {
   modal: boolean;
   /** That of the `MaskState` with which it was read. */
   maskVersion: number;
-  /** `mostLines` or `mentioning` left some of it out. */
+  /** `maxLines` or `mentioning` left some of it out. */
   cutShort: boolean;
   scroll: { top: number; range: number };
   /** Elements that may hold a closed shadow root which came with the markup. */
@@ -131,7 +131,7 @@ export interface Focus extends Described {
   length: number;
 }
 
-export interface Settled {
+export interface SettleResult {
   busy: boolean;
   /** A download or the closing of the window has begun, and the browser is about to say so. */
   download: boolean;
@@ -139,7 +139,7 @@ export interface Settled {
   /** Whether there was anything to wait for. */
   waited: boolean;
   /** The field that stopped its form, and what the browser says in the bubble there. */
-  complaint?: { field: Described; message: string };
+  validationError?: { field: Described; message: string };
   preview?: Preview;
 }
 
@@ -173,13 +173,13 @@ export interface Choice {
 }
 
 /** The text of the comment node that the two worlds hold. */
-export const COURIER_TEXT = 'wheelhouse:courier';
+export const BRIDGE_TEXT = 'wheelhouse:bridge';
 
 /** The two worlds of a page share only its DOM, so they talk in events on a node that both hold. */
 export const SIGNAL = {
   begin: 'wheelhouse:begin',
   /** What runs next was caused by the action. */
-  blame: 'wheelhouse:blame',
+  attribute: 'wheelhouse:attribute',
   /** Scripts that the action asked for are on their way, and will run without any event before them. */
   expectScripts: 'wheelhouse:expect-scripts',
   end: 'wheelhouse:end',

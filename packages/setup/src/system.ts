@@ -123,7 +123,7 @@ export async function installOnce(
 
 async function lock(folder: string, progress: Progress): Promise<() => Promise<unknown>> {
   const { default: lockfile } = await import('proper-lockfile');
-  // The lock only saves work. Losing it, as when the machine sleeps, cannot leave a folder half made.
+  // The lock only avoids duplicate work. Losing it, as when the machine sleeps, cannot leave a folder half made.
   const options = { realpath: false, stale: STALE_LOCK_MS, onCompromised: () => {} };
   try {
     await mkdir(dirname(folder), { recursive: true });

@@ -17,7 +17,7 @@ import type {
   RealtimeSessionCreateRequest,
 } from 'openai/resources/realtime/realtime';
 
-export interface ToolReply {
+export interface ToolOutput {
   success: boolean;
   text: string;
   /** A screenshot, as a PNG in base64. It is never part of `text`. */
@@ -36,14 +36,14 @@ export async function runTool(
   name: string,
   args: unknown,
   options: ToolCallOptions,
-): Promise<ToolReply> {
+): Promise<ToolOutput> {
   const result = await channel.ExecuteServerTool(name, args, options);
   return result.Success && toolNamed(name) === 'browser_Screenshot'
     ? withImage(result)
     : { success: result.Success, text: result.Output };
 }
 
-function withImage({ Output }: ServerToolResult): ToolReply {
+function withImage({ Output }: ServerToolResult): ToolOutput {
   const { ScreenshotBase64, ...rest } = JSON.parse(Output) as { ScreenshotBase64: string };
   return { success: true, text: JSON.stringify(rest), image: ScreenshotBase64 };
 }
@@ -74,7 +74,7 @@ const OUR_PREFIX = 'wh_';
 export const newID = (): string => OUR_PREFIX + crypto.randomUUID().replaceAll('-', '').slice(0, 28);
 export const isOurs = (id: string | null | undefined): boolean => id?.startsWith(OUR_PREFIX) ?? false;
 
-type Content = Omit<ToolReply, 'success'>;
+type Content = Omit<ToolOutput, 'success'>;
 
 export const noteItem = (text: string): ConversationItem => ({
   type: 'message',

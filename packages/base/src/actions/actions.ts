@@ -44,7 +44,7 @@ function capitalized(value: unknown): unknown {
 }
 
 interface Definition<Shape extends z.ZodRawShape, Tool, Fields> {
-  /** Its name and description. The model is sent every word on every turn, so each must earn its place. */
+  /** Its name and description. Keep them short: the model is sent them on every turn. */
   tool?: readonly [name: Tool, description: string];
   args: Shape;
   /** Checks what a schema cannot, and fills in defaults. */
@@ -63,7 +63,10 @@ function define<
   return { ...definition, schema: z.strictObject(definition.args) };
 }
 
-/** Keeps the one way of aiming that counts. Models often send an empty string for an argument that they do not use. */
+/**
+ * Keeps only the first kind of target that is given. Models often send an empty string for an argument that they do not
+ * use.
+ */
 function aimed<Given extends ActionTarget>(given: Given, required?: string): Given {
   const { Ref, Selector, Text, X, Y, ...rest } = given;
   const chosen = Ref ? { Ref } : Selector ? { Selector } : Text ? { Text } : undefined;

@@ -49,7 +49,7 @@ export const humanInputSchema = z.discriminatedUnion('Kind', [
   z.strictObject({ Kind: z.literal('compose'), Text: text }),
   /** Like `text`, but the page first gets a paste event. */
   z.strictObject({ Kind: z.literal('paste'), Text: text }),
-  /** Lets go of every key and button that is held. */
+  /** Releases every key and button that is held. */
   z.strictObject({ Kind: z.literal('release') }),
 
   z.strictObject({ Kind: z.literal('navigate'), Url: urlSchema }),
@@ -83,7 +83,7 @@ export const humanInputSchema = z.discriminatedUnion('Kind', [
   z.strictObject({ Kind: z.literal('dismiss'), ...answering }),
 ]);
 
-/** What a person does with the wheel. Coordinates are viewport pixels; `key` is a press and its release. */
+/** A person's input while they have control. Coordinates are viewport pixels; `key` is a press and its release. */
 export type RemoteBrowserHumanInput = z.infer<typeof humanInputSchema>;
 export type HumanInputOf<Kind extends RemoteBrowserHumanInput['Kind']> = Extract<
   RemoteBrowserHumanInput,

@@ -19,22 +19,22 @@ export interface ScreencastOptions {
 export const DEFAULT_FPS = 30;
 export const MAX_FPS = 60;
 
-/** Holds work to an average rate, but lets `slackMs` of it run ahead, so that nothing waits after a quiet spell. */
+/** Limits work to an average rate. A burst of `slackMs` is allowed, so that nothing waits after an idle period. */
 export class Pace {
-  #paidUpAt = -Infinity;
+  #readyAt = -Infinity;
 
   constructor(private readonly slackMs: number) {}
 
   get allowedAt(): number {
-    return this.#paidUpAt - this.slackMs;
+    return this.#readyAt - this.slackMs;
   }
 
   /** How far the work is ahead of its rate. */
   leadMs(now: number): number {
-    return Math.max(0, this.#paidUpAt - now);
+    return Math.max(0, this.#readyAt - now);
   }
 
   spend(costMs: number, now: number): void {
-    this.#paidUpAt = Math.max(this.#paidUpAt, now) + costMs;
+    this.#readyAt = Math.max(this.#readyAt, now) + costMs;
   }
 }

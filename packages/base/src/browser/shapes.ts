@@ -1,4 +1,4 @@
-// The things that a browser has, as every layer above names them.
+// Viewports, tabs, dialogs and downloads, as every package above this one describes them.
 import { z } from 'zod';
 import { namedObject } from '../schemas.ts';
 

@@ -12,10 +12,10 @@ export type AutoGrant = z.infer<typeof autoGrantSchema>;
 export const personSchema = namedObject('Person', { ParticipantID: z.string(), Name: z.string() });
 export type Person = z.infer<typeof personSchema>;
 
-/** Without whatever else is known of them, such as their role. */
+/** Only the id and the name, without other fields such as the role. */
 export const personOf = ({ ParticipantID, Name }: Person): Person => ({ ParticipantID, Name });
 
-/** Stands for whoever the host means when it names nobody. */
+/** The person in a host's call that names none. */
 export const ANONYMOUS: Person = { ParticipantID: 'anonymous', Name: 'A person' };
 
 /** How the agent is told of a person. The name is quoted, since they may have chosen it. */
@@ -72,7 +72,7 @@ export interface Turn {
   readonly Signal: AbortSignal;
   /** The person, in a turn of theirs. */
   readonly ParticipantID?: string;
-  /** Whose call it is. A reply tells each reader what changed since that reader's last one. Default: the host. */
+  /** Identifies the caller, since each one's reply lists the changes since its own last reply. Default: the host. */
   readonly Reader?: object;
 }
 

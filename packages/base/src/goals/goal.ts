@@ -125,7 +125,7 @@ export interface GoalBrowser {
 type EngineSettings =
   'StartUrl' | 'MaxSteps' | 'MaxExecutionTimeMs' | 'ControllerModelId' | 'JudgeModelId' | 'Trace' | 'ReplayHeal';
 
-/** One stretch of work on a goal. */
+/** One run of the engine on a goal. A goal that resumes after a takeover has several. */
 export interface ComputerUseGoalRun extends Pick<GoalSettings, EngineSettings>, GoalOwner {
   Goal: string;
   Browser: GoalBrowser;

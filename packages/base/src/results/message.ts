@@ -48,7 +48,7 @@ export const personNamed = (person: string): Message => [{ person }];
 export const joined = (messages: Message[], separator: string): Message =>
   messages.flatMap((message, index) => say`${index > 0 ? separator : ''}${message}`);
 
-/** A refusal whose message is still in parts. */
+/** An error whose message has not been rendered yet, so that it can be worded for each audience. */
 export class ActionError extends WheelhouseError {
   constructor(
     code: ErrorCode,
@@ -59,14 +59,14 @@ export class ActionError extends WheelhouseError {
   }
 }
 
-/** Any other expected failure may quote what its caller wrote. */
+/** A plain error's message may quote its caller, so all of it is treated as the caller's words. */
 export const partsOfError = (error: WheelhouseError): Pick<ActionError, 'outcome' | 'remarks'> =>
   error instanceof ActionError ? error : { outcome: echo(error.message), remarks: [] };
 
 export const shorten = (text: string, max: number): string =>
   text.length > max ? `${text.slice(0, max).toWellFormed()}…` : text;
 
-/** Whatever a page or a model wrote is quoted, so that it cannot pass for ours. */
+/** Text from a page or a model is quoted, so that it cannot be mistaken for Wheelhouse's own words. */
 export const quote = (text: string, max = 1300): string => JSON.stringify(shorten(text, max));
 
 /** A page chooses its own address, and can make it as long as it likes. */

@@ -13,7 +13,7 @@ import {
   type Wording,
 } from './message.ts';
 
-/** Something that the browser did beside the page's content. */
+/** An event outside the page's content, such as a download or a failed request. */
 export type Notice =
   | { kind: 'http-error'; status: number }
   | { kind: 'request-failed'; method: string; url: string; cause: number | Message }
@@ -25,7 +25,7 @@ export type Notice =
   | { kind: 'download'; download: Download; path?: string }
   | { kind: 'file-chooser'; multiple: boolean }
   | { kind: 'limit'; reason: string }
-  /** More of the kind before it. */
+  /** How many more notices of the previous kind were left out. */
   | { kind: 'omitted'; count: number };
 
 export function describeNotice(notice: Notice): Message {
@@ -133,7 +133,7 @@ export function describeView(view: PageReading): Message[] {
   ];
 }
 
-/** An element in terms that outlast the page, so that it can be found again in another run. */
+/** An element described without page-specific ids, so that it can be found again in another run. */
 export interface PageElement {
   Ref: string;
   Role: string;
@@ -163,7 +163,7 @@ export interface RemoteBrowserActionResult {
   NewView?: boolean;
 }
 
-/** What came of an action. It is put into words only where it leaves, for whoever reads it. */
+/** An action's result as values. It is rendered as text last, for a model or for a person. */
 export interface ActionReport {
   success: boolean;
   url?: string;
@@ -200,7 +200,7 @@ export function renderReport({ outcome, remarks, notices, body, view }: ActionRe
   return lines.map((line) => renderMessage(line, wording)).join('\n');
 }
 
-/** As programs get it. */
+/** The result in the public form that programs get. */
 export function toActionResult(report: ActionReport, wording?: Wording): RemoteBrowserActionResult {
   const { success, url, outcome, text, elements, fault, view } = report;
   const Detail = outcome === undefined ? undefined : renderReport(report, wording);

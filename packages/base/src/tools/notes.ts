@@ -12,7 +12,7 @@ export const noteLine = (text: string): string => `${NOTE_PREFIX} ${text}`;
 export const describeLabels = (labels: string[]): string =>
   `Type these labels exactly as written, and their secret values are filled in: ${labels.join(', ')}`;
 
-/** In lines. What a model or a page wrote is quoted, so that it cannot pass for ours. */
+/** In lines. Text from a model or a page is quoted, so that it cannot be mistaken for ours. */
 export function describeGoalEnd(state: GoalState): Message[] {
   const { Goal, Status, StepCount, Answer, Detail, Progress, CurrentUrl } = state;
   const unfinished = Status !== 'Completed' && StepCount > 0;
@@ -33,7 +33,7 @@ const RELAUNCHED =
 export class NoteWriter {
   #lastUrl: string | undefined;
 
-  /** Without the page's address, a change of its title would pass for a navigation. */
+  /** Without the current address, a change of title would be mistaken for a navigation. */
   constructor(currentUrl?: string) {
     this.#lastUrl = currentUrl;
   }
@@ -102,7 +102,7 @@ function confirmationNote({ Confirmation, Answer }: EventOf<'confirmation'>): Co
   return { topic: 'confirmation', text };
 }
 
-/** Turns a session's events into notes, less what the reply of a call that is under way will say. */
+/** Turns a session's events into notes, but holds back those that a running call's reply will repeat. */
 export class NoteFeed {
   readonly #writer: NoteWriter;
   readonly #goalCalls = new Set<{ followsProgress: boolean }>();
@@ -145,7 +145,7 @@ export class NoteFeed {
   }
 }
 
-/** Says whether any listener took the note. One that throws keeps it from no other. */
+/** Says whether any listener took the note. A listener that throws does not stop the others. */
 export function tellAll(listeners: Iterable<NoteListener>, note: ContextNote): boolean {
   let taken = false;
   for (const listener of listeners) {

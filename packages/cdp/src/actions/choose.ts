@@ -2,14 +2,14 @@
 import type { Choice, FieldValue } from '@wheelhouse/page';
 import type { ActionContext } from '../context/action-context.ts';
 import { chordOf } from '../input/keys.ts';
-import { folded } from '../perception/outline.ts';
+import { normalized } from '../perception/outline.ts';
 import type { Located } from '../perception/refs.ts';
 import { findFocus, press } from './keyboard.ts';
 import { clickElement } from './pointer.ts';
-import { BUSY_BOUND_MS } from './settle.ts';
+import { BUSY_TIMEOUT_MS } from './settle.ts';
 import { search } from './targets.ts';
 
-/** Of the kinds of match for an option, the last that is its whole name. */
+/** Matches up to this tier are on an option's whole name, not a part of it. */
 const WHOLE_NAME_TIER = 1;
 
 export class DrawnList {
@@ -20,9 +20,9 @@ export class DrawnList {
     private readonly field: Located,
   ) {}
 
-  /** Leaves these options chosen and no others. Returns them, taken apart if they came as one text with commas. */
+  /** Leaves these options chosen and no others. Returns them, split if they came as one comma-separated text. */
   async replace(given: string[]): Promise<string[]> {
-    const options = await this.#takenApart(given);
+    const options = await this.#splitOptions(given);
     const before = await this.#choices();
     const marked = new Set<string>();
     for (const option of options) {
@@ -31,7 +31,7 @@ export class DrawnList {
       const marks =
         shown && !before && (await this.ctx.ask(shown.document.call('marksAround', shown.id, options.length > 1)));
       if (marks && option === options[0]) for (const other of marks.others) marked.add(other);
-      // A second click would take it out again.
+      // A click on an option that is already chosen would deselect it.
       if (!marks || !marks.marked) await clickElement(this.ctx, { Option: option });
     }
     // Where the field shows its choices, a mark may only be the list's highlight.
@@ -56,7 +56,7 @@ export class DrawnList {
     return true;
   }
 
-  async #takenApart(given: string[]): Promise<string[]> {
+  async #splitOptions(given: string[]): Promise<string[]> {
     const parts = given.length === 1 ? given.join().split(/,\s*/).filter(Boolean) : given;
     if (parts.length === given.length) return given;
     const [first = ''] = parts;
@@ -75,7 +75,7 @@ export class DrawnList {
   }
 
   #settle(): Promise<unknown> {
-    return this.ctx.ask(this.field.document.call('settle', BUSY_BOUND_MS));
+    return this.ctx.ask(this.field.document.call('settle', BUSY_TIMEOUT_MS));
   }
 
   /** The one option with this name, once the page has drawn what it is about to. */
@@ -103,13 +103,16 @@ export class DrawnList {
       await press(ctx, chordOf('ArrowDown'));
   }
 
-  /** Left open, it would cover the next field. One whose field shows nothing yet may be waiting for its Apply. */
+  /**
+   * An open list would cover the next field. It stays open if the field is still empty, since it may need an Apply
+   * click.
+   */
   async #close(options: string[]): Promise<void> {
     if ((await this.#state()) !== 'open') return;
     const read = await this.#read();
     if (!read || !(read.choices ?? read.value) || !showsChoice(read, options)) return;
     this.ctx.signal.throwIfAborted();
-    // Taking out a chip may have taken the focus too.
+    // Removing a chip may have moved the focus.
     await this.ctx.ask(this.field.document.call('focusField', this.field.id, 'end'));
     await press(this.ctx, chordOf('Escape'));
   }
@@ -146,7 +149,7 @@ export class DrawnList {
         ({ name }) => !spared.has(name) && !options.some((option) => isSameChoice(name, option, true)),
       );
       if (!other) return;
-      // One that will not go is found when the field is read back.
+      // Each is tried once. One that stays is reported when the field is read back.
       spared.add(other.name);
       if (other.remover === undefined) await this.#toggle(other.name);
       else await clickElement(this.ctx, { document: this.field.document, id: other.remover });
@@ -158,7 +161,7 @@ export class DrawnList {
 function isSameChoice(shown: string, option: string, exactly = false): boolean {
   const [a = '', b = ''] = [shown, option].map(
     (text) =>
-      ` ${folded(text)
+      ` ${normalized(text)
         .replace(/[^\p{L}\p{N}+#]+/gu, ' ')
         .trim()} `,
   );
@@ -172,10 +175,10 @@ export function showsChoice({ value, choices }: FieldValue, options: string[]): 
     return (
       value === '' ||
       counts ||
-      (options.length > 0 && options.every((option) => folded(value).includes(folded(option))))
+      (options.length > 0 && options.every((option) => normalized(value).includes(normalized(option))))
     );
   const areWanted = choices.every(({ name }) =>
-    options.some((option) => isSameChoice(name, option) || folded(name).includes(folded(option))),
+    options.some((option) => isSameChoice(name, option) || normalized(name).includes(normalized(option))),
   );
   return areWanted && (choices.length === options.length || counts);
 }

@@ -19,7 +19,7 @@ import type { Located } from '../perception/refs.ts';
 import { DrawnList, showsChoice } from './choose.ts';
 import { fillLabels, guardSecret, press } from './keyboard.ts';
 import { clickElement } from './pointer.ts';
-import { BUSY_BOUND_MS, askLast, settle } from './settle.ts';
+import { BUSY_TIMEOUT_MS, askLast, settle } from './settle.ts';
 import { tryToAcquire } from './targets.ts';
 
 /** Longer text is not worth typing a second time, key by key. */
@@ -47,12 +47,12 @@ export async function fill(ctx: ActionContext, { Fields }: ActionOf<'fill'>): Pr
     };
     try {
       const planned = await planField(ctx, field, onSetting);
-      await carryOut(ctx, planned, filled.length === Fields.length - 1);
+      await execute(ctx, planned, filled.length === Fields.length - 1);
       ctx.secretFor = undefined;
       filled.push(planned);
     } catch (error) {
       if (!(error instanceof WheelhouseError) || ctx.signal.aborted) throw error;
-      // The cause may quote the value, so it stays off the first line.
+      // The cause may quote the value, and the first line is published as an event, so it goes in a remark.
       const { outcome, remarks } = ctx.secretFor
         ? { outcome: ctx.masks.mask(error.message), remarks: [] }
         : partsOfError(error);
@@ -70,7 +70,7 @@ function planField(ctx: ActionContext, field: FillField, onSetting: (label: Mess
   const before = ctx.outcome;
   return ctx.retry(async (isLast) => {
     const { Value } = field;
-    // A secret waits until its field is known and masked.
+    // A secret is not sent to the page until its field has been found and masked.
     const isPlain = typeof Value === 'string' && !ctx.browser.context.Secrets.IsLabelled(Value);
     const prepare = isPlain ? { value: Value } : undefined;
     const acquired = await tryToAcquire(ctx, field, { purpose: 'fill', evenIfMoving: isLast, prepare });
@@ -93,7 +93,7 @@ function planField(ctx: ActionContext, field: FillField, onSetting: (label: Mess
   });
 }
 
-async function carryOut(ctx: ActionContext, planned: Planned, isLastField: boolean): Promise<void> {
+async function execute(ctx: ActionContext, planned: Planned, isLastField: boolean): Promise<void> {
   const { document, id, plan: how } = planned;
   switch (how.method) {
     case 'done':
@@ -160,7 +160,7 @@ async function fillTextField(ctx: ActionContext, planned: Planned, isLastField: 
     for (const character of expected) await press(ctx, chordOf(character));
   }
   // Leaving the field would cancel suggestions that come after a pause.
-  if (isLastField) await ctx.ask(document.call('settle', BUSY_BOUND_MS));
+  if (isLastField) await ctx.ask(document.call('settle', BUSY_TIMEOUT_MS));
   ctx.signal.throwIfAborted();
   await ctx.ask(document.call('commitField'));
 }
@@ -219,8 +219,8 @@ function accepts(ctx: ActionContext, { label, isSecret, plan: how }: Planned, re
 }
 
 const MAX_PRESSES = 300;
-/** With fewer arrow presses than this to go, Page Up is not worth trying. */
-const FAR = 12;
+/** Page Up and Page Down are tried only when at least this many arrow presses remain. */
+const MIN_STEPS_FOR_PAGE_KEY = 12;
 
 /** Brings the focused slider as near to a value as its keys can. */
 async function slide(ctx: ActionContext, { document, id }: Located, wanted: number): Promise<void> {
@@ -231,7 +231,7 @@ async function slide(ctx: ActionContext, { document, id }: Located, wanted: numb
   for (let presses = 0; presses < MAX_PRESSES; presses++) {
     const distance = Math.abs(wanted - now);
     if (!(distance > (strides.arrow ?? 0) / 2)) return;
-    const { arrow = Infinity, page = arrow * FAR } = strides;
+    const { arrow = Infinity, page = arrow * MIN_STEPS_FOR_PAGE_KEY } = strides;
     const size = page > 0 && distance >= page ? 'page' : 'arrow';
     await press(ctx, chordOf(`${size === 'page' ? 'Page' : 'Arrow'}${wanted > now ? 'Up' : 'Down'}`));
     const before = now;

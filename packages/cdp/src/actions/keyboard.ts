@@ -4,7 +4,7 @@ import type { PageDocument } from '../browser/frames.ts';
 import type { ActionContext } from '../context/action-context.ts';
 import { chordName, chordOf, keyFor, parseChord, type Chord } from '../input/keys.ts';
 import { destinationOf } from '../network/hosts.ts';
-import { clickElement, spotOf } from './pointer.ts';
+import { clickElement, pointerTarget } from './pointer.ts';
 import { askLast } from './settle.ts';
 import { acquire, namesElement } from './targets.ts';
 
@@ -77,7 +77,7 @@ async function focusTarget(ctx: ActionContext, action: ActionOf<'type'>): Promis
   const target = { Ref: action.Ref, Selector: action.Selector };
   if (!namesElement(target)) {
     if (action.X !== undefined) {
-      const { point } = await spotOf(ctx, { X: action.X, Y: action.Y });
+      const { point } = await pointerTarget(ctx, { X: action.X, Y: action.Y });
       await ctx.input('click', point);
     }
     return findFocus(ctx);
@@ -96,7 +96,7 @@ async function focusTarget(ctx: ActionContext, action: ActionOf<'type'>): Promis
       'refused',
       say`${label} takes no text. ${hint`Use ${toolFor('click')}, or give a field's ref.`}`,
     );
-  // Some fields appear, or take the focus, only when what stands in for them is clicked.
+  // Some fields appear, or take the focus, only after a click on their placeholder.
   const earlier = await findFocus(ctx);
   await clickElement(ctx, target);
   const now = await findFocus(ctx);

@@ -17,8 +17,8 @@ import type { Tab } from '../browser/tab.ts';
 import type { ActionContext } from '../context/action-context.ts';
 import { destinationOf, parseWebAddress } from '../network/hosts.ts';
 
-const RESPONSE_DEADLINE_MS = 20_000;
-const COMMIT_DEADLINE_MS = 5000;
+const RESPONSE_TIMEOUT_MS = 20_000;
+const COMMIT_TIMEOUT_MS = 5000;
 const HISTORY_START_MS = 1000;
 
 /** The address that the agent wrote, if the session may open it. */
@@ -50,7 +50,7 @@ export async function navigate(ctx: ActionContext, { Url }: Pick<ActionOf<'navig
   const { href } = permittedAddress(ctx, Url);
   const address = shownAddress(Url);
   const { commits } = tab.loads;
-  const deadlineMs = browser.context.Options.NavigationTimeoutMs ?? RESPONSE_DEADLINE_MS;
+  const deadlineMs = browser.context.Options.NavigationTimeoutMs ?? RESPONSE_TIMEOUT_MS;
   ctx.signal.throwIfAborted();
   ctx.wantsOutline = true;
   ctx.fail(say`${address} has not been opened yet.`);
@@ -75,7 +75,7 @@ export async function navigate(ctx: ActionContext, { Url }: Pick<ActionOf<'navig
         : say`${address} gave no page to show, so the tab stays where it was.`,
     );
   }
-  if (result.loaderId) await ctx.until(() => tab.loads.commits > commits || tab.dialog, COMMIT_DEADLINE_MS);
+  if (result.loaderId) await ctx.until(() => tab.loads.commits > commits || tab.dialog, COMMIT_TIMEOUT_MS);
   if (result.errorText && browser.tabs.notices.refusal) ctx.fault = 'blocked';
   if (result.errorText) return ctx.fail(say`${address} could not be opened.`);
   ctx.succeed(say`Opened ${address}`);

@@ -28,7 +28,7 @@ import { key, type } from './keyboard.ts';
 import { answerDialog, manageTabs, navigate, reload, resize, traverse } from './navigation.ts';
 import { click, drag, hover, scroll } from './pointer.ts';
 import { elements, getPageText, inspect, wait } from './reading.ts';
-import { NAVIGATION_BOUND_MS, awaitDocument, settle } from './settle.ts';
+import { NAVIGATION_TIMEOUT_MS, awaitDocument, settle } from './settle.ts';
 import { upload } from './upload.ts';
 
 const handlers: { [K in ActionKind]: (ctx: ActionContext, action: ActionOf<K>) => Promise<void> } = {
@@ -90,7 +90,7 @@ async function act<K extends ActionKind>(ctx: ActionContext, action: ActionOf<K>
   const kind: K = action.Kind as K;
   if (!Object.hasOwn(handlers, kind))
     throw new WheelhouseError('bad-input', `Unknown action. Use one of: ${Object.keys(handlers).join(', ')}.`);
-  if (!NEEDS_NO_PAGE.has(kind)) await awaitDocument(ctx, NAVIGATION_BOUND_MS);
+  if (!NEEDS_NO_PAGE.has(kind)) await awaitDocument(ctx, NAVIGATION_TIMEOUT_MS);
   const obstacle = whyUnreadable(ctx);
   const mayProceed = ctx.tab.dialog ? kind === 'dialog' || kind === 'tabs' : NEEDS_NO_PAGE.has(kind);
   if (obstacle && !mayProceed) {
@@ -108,7 +108,7 @@ async function act<K extends ActionKind>(ctx: ActionContext, action: ActionOf<K>
 
 /** From here on, each document notes what the action causes. */
 async function beginWatching(ctx: ActionContext, kind: ActionKind): Promise<void> {
-  // Any later question to a document is answered after this one, so only a key, which asks none, has to wait.
+  // A document answers calls in order, so only a key press, which makes no further call, has to await this one.
   if (kind === 'key') await ctx.askAll((document) => document.call('beginAction'));
   else for (const document of ctx.tab.frames.documents) document.call('beginAction').catch(ignore);
 }
@@ -147,7 +147,7 @@ async function readPage(ctx: ActionContext): Promise<ActionContext['reading']> {
       ctx.signal.throwIfAborted();
       if (error instanceof WheelhouseError) return { body: [partsOfError(error).outcome] };
       if (!isInterruption(error)) throw error;
-      await awaitDocument(ctx, NAVIGATION_BOUND_MS / MAX_READING_ATTEMPTS);
+      await awaitDocument(ctx, NAVIGATION_TIMEOUT_MS / MAX_READING_ATTEMPTS);
     }
   }
   return {

@@ -20,16 +20,16 @@ import { acquire, namesElement, type ElementTarget } from './targets.ts';
 const DRAG_STEPS = 6;
 /** Past the distance at which pages and the browser take a press for the start of a drag. */
 const DRAG_START_PIXELS = 12;
-const MAKING_ROOM_MS = 400;
+const REORDER_TIMEOUT_MS = 400;
 
-interface Spot {
+interface PointerTarget {
   point: Point;
   label: Message;
   scrolled?: boolean;
 }
 
 /** The point that the agent gave, and what is there. */
-async function givenSpot(ctx: ActionContext, { X, Y }: ActionTarget): Promise<Spot & { selectId?: number }> {
+async function givenPoint(ctx: ActionContext, { X, Y }: ActionTarget): Promise<PointerTarget & { selectId?: number }> {
   const { Width, Height } = ctx.tabs.viewport;
   if (X === undefined || Y === undefined)
     throw new WheelhouseError('bad-input', 'No target was given. Give a ref, a selector, or x and y.');
@@ -50,8 +50,8 @@ async function givenSpot(ctx: ActionContext, { X, Y }: ActionTarget): Promise<Sp
   };
 }
 
-export const spotOf = (ctx: ActionContext, target: ActionTarget): Promise<Spot> =>
-  namesElement(target) ? acquire(ctx, target, { purpose: 'hover' }) : givenSpot(ctx, target);
+export const pointerTarget = (ctx: ActionContext, target: ActionTarget): Promise<PointerTarget> =>
+  namesElement(target) ? acquire(ctx, target, { purpose: 'hover' }) : givenPoint(ctx, target);
 
 /** The browser's own list or picker would open where no outline or picture shows it, and swallow the next input. */
 function refuseNativePicker(label: Message, options: string[] = []): never {
@@ -64,7 +64,7 @@ export async function click(ctx: ActionContext, action: ActionOf<'click'>): Prom
   const verb = action.Button === 'right' ? 'Right-clicked' : action.Count === 2 ? 'Double-clicked' : 'Clicked';
   const done = (label: Message) => ctx.succeed(say`${verb} ${label}.`);
   if (namesElement(action)) return clickElement(ctx, action, press, done);
-  const { point, label, selectId } = await givenSpot(ctx, action);
+  const { point, label, selectId } = await givenPoint(ctx, action);
   const options = selectId ? await ctx.ask(ctx.document.call('options', selectId)) : undefined;
   if (options?.length) refuseNativePicker(label, options);
   done(label);
@@ -111,7 +111,7 @@ export async function clickElement(
 }
 
 export async function hover(ctx: ActionContext, action: ActionOf<'hover'>): Promise<void> {
-  const { point, label } = await spotOf(ctx, action);
+  const { point, label } = await pointerTarget(ctx, action);
   ctx.succeed(say`The pointer is over ${label}.`);
   await ctx.input('move', point);
 }
@@ -119,8 +119,8 @@ export async function hover(ctx: ActionContext, action: ActionOf<'hover'>): Prom
 export async function drag(ctx: ActionContext, { From, To }: ActionOf<'drag'>): Promise<void> {
   const moveTo = (point: Point) => ctx.input('move', point);
   // The end is checked first, so that nothing is picked up which cannot be put down.
-  let end = await spotOf(ctx, To);
-  const start = await spotOf(ctx, From);
+  let end = await pointerTarget(ctx, To);
+  const start = await pointerTarget(ctx, From);
   await moveTo(start.point);
   ctx.fail(say`The drag of ${start.label} was not finished.`);
   await ctx.input('down', start.point);
@@ -129,13 +129,13 @@ export async function drag(ctx: ActionContext, { From, To }: ActionOf<'drag'>): 
   await moveTo(between(start.point, from, 0.5));
   await moveTo(from);
   if (start.scrolled && namesElement(To)) {
-    end = await spotOf(ctx, To);
+    end = await pointerTarget(ctx, To);
     from = between(from, end.point, 0.5);
   }
   for (let count = 1; count <= DRAG_STEPS; count++) await moveTo(between(from, end.point, count / DRAG_STEPS));
-  // A list takes no notice of the pointer while its items slide aside.
-  await ctx.ask(ctx.document.call('settle', MAKING_ROOM_MS));
-  // A drop target answers the move that enters it only at the next one.
+  // A sortable list ignores the pointer while its items are animating.
+  await ctx.ask(ctx.document.call('settle', REORDER_TIMEOUT_MS));
+  // A drop target accepts a drag only on the move after the one that enters it.
   await moveTo(end.point);
   ctx.succeed(say`Dragged ${start.label} to ${end.label}.`);
   await ctx.input('up', end.point);
@@ -146,8 +146,8 @@ const between = (a: Point, b: Point, share: number): Point => ({
   y: a.y + (b.y - a.y) * share,
 });
 
-/** A screen's worth keeps a little of the last one in view. */
-const SCREEN_SHARE = 0.9;
+/** The default scroll distance, as a fraction of the viewport, so that a little overlap remains. */
+const SCROLL_FRACTION = 0.9;
 /** The wheel moves the page on another thread, which the page learns of a frame or more later. */
 const MAX_FRAMES_AWAITED = 3;
 
@@ -159,11 +159,11 @@ export async function scroll(ctx: ActionContext, action: ActionOf<'scroll'>): Pr
     ctx.succeed(say`Scrolled ${label} into view.`);
     return ctx.ask(document.call('scrollToCentre', id));
   }
-  const screen = Math.round(ctx.tabs.viewport.Height * SCREEN_SHARE);
+  const screen = Math.round(ctx.tabs.viewport.Height * SCROLL_FRACTION);
   const delta = hasDelta ? { x: action.DeltaX ?? 0, y: action.DeltaY ?? 0 } : { x: 0, y: screen };
   const isAimed = namesElement(action) || action.X !== undefined;
   const point = isAimed
-    ? (await spotOf(ctx, action)).point
+    ? (await pointerTarget(ctx, action)).point
     : await ctx.ask(ctx.document.call('pageScrollPoint', delta.y ? 'y' : 'x'));
   const before = await offsetAround(ctx, point);
   ctx.succeed('Scrolled.');

@@ -16,7 +16,7 @@ import { NotYet, type ActionContext } from '../context/action-context.ts';
 import { findMatches, listingToSearch, showMatches } from '../perception/find.ts';
 import { listPage, type Listing } from '../perception/listing.ts';
 import { outlineView } from '../perception/observer.ts';
-import { endOfPart, folded, outlineFrom, pageText } from '../perception/outline.ts';
+import { endOfPart, normalized, outlineFrom, pageText } from '../perception/outline.ts';
 import { asRef, type Located } from '../perception/refs.ts';
 import { describeQuery, frameAt, namesElement, refOf, search } from './targets.ts';
 
@@ -133,21 +133,21 @@ async function isPresent(ctx: ActionContext, action: ActionOf<'wait'>): Promise<
     return (await ctx.ask(ctx.askFrame(document, () => document.call('isShown', id)))) === true;
   }
   if (action.Selector) return (await search(ctx, action)).best.length > 0;
-  return showsText(ctx, folded(action.Text ?? ''));
+  return showsText(ctx, normalized(action.Text ?? ''));
 }
 
 /** A long page is read whole only if it shows the longest word, and the phrase may run on from there. */
 async function showsText(ctx: ActionContext, phrase: string): Promise<boolean> {
   const [word = ''] = (phrase.match(/[\p{L}\p{N}]+/gu) ?? []).sort((a, b) => b.length - a.length);
   const listing = await listPage(ctx, { whole: true, mentioning: word });
-  const text = folded(pageText(listing));
+  const text = normalized(pageText(listing));
   if (text.includes(phrase) || !listing.cutShort || !text.includes(word)) return text.includes(phrase);
-  return folded(pageText(await listPage(ctx, { whole: true }))).includes(phrase);
+  return normalized(pageText(await listPage(ctx, { whole: true }))).includes(phrase);
 }
 
 const MAX_ELEMENTS = 5000;
 
-/** Describes elements in terms that another run can find them by. */
+/** Describes elements so that another run can find them again. */
 export async function elements(ctx: ActionContext, action: ActionOf<'elements'>): Promise<void> {
   const chosen = (await choose(ctx, action)).slice(0, MAX_ELEMENTS);
   const identifyIn = async (document: PageDocument): Promise<PageElement[]> => {

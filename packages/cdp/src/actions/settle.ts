@@ -1,27 +1,27 @@
 import { TIMED_OUT, hint, ignore, quote, say, toolFor } from '@wheelhouse/base';
-import type { Settled } from '@wheelhouse/page';
+import type { SettleResult } from '@wheelhouse/page';
 import type { PageDocument } from '../browser/frames.ts';
-import type { ActionContext, Inquiry } from '../context/action-context.ts';
+import type { ActionContext, SettleRequest } from '../context/action-context.ts';
 
-/** A frame's own limit comes first, so that its answer is not taken for a hang. */
+/** Added to a frame's own time limit, so that an answer at that limit is not mistaken for a hang. */
 const ANSWER_MARGIN_MS = 200;
 
-function inquire(ctx: ActionContext, limitMs: number): Inquiry {
+function startSettling(ctx: ActionContext, limitMs: number): SettleRequest {
   const { documents, main } = ctx.tab.frames;
-  const askAll = (ask: (document: PageDocument) => Promise<Settled>) =>
+  const askAll = (ask: (document: PageDocument) => Promise<SettleResult>) =>
     Promise.all(documents.map((document) => ctx.askFrame(document, ask, limitMs + ANSWER_MARGIN_MS)));
   const settleAll = () =>
     askAll((document) => document.call('settle', limitMs, document === main ? {} : document.lastRead));
   // A message from one process to another is on its way only once its sender has finished a task.
   const spansProcesses = documents.some(({ session }) => session !== ctx.tab.session);
   const answers = spansProcesses ? askAll((document) => document.call('settle', 0)).then(settleAll) : settleAll();
-  // One that is overtaken by events is never awaited.
+  // A navigation may supersede the request, and then nobody awaits it.
   answers.catch(ignore);
   return { main, documents, answers };
 }
 
-/** A document that had to wait may have changed another that did not, so then only a lone one's preview holds. */
-function previewsOf({ documents }: Inquiry, answers: (Settled | undefined)[]): ActionContext['previews'] {
+/** Previews are dropped if any of several documents had to wait, since it may have changed the others meanwhile. */
+function previewsOf({ documents }: SettleRequest, answers: (SettleResult | undefined)[]): ActionContext['previews'] {
   const hold = documents.length === 1 || !answers.some((answer) => answer?.waited);
   return new Map(
     documents.flatMap((document, index) => {
@@ -31,10 +31,10 @@ function previewsOf({ documents }: Inquiry, answers: (Settled | undefined)[]): A
   );
 }
 
-export const BUSY_BOUND_MS = 3000;
-export const NAVIGATION_BOUND_MS = 8000;
-/** The browser tells of a download or a closed window a moment after the page does. */
-const ANNOUNCEMENT_MS = 500;
+export const BUSY_TIMEOUT_MS = 3000;
+export const NAVIGATION_TIMEOUT_MS = 8000;
+/** The browser's event for a download or a closed window comes up to this long after the page's. */
+const EVENT_LAG_MS = 500;
 
 const STILL_BUSY = say`The page is still busy, so it may change further. ${hint`Use ${toolFor('wait')} or ${toolFor('inspect')} to see.`}`;
 
@@ -47,9 +47,9 @@ export async function askLast<T>(
   question: Promise<T>,
   isOver: (answer: T) => boolean = () => true,
 ): Promise<T> {
-  const inquiry = isLoading(ctx) || isStuck(ctx) ? undefined : inquire(ctx, BUSY_BOUND_MS);
+  const settling = isLoading(ctx) || isStuck(ctx) ? undefined : startSettling(ctx, BUSY_TIMEOUT_MS);
   const answer = await ctx.ask(question);
-  if (isOver(answer)) ctx.inquiry = inquiry;
+  if (isOver(answer)) ctx.settling = settling;
   return answer;
 }
 
@@ -57,19 +57,18 @@ export async function askLast<T>(
 export async function settle(ctx: ActionContext): Promise<void> {
   if (ctx.settled) return;
   ctx.settled = true;
-  const lastDeadline = performance.now() + NAVIGATION_BOUND_MS;
-  let deadline = performance.now() + BUSY_BOUND_MS;
+  const lastDeadline = performance.now() + NAVIGATION_TIMEOUT_MS;
+  let deadline = performance.now() + BUSY_TIMEOUT_MS;
   let page = ctx.tab.frames.main;
-  if (isLoading(ctx) || ctx.inquiry?.main !== page) ctx.inquiry = undefined;
+  if (isLoading(ctx) || ctx.settling?.main !== page) ctx.settling = undefined;
   for (;;) {
     if (!(await awaitDocument(ctx, lastDeadline - performance.now())) || isStuck(ctx)) return;
     if (ctx.tab.frames.main !== page)
-      deadline = Math.min(performance.now() + BUSY_BOUND_MS, lastDeadline + ANNOUNCEMENT_MS);
+      deadline = Math.min(performance.now() + BUSY_TIMEOUT_MS, lastDeadline + EVENT_LAG_MS);
     page = ctx.tab.frames.main;
     const verdict = await settleDocuments(ctx, deadline);
     if (verdict === 'quiet' && !(await leaveRefusedPopup(ctx))) return;
-    if (verdict === 'busy' || performance.now() > lastDeadline + ANNOUNCEMENT_MS)
-      return void ctx.remarks.push(STILL_BUSY);
+    if (verdict === 'busy' || performance.now() > lastDeadline + EVENT_LAG_MS) return void ctx.remarks.push(STILL_BUSY);
   }
 }
 
@@ -87,7 +86,7 @@ function isLoading({ browser, tab }: ActionContext): boolean {
   return browser.tabs.expectingTab || tab.loads.navigating || !(tab.frames.main ?? tab.unreachable);
 }
 
-/** Nothing more will happen by itself. */
+/** A dialog, a crash or an error page: waiting longer would change nothing. */
 function isStuck({ tab }: ActionContext): boolean {
   return tab.dialog !== undefined || tab.crashed || (tab.unreachable && !tab.loads.navigating);
 }
@@ -100,11 +99,11 @@ export function awaitDocument(ctx: ActionContext, ms: number): Promise<boolean> 
 async function settleDocuments(ctx: ActionContext, deadline: number): Promise<'quiet' | 'busy' | 'disturbed'> {
   const { tab, startedAt } = ctx;
   const remaining = () => Math.max(0, deadline - performance.now());
-  const inquiry = ctx.inquiry ?? inquire(ctx, remaining());
-  const { documents, main } = inquiry;
-  ctx.inquiry = undefined;
+  const settling = ctx.settling ?? startSettling(ctx, remaining());
+  const { documents, main } = settling;
+  ctx.settling = undefined;
   const isDisturbed = () => ctx.tab !== tab || tab.frames.main !== main || isLoading(ctx) || isStuck(ctx);
-  const answers = await ctx.race(inquiry.answers, isDisturbed, remaining() + ANNOUNCEMENT_MS);
+  const answers = await ctx.race(settling.answers, isDisturbed, remaining() + EVENT_LAG_MS);
   if (isDisturbed()) return 'disturbed';
   if (answers === TIMED_OUT || answers.some((answer) => answer?.busy)) return 'busy';
 
@@ -117,22 +116,26 @@ async function settleDocuments(ctx: ActionContext, deadline: number): Promise<'q
   }
   if (tab.frames.documents.some((document) => !documents.includes(document)))
     return remaining() > 0 ? 'disturbed' : 'busy';
-  if (answers.some((answer) => answer?.closing) && (await ctx.until(() => tab.closed, ANNOUNCEMENT_MS)))
+  if (answers.some((answer) => answer?.closing) && (await ctx.until(() => tab.closed, EVENT_LAG_MS)))
     return 'disturbed';
 
-  noteComplaint(ctx, documents, answers);
+  noteValidationError(ctx, documents, answers);
   const downloads = () => ctx.browser.downloads.all.filter((download) => download.startedAt >= startedAt);
   if (tab.loads.abortedAt >= startedAt || answers.some((answer) => answer?.download)) {
-    await ctx.until(() => downloads().length > 0 || ctx.tabs.notices.refusal, ANNOUNCEMENT_MS);
-  } else if (downloads().length === 0) ctx.previews = previewsOf(inquiry, answers);
+    await ctx.until(() => downloads().length > 0 || ctx.tabs.notices.refusal, EVENT_LAG_MS);
+  } else if (downloads().length === 0) ctx.previews = previewsOf(settling, answers);
   await ctx.until(() => downloads().every(({ State }) => State !== 'in-progress'), remaining());
   return 'quiet';
 }
 
-function noteComplaint(ctx: ActionContext, documents: PageDocument[], answers: (Settled | undefined)[]): void {
-  const index = answers.findIndex((answer) => answer?.complaint);
-  const [document, complaint] = [documents[index], answers[index]?.complaint];
-  if (!document || !complaint) return;
-  const field = ctx.browser.refs.mention(document, complaint.field);
-  ctx.remarks.push(say`The browser holds the form back. At ${field} it says ${quote(complaint.message, 300)}`);
+function noteValidationError(
+  ctx: ActionContext,
+  documents: PageDocument[],
+  answers: (SettleResult | undefined)[],
+): void {
+  const index = answers.findIndex((answer) => answer?.validationError);
+  const [document, validationError] = [documents[index], answers[index]?.validationError];
+  if (!document || !validationError) return;
+  const field = ctx.browser.refs.mention(document, validationError.field);
+  ctx.remarks.push(say`The browser holds the form back. At ${field} it says ${quote(validationError.message, 300)}`);
 }

@@ -100,7 +100,7 @@ export async function locate(
   );
 }
 
-/** The field that a frame is there for. */
+/** The editable element inside a frame that a label names, as rich-text editors have. */
 async function editorIn(ctx: ActionContext, parent: PageDocument, id: number): Promise<Located | NotYet> {
   const document = await frameAt(ctx, parent, id);
   const selector = 'body:read-write,[contenteditable=true],textarea';
@@ -151,7 +151,7 @@ export async function tryToAcquire(
   if (located instanceof NotYet) return located;
   const { document, id, reported } = located;
   const { frames } = ctx.tab;
-  // A field in a frame is left alone until its parents have said that nothing covers it.
+  // A field in a frame is not focused until its parent documents have confirmed that nothing covers it.
   const options = { purpose, reported, evenIfMoving, prepare: document === frames.main ? prepare : undefined };
   ctx.signal.throwIfAborted();
   const own = await ctx.ask(document.call('aim', id, options));

@@ -30,7 +30,7 @@ const byValue = (...values: unknown[]) => values.map((value) => ({ value }));
 /** A node as our script in the page knows it, or as the browser does. */
 export type NodeID = number | { backendNodeId: number };
 
-type Answer<Method extends keyof PageApi> = Awaited<ReturnType<PageApi[Method]>>;
+type Reply<Method extends keyof PageApi> = Awaited<ReturnType<PageApi[Method]>>;
 
 /** One document in one frame, reached through its isolated world. */
 export class PageDocument {
@@ -39,7 +39,7 @@ export class PageDocument {
   gone = false;
   /** The id of this frame's element, in the parent document that was told of it. */
   owner: { parent: PageDocument; id: number } | undefined;
-  /** A call has outlived its deadline, so a frame that hangs delays one action and not all. */
+  /** Set when a call times out, so that a hung frame delays one action and not every one. */
   overdue = false;
   /** How it was last read for an outline, which for a frame depends on its parent. */
   lastRead: ReadOptions | undefined;
@@ -50,7 +50,7 @@ export class PageDocument {
     readonly contextId: number,
   ) {}
 
-  call<Method extends keyof PageApi>(method: Method, ...args: Parameters<PageApi[Method]>): Promise<Answer<Method>> {
+  call<Method extends keyof PageApi>(method: Method, ...args: Parameters<PageApi[Method]>): Promise<Reply<Method>> {
     return this.#callForValue(byValue(method, ...args));
   }
 
@@ -59,9 +59,9 @@ export class PageDocument {
     method: Method,
     backendNodeId: number,
     ...rest: string[]
-  ): Promise<Answer<Method>> {
+  ): Promise<Reply<Method>> {
     const call = (objectId: string) =>
-      this.#callForValue<Answer<Method>>([{ value: method }, { objectId }, ...byValue(...rest)]);
+      this.#callForValue<Reply<Method>>([{ value: method }, { objectId }, ...byValue(...rest)]);
     return this.withHandle({ backendNodeId }, call);
   }
 
@@ -189,7 +189,7 @@ export class Frames {
       if (isDefault) frame.origin = origin;
       if (name === WORLD_NAME) this.#enter(new PageDocument(session, frameId, id));
     });
-    // A popup's first, blank page hands its context on to the next, which must still be taken for a new document.
+    // A popup's first real page reuses the context of its blank page, but must count as a new document.
     session.on('Page.frameNavigated', ({ frame: { id } }) => {
       const kept = this.documentOf(id);
       if (kept?.session === session) this.#enter(new PageDocument(session, id, kept.contextId));
@@ -257,7 +257,7 @@ export class Frames {
     return frame;
   }
 
-  /** A page that is replaced by one in another process is not told of as a series of detached frames. */
+  /** Chrome sends no `frameDetached` for the frames of a page that is replaced by one in another process. */
   dropChildrenOf(frameId: string): void {
     for (const [id, frame] of this.#frames) if (frame.parentId === frameId) this.#remove(id);
   }

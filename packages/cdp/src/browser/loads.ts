@@ -15,7 +15,7 @@ interface Request {
   startedAt: number;
 }
 
-export interface LoadFault {
+export interface LoadFailure {
   url: string;
   method: string;
   /** It was for the tab's page, not for something in it. */
@@ -39,7 +39,7 @@ export class Loads {
   constructor(
     private readonly mainId: string,
     private readonly onChange: () => void,
-    private readonly onFault: (fault: LoadFault) => void,
+    private readonly onLoadFailure: (fault: LoadFailure) => void,
   ) {}
 
   /** The address that the tab is waiting to hear from. Until it does, its page answers no commands. */
@@ -103,13 +103,13 @@ export class Loads {
     });
     session.on(
       'Network.responseReceived',
-      ({ requestId, response: { status } }) => status >= 400 && this.#fault(requestId, { status }),
+      ({ requestId, response: { status } }) => status >= 400 && this.#reportFailure(requestId, { status }),
     );
     session.on('Network.loadingFinished', ({ requestId }) => this.#finish(requestId));
     session.on('Network.loadingFailed', ({ requestId, errorText }) => {
       const frameId = this.#requests.get(requestId)?.frameId ?? '';
       // Any other failure of a document is followed by an error page, which ends its navigation.
-      if (errorText !== 'net::ERR_ABORTED') this.#fault(requestId, { errorText });
+      if (errorText !== 'net::ERR_ABORTED') this.#reportFailure(requestId, { errorText });
       else if (this.#navigations.get(frameId)?.requestId === requestId) {
         this.abortedAt = performance.now();
         if (frameId === this.mainId) this.pageAbortedAt = this.abortedAt;
@@ -132,10 +132,10 @@ export class Loads {
     if (this.#requests.delete(requestId)) this.onChange();
   }
 
-  #fault(requestId: string, outcome: Pick<LoadFault, 'status' | 'errorText'>): void {
+  #reportFailure(requestId: string, outcome: Pick<LoadFailure, 'status' | 'errorText'>): void {
     const request = this.#requests.get(requestId);
     if (!request || !REPORTED_TYPES.has(request.type)) return;
     const { url, method, startedAt, type, frameId } = request;
-    this.onFault({ url, method, startedAt, isPage: type === 'Document' && frameId === this.mainId, ...outcome });
+    this.onLoadFailure({ url, method, startedAt, isPage: type === 'Document' && frameId === this.mainId, ...outcome });
   }
 }

@@ -1,23 +1,23 @@
 import type { Message, Notice } from '@wheelhouse/base';
 import { portOf } from '../network/hosts.ts';
-import type { LoadFault } from './loads.ts';
+import type { LoadFailure } from './loads.ts';
 
 const MAX_NOTICES = 400;
-const MAX_TOLD_OF_A_KIND = 3;
-const MAX_DOWNLOADS_TOLD = 10;
-/** These concern every reader. The rest are told once, to whoever acts next, and a page can flood them. */
-const LASTING = new Set<Notice['kind']>(['download', 'tab']);
+const MAX_NOTICES_OF_A_KIND = 3;
+const MAX_DOWNLOAD_NOTICES = 10;
+/** Every reader gets these. The other kinds go only to whoever acts next, since a page can flood them. */
+const FOR_EVERY_READER = new Set<Notice['kind']>(['download', 'tab']);
 
 interface Entry {
   notice: Notice;
-  /** For a request: when it began. One from before the action is the page's own business. */
+  /** For a request: when it began. A request from before the action is not reported. */
   startedAt?: number;
-  toldTo: WeakSet<object>;
-  /** When it was first told. A reader who came later is not told again. */
-  toldAt?: number;
+  deliveredTo: WeakSet<object>;
+  /** When it was first delivered. A reader who arrived later does not get it. */
+  deliveredAt?: number;
 }
 
-/** What the browser did beside the page's content, kept until a reply has told of it. */
+/** Keeps notices until a reply has reported them. */
 export class Notices {
   /** Why the tab shows the browser's error page. */
   loadFailure = '';
@@ -25,13 +25,13 @@ export class Notices {
   refusal: Message | undefined;
   /** Masks a notice as it arises, or drops it. */
   filter = (notice: Notice): Notice | undefined => notice;
-  readonly #blockedLately = new Set<string>();
+  readonly #recentlyBlocked = new Set<string>();
   readonly #entries = new Map<string, Entry>();
-  readonly #firstHeard = new WeakMap<object, number>();
+  readonly #firstReadAt = new WeakMap<object, number>();
 
   constructor(private readonly connectionFailure: (host: string, port: number) => string | undefined) {}
 
-  readonly onFault = ({ url, method, isPage, startedAt, status, errorText = '' }: LoadFault): void => {
+  readonly onLoadFailure = ({ url, method, isPage, startedAt, status, errorText = '' }: LoadFailure): void => {
     if (isPage && status) return this.add({ kind: 'http-error', status });
     const address = new URL(url);
     const reason =
@@ -42,13 +42,13 @@ export class Notices {
       this.add({ kind: 'request-failed', method, url, cause: status ?? reason }, undefined, startedAt);
   };
 
-  /** Says whether it is news. */
+  /** Says whether this is the host's first refusal since the last reply. */
   blocked(host: string, reason: Message): boolean {
-    const isNews = !this.#blockedLately.has(host) && this.#blockedLately.size < MAX_NOTICES / 2;
-    if (isNews) this.#blockedLately.add(host);
+    const isFirst = !this.#recentlyBlocked.has(host) && this.#recentlyBlocked.size < MAX_NOTICES / 2;
+    if (isFirst) this.#recentlyBlocked.add(host);
     this.refusal = reason;
     this.add({ kind: 'blocked', host, reason }, `blocked ${host}`);
-    return isNews;
+    return isFirst;
   }
 
   add(notice: Notice, key?: string, startedAt?: number): void {
@@ -56,32 +56,32 @@ export class Notices {
     if (shown) this.keep(shown, key, startedAt);
   }
 
-  /** For one that is fit to be told. It replaces an earlier one with the same key. */
+  /** Adds a notice that needs no masking. It replaces an earlier one with the same key. */
   keep(notice: Notice, key = JSON.stringify(notice), startedAt?: number): void {
     if (this.#entries.size >= MAX_NOTICES / 2)
-      for (const [known, { toldAt }] of this.#entries) if (toldAt) this.#entries.delete(known);
+      for (const [known, { deliveredAt }] of this.#entries) if (deliveredAt) this.#entries.delete(known);
     const isNoise = ['request-failed', 'script-error', 'blocked'].includes(notice.kind);
     if (this.#entries.size < MAX_NOTICES / (isNoise ? 2 : 1))
-      this.#entries.set(key, { notice, startedAt, toldTo: new WeakSet() });
+      this.#entries.set(key, { notice, startedAt, deliveredTo: new WeakSet() });
   }
 
-  /** What a reader has yet to hear, by kind, for an action that began at `since`. */
+  /** The notices that a reader has not had yet, grouped by kind, for an action that began at `since`. */
   take(reader: object, since: number): Notice[] {
-    const arrivedAt = this.#firstHeard.get(reader) ?? since;
-    this.#firstHeard.set(reader, arrivedAt);
+    const arrivedAt = this.#firstReadAt.get(reader) ?? since;
+    this.#firstReadAt.set(reader, arrivedAt);
     this.refusal = undefined;
-    this.#blockedLately.clear();
+    this.#recentlyBlocked.clear();
     const kinds = new Map<Notice['kind'], Notice[]>();
     for (const [key, entry] of this.#entries) {
-      const { notice, startedAt = since, toldTo, toldAt = Infinity } = entry;
-      if (!LASTING.has(notice.kind)) this.#entries.delete(key);
-      if (toldTo.has(reader) || toldAt < arrivedAt || startedAt < since) continue;
-      toldTo.add(reader);
-      entry.toldAt ??= performance.now();
+      const { notice, startedAt = since, deliveredTo, deliveredAt = Infinity } = entry;
+      if (!FOR_EVERY_READER.has(notice.kind)) this.#entries.delete(key);
+      if (deliveredTo.has(reader) || deliveredAt < arrivedAt || startedAt < since) continue;
+      deliveredTo.add(reader);
+      entry.deliveredAt ??= performance.now();
       kinds.set(notice.kind, [...(kinds.get(notice.kind) ?? []), notice]);
     }
     return [...kinds].flatMap(([kind, all]): Notice[] => {
-      const max = kind === 'download' ? MAX_DOWNLOADS_TOLD : MAX_TOLD_OF_A_KIND;
+      const max = kind === 'download' ? MAX_DOWNLOAD_NOTICES : MAX_NOTICES_OF_A_KIND;
       return all.length > max ? [...all.slice(0, max), { kind: 'omitted', count: all.length - max }] : all;
     });
   }

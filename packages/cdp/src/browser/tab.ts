@@ -6,7 +6,7 @@ import { Frames, type PageDocument } from './frames.ts';
 import { Loads } from './loads.ts';
 import type { Notices } from './notices.ts';
 
-/** A page's words are kept this long, so that a secret in them is still whole when they are masked and then cut. */
+/** Text from a page is kept up to this length, so that a secret in it is still whole when it is masked. */
 export const MAX_RAW_LENGTH = 64_000;
 
 /** What all of a browser's tabs share. */
@@ -63,7 +63,7 @@ export class Tab {
       for (const listener of owner.reportListeners) listener(report, document);
     });
     this.frames.runInNewDocuments(owner.script);
-    this.loads = new Loads(id, changes.announce, notices.onFault);
+    this.loads = new Loads(id, changes.announce, notices.onLoadFailure);
     session.on('Page.javascriptDialogOpening', ({ type, message, defaultPrompt, url }) => {
       this.dialogSource = url;
       this.dialog = {
@@ -142,7 +142,7 @@ export class Tab {
     });
     return Promise.all([
       this.applyUserAgent(session),
-      // Each process has its own idea of whether the window has the focus.
+      // Focus emulation is set for each renderer process.
       session.send('Emulation.setFocusEmulationEnabled', { enabled: true }),
       this.frames.watch(session),
       this.loads.watch(session),

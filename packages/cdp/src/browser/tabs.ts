@@ -7,7 +7,7 @@ import { Tab, type Changes, type ReportListener } from './tab.ts';
 
 export const MAX_TABS = 50;
 const NEW_TAB_GRACE_MS = 500;
-const OPEN_DEADLINE_MS = 30_000;
+const OPEN_TIMEOUT_MS = 30_000;
 
 /** In a Chrome that others use too, a session keeps to a browser context of its own, or to its own tabs. */
 export type Sharing = 'own-context' | 'own-tabs';
@@ -16,7 +16,10 @@ export type Sharing = 'own-context' | 'own-tabs';
 export class Tabs {
   /** Set in a shared browser, where the session has a context of its own. */
   contextId: string | undefined;
-  /** Set once there is something to hide. The browser reports a title late, when it may be a draft or a private page's. */
+  /**
+   * Set once the session has a secret or a private turn. The browser's title events lag, and may hold an old, unmasked
+   * title.
+   */
   titlesComeFromPage = false;
   /** Is given each new tab before any of its page runs. */
   onSession: ((session: CDPSession) => void) | undefined;
@@ -51,7 +54,7 @@ export class Tabs {
     return this.#active;
   }
 
-  /** In order, without those that are private to someone who is not here. */
+  /** By number, without the tabs that were left open in someone's private turn. */
   get all(): Tab[] {
     return this.#tabs.filter(({ privateTo }) => !privateTo).sort((a, b) => a.number - b.number);
   }
@@ -90,7 +93,7 @@ export class Tabs {
 
   async open(): Promise<Tab> {
     const targetId = await this.#create();
-    await this.changes.until(() => this.#active?.id === targetId, OPEN_DEADLINE_MS);
+    await this.changes.until(() => this.#active?.id === targetId, OPEN_TIMEOUT_MS);
     await this.active.ready;
     return this.active;
   }
@@ -101,7 +104,7 @@ export class Tabs {
     return !this.sharing || this.#created.has(targetId) || this.#tabs.some(({ id }) => id === openerId);
   }
 
-  /** Takes what is ours out of a shared browser. */
+  /** Closes the session's context, or its tabs, in a shared browser. */
   async leave(): Promise<void> {
     this.#leaving = true;
     if (this.contextId)
@@ -126,7 +129,7 @@ export class Tabs {
     // Some vendors end a browser at the moment that it has no page.
     if (this.all.every((other) => other === tab)) await this.open();
     await this.connection.send('Target.closeTarget', { targetId: tab.id });
-    await this.changes.until(() => tab.closed, OPEN_DEADLINE_MS);
+    await this.changes.until(() => tab.closed, OPEN_TIMEOUT_MS);
   }
 
   async resize(viewport: Viewport): Promise<void> {
@@ -142,7 +145,7 @@ export class Tabs {
     await this.active.applyUserAgent();
   }
 
-  /** A frame that is not known to be inside a page is taken for a page, which has the stricter rules. */
+  /** An unknown frame counts as a top-level page, to which the stricter rules apply. */
   isSubframe(frameId: string): boolean {
     return this.#tabs.some((tab) => tab.id !== frameId && tab.frames.has(frameId));
   }
@@ -217,7 +220,7 @@ export class Tabs {
   }
 }
 
-/** Lets go of somebody else's target, which may be waiting for us. */
+/** Resumes and detaches from another user's target, which auto-attach has paused. */
 function detachFrom(session: CDPSession): void {
   session.send('Runtime.runIfWaitingForDebugger').catch(ignore);
   session.detach().catch(ignore);

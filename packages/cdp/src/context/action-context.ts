@@ -6,7 +6,7 @@ import {
   type Rectangle,
   type Turn,
 } from '@wheelhouse/base';
-import type { Point, Settled } from '@wheelhouse/page';
+import type { Point, SettleResult } from '@wheelhouse/page';
 import type { PageDocument } from '../browser/frames.ts';
 import type { InputDevice } from '../input/input-device.ts';
 import { Interrupted, PageAccess, isInterruption } from '../perception/listing.ts';
@@ -15,16 +15,16 @@ import type { Browser } from './browser.ts';
 /** How long an element may take to appear, be enabled, or come out from under something. */
 export const TARGET_WAIT_MS = 2500;
 
-/** Not yet possible, with the failure to report if that stays so. */
+/** A result that asks for a retry. `failure` is reported if the time runs out. */
 export class NotYet {
   constructor(readonly failure: Message) {}
 }
 
-/** One question to all of a tab's documents: whether they are done, and how they look if so. */
-export interface Inquiry {
+/** One `settle` call to each of a tab's documents, whose answers say whether they are idle and include a preview. */
+export interface SettleRequest {
   main: PageDocument | undefined;
   documents: PageDocument[];
-  answers: Promise<(Settled | undefined)[]>;
+  answers: Promise<(SettleResult | undefined)[]>;
 }
 
 type InputMethod = Exclude<keyof InputDevice, 'releaseAll'>;
@@ -35,7 +35,7 @@ type InputArguments<Method extends InputMethod> =
 export class ActionContext extends PageAccess {
   readonly startedAt = performance.now();
   readonly turn: Turn;
-  /** Kept true to what has been done so far, since a dialog or a navigation can end the action at any await. */
+  /** Updated at each step, since a dialog or a navigation can end the action at any await. */
   outcome: { success: boolean; message: Message } = {
     success: false,
     message: 'Nothing was done, because the page changed first.',
@@ -46,11 +46,11 @@ export class ActionContext extends PageAccess {
   reading: Partial<Pick<ActionReport, 'body' | 'view' | 'text' | 'elements'>> | undefined;
   wantsOutline = false;
   settled = false;
-  /** Settling that was begun early, in the hope that the action is over. */
-  inquiry: Inquiry | undefined;
+  /** Settling that `askLast` started early, to save a round trip. */
+  settling: SettleRequest | undefined;
   /** While a secret is being entered: the only document that may get it. */
   secretFor: PageDocument | undefined;
-  /** The action was refused, so a page that has not changed is not worth a remark. */
+  /** The action was refused, so the reply need not say that the page is unchanged. */
   refused = false;
   readonly #end: AbortController;
 
@@ -84,7 +84,7 @@ export class ActionContext extends PageAccess {
     this.browser.report({ Type: 'aim', X: x, Y: y, Box, Label });
   }
 
-  /** Lets go of any button that the action still holds. */
+  /** Releases any mouse button that the action still holds. */
   end(): void {
     this.#end.abort('ended');
   }

@@ -58,7 +58,9 @@ export interface BrowserLink {
   harness(session: RelayedSession, context: RemoteBrowserProviderContext): NativeHarness;
 }
 
-/** What a lost browser leaves its replacement. The counts keep old refs and download ids from meaning new things. */
+/**
+ * State that passes from a lost browser to its replacement. The counts keep refs and download ids from being reused.
+ */
 interface Carryover {
   cookies: Cookies | undefined;
   refs: number;
@@ -189,9 +191,9 @@ export class Browser {
 
   #leaveFor(url: string): CDPSession {
     const { session, frames } = this.tabs.active;
-    this.gate.purpose = url.replace(/#.*/s, '');
+    this.gate.intendedUrl = url.replace(/#.*/s, '');
     this.tabs.notices.refusal = undefined;
-    // A page that is stuck in a loop would never make way for the next one from its site.
+    // A script in an endless loop would block a navigation within the same site, which shares its process.
     if (frames.main?.overdue) session.send('Runtime.terminateExecution').catch(ignore);
     return session;
   }

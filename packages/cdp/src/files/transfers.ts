@@ -54,7 +54,7 @@ export class Downloads {
   }
 
   #begin({ guid, url, suggestedFilename }: Protocol.Browser.DownloadWillBeginEvent): void {
-    if (this.count >= MAX_DOWNLOADS) return this.#turnAway(guid);
+    if (this.count >= MAX_DOWNLOADS) return this.#cancel(guid);
     const download: SessionDownload = {
       DownloadID: `d${++this.count}`,
       FileName: sanitize(this.host.mask(suggestedFilename)) || 'download',
@@ -74,7 +74,7 @@ export class Downloads {
     if (download?.State !== 'in-progress') return;
     this.#bytes += receivedBytes - download.Bytes;
     download.Bytes = receivedBytes;
-    if (this.#bytes > MAX_DOWNLOAD_BYTES && state === 'inProgress') this.#turnAway(guid);
+    if (this.#bytes > MAX_DOWNLOAD_BYTES && state === 'inProgress') this.#cancel(guid);
     if (state === 'inProgress') return;
     download.path = state === 'completed' ? this.#keep(guid, download) : undefined;
     if (!download.path) this.#bytes -= receivedBytes;
@@ -89,7 +89,7 @@ export class Downloads {
     }
   }
 
-  #turnAway(guid: string): void {
+  #cancel(guid: string): void {
     this.host.onLimit(
       `A download was stopped: a session keeps at most ${MAX_DOWNLOADS} files and ${MAX_DOWNLOAD_BYTES / 1024 ** 3} GB.`,
     );
@@ -132,7 +132,7 @@ async function readForSending(path: string): Promise<{ name: string; type: strin
   return { name, type: mime.getType(name) ?? '', base64: await readFile(path, 'base64') };
 }
 
-/** Turns what the agent names into files that the browser may read. No other path on this machine can come of it. */
+/** Resolves the agent's files to paths: given content, a download, or a file in the upload folder, and nothing else. */
 export class Uploads {
   #bytes = 0;
 

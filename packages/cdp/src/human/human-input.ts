@@ -18,7 +18,7 @@ const POINTER_METHODS = { 'pointer-click': 'click', 'pointer-down': 'down', 'poi
 
 const MAX_WAITING_INPUTS = 10_000;
 /** A page that is busy, or behind a dialog, acknowledges nothing. */
-const ACKNOWLEDGEMENT_WAIT_MS = 1000;
+const ACK_TIMEOUT_MS = 1000;
 
 type Delivery = () => unknown;
 type WindowInput = HumanInputOf<
@@ -37,7 +37,7 @@ export class HumanInput extends HumanTurn {
   route(given: RemoteBrowserHumanInput): void {
     if (given.Kind !== 'release' && given.Kind !== 'pointer-move') this.browser.privateTurn.expire();
     if (given.Kind === 'release') this.steps.finishEditing();
-    // The input before it may be waiting for this very answer.
+    // Not queued, since the input ahead of it may be blocked by this dialog.
     if (given.Kind === 'dialog') return void this.#plan(given)();
     if (this.#waiting.length >= MAX_WAITING_INPUTS)
       throw new WheelhouseError('too-many', 'The page is not keeping up with input. Wait a moment.');
@@ -54,9 +54,7 @@ export class HumanInput extends HumanTurn {
     const signal = this.turn.Signal;
     for (let next; !signal.aborted && (next = this.#waiting.shift());) {
       const delivered = this.#deliver(next.deliver);
-      const outcome = await (this.#stalled
-        ? undefined
-        : within(delivered, ACKNOWLEDGEMENT_WAIT_MS, signal).catch(ignore));
+      const outcome = await (this.#stalled ? undefined : within(delivered, ACK_TIMEOUT_MS, signal).catch(ignore));
       if (outcome === TIMED_OUT) this.#stalled = delivered.then(() => (this.#stalled = undefined));
     }
     this.draining = undefined;
@@ -116,7 +114,7 @@ export class HumanInput extends HumanTurn {
       case 'release':
         return () => {
           device.releaseAll();
-          this.retell();
+          this.resendState();
         };
       case 'dialog':
         return () => this.#answerDialog(input);
@@ -134,11 +132,11 @@ export class HumanInput extends HumanTurn {
         prompts.check(input);
         return () => prompts.answer(input);
       default: {
-        const carryOut = this.#planForWindow(input);
+        const execute = this.#planForWindow(input);
         return () => {
           prompts.dismiss();
-          if (input.Kind === 'navigate' || input.Kind === 'reload') this.#unstick();
-          return carryOut();
+          if (input.Kind === 'navigate' || input.Kind === 'reload') this.#stopStuckScript();
+          return execute();
         };
       }
     }
@@ -197,8 +195,8 @@ export class HumanInput extends HumanTurn {
     }
   }
 
-  /** A page that is stuck in a loop would never make way for the next one from its site. */
-  #unstick(): void {
+  /** A script in an endless loop would block a navigation within the same site, which shares its process. */
+  #stopStuckScript(): void {
     const { session, dialog, loads } = this.browser.tabs.active;
     if (this.#stalled && !dialog && !loads.navigating) session.send('Runtime.terminateExecution').catch(ignore);
   }

@@ -15,11 +15,13 @@ import type { Browser } from '../context/browser.ts';
 import { Prompts } from './prompts.ts';
 
 /** A frame that hangs holds up a person's input no longer than this. */
-const ENTRY_WAIT_MS = 300;
+const START_TIMEOUT_MS = 300;
 
-/** All that serves one person's time at the wheel. None of it exists while the agent drives. */
+/**
+ * The state of one person's turn: their prompts, reported steps and viewport. It does not exist while the agent drives.
+ */
 export class HumanTurn {
-  readonly steps: Steps;
+  readonly steps: StepReporter;
   readonly prompts: Prompts;
 
   /** Set while new documents are being given the script, which must hear the next press. */
@@ -27,22 +29,24 @@ export class HumanTurn {
   /** The documents that are listening to this person. */
   readonly #entered = new Set<PageDocument>();
 
-  /** What the holder was last told of each lasting kind. */
-  readonly #told = new Map<HolderMessage['Kind'], HolderMessage>();
+  /**
+   * The last message of each kind that is state, such as the cursor, to skip repeats and resend after a reconnection.
+   */
+  readonly #lastSent = new Map<HolderMessage['Kind'], HolderMessage>();
   #focused: PageDocument | undefined;
   #place = '';
   #hasCopied = false;
   /** The size that the agent left, while the person has another. */
-  #agentsViewport: Viewport | undefined;
+  #agentViewport: Viewport | undefined;
 
   constructor(
     protected readonly browser: Browser,
     readonly turn: Turn,
   ) {
-    this.steps = new Steps((Summary, Url) => browser.report({ Type: 'human-step', Summary, Url }));
+    this.steps = new StepReporter((Summary, Url) => browser.report({ Type: 'human-step', Summary, Url }));
     this.prompts = new Prompts(browser, turn, this.steps);
 
-    browser.tabs.reportListeners.add(this.#hear);
+    browser.tabs.reportListeners.add(this.#onReport);
 
     browser.gate.askForPassword = (site) => this.prompts.askToSignIn(site);
     browser.tabs.changes.follow(() => this.#follow(), turn.Signal);
@@ -51,34 +55,34 @@ export class HumanTurn {
 
   end(): void {
     this.steps.finishEditing();
-    this.#forgetCopy();
+    this.#clearClipboard();
     this.prompts.dismiss();
     this.fit().catch(ignore);
     this.browser.gate.askForPassword = undefined;
 
     // Keys that were sent just before the end may not have landed yet.
     const stopped = Array.from(this.#entered, (document) => document.call('stopHolder'));
-    void Promise.allSettled(stopped).then(() => this.browser.tabs.reportListeners.delete(this.#hear));
+    void Promise.allSettled(stopped).then(() => this.browser.tabs.reportListeners.delete(this.#onReport));
   }
 
   tell(Message: HolderMessage): void {
     if (this.turn.Signal.aborted) return;
     const lasts = ['cursor', 'focus', 'history', 'masked'].includes(Message.Kind);
-    if (lasts && JSON.stringify(Message) === JSON.stringify(this.#told.get(Message.Kind))) return;
-    if (lasts) this.#told.set(Message.Kind, Message);
+    if (lasts && JSON.stringify(Message) === JSON.stringify(this.#lastSent.get(Message.Kind))) return;
+    if (lasts) this.#lastSent.set(Message.Kind, Message);
     this.browser.report({ Type: 'holder', Message });
   }
 
-  /** Without a size, gives back the agent's. */
+  /** Resizes the viewport. Without a size, restores the agent's. */
   async fit(wanted?: Viewport): Promise<void> {
-    const viewport = wanted ?? this.#agentsViewport;
-    this.#agentsViewport = wanted && (this.#agentsViewport ?? this.browser.tabs.viewport);
+    const viewport = wanted ?? this.#agentViewport;
+    this.#agentViewport = wanted && (this.#agentViewport ?? this.browser.tabs.viewport);
     if (viewport) await this.browser.resize(viewport);
   }
 
   /** For a holder who has just connected again. */
-  retell(): void {
-    for (const Message of this.#told.values()) this.browser.report({ Type: 'holder', Message });
+  resendState(): void {
+    for (const Message of this.#lastSent.values()) this.browser.report({ Type: 'holder', Message });
   }
 
   /** Says whether the page's own paste handlers have dealt with the text. */
@@ -89,7 +93,7 @@ export class HumanTurn {
   }
 
   /** What a person copies is also on Chrome's own clipboard, from where whoever drives next could paste it. */
-  #forgetCopy(): void {
+  #clearClipboard(): void {
     if (!this.#hasCopied) return;
     this.#hasCopied = false;
     for (const { frames } of this.browser.tabs.all) frames.main?.emptyClipboard().catch(ignore);
@@ -109,12 +113,12 @@ export class HumanTurn {
       .filter((document) => !this.#entered.has(document))
       .map((document) => this.#entered.add(document) && document.call('startHolder'));
     if (entering.length > 0) {
-      const preparing = within(Promise.allSettled([this.preparing, ...entering]), ENTRY_WAIT_MS).then(() => {
+      const preparing = within(Promise.allSettled([this.preparing, ...entering]), START_TIMEOUT_MS).then(() => {
         if (this.preparing === preparing) this.preparing = undefined;
       });
       this.preparing = preparing;
     }
-    this.prompts.dismissIfMoot();
+    this.prompts.dismissIfStale();
     if (tab.chooser)
       Promise.resolve(this.preparing)
         .then(() => this.prompts.askForFiles())
@@ -122,15 +126,15 @@ export class HumanTurn {
     const place = `${tab.number} ${tab.loads.commits} ${tab.url}`;
     if (place === this.#place) return;
     this.#place = place;
-    if (this.#told.has('masked')) this.tell({ Kind: 'masked', Label: '', Text: '' });
+    if (this.#lastSent.has('masked')) this.tell({ Kind: 'masked', Label: '', Text: '' });
     this.browser.history().then(({ back, forward }) => {
       if (place === this.#place) this.tell({ Kind: 'history', CanGoBack: !!back, CanGoForward: !!forward });
     }, ignore);
   }
 
-  readonly #hear = (report: PageReport, document: PageDocument): void => {
+  readonly #onReport = (report: PageReport, document: PageDocument): void => {
     this.#hasCopied ||= report.kind === 'tell' && report.message.Kind === 'clipboard';
-    if (this.turn.Signal.aborted) return this.#forgetCopy();
+    if (this.turn.Signal.aborted) return this.#clearClipboard();
     switch (report.kind) {
       case 'tell':
         if (report.message.Kind === 'focus') this.#focusOn(document);
@@ -152,7 +156,7 @@ export class HumanTurn {
   };
 }
 
-function inWords(step: HumanStep): Message {
+function describeStep(step: HumanStep): Message {
   const target = mention({ ...step.target, hint: undefined });
   switch (step.verb) {
     case 'clicked':
@@ -174,7 +178,7 @@ function inWords(step: HumanStep): Message {
 }
 
 /** Tells what a person does, in words. All the edits of one field in a row make one step. */
-class Steps {
+class StepReporter {
   #editing: { field: string; summary: Message } | undefined;
 
   constructor(private readonly tell: (summary: Message, url?: string) => void) {}
@@ -185,10 +189,10 @@ class Steps {
   }
 
   addReported(step: HumanStep, documentSerial: number): void {
-    if (step.verb !== 'typed' && step.verb !== 'chose') return this.add(inWords(step));
+    if (step.verb !== 'typed' && step.verb !== 'chose') return this.add(describeStep(step));
     const field = `${documentSerial} ${step.target.id}`;
     if (this.#editing?.field !== field) this.finishEditing();
-    this.#editing = { field, summary: inWords(step) };
+    this.#editing = { field, summary: describeStep(step) };
   }
 
   finishEditing(): void {

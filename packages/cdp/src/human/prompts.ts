@@ -16,20 +16,20 @@ import type { FileChooser, Tab } from '../browser/tab.ts';
 import type { Browser } from '../context/browser.ts';
 import type { SignIn } from '../network/request-gate.ts';
 
-type Answer = HumanInputOf<'answer-list' | 'answer-picker' | 'answer-files' | 'answer-sign-in'>;
+type PromptAnswer = HumanInputOf<'answer-list' | 'answer-picker' | 'answer-files' | 'answer-sign-in'>;
 
-/** Whoever asks a question. Exactly one of its functions is called. */
-interface Asker<Kind extends PageQuestion['Kind'] = PageQuestion['Kind']> {
+/** Handles one prompt. Exactly one of `answered` and `dismissed` is called. */
+interface PromptHandler<Kind extends PageQuestion['Kind'] = PageQuestion['Kind']> {
   answered(answer: HumanInputOf<`answer-${Kind}`>): Promise<unknown> | void;
   dismissed?(): void;
   /** The question is dismissed as soon as this is true. */
-  isMoot(): boolean;
+  isStale(): boolean;
 }
 
 /** Shows the browser's own popups to the person who drives as prompts, one at a time, and applies their answers. */
 export class Prompts {
   static #count = 0;
-  #open: { prompt: PagePrompt; asker: Asker } | undefined;
+  #open: { prompt: PagePrompt; handler: PromptHandler } | undefined;
 
   #chooser: FileChooser | undefined;
   #signIn: { site: string; given: Promise<SignIn | undefined> } | undefined;
@@ -40,25 +40,25 @@ export class Prompts {
     private readonly steps: { add(summary: Message): void },
   ) {}
 
-  #ask<Question extends PageQuestion>(question: Question, asker: Asker<Question['Kind']>): void {
-    this.#open?.asker.dismissed?.();
-    this.#open = { prompt: { ...question, PromptID: ++Prompts.#count }, asker };
+  #ask<Question extends PageQuestion>(question: Question, handler: PromptHandler<Question['Kind']>): void {
+    this.#open?.handler.dismissed?.();
+    this.#open = { prompt: { ...question, PromptID: ++Prompts.#count }, handler };
     this.browser.report({ Type: 'prompt', Prompt: this.#open.prompt });
   }
 
   /** Throws, and leaves the question open, unless the answer fits it. */
-  check(answer: Answer): void {
+  check(answer: PromptAnswer): void {
     const prompt = this.#open?.prompt;
     if (prompt?.PromptID !== answer.PromptID)
       throw new WheelhouseError(
         'refused',
         "The page is no longer asking that. The session's Prompt says what it asks.",
       );
-    const fault = faultOf(answer, prompt);
+    const fault = whyInvalid(answer, prompt);
     if (fault) throw new WheelhouseError('bad-input', fault);
   }
 
-  async answer(answer: Answer): Promise<void> {
+  async answer(answer: PromptAnswer): Promise<void> {
     this.check(answer);
     await this.#close()?.answered(answer);
   }
@@ -74,21 +74,21 @@ export class Prompts {
     if (kind === 'list' || kind === 'picker') this.dismiss();
   }
 
-  dismissIfMoot(): void {
-    if (this.#open?.asker.isMoot()) this.dismiss();
+  dismissIfStale(): void {
+    if (this.#open?.handler.isStale()) this.dismiss();
   }
 
   async askAboutField(question: FieldQuestion, document: PageDocument): Promise<void> {
     const tab = this.browser.tabs.active;
     const Box = await inViewport(tab, document, question.Box);
-    const isMoot = () => document.gone || this.#hasLeft(tab);
-    if (isMoot()) return;
+    const isStale = () => document.gone || this.#hasLeft(tab);
+    if (isStale()) return;
     const answered = async (answer: HumanInputOf<'answer-list' | 'answer-picker'>) => {
       const choice = answer.Kind === 'answer-list' ? answer.Index : answer.Value;
       if ((await document.call('answer', choice)) === false)
         throw new WheelhouseError('refused', 'The page has changed that field meanwhile. Open it again.');
     };
-    this.#ask({ ...question, Box }, { answered, isMoot });
+    this.#ask({ ...question, Box }, { answered, isStale });
   }
 
   /** Asks once for each file chooser that the active tab opens. */
@@ -100,8 +100,8 @@ export class Prompts {
     this.#chooser = chooser;
     const { backendNodeId, multiple: Multiple } = chooser;
     const Accept = (await document.callWithNode('acceptOf', backendNodeId)) ?? '';
-    const isMoot = () => tab.chooser !== chooser || document.gone || this.#hasLeft(tab);
-    if (isMoot()) return;
+    const isStale = () => tab.chooser !== chooser || document.gone || this.#hasLeft(tab);
+    if (isStale()) return;
     const answered = async (answer: HumanInputOf<'answer-files'>) => {
       tab.chooser = undefined;
       const files = await Promise.all(answer.Files.map((file) => this.browser.uploads.pathOf(file)));
@@ -115,7 +115,7 @@ export class Prompts {
       tab.chooser = undefined;
       document.callWithNode('cancelChooser', backendNodeId).catch(ignore);
     };
-    this.#ask({ Kind: 'files', Multiple, Accept }, { answered, dismissed, isMoot });
+    this.#ask({ Kind: 'files', Multiple, Accept }, { answered, dismissed, isStale });
   }
 
   /** Requests that a site challenges together share one prompt. */
@@ -131,9 +131,9 @@ export class Prompts {
         this.steps.add(`Gave ${this.browser.masks.mask(origin)} a name and password`);
         resolve({ username: answer.Username, password: answer.Password });
       };
-      const isMoot = () => tab.loads.commits !== commits || this.#hasLeft(tab);
+      const isStale = () => tab.loads.commits !== commits || this.#hasLeft(tab);
       const dismissed = () => resolve(undefined);
-      this.#ask({ Kind: 'sign-in', Origin: origin, Realm: realm.slice(0, 200) }, { answered, dismissed, isMoot });
+      this.#ask({ Kind: 'sign-in', Origin: origin, Realm: realm.slice(0, 200) }, { answered, dismissed, isStale });
     });
     this.#signIn = { site, given };
     return given;
@@ -143,15 +143,15 @@ export class Prompts {
     return tab !== this.browser.tabs.active || this.turn.Signal.aborted;
   }
 
-  #close(): Asker | undefined {
-    const asker = this.#open?.asker;
+  #close(): PromptHandler | undefined {
+    const handler = this.#open?.handler;
     this.#open = undefined;
-    if (asker) this.browser.report({ Type: 'prompt', Prompt: null });
-    return asker;
+    if (handler) this.browser.report({ Type: 'prompt', Prompt: null });
+    return handler;
   }
 }
 
-function faultOf(answer: Answer, prompt: PagePrompt): string | undefined {
+function whyInvalid(answer: PromptAnswer, prompt: PagePrompt): string | undefined {
   if (answer.Kind !== `answer-${prompt.Kind}`) return `This prompt takes answer-${prompt.Kind}, or dismiss.`;
   if (answer.Kind === 'answer-list' && prompt.Kind === 'list') {
     const option = prompt.Options[answer.Index];

@@ -24,7 +24,7 @@ const MAC_COMMANDS: Record<string, string | undefined> = {
 };
 
 /** Either of Control and Command means the shortcut key of the machine that Chrome runs on. */
-const forThisMachine = (modifiers: readonly KeyModifier[] = []): KeyModifier[] => [
+const onThisPlatform = (modifiers: readonly KeyModifier[] = []): KeyModifier[] => [
   ...new Set(modifiers.map((name) => (name === 'Meta' && !ON_MAC ? 'Control' : name))),
 ];
 
@@ -34,7 +34,7 @@ const forThisMachine = (modifiers: readonly KeyModifier[] = []): KeyModifier[] =
  */
 export class InputDevice {
   #position: Point = { x: 0, y: 0 };
-  readonly #held = new Map<MouseButton, { unwatch: () => void; letGo: () => void }>();
+  readonly #held = new Map<MouseButton, { unwatch: () => void; releaseHeld: () => void }>();
   readonly #heldKeys = new Map<string, { session: CDPSession; key: Chord['key'] }>();
   #composingIn: CDPSession | undefined;
 
@@ -51,7 +51,7 @@ export class InputDevice {
     { button = 'left', count = 1, modifiers }: Press = {},
   ): Promise<unknown> {
     turn.Signal.throwIfAborted();
-    const letGo = () => {
+    const releaseHeld = () => {
       this.#forget(button);
       // Cancelled first, so that what was being dragged is not dropped wherever it happens to be.
       session.send('Input.cancelDragging').catch(ignore);
@@ -60,8 +60,8 @@ export class InputDevice {
         .catch(ignore);
     };
     this.#forget(button);
-    turn.Signal.addEventListener('abort', letGo);
-    this.#held.set(button, { unwatch: () => turn.Signal.removeEventListener('abort', letGo), letGo });
+    turn.Signal.addEventListener('abort', releaseHeld);
+    this.#held.set(button, { unwatch: () => turn.Signal.removeEventListener('abort', releaseHeld), releaseHeld });
     this.#position = point;
     return this.#mouse(session, turn, { type: 'mousePressed', button, clickCount: count }, modifiers);
   }
@@ -136,12 +136,12 @@ export class InputDevice {
     const pressedIn = this.#heldKeys.get(place)?.session;
     if (down) this.#heldKeys.set(place, { session, key });
     else this.#heldKeys.delete(place);
-    const effective = modifiers ? forThisMachine(modifiers) : this.#withHeld();
+    const effective = modifiers ? onThisPlatform(modifiers) : this.#withHeld();
     return sendKey(down ? session : (pressedIn ?? session), down, key, effective, repeat);
   }
 
   releaseAll(): void {
-    for (const { letGo } of this.#held.values()) letGo();
+    for (const { releaseHeld } of this.#held.values()) releaseHeld();
     for (const [place, { session, key }] of this.#heldKeys) {
       this.#heldKeys.delete(place);
       sendKey(session, false, key, this.#withHeld()).catch(ignore);
@@ -165,7 +165,7 @@ export class InputDevice {
   }
 
   #withHeld(modifiers: readonly KeyModifier[] = []): KeyModifier[] {
-    return forThisMachine([...[...this.#heldKeys.values()].map(({ key }) => key.key).filter(isModifier), ...modifiers]);
+    return onThisPlatform([...[...this.#heldKeys.values()].map(({ key }) => key.key).filter(isModifier), ...modifiers]);
   }
 
   #forget(button: MouseButton): void {

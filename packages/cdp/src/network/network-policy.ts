@@ -23,7 +23,7 @@ const systemResolver: Resolver = async (host) => (await lookup(host, { all: true
 const isOwnAddress = (address: string) =>
   Object.values(networkInterfaces()).some((entries) => entries?.some((entry) => entry.address === address));
 
-/** Where one session's browser may go. Its refusals are sentences that name the setting behind them. */
+/** Where one session's browser may go. Each refusal names the setting that caused it. */
 export class NetworkPolicy {
   readonly #allowed: HostList;
   readonly #blocked: HostList;
@@ -133,9 +133,9 @@ const reply = (status: number) => Buffer.from([SOCKS.version, status, 0, 1, 0, 0
 const NO_AUTHENTICATION = Buffer.from([SOCKS.version, 0]);
 const GRANTED = reply(0);
 const FAILED = reply(1);
-const CONNECT_DEADLINE_MS = 20_000;
+const CONNECT_TIMEOUT_MS = 20_000;
 
-const NETWORK_FAULTS: Record<string, string | undefined> = {
+const NETWORK_ERRORS: Record<string, string | undefined> = {
   ENOTFOUND: 'There is no site of that name. Check the spelling.',
   EAI_AGAIN: 'The name could not be looked up. Check the spelling, and that the server is online.',
   ECONNREFUSED: 'The connection was refused: nothing is listening on that port.',
@@ -149,7 +149,7 @@ export interface ProxyRules {
 
 /**
  * The only way out for one Chrome. SOCKS carries every protocol unchanged and leaves look-ups to us, so the address
- * that was checked is the address that is dialled. It is shut until it has rules.
+ * that was checked is the address that is dialled. It refuses every connection until `rules` is set.
  */
 export class LoopbackProxy {
   rules: ProxyRules | undefined;
@@ -180,7 +180,7 @@ export class LoopbackProxy {
 
   /** Chrome writes each step of the handshake whole and waits for its answer, and always gives the host as text. */
   #serve(client: Socket): void {
-    this.#own(client).setTimeout(CONNECT_DEADLINE_MS, () => client.destroy());
+    this.#own(client).setTimeout(CONNECT_TIMEOUT_MS, () => client.destroy());
     client.once('data', () => {
       client.write(NO_AUTHENTICATION);
       client.once('data', (request: Buffer) => {
@@ -209,7 +209,7 @@ export class LoopbackProxy {
       await once(upstream, 'connect');
     } catch (error) {
       const code = (error as NodeJS.ErrnoException).code ?? 'unknown';
-      this.#failures.set(key, NETWORK_FAULTS[code] ?? `The connection failed (${code}).`);
+      this.#failures.set(key, NETWORK_ERRORS[code] ?? `The connection failed (${code}).`);
       throw error;
     }
     this.#failures.delete(key);

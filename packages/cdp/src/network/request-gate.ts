@@ -15,8 +15,8 @@ export type SignIn = { username: string; password: string };
 
 /** The rules that depend on what a request is for, which the proxy cannot see: pages, and who reaches loopback. */
 export class RequestGate {
-  /** The address that the agent is opening, which is on purpose whatever page the tab shows. */
-  purpose: string | undefined;
+  /** The address that the agent is opening. It may reach loopback, whichever page the tab shows. */
+  intendedUrl: string | undefined;
   /** Asks the person driving, if there is one. Unanswered, the site's own refusal is shown. */
   askForPassword: ((site: Protocol.Fetch.AuthChallenge) => Promise<SignIn | undefined>) | undefined;
   readonly #fromLoopback = new LRUCache<string, true>({ max: 2000 });
@@ -93,7 +93,7 @@ export class RequestGate {
     const source = request.headers.Origin ?? request.headers.Referer;
     const local = redirectedRequestId
       ? this.#fromLoopback.delete(redirectedRequestId)
-      : (isPage && request.url === this.purpose) ||
+      : (isPage && request.url === this.intendedUrl) ||
         isLoopbackUrl(source === 'null' || !source ? this.tabs.originOf(frameId) : source);
     if (local) this.#fromLoopback.set(requestId, true);
     return local;

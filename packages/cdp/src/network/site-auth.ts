@@ -15,7 +15,7 @@ import type { Target } from '../browser/connection.ts';
 import type { Tabs } from '../browser/tabs.ts';
 import { HostList, canonicalHost, classifyLiteral, destinationOf, portOf } from './hosts.ts';
 
-const TOKEN_DEADLINE_MS = 15_000;
+const TOKEN_TIMEOUT_MS = 15_000;
 /** A token is renewed when this share of its life has passed. */
 const RENEW_AT = 0.9;
 
@@ -119,7 +119,7 @@ async function requestToken(method: OAuth): Promise<z.infer<typeof tokenSchema>>
       headers: { accept: 'application/json', ...headers },
       body: new URLSearchParams({ ...grant, ...fields }),
       redirect: 'error',
-      signal: AbortSignal.timeout(TOKEN_DEADLINE_MS),
+      signal: AbortSignal.timeout(TOKEN_TIMEOUT_MS),
     });
   let response = await post({ client_id: ClientId, client_secret: ClientSecret });
   // RFC 6749 lets a server take the client's secret in a header only, and forbids sending it both ways at once.
@@ -224,7 +224,10 @@ export class SiteAuth {
     return set;
   }
 
-  /** Or any site that the browser visits could call a bound API in the user's name, and read its replies. */
+  /**
+   * Whether the page that made a request may use its credentials. Otherwise any site could call a bound API as the
+   * user.
+   */
   #isTrusted({ request, frameId }: Paused): boolean {
     const { StartUrl, AllowedDomains = [] } = this.context.Options;
     const source = URL.parse(request.headers.Origin ?? request.headers.Referer ?? this.tabs.originOf(frameId) ?? '');
@@ -246,7 +249,10 @@ export class SiteAuth {
     });
   }
 
-  /** Only a page of an origin can write its storage, so one stands in for a moment, before any of the site's script. */
+  /**
+   * Only a page of an origin can write its storage, so a stub page does that and reloads, before the site's scripts
+   * run.
+   */
   async #storeThenReload(target: Target, requestId: string, items: Record<string, string>): Promise<void> {
     const entries = JSON.stringify(Object.entries(items)).replaceAll('<', '\\u003c');
     const page = `<script>try { for (const item of ${entries}) localStorage.setItem(...item); } finally { location.reload(); }</script>`;

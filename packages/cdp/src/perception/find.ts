@@ -1,13 +1,13 @@
 import type { OutlineLine } from '@wheelhouse/base';
 import { listPage, type Item, type Listing, type PageAccess } from './listing.ts';
-import { Excerpt, OUTLINE_TOKENS, folded, indexesWhere, isWorthALine } from './outline.ts';
+import { Excerpt, MAX_OUTLINE_TOKENS, normalized, indexesWhere, isListed } from './outline.ts';
 import type { Refs } from './refs.ts';
 
 const MAX_CONTROLS_OF_A_MATCH = 12;
 
-const phraseOf = (written: string) => folded(written.replace(/^"(.+)"$/, '$1'));
+const phraseOf = (written: string) => normalized(written.replace(/^"(.+)"$/, '$1'));
 const searchedText = ({ name, value, hint, options }: Item) =>
-  folded([name, value, hint, options?.join(' ')].filter(Boolean).join(' '));
+  normalized([name, value, hint, options?.join(' ')].filter(Boolean).join(' '));
 
 const ROLE_WORDS =
   /\b(button|link|tab|menu(item)?|option|(check|text|search|combo|list)box|radio|switch|slider|heading|row|table|dialog|img|clickable)\b/gi;
@@ -62,8 +62,8 @@ function startsIn(items: Item[], start: number, phrase: string): boolean {
   ) {
     text += `${items[index]?.glue}${items[index]?.name}`;
   }
-  const at = folded(text).indexOf(phrase);
-  return at >= 0 && at < folded(own).length;
+  const at = normalized(text).indexOf(phrase);
+  return at >= 0 && at < normalized(own).length;
 }
 
 /** Shows as many matches as fit, each with a ref and with the lines that belong to it. Says how many that was. */
@@ -76,7 +76,7 @@ export async function showMatches(
   const items = [...listing.items];
   const excerpt = new Excerpt(items);
   const refused = matches.findIndex(
-    (index) => !excerpt.take(withCompanions(items, index, matches.length), OUTLINE_TOKENS - 150),
+    (index) => !excerpt.take(withContext(items, index, matches.length), MAX_OUTLINE_TOKENS - 150),
   );
   const shown = refused < 0 ? matches : matches.slice(0, refused);
   await Promise.all(
@@ -92,7 +92,7 @@ export async function showMatches(
 }
 
 /** A match comes with the controls inside it, its neighbours if there is room, and the heading that it is under. */
-function withCompanions(items: Item[], match: number, matchCount: number): number[] {
+function withContext(items: Item[], match: number, matchCount: number): number[] {
   const depth = items[match]?.depth ?? 0;
   const group = [match];
   for (let index = match + 1; (items[index]?.depth ?? 0) > depth && group.length <= MAX_CONTROLS_OF_A_MATCH; index++)
@@ -105,5 +105,5 @@ function withCompanions(items: Item[], match: number, matchCount: number): numbe
   let heading = match;
   while (heading > match - 300 && heading >= 0 && items[heading]?.role !== 'heading') heading--;
   if (items[heading]?.role === 'heading' && items[heading]?.aside === items[match]?.aside) group.push(heading);
-  return group.filter((index) => items[index] && isWorthALine(items[index]));
+  return group.filter((index) => items[index] && isListed(items[index]));
 }

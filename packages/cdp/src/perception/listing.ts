@@ -6,8 +6,8 @@ import type { Tab } from '../browser/tab.ts';
 import type { Tabs } from '../browser/tabs.ts';
 import type { Masks } from '../masking/masks.ts';
 
-const ANSWER_DEADLINE_MS = 10_000;
-const FRAME_DEADLINE_MS = 1000;
+const ANSWER_TIMEOUT_MS = 10_000;
+const FRAME_TIMEOUT_MS = 1000;
 
 /** A dialog or a navigation has stopped the page from answering. The reply says which. */
 export class Interrupted extends Error {}
@@ -53,8 +53,8 @@ export class PageAccess {
     return state.finished ? promise : TIMED_OUT;
   }
 
-  /** The page's answer. A dialog, a navigation or a page that hangs never holds it up. */
-  async ask<T>(answer: Promise<T>, ms = ANSWER_DEADLINE_MS): Promise<T> {
+  /** Awaits the page's answer. Throws `Interrupted` at a dialog or a navigation, and an error if the page hangs. */
+  async ask<T>(answer: Promise<T>, ms = ANSWER_TIMEOUT_MS): Promise<T> {
     const { tab } = this;
     const isCutOff = () => Boolean(tab.dialog ?? tab.loads.pendingUrl) || tab.closed || tab.crashed;
     const result = await this.race(answer, isCutOff, ms).catch((error: unknown) => {
@@ -69,14 +69,14 @@ export class PageAccess {
     );
   }
 
-  /** A frame's answer, or undefined if it has gone or hangs: one bad frame does not spoil the page. */
+  /** A frame's answer, or undefined if it has gone or hangs, so that one bad frame does not fail the whole page. */
   async askFrame<T>(
     document: PageDocument,
     question: (document: PageDocument) => Promise<T>,
-    ms = FRAME_DEADLINE_MS,
+    ms = FRAME_TIMEOUT_MS,
   ): Promise<T | undefined> {
-    const sharesThePagesFate = document.session === this.tab.session;
-    if (sharesThePagesFate)
+    const inMainProcess = document.session === this.tab.session;
+    if (inMainProcess)
       return question(document).catch((error: unknown) =>
         error instanceof DocumentGone ? undefined : Promise.reject(error as Error),
       );
@@ -97,7 +97,7 @@ export class PageAccess {
 }
 
 const MAX_FRAME_DEPTH = 8;
-const WHOLE_READ_DEADLINE_MS = 30_000;
+const WHOLE_READ_TIMEOUT_MS = 30_000;
 
 export interface Item extends Line {
   document: PageDocument;
@@ -114,7 +114,7 @@ export interface Listing extends Pick<Reading, 'title' | 'modal' | 'scroll' | 'c
 }
 
 export async function listPage(page: PageAccess, options: ReadOptions = {}): Promise<Listing> {
-  const limitMs = options.whole ? WHOLE_READ_DEADLINE_MS : undefined;
+  const limitMs = options.whole ? WHOLE_READ_TIMEOUT_MS : undefined;
   return page.ask(listDocument(page, page.document, options, 0), limitMs);
 }
 
@@ -140,10 +140,7 @@ async function listDocument(
   const listFrame = async (line: Line) => {
     const child = line.frame && depth < MAX_FRAME_DEPTH ? frames.documentOf(line.frame.id) : undefined;
     const list = (frame: PageDocument) => listDocument(page, frame, { ...options, view: line.frame?.view }, depth + 1);
-    inner.set(
-      line,
-      child && (await page.askFrame(child, list, options.whole ? WHOLE_READ_DEADLINE_MS / 3 : undefined)),
-    );
+    inner.set(line, child && (await page.askFrame(child, list, options.whole ? WHOLE_READ_TIMEOUT_MS / 3 : undefined)));
   };
   await Promise.all(lines.filter((line) => line.role === 'iframe').map(listFrame));
   const items = lines.flatMap((line): Item | Item[] => {

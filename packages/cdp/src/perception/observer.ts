@@ -2,12 +2,12 @@ import { formatLine, say, toolFor, type Message, type PageReading } from '@wheel
 import { LRUCache } from 'lru-cache';
 import type { PageDocument } from '../browser/frames.ts';
 import { listPage, type Item, type Listing, type PageAccess } from './listing.ts';
-import { Excerpt, OUTLINE_TOKENS, indexesWhere, isWorthALine, outline, type Lines } from './outline.ts';
+import { Excerpt, MAX_OUTLINE_TOKENS, indexesWhere, isListed, outline, type Lines } from './outline.ts';
 import type { Refs } from './refs.ts';
 
 /** Reading on through a long page does not list all of it again for each part. */
-const WHOLE_LISTING_LIFE_MS = 10_000;
-const OPENING_LINES = 3000;
+const WHOLE_LISTING_TTL_MS = 10_000;
+const MAX_OPENING_LINES = 3000;
 
 /** The reader of a turn that names none. */
 export const HOST = {};
@@ -72,7 +72,7 @@ export class Observer {
 
   /** Every line of the page, unless it is very long. */
   async opening(page: PageAccess): Promise<Listing> {
-    const listing = await listPage(page, { whole: true, mostLines: OPENING_LINES });
+    const listing = await listPage(page, { whole: true, maxLines: MAX_OPENING_LINES });
     this.#whole = listing.cutShort ? undefined : { listing, at: performance.now(), maskVersion: page.masks.version };
     return listing;
   }
@@ -84,7 +84,7 @@ export class Observer {
       continuing &&
       kept?.maskVersion === page.masks.version &&
       kept.listing.document === page.document &&
-      performance.now() - kept.at < WHOLE_LISTING_LIFE_MS
+      performance.now() - kept.at < WHOLE_LISTING_TTL_MS
     )
       return kept.listing;
     const listing = await listPage(page, { whole: true });
@@ -96,7 +96,7 @@ export class Observer {
 const MAX_REMOVALS_LISTED = 8;
 const MAX_LINES_REMEMBERED = 20_000;
 
-interface Remembered {
+interface KnownLine {
   text: string;
   document: PageDocument;
   /** Counts on through all listings, so those of the last one are the highest. */
@@ -111,7 +111,7 @@ interface Differences {
 
 /** What each line of one page said when it was last read. */
 class PageMemory {
-  readonly #lines: Map<string, Remembered>;
+  readonly #lines: Map<string, KnownLine>;
   #lastListing: { start: number; end: number };
 
   constructor(copied?: PageMemory) {
@@ -123,9 +123,9 @@ class PageMemory {
   update({ items }: Listing, gone: Pick<Set<string>, 'has'>): Differences {
     const removed = this.#forget(gone);
     const marks = new Map<Item, 'new' | 'changed'>();
-    const stayed: Stayed[] = [];
+    const stayed: KeptLine[] = [];
     const { start, end } = this.#lastListing;
-    const lines = items.filter(isWorthALine);
+    const lines = items.filter(isListed);
     const isAmbiguous = repeatedIn(removed.map(({ text }) => text));
     for (const [index, item] of lines.entries()) {
       const text = formatLine(item);
@@ -143,8 +143,8 @@ class PageMemory {
   }
 
   /** Returns the lines that have left the page. */
-  #forget(gone: Pick<Set<string>, 'has'>): Remembered[] {
-    const removed: Remembered[] = [];
+  #forget(gone: Pick<Set<string>, 'has'>): KnownLine[] {
+    const removed: KnownLine[] = [];
     for (const [uid, line] of this.#lines) {
       const hasLeft = gone.has(uid) || line.document.gone;
       if (hasLeft) removed.push(line);
@@ -159,15 +159,15 @@ function repeatedIn(texts: string[]): Set<string> {
   return new Set(texts.filter((text) => seen.has(text) || !seen.add(text)));
 }
 
-interface Stayed {
+interface KeptLine {
   item: Item;
   place: number;
 }
 
 /** The stretch that is in another order than before, with a line on either side to place it by. */
-function movedAmong(stayed: Stayed[]): Set<Item> {
+function movedAmong(stayed: KeptLine[]): Set<Item> {
   const earlier = stayed.toSorted((a, b) => a.place - b.place);
-  const differs = (line: Stayed, index: number) => line !== earlier[index];
+  const differs = (line: KeptLine, index: number) => line !== earlier[index];
   const first = stayed.findIndex(differs);
   const stretch = first < 0 ? [] : stayed.slice(Math.max(first - 1, 0), stayed.findLastIndex(differs) + 2);
   return new Set(stretch.map(({ item }) => item));
@@ -181,7 +181,7 @@ function changedLines(
   refs: Refs,
 ): Lines & { gone: string[] } {
   const isKnown = (item: Item) =>
-    isWorthALine(item) && marks.get(item) !== 'new' && !item.fresh && !item.floating && !item.aside;
+    isListed(item) && marks.get(item) !== 'new' && !item.fresh && !item.floating && !item.aside;
   const [firstKnown, lastKnown] = [items.findIndex(isKnown), items.findLastIndex(isKnown)];
   const isAmongKnown = (index: number) => index > firstKnown && index < lastKnown;
   const changed = indexesWhere(
@@ -199,7 +199,7 @@ function changedLines(
   const excerpt = new Excerpt(items);
   const taken = excerpt.takeWhileFitting(
     changed.toSorted((a, b) => urgency(a) - urgency(b)),
-    OUTLINE_TOKENS - 200,
+    MAX_OUTLINE_TOKENS - 200,
   );
   const footer: Message[] = [];
   if (removed.length > MAX_REMOVALS_LISTED)

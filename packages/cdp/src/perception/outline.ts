@@ -15,7 +15,7 @@ function lengthWithin(text: string, tokens: number): number {
 }
 
 /** Equal for text that a person would call the same. */
-export const folded = (text: string): string =>
+export const normalized = (text: string): string =>
   text
     .normalize('NFKD')
     .replace(/\p{M}/gu, '')
@@ -25,7 +25,7 @@ export const folded = (text: string): string =>
     .replace(/\s+/g, ' ')
     .trim();
 
-const PART_TOKENS = 1400;
+const MAX_PART_TOKENS = 1400;
 const MAX_PART_LENGTH = 12_000;
 const CONTAINERS = new Set(['gap', 'iframe', 'scrollarea', 'navigation', 'menu', 'tablist']);
 
@@ -50,19 +50,19 @@ export function pageText({ items }: Listing): string {
 /** Where the part that starts here ends: at a line's end if one is near, else a word's. */
 export function endOfPart(text: string, start: number): number {
   const rest = text.slice(start, start + MAX_PART_LENGTH);
-  const part = rest.slice(0, lengthWithin(rest, PART_TOKENS));
+  const part = rest.slice(0, lengthWithin(rest, MAX_PART_TOKENS));
   if (start + part.length === text.length) return text.length;
   const cut = [part.lastIndexOf('\n'), part.lastIndexOf(' ')].find((index) => index > part.length * 0.7);
   return start + (cut ? cut + 1 : part.isWellFormed() ? part.length : part.length - 1);
 }
 
-export const OUTLINE_TOKENS = 1400;
+export const MAX_OUTLINE_TOKENS = 1400;
 /** The ref, the indent and the line break. */
 const LINE_OVERHEAD_TOKENS = 2;
 const REF_TOKENS = 3;
 
-/** Commas and brackets between links say nothing on a line of their own. */
-export const isWorthALine = (item: Item): boolean =>
+/** False for gaps, and for bare punctuation such as the commas between links. */
+export const isListed = (item: Item): boolean =>
   item.role !== 'gap' &&
   (item.role !== 'text' ||
     !/^[\s.,;:|·•()[\]/¶»«›—–-]*$/.test(item.name) ||
@@ -99,7 +99,7 @@ export class Excerpt {
   }
 
   /** Takes all of these lines or, if they would pass the limit, none. The first to be asked for always fit. */
-  take(indexes: number[], limit = OUTLINE_TOKENS): boolean {
+  take(indexes: number[], limit = MAX_OUTLINE_TOKENS): boolean {
     const wanted = new Set<number>();
     for (const index of indexes) {
       for (let at = index; at >= 0 && !this.#chosen.has(at); at = this.#needs[at] ?? -1) wanted.add(at);
@@ -135,16 +135,16 @@ function costOf(item: Item | undefined): number {
 
 export function indexesWhere(items: Item[], test: (item: Item, index: number) => boolean): number[] {
   const indexes: number[] = [];
-  items.forEach((item, index) => test(item, index) && isWorthALine(item) && indexes.push(index));
+  items.forEach((item, index) => test(item, index) && isListed(item) && indexes.push(index));
   return indexes;
 }
 
 // Each kind of line may take this much before the next has had its share, so that none crowds the others out.
-const URGENT_TOKENS = 400;
-const CONTROL_TOKENS = 400;
-const ASIDE_TOKENS = 300;
-/** What is only near the view does not get the whole budget. */
-const NEAR_TOKENS = 1150;
+const MAX_URGENT_TOKENS = 400;
+const MAX_CONTROL_TOKENS = 400;
+const MAX_ASIDE_TOKENS = 300;
+/** Lines outside the view are added only up to this total. */
+const MAX_NEAR_TOKENS = 1150;
 
 export type Lines = Pick<PageReading, 'lines' | 'footer'>;
 
@@ -154,18 +154,18 @@ export function outline({ items, modal, scroll }: Listing, refs: Refs): Lines {
   const share = (tokens: number, test: (item: Item) => boolean | undefined) =>
     excerpt.takeWhileFitting(
       indexesWhere(items, (item) => test(item) === true),
-      Math.min(excerpt.spent + tokens, OUTLINE_TOKENS),
+      Math.min(excerpt.spent + tokens, MAX_OUTLINE_TOKENS),
     );
   const inView = (item: Item) => item.distance === 0;
-  share(URGENT_TOKENS, (item) => item.fresh || item.focused || (inView(item) && item.floating && !item.aside));
-  share(CONTROL_TOKENS, (item) => inView(item) && item.actionable && item.role !== 'link' && !item.inRow);
-  share(ASIDE_TOKENS, (item) => inView(item) && item.aside);
-  share(OUTLINE_TOKENS, (item) => inView(item) && !item.aside);
-  share(OUTLINE_TOKENS, inView);
+  share(MAX_URGENT_TOKENS, (item) => item.fresh || item.focused || (inView(item) && item.floating && !item.aside));
+  share(MAX_CONTROL_TOKENS, (item) => inView(item) && item.actionable && item.role !== 'link' && !item.inRow);
+  share(MAX_ASIDE_TOKENS, (item) => inView(item) && item.aside);
+  share(MAX_OUTLINE_TOKENS, (item) => inView(item) && !item.aside);
+  share(MAX_OUTLINE_TOKENS, inView);
   const below = indexesWhere(items, (item) => item.distance > 0 && !item.aside);
   const above = indexesWhere(items, (item) => item.distance < 0 && !item.aside).reverse();
   const rest = indexesWhere(items, (item) => item.distance !== 0 && item.aside === true);
-  for (const near of [above.slice(0, 3), below, above, rest]) excerpt.takeWhileFitting(near, NEAR_TOKENS);
+  for (const near of [above.slice(0, 3), below, above, rest]) excerpt.takeWhileFitting(near, MAX_NEAR_TOKENS);
 
   const lines = excerpt.lines(refs);
   const blank = say`The page shows nothing that can be read. Use ${toolFor('wait')} if it is loading, or ${toolFor('screenshot')}.`;
@@ -179,7 +179,7 @@ export function outline({ items, modal, scroll }: Listing, refs: Refs): Lines {
 
 function whatIsLeftOut(excerpt: Excerpt, scroll: Listing['scroll']): Message[] {
   const { items } = excerpt;
-  const isMissing = (item: Item, index: number) => item.role === 'gap' || (!excerpt.has(index) && isWorthALine(item));
+  const isMissing = (item: Item, index: number) => item.role === 'gap' || (!excerpt.has(index) && isListed(item));
   if (!items.some(isMissing)) return [];
   const next = items.findIndex((item, index) => isMissing(item, index) && item.distance >= 0 && !item.aside);
   const lastRead = items.findLast((item, index) => index < next && item.role !== 'gap');

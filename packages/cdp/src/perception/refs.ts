@@ -32,7 +32,10 @@ export class Refs {
     return ref;
   }
 
-  /** For a program's own use. It does not count as telling the agent that the element has changed. */
+  /**
+   * A ref for a program. Unlike `give`, it keeps what the agent was last shown of the element, so a stale ref still
+   * fails.
+   */
   lend(document: PageDocument, id: number, reported: Reported): string {
     const known = this.#byDocument.get(document)?.get(id);
     return known && this.#elements.has(known) ? known : this.give(document, id, reported);

@@ -33,7 +33,7 @@ export class CdpRelay implements CdpPeer {
   readonly #targets = new Map<string, ClientTarget>();
   readonly #root: ClientTarget;
   readonly #foreign = new Set<string>();
-  /** Commands that wait for the wheel to come back. */
+  /** Commands that wait until the agent has control again. */
   readonly #deferred: (() => void)[] = [];
   /** Checking a command may take a moment, and a later one must not overtake it. */
   #admitted: Promise<unknown> = Promise.resolve();
@@ -68,7 +68,7 @@ export class CdpRelay implements CdpPeer {
     const { id, method } = command;
     const sessionId = command.sessionId || undefined;
     this.#pending++;
-    // The reply is boxed, so that the next command waits only until this one has been sent.
+    // The reply is wrapped in an object, so that the next command waits only until this one has been sent.
     const sent = this.#admitted.then(() => this.#admit(sessionId, method, command.params ?? {}));
     this.#admitted = sent.catch(ignore);
     void sent
@@ -86,7 +86,7 @@ export class CdpRelay implements CdpPeer {
   Close(reason: string): void {
     if (this.#closed) return;
     this.#closed = true;
-    for (const target of this.#targets.values()) target.letGo();
+    for (const target of this.#targets.values()) target.releaseHeld();
     // Chrome drops the client's other sessions, and all that they had enabled, with this one.
     this.browser.tabs.connection.send('Target.detachFromTarget', { sessionId: this.#root.session.id() }).catch(ignore);
 
@@ -197,7 +197,7 @@ export class CdpRelay implements CdpPeer {
 
 type Send = (method: string, params: Params, options: { timeout: number }) => Promise<unknown>;
 
-/** One target that a client has attached to, with what the client has done to it that a person must not inherit. */
+/** One target that a client has attached to, with the settings and pressed keys to undo when a person takes over. */
 export class ClientTarget {
   /** It appeared while a person was driving, so the client has yet to set it up. */
   isNew = false;
@@ -219,14 +219,14 @@ export class ClientTarget {
     return this.send(method, params);
   }
 
-  letGo(): void {
+  releaseHeld(): void {
     if (this.#releases.size > 0) this.send('Input.cancelDragging').catch(ignore);
     for (const [method, params] of this.#releases.values()) this.send(method, params).catch(ignore);
     this.#releases.clear();
   }
 
   suspend(): void {
-    this.letGo();
+    this.releaseHeld();
     for (const setting of this.#settings.keys())
       for (const undo of BLOCKING_SETTINGS[setting] ?? []) this.send(...undo).catch(ignore);
     this.send('Runtime.runIfWaitingForDebugger').catch(ignore);

@@ -16,7 +16,7 @@ const NEVER = words(`Browser.crash Browser.crashGpuProcess Browser.executeBrowse
   DOM.getFileInfo Page.crash Page.setDownloadBehavior Target.exposeDevToolsProtocol Target.openDevTools
   Target.sendMessageToTarget Target.setRemoteLocations`);
 
-/** These change nothing that a person at the wheel would notice. Evaluating script is not among them. */
+/** These change nothing that the person in control would notice. Evaluating script is not among them. */
 const READS = words(`Accessibility.enable Accessibility.getFullAXTree Accessibility.getPartialAXTree
   Accessibility.queryAXTree Audits.enable Browser.getVersion Browser.getWindowBounds Browser.getWindowForTarget
   DOM.describeNode DOM.enable DOM.getAttributes DOM.getBoxModel DOM.getContentQuads DOM.getDocument DOM.getFrameOwner
@@ -36,7 +36,7 @@ const MIN_LIBRARY_SCRIPT_LENGTH = 2000;
 
 export type Params = Record<string, unknown>;
 
-/** Each setting that could freeze a person's page, with what puts it out of action. */
+/** Each setting that could freeze a person's page, with the commands that undo it. */
 export const BLOCKING_SETTINGS: Record<string, [method: string, params: Params][] | undefined> = {
   'Fetch.enable': [['Fetch.disable', {}]],
   'Network.setRequestInterception': [['Network.setRequestInterception', { patterns: [] }]],
@@ -81,7 +81,7 @@ const TAKES_CONTEXT =
 
 const refuse = (message: string) => new WheelhouseError('refused', message);
 
-/** Holds a client's command to the session's rules, whoever has the wheel. Throws its refusal. */
+/** Applies the session's rules to a client's command, whoever has control. Throws if it is refused. */
 export async function makeSafe(browser: Browser, method: string, params: Params): Promise<SafeCommand> {
   const { contextId } = browser.tabs;
   if (!isRelayed(method)) throw refuse(`${method} is not relayed, since it reaches past the session's pages.`);
@@ -133,7 +133,7 @@ function requirePermitted({ policy, gate }: Browser, written: unknown): void {
   const url = parseWebAddress(new URL(address).href);
   const refusal = policy.refusePage(url);
   if (refusal) throw refuse(`${url.origin} is blocked. ${refusal}`);
-  gate.purpose = url.href.replace(/#.*/s, '');
+  gate.intendedUrl = url.href.replace(/#.*/s, '');
 }
 
 function permittedFiles({ uploads }: Browser, files: unknown): Promise<string[]> {

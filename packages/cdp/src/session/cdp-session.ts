@@ -41,9 +41,9 @@ import { HumanInput } from '../human/human-input.ts';
 import type { NetworkPolicy } from '../network/network-policy.ts';
 import type { CdpRelay } from '../relay/cdp-relay.ts';
 
-const COMMAND_DEADLINE_MS = 60_000;
-const READ_DEADLINE_MS = 10_000;
-const LEAVE_DEADLINE_MS = 3000;
+const COMMAND_TIMEOUT_MS = 60_000;
+const READ_TIMEOUT_MS = 10_000;
+const LEAVE_TIMEOUT_MS = 3000;
 
 const REMOTE_LIMITS = [
   'The browser is on another machine, so the network policy judges only the addresses that it requests: not what a name resolves to, nor WebSockets or WebRTC.',
@@ -65,12 +65,12 @@ export class CdpSession implements IRemoteBrowserDriverSession {
   #closing = false;
 
   private constructor(private readonly link: BrowserLink) {
-    this.connection = new Connection('', link.transport, 0, COMMAND_DEADLINE_MS);
+    this.connection = new Connection('', link.transport, 0, COMMAND_TIMEOUT_MS);
     const changes = new Changes(() => this.#changed());
     const notices = new Notices((host, port) => link.proxy?.failureOf(host, port));
     this.#tabs = new Tabs(this.connection, changes, notices, link.sharing);
     this.Limits = link.proxy ? [] : REMOTE_LIMITS;
-    // The connection would fail every command a moment before the driver says why.
+    // Otherwise the connection would reject every command before `link.lost` has given the reason.
     link.transport.onclose = undefined;
     void link.lost.then((reason) => this.#lose(reason));
   }
@@ -100,7 +100,7 @@ export class CdpSession implements IRemoteBrowserDriverSession {
   }
 
   async InputDelivered(): Promise<void> {
-    await within(Promise.resolve(this.#humanInput?.draining), READ_DEADLINE_MS);
+    await within(Promise.resolve(this.#humanInput?.draining), READ_TIMEOUT_MS);
   }
 
   BeginTurn(turn: Turn): void {
@@ -144,7 +144,7 @@ export class CdpSession implements IRemoteBrowserDriverSession {
       const taken = await afterHandover(() => tab.screenshot());
       return masks.isUnpainted(tab) ? capture() : taken;
     };
-    const picture = await within(capture(), READ_DEADLINE_MS);
+    const picture = await within(capture(), READ_TIMEOUT_MS);
     if (picture !== TIMED_OUT) return picture;
     throw new ActionError(
       'unavailable',
@@ -197,9 +197,9 @@ export class CdpSession implements IRemoteBrowserDriverSession {
     this.#claimed?.browser.masks.close();
     await this.StopScreencast();
     try {
-      await within(Promise.resolve(this.#claimed?.browser.cookies.stop()), LEAVE_DEADLINE_MS);
+      await within(Promise.resolve(this.#claimed?.browser.cookies.stop()), LEAVE_TIMEOUT_MS);
     } finally {
-      if (!this.isLost) await within(this.#tabs.leave(), LEAVE_DEADLINE_MS).catch(ignore);
+      if (!this.isLost) await within(this.#tabs.leave(), LEAVE_TIMEOUT_MS).catch(ignore);
     }
   }
 
@@ -249,7 +249,7 @@ const REPORT_BURST = 200;
 /** Tells the session where the browser is, whenever that changes. */
 export class PageReports {
   readonly #allowance = rateLimit(REPORT_BURST, REPORTS_PER_SECOND);
-  #told = { url: 'about:blank', title: '', dialog: undefined as unknown, tabs: '' };
+  #lastSent = { url: 'about:blank', title: '', dialog: undefined as unknown, tabs: '' };
   #retry: NodeJS.Timeout | undefined;
 
   constructor(private readonly browser: Browser) {}
@@ -257,7 +257,7 @@ export class PageReports {
   update(): void {
     const { browser } = this;
     const { url, title, dialog } = browser.tabs.active;
-    const before = this.#told;
+    const before = this.#lastSent;
     if (dialog !== before.dialog) {
       before.dialog = dialog;
       browser.report({ Type: 'dialog', Dialog: dialog ?? null });
@@ -274,7 +274,7 @@ export class PageReports {
     const moved = url !== before.url || title !== before.title;
     if (!moved && tabs === before.tabs) return;
     if (!this.#allowance.tryRemoveTokens(1)) return this.#updateLater();
-    this.#told = { url, title, dialog, tabs };
+    this.#lastSent = { url, title, dialog, tabs };
     if (tabs !== before.tabs) browser.report({ Type: 'tabs', Tabs });
     if (moved) browser.report({ Type: 'page', Url: url.slice(0, MAX_RAW_LENGTH), Title: title });
   }

@@ -9,7 +9,7 @@ import {
   type Viewport,
   type Wording,
 } from '@wheelhouse/base';
-import { Fault, type ErrorCategory } from '../faults.ts';
+import { RunError, type ErrorCategory } from '../errors.ts';
 import { pause } from '../waiting.ts';
 import { CONTROLLER_WORDING, DEFAULT_PAUSE_MS, type BrowserAction, type BrowserActionOf } from './spec-actions.ts';
 
@@ -34,7 +34,9 @@ export interface ActionResult {
   Category?: ErrorCategory;
   /** What happened, on the first line, then what changed on the page. */
   Detail?: string;
-  /** The first line alone, and all but an outline that the next look would repeat. */
+  /**
+   * `Summary` is the first line of `Detail`. `Brief` is `Detail` without an outline that the next step shows anyway.
+   */
   Summary?: string;
   Brief?: string;
   CurrentUrl?: string;
@@ -43,7 +45,7 @@ export interface ActionResult {
   DurationMs?: number;
 }
 
-/** A report, with what only a run makes of it. */
+/** An action's report, with the error category and page change that a run derives. */
 export type RunReport = ActionReport & { category?: ErrorCategory; isNewView?: boolean };
 
 const CATEGORIES: Record<string, ErrorCategory> = {
@@ -54,10 +56,10 @@ const CATEGORIES: Record<string, ErrorCategory> = {
   auth: 'AuthenticationError',
 };
 
-/** A click that was made, but whose page was refused, has not done what it was for. */
+/** A click that led to a blocked page counts as a failure. */
 export const succeeded = ({ success, fault }: ActionReport): boolean => success && fault !== 'blocked';
 
-/** In a controller's terms. What an action that only reads has found is told in full. */
+/** Renders a report for the controller. With `reads`, the outline is kept in `Brief` too. */
 export function resultOf(report: RunReport, reads = false, maskEcho?: Wording['maskEcho']): ActionResult {
   const wording = { ...CONTROLLER_WORDING, maskEcho };
   const { url, view, text, outcome = '', fault = '', category = CATEGORIES[fault], isNewView = view?.isNew } = report;
@@ -68,8 +70,8 @@ export function resultOf(report: RunReport, reads = false, maskEcho?: Wording['m
   return { Success: true, ...result, Brief: view?.kind === 'outline' && !reads ? withoutPage : Detail };
 }
 
-export const faultOfResult = ({ Category, Error }: ActionResult, fallback: ErrorCategory = 'ActionFailed'): Fault =>
-  new Fault(Category ?? fallback, Error ?? 'The action failed.');
+export const errorOfResult = ({ Category, Error }: ActionResult, fallback: ErrorCategory = 'ActionFailed'): RunError =>
+  new RunError(Category ?? fallback, Error ?? 'The action failed.');
 
 /** A browser that the engine can drive. Coordinates are viewport pixels. */
 export abstract class BaseBrowserAdapter {

@@ -16,11 +16,11 @@ import {
 } from '@wheelhouse/base';
 import { SelfHostRemoteBrowser } from '@wheelhouse/drivers';
 import { AgentBrowser, Session } from '@wheelhouse/server';
-import { Fault } from '../faults.ts';
+import { RunError } from '../errors.ts';
 import {
   BaseBrowserAdapter,
   BrowserConfig,
-  faultOfResult,
+  errorOfResult,
   refuseAuth,
   resultOf,
   type ActionResult,
@@ -41,7 +41,7 @@ export abstract class SessionAdapter extends BaseBrowserAdapter {
 
   async Navigate(url: string): Promise<void> {
     const result = await this.ExecuteAction({ Type: 'Navigate', Url: url });
-    if (!result.Success) throw faultOfResult(result);
+    if (!result.Success) throw errorOfResult(result);
   }
 
   CaptureScreenshot(): Promise<string> {
@@ -149,9 +149,9 @@ export class CdpBrowserAdapter extends SessionAdapter {
   }
 
   get #live() {
-    if (!this.#launched) throw new Fault('BrowserCrash', 'The browser is not open. Call Launch first.');
+    if (!this.#launched) throw new RunError('BrowserCrash', 'The browser is not open. Call Launch first.');
     const { lifetime } = this.#launched.session.arbiter;
-    if (lifetime.aborted) throw Fault.from(lifetime.reason, 'BrowserCrash');
+    if (lifetime.aborted) throw RunError.from(lifetime.reason, 'BrowserCrash');
     return this.#launched;
   }
 }

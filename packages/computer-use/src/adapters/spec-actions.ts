@@ -62,7 +62,7 @@ const schemas = [
   action('RequestConfirmation', { Reason: name }),
 ] as const;
 
-/** Those that have another name among ours. Any other has the same name and fields in both. */
+/** The specs' actions whose `Kind` is not simply their `Type` in camelCase. */
 const RENAMED = {
   Keypress: { Kind: 'key' },
   KeyDown: { Kind: 'key', Hold: 'down' },
@@ -119,7 +119,7 @@ export function parseBrowserAction(written: unknown): BrowserAction {
 const centre = (area: z.infer<typeof box> | undefined) =>
   area && { X: (area.XMin + area.XMax) / 2, Y: (area.YMin + area.YMax) / 2 };
 
-/** Boxes become their centres and a key's modifiers part of its name, so that adapters meet one form. */
+/** Boxes become their centres and a key's modifiers part of its name, so that adapters get one form. */
 function withPoints(given: BrowserAction): BrowserAction {
   if (given.Type === 'Keypress') return { Type: 'Keypress', Key: [...(given.Modifiers ?? []), given.Key].join('+') };
   if (given.Type === 'Click') {
@@ -185,7 +185,9 @@ const withNames = (fields: object, names: Record<string, string>) =>
     Object.entries(fields).flatMap(([field, value]) => (value === undefined ? [] : [[names[field] ?? field, value]])),
   );
 
-/** What a controller's action comes to, in pixels. A `BrowserController` takes its typing `whole`. */
+/**
+ * A controller's action as our own actions, in pixels. With `whole`, as for a `BrowserController`, typing is not split.
+ */
 export function translateAction(given: BrowserAction, viewport: Viewport, whole: boolean): GoalAction[] {
   const scaled = inPixels(given, viewport);
   return (whole ? [scaled] : plainActions(scaled)).map(fromBrowserAction);

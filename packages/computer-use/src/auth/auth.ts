@@ -11,7 +11,7 @@ import {
 import { Credentials, destinationOf } from '@wheelhouse/cdp';
 import type { BaseBrowserAdapter } from '../adapters/base-adapter.ts';
 import { CdpBrowserAdapter } from '../adapters/session-adapter.ts';
-import { Fault } from '../faults.ts';
+import { RunError } from '../errors.ts';
 
 export type AuthCallback = (adapter: BaseBrowserAdapter) => Promise<void> | void;
 /** The base of a class whose constructor takes any of its fields. */
@@ -68,7 +68,7 @@ export class ComputerUseAuthConfig {
   GlobalCallback?: AuthCallback;
 }
 
-/** The bindings as data. A callback's keeps its place, so that no later binding applies to its domains. */
+/** The bindings as data. A callback becomes an empty binding, so that no later binding applies to its domains. */
 export function bindingsOf(config: ComputerUseAuthConfig | undefined): AuthBinding[] {
   const Bindings = (config?.Bindings ?? []).map(({ Domains, Method }) => ({
     Domains,
@@ -77,7 +77,7 @@ export function bindingsOf(config: ComputerUseAuthConfig | undefined): AuthBindi
   try {
     return parseInput(authSchema, { Bindings }, 'Auth').Bindings;
   } catch (error) {
-    throw Fault.from(error, 'AuthenticationError');
+    throw RunError.from(error, 'AuthenticationError');
   }
 }
 
@@ -102,7 +102,7 @@ export class AuthHandler {
     try {
       await this.#run(this.config?.GlobalCallback, domainsOfStartUrl(startUrl));
     } catch (error) {
-      throw new Fault('AuthenticationError', messageOf(error), { cause: error });
+      throw new RunError('AuthenticationError', messageOf(error), { cause: error });
     }
   }
 
@@ -114,7 +114,9 @@ export class AuthHandler {
       this.#appliedDomains.add(url.host);
       return (await this.#applyOnce(url)) || gainedHeaders;
     } catch (error) {
-      throw new Fault('AuthenticationError', `Signing in to ${url.host} failed. ${messageOf(error)}`, { cause: error });
+      throw new RunError('AuthenticationError', `Signing in to ${url.host} failed. ${messageOf(error)}`, {
+        cause: error,
+      });
     }
   }
 

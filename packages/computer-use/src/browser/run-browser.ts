@@ -25,7 +25,7 @@ import {
   type BrowserAction,
 } from '../adapters/spec-actions.ts';
 import { AuthHandler, type ComputerUseAuthConfig } from '../auth/auth.ts';
-import { Fault } from '../faults.ts';
+import { RunError } from '../errors.ts';
 import { pause } from '../waiting.ts';
 
 export interface NavigationDecision {
@@ -109,7 +109,7 @@ export class RunBrowser {
       const Screenshot = await this.adapter.CaptureScreenshot().catch((error: unknown) => {
         // Behind a dialog there is no picture, and the outline says why.
         if (outline) return '';
-        throw Fault.from(error, 'BrowserCrash', 'The browser gave no screenshot. ');
+        throw RunError.from(error, 'BrowserCrash', 'The browser gave no screenshot. ');
       });
       const Outline = outline
         ? renderReport({ ...outline, outcome: outline.success ? undefined : outline.outcome }, CONTROLLER_WORDING)
@@ -124,8 +124,8 @@ export class RunBrowser {
     await pause(this.params.BrowserConfig.SlowMo ?? 0, signal);
     const report = await unlessAborted(signal, () => this.#perform(action)).catch((error: unknown): RunReport => {
       signal.throwIfAborted();
-      const { category, message } = Fault.from(error, categoryOf(error, action));
-      if (category === 'BrowserCrash') throw Fault.from(error, category);
+      const { category, message } = RunError.from(error, categoryOf(error, action));
+      if (category === 'BrowserCrash') throw RunError.from(error, category);
       return { ...reportOf(false, this.redactor.Redact(message)), category };
     });
     signal.throwIfAborted();
@@ -155,10 +155,10 @@ export class RunBrowser {
     this.signal.throwIfAborted();
     if (action.Kind === 'key' && action.Hold) this.#heldKeys[action.Hold === 'down' ? 'add' : 'delete'](action.Key);
     const report = await (this.session?.Act(action, { Signal: this.signal }) ??
-      this.#performElsewhere(toBrowserAction(action), destination));
+      this.#performOnAdapter(toBrowserAction(action), destination));
     this.#lastKnownUrl = report.url ?? this.#lastKnownUrl;
     const refusal = await this.#leaveIfBlocked();
-    if (refusal) throw new Fault('DomainBlocked', refusal);
+    if (refusal) throw new RunError('DomainBlocked', refusal);
     const landing = URL.parse(this.#url);
     if (landing?.host && this.#url !== before && (await this.auth.ApplyForUrl(landing))) {
       // A link led here before the site's credentials were in place.
@@ -170,17 +170,17 @@ export class RunBrowser {
 
   async #prepareFor(written: string): Promise<URL> {
     const { Allowed, Reason = '' } = this.guard.CheckNavigation(written);
-    if (!Allowed) throw new Fault('DomainBlocked', Reason);
+    if (!Allowed) throw new RunError('DomainBlocked', Reason);
     const url = parseWebAddress(written);
     if (url.host) await this.auth.ApplyForUrl(url);
     return url;
   }
 
-  async #performElsewhere(action: BrowserAction, destination: URL | undefined): Promise<RunReport> {
+  async #performOnAdapter(action: BrowserAction, destination: URL | undefined): Promise<RunReport> {
     const { secrets, signal } = this;
     const isOursAlone = action.Type !== 'Navigate' && plainKinds.some((kind) => typeOf(kind) === action.Type);
     if (isOursAlone || Object.entries(action).some(([field, ref]) => field.endsWith('Ref') && ref))
-      throw new Fault('ActionFailed', 'This browser has no outline. Use the basic actions, with X and Y.');
+      throw new RunError('ActionFailed', 'This browser has no outline. Use the basic actions, with X and Y.');
     if (action.Type === 'Navigate' && destination) {
       const whole = /^(https?:\/\/|about:)/i.test(action.Url) ? action.Url : `${destination.protocol}//${action.Url}`;
       const url = secrets.Fill(whole, { ...destinationOf(destination.href), encode: encodeURIComponent });
@@ -223,7 +223,7 @@ export class RunBrowser {
 const pageOf = (url: string) => url.replace(/#(?![!/]).*/s, '');
 
 /** Other libraries' errors have no category, so it is read from their words. */
-function categoryOf(error: unknown, action: RemoteBrowserAction): Fault['category'] {
+function categoryOf(error: unknown, action: RemoteBrowserAction): RunError['category'] {
   const message = messageOf(error);
   if (/crashed|(browser|target|page|session).{0,30}(closed|disconnected)/i.test(message)) return 'BrowserCrash';
   if (/timeout|timed out/i.test(message) && action.Kind === 'navigate') return 'NavigationTimeout';

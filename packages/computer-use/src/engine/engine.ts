@@ -11,7 +11,7 @@ import type { BaseBrowserAdapter } from '../adapters/base-adapter.ts';
 import { CdpBrowserAdapter, LentSessionAdapter } from '../adapters/session-adapter.ts';
 import type { AuthHandler } from '../auth/auth.ts';
 import { NavigationGuard } from '../browser/run-browser.ts';
-import { Fault } from '../faults.ts';
+import { RunError } from '../errors.ts';
 import {
   HybridJudge,
   LLMJudge,
@@ -20,7 +20,7 @@ import {
   type JudgeVerdictCache,
 } from '../judging/judges.ts';
 import { askModel, chooseModel } from '../models/model-client.ts';
-import { clip } from '../models/templates.ts';
+import { truncate } from '../models/templates.ts';
 import {
   askJudgeModel,
   jsonController,
@@ -28,7 +28,7 @@ import {
   type JudgePromptRequest,
 } from '../prompts/prompts.ts';
 import { Replayer, askHealerModel, type Divergence, type HealAnswer, type HealRequest } from '../replay/replayer.ts';
-import type { ComputerUseResult, Ending, StepRecord } from '../results.ts';
+import type { ComputerUseResult, RunEnd, StepRecord } from '../results.ts';
 import { RunComputerUseParams, freezeParams, type RunOptions } from '../run/params.ts';
 import { RunContext } from '../run/run-context.ts';
 import { StepLoop, type LoopParts, type StepListener } from '../run/step-loop.ts';
@@ -37,16 +37,16 @@ import { parseTrace, type TraceInput } from '../traces/trace.ts';
 import { settlesWithin } from '../waiting.ts';
 
 const MAX_PROGRESS_LENGTH = 160;
-const CLOSING_DEADLINE_MS = 15_000;
+const CLOSING_TIMEOUT_MS = 15_000;
 
 /** Checks what it can before a browser is launched, and returns the work. */
-type Plan = (run: RunContext) => () => Promise<Ending>;
+type Plan = (run: RunContext) => () => Promise<RunEnd>;
 
-class OutOfTime extends Fault {}
+class OutOfTime extends RunError {}
 
 /** Reaches a goal in a browser by looking, asking a model what to do, and judging the outcome. One run at a time. */
 export class ComputerUseEngine implements GoalEngine {
-  /** Hears of each step once its actions have been taken. */
+  /** Called for each step once its actions have been taken. */
   OnProgress?: (progress: GoalProgress) => void;
   protected authHandler: AuthHandler | undefined;
   protected browserAdapter: BaseBrowserAdapter | undefined;
@@ -84,24 +84,24 @@ export class ComputerUseEngine implements GoalEngine {
 
   /** Cancels the model request in flight. No action follows, and the run resolves as `Cancelled`. */
   Stop(): void {
-    this.#stop.abort(new Fault('Cancelled', 'The run was stopped.'));
+    this.#stop.abort(new RunError('Cancelled', 'The run was stopped.'));
   }
 
   /** Never throws. */
   Run(params: RunOptions): Promise<ComputerUseResult> {
     return this.#execute(params, (run) => {
       const replayer = run.Params.Trace && this.#replayerOf(run, run.Params.Trace);
-      const unsuited = replayer?.whyUnsuited();
-      const obstacle = this.#lackOfModels(run.Params);
-      if (unsuited) void this.#quietly('log', () => this.log(unsuited));
-      if (obstacle && (unsuited ?? !replayer)) throw new Fault('LLMError', `${unsuited ?? ''} ${obstacle}`.trim());
+      const unusable = replayer?.whyUnusable();
+      const obstacle = this.#missingModel(run.Params);
+      if (unusable) void this.#callHook('log', () => this.log(unusable));
+      if (obstacle && (unusable ?? !replayer)) throw new RunError('LLMError', `${unusable ?? ''} ${obstacle}`.trim());
       return async () => {
-        const replayed = unsuited ? undefined : await replayer?.toTheEnd();
+        const replayed = unusable ? undefined : await replayer?.execute();
         if (replayed?.Status === 'Completed' && (obstacle ?? !replayer?.needsAnswer)) return replayed;
         if (replayed && obstacle) return { ...replayed, Detail: `${replayed.Detail} ${obstacle}` };
         if (replayed?.Error?.Category === 'ConfirmationDenied') return replayed;
         if (run.Replay) run.Replay.Tier = 'llm';
-        return new StepLoop(run, this.createLoopParts(run)).toTheEnd();
+        return new StepLoop(run, this.createLoopParts(run)).execute();
       };
     });
   }
@@ -110,8 +110,8 @@ export class ComputerUseEngine implements GoalEngine {
   Replay(trace: TraceInput, params: RunOptions = {}): Promise<ComputerUseResult> {
     return this.#execute({ ...params, Goal: params.Goal || 'Replay the trace.' }, (run) => {
       const replayer = this.#replayerOf(run, trace);
-      if (replayer.missingValues) throw new Fault('InvalidInput', replayer.missingValues);
-      return () => replayer.toTheEnd();
+      if (replayer.missingValues) throw new RunError('InvalidInput', replayer.missingValues);
+      return () => replayer.execute();
     });
   }
 
@@ -122,8 +122,8 @@ export class ComputerUseEngine implements GoalEngine {
   }
 
   WhyNotReady({ Trace, ControllerModelId, JudgeModelId }: GoalSettings): string | undefined {
-    if (!Trace) return this.#lackOfModels({ ControllerModel: ControllerModelId, JudgeModel: JudgeModelId });
-    return complaintOf(() => parseTrace(Trace));
+    if (!Trace) return this.#missingModel({ ControllerModel: ControllerModelId, JudgeModel: JudgeModelId });
+    return failureOf(() => parseTrace(Trace));
   }
 
   /** Override it to route the controller's prompt elsewhere. It returns the model's text. */
@@ -170,7 +170,7 @@ export class ComputerUseEngine implements GoalEngine {
   }
 
   get #run(): RunContext {
-    if (!this.#running) throw new Fault('InvalidInput', 'No run is in progress.');
+    if (!this.#running) throw new RunError('InvalidInput', 'No run is in progress.');
     return this.#running;
   }
 
@@ -178,26 +178,29 @@ export class ComputerUseEngine implements GoalEngine {
     const stop = new AbortController();
     const run = new RunContext(new RunComputerUseParams(given ?? {}), stop.signal);
     if (this.#running) {
-      const busy = new Fault('InvalidInput', 'This engine is running already. Use one engine for each concurrent run.');
-      return run.ResultOf(endingOf(run, busy));
+      const busy = new RunError(
+        'InvalidInput',
+        'This engine is running already. Use one engine for each concurrent run.',
+      );
+      return run.resultOf(endFor(run, busy));
     }
     [this.#running, this.#stop, this.toolProvider] = [run, stop, run.Tools];
     const undo: (() => unknown)[] = [];
-    const ending = await this.#work(run, plan, undo).catch((error: unknown) => endingOf(run, error));
-    const result = run.ResultOf(ending);
-    await this.#quietly('log', () => {
+    const ending = await this.#work(run, plan, undo).catch((error: unknown) => endFor(run, error));
+    const result = run.resultOf(ending);
+    await this.#callHook('log', () => {
       if (result.Error) this.logError(result.Error.Message, result.Error.OriginalError);
       this.log(`The run ended as ${result.Status}. ${result.Detail}`);
     });
-    await this.#quietly('onRunComplete', () => this.onRunComplete(result, run));
-    for (const step of undo) await settlesWithin(this.#quietly('Closing the browser', step), CLOSING_DEADLINE_MS);
+    await this.#callHook('onRunComplete', () => this.onRunComplete(result, run));
+    for (const step of undo) await settlesWithin(this.#callHook('Closing the browser', step), CLOSING_TIMEOUT_MS);
     this.#running = undefined;
     return result;
   }
 
-  async #work(run: RunContext, plan: Plan, undo: (() => unknown)[]): Promise<Ending> {
+  async #work(run: RunContext, plan: Plan, undo: (() => unknown)[]): Promise<RunEnd> {
     run.Params = freezeParams(run.Params);
-    run.TakeUpHistory();
+    run.restoreHistory();
     undo.push(this.#watchLimits(run.Params));
     run.Signal.throwIfAborted();
     const work = plan(run);
@@ -211,8 +214,8 @@ export class ComputerUseEngine implements GoalEngine {
       await unlessAborted(run.Signal, () => launching);
     }
     await run.attach(adapter, this.navigationGuard);
-    this.authHandler = run.Browser.auth;
-    undo.unshift(() => run.Browser.release());
+    this.authHandler = run.browser.auth;
+    undo.unshift(() => run.browser.release());
     await run.openStart();
     return work();
   }
@@ -245,41 +248,41 @@ export class ComputerUseEngine implements GoalEngine {
     return {
       acted: ({ StepNumber, ControllerReasoning, ActionResults, Error }) => {
         const said = ControllerReasoning || Error?.Message || ActionResults[0]?.Summary;
-        const Message = clip(said || 'Working on it.', MAX_PROGRESS_LENGTH);
+        const Message = truncate(said || 'Working on it.', MAX_PROGRESS_LENGTH);
         const progress = { Step: StepNumber, Message, Url: run.CurrentUrl };
-        void this.#quietly('log', () => this.log(`Step ${StepNumber}: ${progress.Message}`));
-        void this.#quietly('OnProgress', () => this.OnProgress?.(progress));
-        void this.#quietly('OnProgress', () => run.Params.OnProgress?.(progress));
+        void this.#callHook('log', () => this.log(`Step ${StepNumber}: ${progress.Message}`));
+        void this.#callHook('OnProgress', () => this.OnProgress?.(progress));
+        void this.#callHook('OnProgress', () => run.Params.OnProgress?.(progress));
       },
       completed: async (step) => {
-        const hook = this.#quietly('onStepComplete', () => this.onStepComplete(step, run));
+        const hook = this.#callHook('onStepComplete', () => this.onStepComplete(step, run));
         await unlessAborted(run.Signal, () => hook).catch(() => undefined);
       },
     };
   }
 
   /** A caller's hook that fails does not fail the run. */
-  async #quietly(what: string, work: () => unknown): Promise<void> {
+  async #callHook(what: string, work: () => unknown): Promise<void> {
     try {
       await work();
     } catch (error) {
-      // The hook that hears of failures may fail too.
-      complaintOf(() => this.logError(`${what} failed.`, error));
+      // `logError` may throw too.
+      failureOf(() => this.logError(`${what} failed.`, error));
     }
   }
 
   /** A subclass that answers a prompt itself needs no model for it. */
-  #lackOfModels({ ControllerModel, JudgeModel, Judge = this.judge }: RunOptions): string | undefined {
+  #missingModel({ ControllerModel, JudgeModel, Judge = this.judge }: RunOptions): string | undefined {
     const base = ComputerUseEngine.prototype;
     const judgeAsks = Judge instanceof HybridJudge || Judge instanceof LLMJudge;
-    return complaintOf(() => {
+    return failureOf(() => {
       if (this.executeControllerPrompt === base.executeControllerPrompt) chooseModel(ControllerModel);
       if (judgeAsks && this.executeJudgePrompt === base.executeJudgePrompt) chooseModel(JudgeModel ?? ControllerModel);
     });
   }
 }
 
-function complaintOf(check: () => unknown): string | undefined {
+function failureOf(check: () => unknown): string | undefined {
   try {
     check();
     return undefined;
@@ -288,15 +291,15 @@ function complaintOf(check: () => unknown): string | undefined {
   }
 }
 
-function endingOf(run: RunContext, thrown: unknown): Ending {
+function endFor(run: RunContext, thrown: unknown): RunEnd {
   const cause: unknown = run.Signal.aborted ? run.Signal.reason : thrown;
-  const Error = run.ErrorOf(cause);
+  const Error = run.errorOf(cause);
   const Status = cause instanceof OutOfTime ? 'TimeBudgetExceeded' : run.Signal.aborted ? 'Cancelled' : 'Error';
   return { Status, Detail: Error.Message, Error };
 }
 
 /** The outline tells the controller more than old pictures do, at a fraction of the cost. */
-const SCREENSHOTS_SHOWN = 2;
+const MAX_SCREENSHOTS_SHOWN = 2;
 /** People are waiting, and each action has already settled. */
 const TARGET_WAIT_MS = 3000;
 
@@ -309,7 +312,7 @@ function paramsOfGoal(goal: ComputerUseGoalRun): RunOptions {
     ControllerModel: ControllerModelId,
     JudgeModel: JudgeModelId,
     JudgeFrequency: new OnStagnationFrequency(),
-    ScreenshotHistoryDepth: SCREENSHOTS_SHOWN,
+    ScreenshotHistoryDepth: MAX_SCREENSHOTS_SHOWN,
     BrowserConfig: { ActionTimeoutMs: TARGET_WAIT_MS },
     BrowserAdapter: new LentSessionAdapter(Browser),
     Resume: goal.Resume as RunOptions['Resume'],

@@ -24,13 +24,13 @@ export abstract class BaseJudge {
   abstract Evaluate(context: JudgeContext): Promise<JudgeVerdict>;
 }
 
-/** Costs nothing. It notices a run that is getting nowhere, and otherwise takes the controller at its word. */
+/** Costs nothing. It detects stagnation, and otherwise believes the controller. */
 export class HeuristicJudge extends BaseJudge {
   Evaluate(context: JudgeContext): Promise<JudgeVerdict> {
     const Done = context.Claim === 'done' && !context.StepHistory.at(-1)?.Error;
     const Reason = Done ? 'The controller says so. No model has checked it.' : 'Nothing suggests a problem.';
     const inconclusive = { Done, Confidence: 0, Reason, Feedback: '' };
-    return Promise.resolve(Done ? inconclusive : (troubleIn(context) ?? inconclusive));
+    return Promise.resolve(Done ? inconclusive : (stagnationVerdict(context) ?? inconclusive));
   }
 }
 
@@ -43,14 +43,14 @@ export class LLMJudge extends BaseJudge {
 /** Heuristics first, and the model when they find nothing or cannot decide what is asked. */
 export class HybridJudge extends BaseJudge {
   Evaluate(context: JudgeContext): Promise<JudgeVerdict> {
-    const trouble = context.NeedsModel ? undefined : troubleIn(context);
+    const trouble = context.NeedsModel ? undefined : stagnationVerdict(context);
     return trouble ? Promise.resolve(trouble) : context.AskModel();
   }
 }
 
-function troubleIn({ StepHistory, CurrentUrl, CurrentScreenshot }: JudgeContext): JudgeVerdict | undefined {
+function stagnationVerdict({ StepHistory, CurrentUrl, CurrentScreenshot }: JudgeContext): JudgeVerdict | undefined {
   const { kind, count } = stagnationOf(StepHistory, CurrentUrl, CurrentScreenshot);
-  if (count < WORRYING) return undefined;
+  if (count < MIN_STAGNATION) return undefined;
   const [Reason, advice] = {
     stuck: [`The run is stuck: the last ${count} screenshots are identical.`, 'Try another element or another way.'],
     loop: ['The run is in a navigation loop between the same pages.', 'Take another route.'],
@@ -65,7 +65,7 @@ interface Stagnation {
   kind: 'stuck' | 'loop' | 'errors';
 }
 
-export const WORRYING = 3;
+export const MIN_STAGNATION = 3;
 
 function trailing<T>(items: readonly T[], test: (item: T, index: number) => boolean): number {
   return items.length - 1 - items.findLastIndex((item, index) => !test(item, index));
@@ -76,7 +76,7 @@ const learned = (step: StepRecord) =>
   !step.Error &&
   (step.ToolCalls.length > 0 || step.ActionsRequested.some(({ Type }) => Type === 'Inspect' || Type === 'GetPageText'));
 
-/** The strongest sign that the steps, which led to this page, are getting nowhere. */
+/** The strongest sign of stagnation in the steps that led to this page. */
 export function stagnationOf(steps: readonly StepRecord[], url: string, screenshot: string): Stagnation {
   const urls = [...steps.map(({ Url }) => Url), url];
   const cycle = (length: number) => {
@@ -115,7 +115,7 @@ export class JudgeVerdictCache {
 
 const count = z.int().min(1);
 
-/** When the judge looks unasked. It always looks when the controller says that it is done or stuck. */
+/** How often the judge runs. It also runs whenever the controller says that it is done or stuck. */
 export type JudgeFrequency = EveryStepFrequency | EveryNStepsFrequency | OnStagnationFrequency;
 
 export class EveryStepFrequency {

@@ -1,17 +1,17 @@
 import Anthropic from '@anthropic-ai/sdk';
 import {
   MAX_OUTPUT_TOKENS,
-  REPLY_DEADLINE_MS,
+  REPLY_TIMEOUT_MS,
   fetchWithoutLongRetries,
   type ChosenModel,
   type Conversation,
   type ConversationSetup,
   type ModelReply,
-  type UserTurn,
+  type UserMessage,
 } from './conversation.ts';
 
 const CACHED = { type: 'ephemeral' } as const;
-const FLAWS: Partial<Record<Anthropic.StopReason, ModelReply['flaw']>> = {
+const FLAWS: Partial<Record<Anthropic.StopReason, ModelReply['unusable']>> = {
   refusal: 'refused',
   max_tokens: 'truncated',
   model_context_window_exceeded: 'truncated',
@@ -21,7 +21,7 @@ const FLAWS: Partial<Record<Anthropic.StopReason, ModelReply['flaw']>> = {
 
 export function converse({ id, apiKey, baseURL }: ChosenModel, { system, tools }: ConversationSetup): Conversation {
   // Without a timeout of ours, the SDK refuses this many tokens for some models.
-  const client = new Anthropic({ apiKey, baseURL, timeout: REPLY_DEADLINE_MS, fetch: fetchWithoutLongRetries });
+  const client = new Anthropic({ apiKey, baseURL, timeout: REPLY_TIMEOUT_MS, fetch: fetchWithoutLongRetries });
   const messages: Anthropic.MessageParam[] = [];
   return async (turn, signal) => {
     messages.push({ role: 'user', content: blocksOf(turn) });
@@ -43,7 +43,7 @@ export function converse({ id, apiKey, baseURL }: ChosenModel, { system, tools }
       text:
         stop_details?.explanation ?? content.flatMap((block) => (block.type === 'text' ? block.text : [])).join('\n'),
       calls: content.flatMap((block) => (block.type === 'tool_use' ? block : [])),
-      flaw: FLAWS[stop_reason ?? 'end_turn'],
+      unusable: FLAWS[stop_reason ?? 'end_turn'],
       usage: {
         InputTokens: usage.input_tokens + (usage.cache_creation_input_tokens ?? 0) + cached,
         CachedInputTokens: cached,
@@ -53,7 +53,7 @@ export function converse({ id, apiKey, baseURL }: ChosenModel, { system, tools }
   };
 }
 
-function blocksOf({ results = [], text, pictures }: UserTurn): Anthropic.ContentBlockParam[] {
+function blocksOf({ results = [], text, pictures }: UserMessage): Anthropic.ContentBlockParam[] {
   return [
     ...results.map((result) => ({
       type: 'tool_result' as const,

@@ -1,5 +1,5 @@
 import { MAX_RETRY_WAIT_MS, jsonOr, retryAfterMs, type TokenUsage } from '@wheelhouse/base';
-import { Fault } from '../faults.ts';
+import { RunError } from '../errors.ts';
 
 export const VENDORS = ['anthropic', 'openai', 'openai-compatible'] as const;
 export type Vendor = (typeof VENDORS)[number];
@@ -16,7 +16,7 @@ interface Picture {
   base64: string;
 }
 
-export interface UserTurn {
+export interface UserMessage {
   /** One for each tool call of the model's last reply. */
   results?: { id: string; text: string; failed: boolean }[];
   text: string;
@@ -27,7 +27,7 @@ export interface ModelReply {
   text: string;
   calls: { id: string; name: string; input: unknown }[];
   /** Why none of it may be acted on. */
-  flaw?: 'refused' | 'truncated';
+  unusable?: 'refused' | 'truncated';
   usage: Omit<TokenUsage, 'ModelCalls'>;
 }
 
@@ -38,12 +38,12 @@ export interface ConversationSetup {
 }
 
 /** An exchange with one model. It only ever grows, as providers require of one that holds their reasoning. */
-export type Conversation = (turn: UserTurn, signal: AbortSignal) => Promise<ModelReply>;
+export type Conversation = (turn: UserMessage, signal: AbortSignal) => Promise<ModelReply>;
 
 /** Reasoning counts towards it. */
 export const MAX_OUTPUT_TOKENS = 16_000;
 /** For one reply, with the SDK's retries. */
-export const REPLY_DEADLINE_MS = 300_000;
+export const REPLY_TIMEOUT_MS = 300_000;
 
 export const dataUrlOf = ({ mediaType, base64 }: Picture): string => `data:${mediaType};base64,${base64}`;
 
@@ -86,7 +86,7 @@ async function fitPicture(base64: string): Promise<Picture> {
   const side = isPng ? Math.max(header.readUInt32BE(16), header.readUInt32BE(20)) : 0;
   if (base64.length <= MAX_CHARACTERS && side <= MAX_SIDE_PIXELS) return { mediaType: mediaTypeOf(base64), base64 };
   if (isPng) return fitPicture(await halved(base64));
-  throw new Fault(
+  throw new RunError(
     'InvalidInput',
     'A screenshot is over 5 MB in base64. Lower its quality, or give a PNG, which is scaled down.',
   );

@@ -10,9 +10,9 @@ import {
 } from '@wheelhouse/base';
 import { jsonrepair } from 'jsonrepair';
 import type { z } from 'zod';
-import { Fault } from '../faults.ts';
+import { RunError } from '../errors.ts';
 import {
-  REPLY_DEADLINE_MS,
+  REPLY_TIMEOUT_MS,
   VENDORS,
   fitPictures,
   type ChosenModel,
@@ -20,7 +20,7 @@ import {
   type ConversationSetup,
   type Vendor,
 } from './conversation.ts';
-import { clip } from './templates.ts';
+import { truncate } from './templates.ts';
 
 const DEFAULT_MODELS = { anthropic: 'claude-sonnet-5-6', openai: 'gpt-6.2-sol' } as const;
 
@@ -47,7 +47,7 @@ const vendorNamed = (name: string) =>
 
 const keyVariableOf = (vendor: Vendor): string => (vendor === 'anthropic' ? 'ANTHROPIC_API_KEY' : 'OPENAI_API_KEY');
 
-/** The model to call, or a fault that says which variable to set. */
+/** The model to call. Throws an error that says which variable to set. */
 export function chooseModel(given: ModelConfig | string | undefined): ChosenModel {
   const written = given ?? variable('WHEELHOUSE_MODEL') ?? vendorWithKey();
   const config = typeof written === 'string' ? parseModel(written.trim()) : written;
@@ -57,10 +57,10 @@ export function chooseModel(given: ModelConfig | string | undefined): ChosenMode
     const name = [config.DriverClass ?? config.Vendor, config.Model].filter(Boolean).join('/');
     const forms =
       "anthropic/ID, openai/ID or, with OPENAI_BASE_URL set to another vendor's server, openai-compatible/ID";
-    throw new Fault('LLMError', `The model "${name}" is not known. Write it as ${forms}.`);
+    throw new RunError('LLMError', `The model "${name}" is not known. Write it as ${forms}.`);
   }
   const chosen = { vendor, id, apiKey: config.ApiKey, baseURL: config.BaseUrl };
-  const lack = (name: string) => new Fault('LLMError', `The model ${vendor}/${id} needs ${name}. Set it.`);
+  const lack = (name: string) => new RunError('LLMError', `The model ${vendor}/${id} needs ${name}. Set it.`);
   if (vendor === 'openai-compatible') {
     if (!(chosen.baseURL ?? variable('OPENAI_BASE_URL'))) throw lack('OPENAI_BASE_URL');
     // A local server wants no key, but the SDK does. OpenAI's key never goes to an address given in code.
@@ -73,7 +73,7 @@ export function chooseModel(given: ModelConfig | string | undefined): ChosenMode
 function vendorWithKey(): Vendor {
   if (hasAnthropicKey()) return 'anthropic';
   if (variable('OPENAI_API_KEY')) return 'openai';
-  throw new Fault(
+  throw new RunError(
     'LLMError',
     'No model is configured. Set ANTHROPIC_API_KEY or OPENAI_API_KEY; for another server, set OPENAI_BASE_URL and WHEELHOUSE_MODEL=openai-compatible/ID.',
   );
@@ -116,7 +116,7 @@ export const promptOf = (Instructions: string, rest: string): Pick<PromptRequest
   Prompt: `${Instructions}\n\n${rest}`,
 });
 
-/** Adds each reply's cost to `usage`, and throws a `Fault` for every way in which a model can fail. */
+/** Adds each reply's cost to `usage`, and throws a `RunError` for every way in which a model can fail. */
 export async function openConversation(
   config: ModelConfig | string | undefined,
   setup: ConversationSetup,
@@ -129,16 +129,16 @@ export async function openConversation(
     try {
       signal.throwIfAborted();
       usage.ModelCalls++;
-      const reply = await within(send(turn, request.signal), REPLY_DEADLINE_MS, signal);
-      if (reply === TIMED_OUT) throw new Error(`No reply came in ${REPLY_DEADLINE_MS / 1000} s.`);
+      const reply = await within(send(turn, request.signal), REPLY_TIMEOUT_MS, signal);
+      if (reply === TIMED_OUT) throw new Error(`No reply came in ${REPLY_TIMEOUT_MS / 1000} s.`);
       usage.InputTokens += reply.usage.InputTokens;
       usage.CachedInputTokens += reply.usage.CachedInputTokens;
       usage.OutputTokens += reply.usage.OutputTokens;
-      if (reply.flaw !== 'refused') return reply;
-      throw new Fault('LLMError', `The model ${model.id} refused to go on. ${clip(reply.text, 300)}`.trim());
+      if (reply.unusable !== 'refused') return reply;
+      throw new RunError('LLMError', `The model ${model.id} refused to go on. ${truncate(reply.text, 300)}`.trim());
     } catch (error) {
       signal.throwIfAborted();
-      throw error instanceof Fault ? error : faultOf(model, error);
+      throw error instanceof RunError ? error : modelError(model, error);
     } finally {
       request.abort();
     }
@@ -157,18 +157,18 @@ export async function askModel(request: PromptRequest, usage: TokenUsage): Promi
     { text: Prompt.slice(system.length).trim(), pictures: await fitPictures(Screenshots) },
     Signal,
   );
-  if (reply.flaw) throw new Fault('LLMParseError', CUT_SHORT);
+  if (reply.unusable) throw new RunError('LLMParseError', CUT_SHORT);
   return reply.text;
 }
 
-function faultOf({ vendor, id }: ChosenModel, error: unknown): Fault {
+function modelError({ vendor, id }: ChosenModel, error: unknown): RunError {
   const name = `${vendor}/${id}`;
   const { status } = Object(error) as { status?: number };
   // What a provider says of a bad key may quote it, so neither its words nor its error are kept.
   if (status === 401)
-    return new Fault('LLMError', `The key for ${name} was refused (401). Check ${keyVariableOf(vendor)}.`);
+    return new RunError('LLMError', `The key for ${name} was refused (401). Check ${keyVariableOf(vendor)}.`);
   const what = FAILURES[status ?? 0] ?? 'failed.';
-  return new Fault('LLMError', `The model ${name} ${what} ${clip(messageOf(rootCauseOf(error)), 500)}`, {
+  return new RunError('LLMError', `The model ${name} ${what} ${truncate(messageOf(rootCauseOf(error)), 500)}`, {
     cause: error,
   });
 }
@@ -188,7 +188,7 @@ export function readJsonReply<Schema extends z.ZodType>(schema: Schema, reply: u
       complaint ??= messageOf(error);
     }
   }
-  throw new Fault(
+  throw new RunError(
     'LLMParseError',
     `${complaint ?? 'The reply held no whole JSON object.'} Reply with one JSON object, in the form given.`,
   );

@@ -51,7 +51,7 @@ export function converseByResponses(
           ? { id: item.call_id, name: item.name, input: parseArguments(item.arguments) }
           : [],
       ),
-      flaw: refused ? 'refused' : status === 'incomplete' ? 'truncated' : undefined,
+      unusable: refused ? 'refused' : status === 'incomplete' ? 'truncated' : undefined,
       usage: {
         InputTokens: usage?.input_tokens ?? 0,
         CachedInputTokens: usage?.input_tokens_details?.cached_tokens ?? 0,
@@ -90,7 +90,7 @@ export function converseByChat(
           ? { id: call.id, name: call.function.name, input: parseArguments(call.function.arguments) }
           : [],
       ),
-      flaw: refused ? 'refused' : finish_reason === 'length' ? 'truncated' : undefined,
+      unusable: refused ? 'refused' : finish_reason === 'length' ? 'truncated' : undefined,
       usage: {
         InputTokens: usage?.prompt_tokens ?? 0,
         CachedInputTokens: usage?.prompt_tokens_details?.cached_tokens ?? 0,

@@ -35,5 +35,5 @@ export function renderCustom(text: string, variables: Variables, needed: string[
 
 export const section = (title: string, body: string | undefined): string => (body ? `# ${title}\n\n${body}` : '');
 
-export const clip = (text: string, most: number): string =>
-  text.length > most ? `${text.slice(0, most - 1).toWellFormed()}…` : text;
+export const truncate = (text: string, max: number): string =>
+  text.length > max ? `${text.slice(0, max - 1).toWellFormed()}…` : text;

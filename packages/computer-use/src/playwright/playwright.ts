@@ -16,10 +16,10 @@ import {
 import type { BrowserAction, BrowserActionOf } from '../adapters/spec-actions.ts';
 import { settlesWithin } from '../waiting.ts';
 
-const SCREEN_SHARE = 0.8;
+const SCROLL_FRACTION = 0.8;
 const DRAG_STEPS = 10;
-const PAINT_DEADLINE_MS = 500;
-const NAVIGATION_DEADLINE_MS = 15_000;
+const PAINT_TIMEOUT_MS = 500;
+const NAVIGATION_TIMEOUT_MS = 15_000;
 /** Playwright knows each key by one spelling, and models write many. */
 const playwrightKeys = (keys: string): string =>
   keys.replace(/\w{2,}/g, (key) => (/^controlormeta$/i.test(key) ? 'ControlOrMeta' : (keyNamed(key) ?? key)));
@@ -83,7 +83,7 @@ export class PlaywrightController implements BrowserController {
   scrollDocument(direction: ScrollDirection): Promise<void> {
     const { width, height } = this.viewport();
     const screen = direction === 'up' || direction === 'down' ? height : width;
-    return this.scrollAt(width / 2, height / 2, direction, Math.round(screen * SCREEN_SHARE));
+    return this.scrollAt(width / 2, height / 2, direction, Math.round(screen * SCROLL_FRACTION));
   }
 
   async dragAndDrop(x: number, y: number, destinationX: number, destinationY: number): Promise<void> {
@@ -120,7 +120,7 @@ export class PlaywrightController implements BrowserController {
       await input();
       await this.#painted();
       const isLeaving = await watch.evaluate((state) => state.isLeaving).catch(() => !page.isClosed());
-      if (isLeaving) await settlesWithin(ended, NAVIGATION_DEADLINE_MS);
+      if (isLeaving) await settlesWithin(ended, NAVIGATION_TIMEOUT_MS);
       await page.waitForLoadState('domcontentloaded');
     } finally {
       page.off('framenavigated', onCommit).off('requestfailed', onFailure);
@@ -129,13 +129,13 @@ export class PlaywrightController implements BrowserController {
   }
 
   async #painted(): Promise<void> {
-    const twoFrames = (mostMs: number) =>
+    const twoFrames = (maxMs: number) =>
       new Promise((done) => {
         requestAnimationFrame(() => requestAnimationFrame(done));
-        setTimeout(done, mostMs);
+        setTimeout(done, maxMs);
       });
     // A navigation ends the wait by destroying the page's context.
-    await this.page.evaluate(twoFrames, PAINT_DEADLINE_MS).catch(() => undefined);
+    await this.page.evaluate(twoFrames, PAINT_TIMEOUT_MS).catch(() => undefined);
   }
 }
 

@@ -4,21 +4,21 @@ import { z } from 'zod';
 import type { ActionResult } from '../adapters/base-adapter.ts';
 import { parseBrowserAction, plainKinds, typeOf } from '../adapters/spec-actions.ts';
 import type { PageView } from '../browser/run-browser.ts';
-import { Fault } from '../faults.ts';
+import { RunError } from '../errors.ts';
 import type { JudgeContext, JudgeVerdictCache } from '../judging/judges.ts';
 import { parseArguments } from '../models/conversation.ts';
 import { promptOf, readJsonReply, type PromptRequest } from '../models/model-client.ts';
-import { clip, render, renderCustom, section, template, type Variables } from '../models/templates.ts';
+import { truncate, render, renderCustom, section, template, type Variables } from '../models/templates.ts';
 import type { JudgeVerdict, StepRecord } from '../results.ts';
 import type { RunContext } from '../run/run-context.ts';
 import type { Controller, Decision } from '../run/step-loop.ts';
 import type { ToolDefinition } from '../tools/custom-tools.ts';
 import { normalizeUrl } from '../traces/matching.ts';
 
-const MAX_STEPS_TOLD = 40;
+const MAX_HISTORY_STEPS = 40;
 /** In characters: the last step is told in full, and older ones briefly. */
-const LAST = { action: 20_000, tool: 20_000 };
-const OLDER = { action: 300, tool: 2000 };
+const MAX_LAST_LENGTH = { action: 20_000, tool: 20_000 };
+const MAX_OLDER_LENGTH = { action: 300, tool: 2000 };
 
 interface StepPromptRequest extends PromptRequest {
   Goal: string;
@@ -27,16 +27,16 @@ interface StepPromptRequest extends PromptRequest {
 }
 
 /** Sends a prompt, and gives the model's text. */
-type Execute<Request> = (request: Request) => Promise<string>;
+type SendPrompt<Request> = (request: Request) => Promise<string>;
 
 /** The variables that both prompts have. */
 function templateVariables(run: RunContext, stepNumber: number, url: string): Variables {
-  const labels = run.Browser.labels.join(', ');
+  const labels = run.browser.labels.join(', ');
   const tools = run.Tools.GetToolDefinitions();
   return {
     goal: run.Redact(run.Params.Goal),
     stepNumber,
-    maxSteps: run.LastStepNumber,
+    maxSteps: run.lastStepNumber,
     url,
     judgeFeedback: run.LastVerdict?.Feedback ?? '',
     credentials: section('Labels that may be typed', labels),
@@ -45,21 +45,24 @@ function templateVariables(run: RunContext, stepNumber: number, url: string): Va
 }
 
 export function historyOf(steps: readonly StepRecord[]): string {
-  const told = steps.slice(-MAX_STEPS_TOLD).map((step, index, { length }) => describeStep(step, index === length - 1));
-  return [...(steps.length > MAX_STEPS_TOLD ? ['(Earlier steps are left out.)'] : []), ...told].join('\n');
+  const told = steps
+    .slice(-MAX_HISTORY_STEPS)
+    .map((step, index, { length }) => describeStep(step, index === length - 1));
+  return [...(steps.length > MAX_HISTORY_STEPS ? ['(Earlier steps are left out.)'] : []), ...told].join('\n');
 }
 
 function describeStep(step: StepRecord, isLast: boolean): string {
-  const most = isLast ? LAST : OLDER;
+  const max = isLast ? MAX_LAST_LENGTH : MAX_OLDER_LENGTH;
   const calls = step.ToolCalls.map(({ ToolName, Input, Output, Error }) => {
     const outcome = Error === undefined ? (JSON.stringify(Output) ?? 'nothing') : `FAILED. ${Error}`;
-    return `- ${ToolName}(${clip(JSON.stringify(Input) ?? '', 500)}) -> ${clip(outcome, most.tool)}`;
+    return `- ${ToolName}(${truncate(JSON.stringify(Input) ?? '', 500)}) -> ${truncate(outcome, max.tool)}`;
   });
   const actions = step.ActionResults.map(
-    (result) => `- ${clip(JSON.stringify(result.Action), 600)} -> ${clip(describeResult(result, isLast), most.action)}`,
+    (result) =>
+      `- ${truncate(JSON.stringify(result.Action), 600)} -> ${truncate(describeResult(result, isLast), max.action)}`,
   );
   const unread = step.Error?.Category === 'LLMParseError' ? [`- FAILED. ${step.Error.Message}`] : [];
-  return [`Step ${step.StepNumber}: ${clip(step.ControllerReasoning, 600)}`, ...calls, ...actions, ...unread].join(
+  return [`Step ${step.StepNumber}: ${truncate(step.ControllerReasoning, 600)}`, ...calls, ...actions, ...unread].join(
     '\n',
   );
 }
@@ -92,7 +95,7 @@ const verdictSchema = z.object({
 export async function askJudgeModel(
   run: RunContext,
   situation: Situation,
-  execute: Execute<JudgePromptRequest>,
+  execute: SendPrompt<JudgePromptRequest>,
   cache: JudgeVerdictCache | undefined,
 ): Promise<JudgeVerdict> {
   const key = cache && keyOf(run, situation);
@@ -107,9 +110,9 @@ export async function askJudgeModel(
       if (key) cache.Set(key, verdict);
       return verdict;
     } catch (error) {
-      const fault = Fault.from(error, 'LLMError');
-      if (fault.category !== 'LLMParseError') throw fault;
-      complaint = `\n\n${fault.message}`;
+      const failure = RunError.from(error, 'LLMError');
+      if (failure.category !== 'LLMParseError') throw failure;
+      complaint = `\n\n${failure.message}`;
     }
   }
   return {
@@ -164,10 +167,10 @@ function judgeRequest(run: RunContext, situation: Situation): JudgePromptRequest
   };
 }
 
-/** Everything that a verdict rests on, other than the route by which the page was reached. */
-function keyOf({ Params, View }: RunContext, situation: Situation): string {
+/** The cache key: everything that a verdict depends on, other than how the page was reached. */
+function keyOf({ Params, view }: RunContext, situation: Situation): string {
   const { Goal, CurrentUrl, CurrentScreenshot, Outline, Answer, StepHistory, Claim } = situation;
-  const page = View?.Lines.length ? View.Lines.map((line) => ({ ...line, ref: undefined })) : Outline;
+  const page = view?.Lines.length ? view.Lines.map((line) => ({ ...line, ref: undefined })) : Outline;
   const outputs = StepHistory.flatMap(({ ToolCalls }) => ToolCalls.map(({ Output }) => Output));
   const asked = [Goal, Params.ValidationCriteria, Params.JudgePrompt, Answer, Claim === 'stuck', outputs];
   return createHash('sha256')
@@ -203,15 +206,15 @@ const replySchema = z
   .refine((reply) => Object.keys(reply).length > 0, 'expected "reasoning" and "actions"');
 
 /** The controller that is told the whole situation at each step, and answers in JSON. */
-export function jsonController(run: RunContext, execute: Execute<ControllerPromptRequest>): Controller {
+export function jsonController(run: RunContext, execute: SendPrompt<ControllerPromptRequest>): Controller {
   return async (stepNumber, view, signal) => {
     try {
       const request = controllerRequest(run, stepNumber, view, signal);
       return decisionIn(await unlessAborted(signal, () => execute(request)));
     } catch (error) {
-      const fault = Fault.from(error, 'LLMError');
-      if (fault.category !== 'LLMParseError') throw fault;
-      return { reasoning: '', toolCalls: [], actions: [], flaw: fault.message };
+      const failure = RunError.from(error, 'LLMError');
+      if (failure.category !== 'LLMParseError') throw failure;
+      return { reasoning: '', toolCalls: [], actions: [], parseError: failure.message };
     }
   };
 }
@@ -241,7 +244,7 @@ function controllerRequest(
   };
   const instructions = render(template('controller'), {
     ...variables,
-    outlineActions: run.Browser.session ? outlineActions() : '',
+    outlineActions: run.browser.session ? outlineActions() : '',
     safety: render(template('safety'), { confirmAction: 'RequestConfirmation' }),
   });
   const feedback = ControllerPrompt?.includes('judgeFeedback') ? [] : ['feedback'];
@@ -255,7 +258,7 @@ function controllerRequest(
     Signal,
     Goal: run.Redact(Goal),
     StepNumber,
-    MaxSteps: run.LastStepNumber,
+    MaxSteps: run.lastStepNumber,
     CurrentUrl: view.Url,
     Outline: view.Outline,
     JudgeFeedback: verdict?.Feedback ?? '',
@@ -292,13 +295,13 @@ function decisionIn(text: string): Decision {
     actions: [],
     claim: giveUp ? 'stuck' : (reply.requestJudgement ?? reply.requestJudgment) ? 'done' : undefined,
     answer,
-    memory: memory && clip(memory, MAX_MEMORY_LENGTH),
+    memory: memory && truncate(memory, MAX_MEMORY_LENGTH),
   };
   for (const [index, action] of actions.entries()) {
     try {
       decision.actions.push(parseBrowserAction(action));
     } catch (error) {
-      return { ...decision, flaw: `Action ${index + 1} and any after it were not run. ${messageOf(error)}` };
+      return { ...decision, parseError: `Action ${index + 1} and any after it were not run. ${messageOf(error)}` };
     }
   }
   return decision;

@@ -1,16 +1,16 @@
 import { isDeepStrictEqual } from 'node:util';
 import { messageOf, unlessAborted, type ActionTarget, type PageElement } from '@wheelhouse/base';
 import { z } from 'zod';
-import { faultOfResult } from '../adapters/base-adapter.ts';
+import { errorOfResult } from '../adapters/base-adapter.ts';
 import { toBrowserAction } from '../adapters/spec-actions.ts';
-import { Fault } from '../faults.ts';
+import { RunError } from '../errors.ts';
 import { askModel, readJsonReply } from '../models/model-client.ts';
 import { render, template } from '../models/templates.ts';
-import type { Ending, ReplayReport, ReplayStepResult, StepRecord } from '../results.ts';
+import type { RunEnd, ReplayReport, ReplayStepResult, StepRecord } from '../results.ts';
 import type { RunContext } from '../run/run-context.ts';
 import { callTool, takeAction, type StepListener } from '../run/step-loop.ts';
 import {
-  ENOUGH_CONFIDENCE,
+  MIN_CONFIDENCE,
   bestMatch,
   findRecorded,
   isVisible,
@@ -51,8 +51,8 @@ interface ReplayParts extends StepListener {
 }
 
 type Slot = 'Target' | 'To';
-/** The one fault that can be healed: the step's element is not where it was recorded. */
-class MissingTarget extends Fault {}
+/** The one failure that can be healed: the step's element is not where it was recorded. */
+class MissingTarget extends RunError {}
 
 function targetsOf({ Action }: TraceStep): [Slot, TraceTarget][] {
   const first: [Slot, TraceTarget][] = Action.Target ? [['Target', Action.Target]] : [];
@@ -85,7 +85,7 @@ export class Replayer {
   }
 
   /** Why a run should not begin with this trace. */
-  whyUnsuited(): string | undefined {
+  whyUnusable(): string | undefined {
     const plain = (goal: string) => goal.trim().replace(/\s+/g, ' ').toLowerCase();
     const { Goal, Resume } = this.run.Params;
     if (Resume?.History) return 'A resumed run does not replay its trace.';
@@ -99,23 +99,26 @@ export class Replayer {
     return `The trace needs values for: ${missing.join(', ')}. Give them in VariableValues, or with --var.`;
   }
 
-  async toTheEnd(): Promise<Ending> {
+  async execute(): Promise<RunEnd> {
     const { run } = this;
-    if (!run.Browser.session)
-      throw new Fault(
+    if (!run.browser.session)
+      throw new RunError(
         'InvalidInput',
         "A replay finds elements by role and name, which takes Wheelhouse's own browser. Leave the adapter out.",
       );
     const report = (run.Replay = this.#report);
-    await run.Look();
+    await run.look();
     for (const [index, step] of this.#filled.Steps.entries()) {
-      const fault = await this.#follow(step, index);
-      if (fault)
-        return this.#failure(`The replay diverged at step ${index + 1} (${report.Steps[index]?.Instruction}).`, fault);
+      const failure = await this.#follow(step, index);
+      if (failure)
+        return this.#failure(
+          `The replay diverged at step ${index + 1} (${report.Steps[index]?.Instruction}).`,
+          failure,
+        );
     }
     report.AllStepsSucceeded = true;
     const unmet = await this.#unmet(this.#filled.GoalPostconditions);
-    await run.Look();
+    await run.look();
     if (unmet) return this.#failure('Every step was replayed, but the goal was not reached.', unmet);
     const healed = report.Healed > 0 ? `, ${report.Healed} of them healed` : '';
     const unanswered = this.needsAnswer ? ' Reading the answer takes a model.' : '';
@@ -126,27 +129,27 @@ export class Replayer {
     };
   }
 
-  #failure(summary: string, fault: Fault): Ending {
-    return { Status: 'Failed', Detail: `${summary} ${fault.message}`, Error: this.run.ErrorOf(fault) };
+  #failure(summary: string, failure: RunError): RunEnd {
+    return { Status: 'Failed', Detail: `${summary} ${failure.message}`, Error: this.run.errorOf(failure) };
   }
 
   /** Returns why the step diverged, if it did. */
-  async #follow(step: TraceStep, StepIndex: number): Promise<Fault | undefined> {
+  async #follow(step: TraceStep, StepIndex: number): Promise<RunError | undefined> {
     const { run, parts } = this;
     const began = performance.now();
     const Instruction = run.Redact(this.#trace.Steps[StepIndex]?.Instruction || instructionFor(step.Action));
-    const record = run.BeginStep(run.View ?? (await run.Look()), `Replay: ${Instruction}`);
+    const record = run.beginStep(run.view ?? (await run.look()), `Replay: ${Instruction}`);
     record.Replayed = true;
     let miss = await this.#attempt(step, record);
     let Outcome: ReplayStepResult['Outcome'] = miss ? 'diverged' : 'hit';
     if (miss && run.Params.ReplayHeal !== 'off' && miss.category !== 'ConfirmationDenied') {
-      const fault = miss;
-      const kind = fault instanceof MissingTarget ? 'target' : 'flow';
-      const Heal = async () => kind === 'target' && !(miss = await this.#heal(step, StepIndex, record, fault));
-      const divergence = { StepIndex, Step: step, Kind: kind, Detail: fault.message, Heal } as const;
+      const failure = miss;
+      const kind = failure instanceof MissingTarget ? 'target' : 'flow';
+      const Heal = async () => kind === 'target' && !(miss = await this.#heal(step, StepIndex, record, failure));
+      const divergence = { StepIndex, Step: step, Kind: kind, Detail: failure.message, Heal } as const;
       if (await unlessAborted(run.Signal, () => parts.healStep(divergence))) [miss, Outcome] = [undefined, 'healed'];
     }
-    record.Error = miss && run.ErrorOf(miss);
+    record.Error = miss && run.errorOf(miss);
     const Detail = record.Error?.Message ?? record.ActionResults[0]?.Summary ?? '';
     if (miss && record.ActionResults.length === 0) record.ControllerReasoning += ` (diverged: ${Detail})`;
     this.#report.Steps.push({ StepIndex, Instruction, Outcome, Detail });
@@ -154,23 +157,23 @@ export class Replayer {
       Object.assign(this.#report, { Tier: 'replay-with-heal', Healed: this.#report.Healed + 1 });
     if (miss) this.#report.Diverged++;
     parts.acted(record);
-    await run.Look();
+    await run.look();
     record.DurationMs = Math.round(performance.now() - began);
     await parts.completed(record);
     return miss;
   }
 
-  async #attempt(step: TraceStep, record: StepRecord): Promise<Fault | undefined> {
-    const { Browser, Params } = this.run;
+  async #attempt(step: TraceStep, record: StepRecord): Promise<RunError | undefined> {
+    const { browser, Params } = this.run;
     const UrlPattern = step.Precondition?.UrlPattern;
     const elsewhere = UrlPattern && (await this.#unmet([{ Kind: 'url', UrlPattern }]));
     if (elsewhere) return elsewhere;
     const elements: PageElement[] = [];
     for (const [, target] of this.run.Redact(targetsOf(step))) {
-      // An element that has plainly moved is not waited for.
+      // Waiting stops as soon as the element is found under another selector, since that needs healing.
       const hasMoved = async () =>
-        Params.ReplayHeal !== 'off' && bestMatch(target, await Browser.elements({})).confidence > ENOUGH_CONFIDENCE;
-      const found = await this.#eventually(async () => (await findRecorded(Browser, target)) ?? (await hasMoved()));
+        Params.ReplayHeal !== 'off' && bestMatch(target, await browser.elements({})).confidence > MIN_CONFIDENCE;
+      const found = await this.#eventually(async () => (await findRecorded(browser, target)) ?? (await hasMoved()));
       if (typeof found !== 'object')
         return new MissingTarget('ElementNotFound', `The page has no ${describeTarget(target)} where it was recorded.`);
       elements.push(found);
@@ -178,25 +181,25 @@ export class Replayer {
     return this.#perform(step, record, elements);
   }
 
-  async #perform(step: TraceStep, record: StepRecord, elements: PageElement[]): Promise<Fault | undefined> {
+  async #perform(step: TraceStep, record: StepRecord, elements: PageElement[]): Promise<RunError | undefined> {
     const { run } = this;
     const { Action, Postcondition: after = {} } = step;
     if (Action.Method === 'tool') {
       const call = await callTool(run, record, { toolName: Action.ToolName, arguments: Action.Input });
-      if (!call.Success) return new Fault('ToolExecutionError', call.Error ?? '');
+      if (!call.Success) return new RunError('ToolExecutionError', call.Error ?? '');
       const isSame = isDeepStrictEqual(JSON.parse(JSON.stringify(call.Output ?? null)), Action.Output ?? null);
       if (isSame) return undefined;
-      return new Fault('ActionFailed', `${Action.ToolName} gave another result, on which later steps may depend.`);
+      return new RunError('ActionFailed', `${Action.ToolName} gave another result, on which later steps may depend.`);
     }
     const aims = await Promise.all(targetsOf(step).map(([, target], index) => this.#aim(target, elements[index])));
     if (aims.includes(undefined))
-      return new Fault('ElementNotFound', 'The recorded point no longer lies on its element.');
+      return new RunError('ElementNotFound', 'The recorded point no longer lies on its element.');
     const action = fromTraceAction(Action, ...aims);
     const result = await takeAction(run, record, [action]);
     const requested = run.Redact(toBrowserAction(action));
     record.ActionsRequested.push(requested);
     record.ActionResults.push({ ...result, Action: requested });
-    if (!result.Success && !step.MayFail) return faultOfResult(result);
+    if (!result.Success && !step.MayFail) return errorOfResult(result);
     return this.#unmet([
       ...(after.UrlPattern ? [{ Kind: 'url', UrlPattern: after.UrlPattern } as const] : []),
       ...(after.ExpectVisible ? [{ Kind: 'visible', Target: after.ExpectVisible } as const] : []),
@@ -206,15 +209,15 @@ export class Replayer {
   async #aim({ Offset }: TraceTarget, element: PageElement | undefined): Promise<ActionTarget | undefined> {
     if (!element || !Offset) return element && { Ref: element.Ref };
     const point = { X: Math.round(element.Box.X + Offset.X), Y: Math.round(element.Box.Y + Offset.Y) };
-    const [there] = await this.run.Browser.elements(point);
+    const [there] = await this.run.browser.elements(point);
     return there?.Ref === element.Ref ? point : undefined;
   }
 
-  async #heal(step: TraceStep, index: number, record: StepRecord, fault: Fault): Promise<Fault | undefined> {
+  async #heal(step: TraceStep, index: number, record: StepRecord, failure: RunError): Promise<RunError | undefined> {
     const elements: PageElement[] = [];
     for (const [, target] of targetsOf(step)) {
-      const found = (await findRecorded(this.run.Browser, target)) ?? (await this.#findAnew(target, step));
-      if (typeof found === 'string') return new Fault('ElementNotFound', `${fault.message} ${found}`);
+      const found = (await findRecorded(this.run.browser, target)) ?? (await this.#findMoved(target, step));
+      if (typeof found === 'string') return new RunError('ElementNotFound', `${failure.message} ${found}`);
       elements.push(found);
     }
     const miss = await this.#perform(step, record, elements);
@@ -228,9 +231,9 @@ export class Replayer {
   }
 
   /** The element, or why none was chosen. */
-  async #findAnew(recorded: TraceTarget, { Instruction }: TraceStep): Promise<PageElement | string> {
-    const { Browser, Params, Signal, Redact } = this.run;
-    const controls = await Browser.elements({});
+  async #findMoved(recorded: TraceTarget, { Instruction }: TraceStep): Promise<PageElement | string> {
+    const { browser, Params, Signal, Redact } = this.run;
+    const controls = await browser.elements({});
     const { element, confidence } = bestMatch(recorded, controls);
     const doubt = confidence > 0 ? 'What is like it is ambiguous.' : 'Nothing else is like it.';
     if (element || Params.ReplayHeal === 'deterministic') return element ?? doubt;
@@ -238,7 +241,7 @@ export class Replayer {
     const request = Redact({ instruction: Instruction, goal: this.#filled.Goal ?? Params.Goal, elements, recorded });
     try {
       const answer = await unlessAborted(Signal, () => this.parts.healTarget(request));
-      return (answer.confidence >= ENOUGH_CONFIDENCE && controls[answer.index ?? -1]) || doubt;
+      return (answer.confidence >= MIN_CONFIDENCE && controls[answer.index ?? -1]) || doubt;
     } catch (error) {
       Signal.throwIfAborted();
       return `${doubt} ${messageOf(error)}`;
@@ -257,18 +260,18 @@ export class Replayer {
     }
   }
 
-  async #unmet(conditions: GoalPostcondition[]): Promise<Fault | undefined> {
-    const { Browser } = this.run;
+  async #unmet(conditions: GoalPostcondition[]): Promise<RunError | undefined> {
+    const { browser } = this.run;
     // The page is read with labels in place of what was typed into sensitive fields.
     for (const condition of this.run.Redact(conditions)) {
       if (condition.Kind === 'url') {
-        if (await this.#eventually(() => matchesUrl(condition.UrlPattern, Browser.url))) continue;
-        return new Fault('ActionFailed', `The address is ${Browser.url}, not ${condition.UrlPattern}`);
+        if (await this.#eventually(() => matchesUrl(condition.UrlPattern, browser.url))) continue;
+        return new RunError('ActionFailed', `The address is ${browser.url}, not ${condition.UrlPattern}`);
       }
       const wanted = condition.Kind === 'visible';
-      if (await this.#eventually(async () => (await isVisible(Browser, condition.Target)) === wanted)) continue;
+      if (await this.#eventually(async () => (await isVisible(browser, condition.Target)) === wanted)) continue;
       const verb = wanted ? 'does not show' : 'still shows';
-      return new Fault('ElementNotFound', `The page ${verb} ${describeTarget(condition.Target)}.`);
+      return new RunError('ElementNotFound', `The page ${verb} ${describeTarget(condition.Target)}.`);
     }
     return undefined;
   }

@@ -6,13 +6,13 @@ import {
   unlessAborted,
   type TokenUsage,
 } from '@wheelhouse/base';
-import { faultOfResult, resultOf, type BaseBrowserAdapter } from '../adapters/base-adapter.ts';
+import { errorOfResult, resultOf, type BaseBrowserAdapter } from '../adapters/base-adapter.ts';
 import { CdpBrowserAdapter } from '../adapters/session-adapter.ts';
 import { bindingsOf } from '../auth/auth.ts';
-import { Fault, type ComputerUseError } from '../faults.ts';
-import type { ComputerUseResult, Ending, JudgeVerdict, ReplayReport, StepRecord } from '../results.ts';
+import { RunError, type ComputerUseError } from '../errors.ts';
+import type { ComputerUseResult, RunEnd, JudgeVerdict, ReplayReport, StepRecord } from '../results.ts';
 import { ToolProvider } from '../tools/custom-tools.ts';
-import { Recorder } from '../traces/recorder.ts';
+import { TraceRecorder } from '../traces/recorder.ts';
 import { pause } from '../waiting.ts';
 import type { RunComputerUseParams } from './params.ts';
 import { RunBrowser, type NavigationGuard, type PageView } from '../browser/run-browser.ts';
@@ -22,14 +22,14 @@ export class RunContext {
   readonly Steps: StepRecord[] = [];
   readonly Usage: TokenUsage = { ModelCalls: 0, InputTokens: 0, CachedInputTokens: 0, OutputTokens: 0 };
   readonly Tools = new ToolProvider();
-  readonly Recorder = new Recorder();
+  readonly recorder = new TraceRecorder();
   /** The last `ScreenshotHistoryDepth` screenshots, oldest first. */
   ScreenshotHistory: string[] = [];
   /** The controller's own notes. */
   Memory = '';
   /** The number of the step at which `MaxSteps` runs out. */
-  LastStepNumber = 0;
-  View: PageView | undefined;
+  lastStepNumber = 0;
+  view: PageView | undefined;
   LastVerdict: JudgeVerdict | undefined;
   Replay: ReplayReport | undefined;
   readonly #began = performance.now();
@@ -40,8 +40,8 @@ export class RunContext {
     readonly Signal: AbortSignal,
   ) {}
 
-  get Browser(): RunBrowser {
-    if (!this.#browser) throw new Fault('BrowserCrash', 'The browser has not been opened.');
+  get browser(): RunBrowser {
+    if (!this.#browser) throw new RunError('BrowserCrash', 'The browser has not been opened.');
     return this.#browser;
   }
 
@@ -50,18 +50,18 @@ export class RunContext {
       return this.#browser?.url;
     } catch {
       // A browser that has gone cannot say.
-      return this.View?.Url;
+      return this.view?.Url;
     }
   }
 
-  TakeUpHistory(): void {
+  restoreHistory(): void {
     const { History, Note } = this.Params.Resume ?? {};
     if (!History) return;
     this.Steps.push(...History.Steps);
     Object.assign(this.Usage, History.Usage);
     this.Memory = History.Memory;
     // What a person did in between is in no recording.
-    this.Recorder.recording = Note ? undefined : structuredClone(History.Recording);
+    this.recorder.draft = Note ? undefined : structuredClone(History.Recording);
   }
 
   /** Takes a browser that has been launched, and gives it the run's secrets and credentials. */
@@ -78,19 +78,19 @@ export class RunContext {
   /** Signs in, and opens the start address. A resumed run stays on the page that its browser has open. */
   async openStart(): Promise<void> {
     const { StartUrl, Resume } = this.Params;
-    if (Resume?.History && this.Browser.url !== 'about:blank') return;
-    await unlessAborted(this.Signal, () => this.Browser.auth.ApplyGlobalCallback(StartUrl));
+    if (Resume?.History && this.browser.url !== 'about:blank') return;
+    await unlessAborted(this.Signal, () => this.browser.auth.ApplyGlobalCallback(StartUrl));
     const opened = StartUrl
-      ? resultOf(await this.Browser.act({ Kind: 'navigate', Url: StartUrl }), false, this.Redact)
+      ? resultOf(await this.browser.act({ Kind: 'navigate', Url: StartUrl }), false, this.Redact)
       : undefined;
-    if (opened?.Success === false) throw faultOfResult(opened, 'NavigationTimeout');
-    this.Recorder.startAt(StartUrl ? this.Redact(StartUrl) : this.Browser.url);
+    if (opened?.Success === false) throw errorOfResult(opened, 'NavigationTimeout');
+    this.recorder.startAt(StartUrl ? this.Redact(StartUrl) : this.browser.url);
   }
 
   readonly Redact = <T>(value: T): T => (this.#browser ? this.#browser.redactor.Redact(value) : value);
 
   /** What the controller wrote may have become a secret since, by being typed into a sensitive field. */
-  RedactSteps(): void {
+  redactSteps(): void {
     const { Redact } = this;
     this.Memory = Redact(this.Memory);
     for (const step of this.Steps) {
@@ -102,24 +102,24 @@ export class RunContext {
     }
   }
 
-  ErrorOf(error: unknown): ComputerUseError {
+  errorOf(error: unknown): ComputerUseError {
     const isBadInput = error instanceof WheelhouseError && ['bad-input', 'too-large'].includes(error.Code);
-    const { category, message, cause } = Fault.from(error, isBadInput ? 'InvalidInput' : 'BrowserCrash');
+    const { category, message, cause } = RunError.from(error, isBadInput ? 'InvalidInput' : 'BrowserCrash');
     const Message = this.Redact(message);
     // An error that quotes a secret cannot be redacted, so it is left out.
     const OriginalError = cause instanceof Error && Message === message ? cause : undefined;
     return { Message, Category: category, Step: this.Steps.at(-1)?.StepNumber, OriginalError };
   }
 
-  async Look(): Promise<PageView> {
+  async look(): Promise<PageView> {
     await pause(this.Params.ScreenshotDelayMs, this.Signal);
-    const view = (this.View = await this.Browser.look());
+    const view = (this.view = await this.browser.look());
     const depth = Math.max(this.Params.ScreenshotHistoryDepth, 1);
     if (view.Screenshot) this.ScreenshotHistory = [...this.ScreenshotHistory, view.Screenshot].slice(-depth);
     return view;
   }
 
-  BeginStep({ Screenshot, Url }: PageView, reasoning: string): StepRecord {
+  beginStep({ Screenshot, Url }: PageView, reasoning: string): StepRecord {
     const step: StepRecord = {
       StepNumber: this.Steps.length + 1,
       Screenshot,
@@ -134,8 +134,8 @@ export class RunContext {
     return step;
   }
 
-  ResultOf(ending: Ending): ComputerUseResult {
-    this.RedactSteps();
+  resultOf(ending: RunEnd): ComputerUseResult {
+    this.redactSteps();
     const { Steps, Usage, Memory } = this;
     const Success = ending.Status === 'Completed';
     const withoutPictures = Steps.map((step) => ({ ...step, Screenshot: '' }));
@@ -146,15 +146,15 @@ export class RunContext {
       Steps,
       TotalSteps: Steps.length,
       TotalDurationMs: Math.round(performance.now() - this.#began),
-      FinalScreenshot: this.View?.Screenshot || undefined,
+      FinalScreenshot: this.view?.Screenshot || undefined,
       FinalUrl: this.CurrentUrl,
       FinalJudgeVerdict: this.LastVerdict,
       Usage,
       Replay: this.Replay,
       History:
-        Success || (Steps.length === 0 && !this.View)
+        Success || (Steps.length === 0 && !this.view)
           ? undefined
-          : { Steps: withoutPictures, Usage: { ...Usage }, Memory, Recording: this.Recorder.resumable },
+          : { Steps: withoutPictures, Usage: { ...Usage }, Memory, Recording: this.recorder.resumable },
     };
   }
 }

@@ -1,16 +1,16 @@
 import { isReadAction, maskData, messageOf, reportOf, unlessAborted, type ConfirmationAnswer } from '@wheelhouse/base';
 import {
   ControllerAdapter,
-  faultOfResult,
+  errorOfResult,
   resultOf,
   type ActionResult,
   type RunReport,
 } from '../adapters/base-adapter.ts';
 import { translateAction, type BrowserAction, type GoalAction } from '../adapters/spec-actions.ts';
 import type { PageView } from '../browser/run-browser.ts';
-import { Fault } from '../faults.ts';
-import { WORRYING, isDue, stagnationOf, type JudgeContext } from '../judging/judges.ts';
-import type { Ending, JudgeVerdict, StepRecord } from '../results.ts';
+import { RunError } from '../errors.ts';
+import { MIN_STAGNATION, isDue, stagnationOf, type JudgeContext } from '../judging/judges.ts';
+import type { RunEnd, JudgeVerdict, StepRecord } from '../results.ts';
 import type { ToolCall, ToolCallRecord } from '../tools/custom-tools.ts';
 import { settlesWithin } from '../waiting.ts';
 import type { Confirm } from './params.ts';
@@ -23,7 +23,7 @@ export interface Decision {
   /** As the controller gave them. */
   actions: BrowserAction[];
   /** Why the reply, or what followed `actions` in it, could not be read. */
-  flaw?: string;
+  parseError?: string;
   claim?: 'done' | 'stuck';
   answer?: string;
   memory?: string;
@@ -39,14 +39,14 @@ const dependsOnView = (action: GoalAction) =>
   !isReading(action) && !isKeyUp(action) && !['wait', 'navigate', 'back', 'forward', 'reload'].includes(action.Kind);
 
 /** Calls a decision's tools, then takes its actions until one fails or the page changes under the rest. */
-async function carryOut(run: RunContext, step: StepRecord, decision: Decision): Promise<void> {
+async function executeDecision(run: RunContext, step: StepRecord, decision: Decision): Promise<void> {
   step.ActionsRequested = run.Redact(decision.actions);
-  if (decision.flaw) step.Error = run.ErrorOf(new Fault('LLMParseError', decision.flaw));
+  if (decision.parseError) step.Error = run.errorOf(new RunError('LLMParseError', decision.parseError));
   for (const call of decision.toolCalls) await callTool(run, step, call);
   let obstacle: string | undefined;
   let isNewView = false;
   for (const [index, requested] of decision.actions.entries()) {
-    const parts = translateAction(requested, run.Browser.viewport, run.Browser.adapter instanceof ControllerAdapter);
+    const parts = translateAction(requested, run.browser.viewport, run.browser.adapter instanceof ControllerAdapter);
     if (isNewView && parts.some(dependsOnView)) obstacle ??= 'Not run, because the page changed first. Look again.';
     // A key that the batch pressed would otherwise stay down through later steps.
     const result =
@@ -55,7 +55,7 @@ async function carryOut(run: RunContext, step: StepRecord, decision: Decision): 
     if (!result.Success) obstacle ??= 'Not run, because an earlier action failed.';
     isNewView ||= result.NewView === true;
   }
-  run.RedactSteps();
+  run.redactSteps();
 }
 
 export async function callTool(run: RunContext, step: StepRecord, call: ToolCall): Promise<ToolCallRecord> {
@@ -63,8 +63,8 @@ export async function callTool(run: RunContext, step: StepRecord, call: ToolCall
   const record = { ...run.Redact(made), ...(maskData({ Input, Output }, run.Redact) as { Input: unknown }) };
   run.Signal.throwIfAborted();
   step.ToolCalls.push(record);
-  if (record.Success) run.Recorder.addToolCall(record, run.Browser.url);
-  else step.Error ??= run.ErrorOf(new Fault('ToolExecutionError', `${record.ToolName} failed. ${record.Error}`));
+  if (record.Success) run.recorder.addToolCall(record, run.browser.url);
+  else step.Error ??= run.errorOf(new RunError('ToolExecutionError', `${record.ToolName} failed. ${record.Error}`));
   return record;
 }
 
@@ -73,15 +73,15 @@ export async function takeAction(run: RunContext, step: StepRecord, parts: GoalA
   const began = performance.now();
   const results: ActionResult[] = [];
   for (const part of parts) {
-    const report = await run.Recorder.record(run.Browser, part, () =>
+    const report = await run.recorder.record(run.browser, part, () =>
       part.Kind === 'confirm'
         ? confirmation(run.Params.Confirm, run.Redact(part.Reason), run.Signal)
-        : run.Browser.act(part),
+        : run.browser.act(part),
     );
     const result = resultOf(report, isReading(part), run.Redact);
     results.push(result);
     if (result.Success) continue;
-    step.Error ??= run.ErrorOf(faultOfResult(result));
+    step.Error ??= run.errorOf(errorOfResult(result));
     break;
   }
   const NewView = results.some((result) => result.NewView);
@@ -133,29 +133,29 @@ export class StepLoop {
     private readonly parts: LoopParts,
   ) {}
 
-  async toTheEnd(): Promise<Ending> {
+  async execute(): Promise<RunEnd> {
     const { run, parts } = this;
-    run.LastStepNumber = run.Steps.length + run.Params.MaxSteps;
-    let view = run.View ?? (await run.Look());
-    let concluding: Promise<Ending | undefined> | undefined;
-    while (run.Steps.length < run.LastStepNumber) {
+    run.lastStepNumber = run.Steps.length + run.Params.MaxSteps;
+    let view = run.view ?? (await run.look());
+    let concluding: Promise<RunEnd | undefined> | undefined;
+    while (run.Steps.length < run.lastStepNumber) {
       const began = performance.now();
       const outcome = await this.#decide(view, concluding);
       if ('Status' in outcome) return outcome;
-      const step = run.BeginStep(view, outcome.reasoning);
+      const step = run.beginStep(view, outcome.reasoning);
       const complete = () => {
         step.DurationMs = Math.round(performance.now() - began);
         return parts.completed(step);
       };
       view = await this.#act(step, outcome, view).catch(async (error: unknown) => {
-        step.Error = run.ErrorOf(run.Signal.aborted ? run.Signal.reason : error);
+        step.Error = run.errorOf(run.Signal.aborted ? run.Signal.reason : error);
         await complete();
         throw error;
       });
       const isEmpty = outcome.actions.length + outcome.toolCalls.length === 0;
       this.#emptySteps = isEmpty ? this.#emptySteps + 1 : 0;
       // Saying that nothing is left to do is a claim too.
-      const decision = { ...outcome, claim: outcome.claim ?? (isEmpty && !outcome.flaw ? 'done' : undefined) };
+      const decision = { ...outcome, claim: outcome.claim ?? (isEmpty && !outcome.parseError ? 'done' : undefined) };
       const judging = this.#judge(step, decision, view);
       concluding = judging.finally(complete);
       const overlaps =
@@ -166,7 +166,7 @@ export class StepLoop {
     return (await concluding) ?? this.#outOfSteps(view);
   }
 
-  async #decide(view: PageView, concluding: Promise<Ending | undefined> | undefined): Promise<Decision | Ending> {
+  async #decide(view: PageView, concluding: Promise<RunEnd | undefined> | undefined): Promise<Decision | RunEnd> {
     const { run, parts } = this;
     const abandon = new AbortController();
     const deciding = parts.controller(run.Steps.length + 1, view, AbortSignal.any([run.Signal, abandon.signal]));
@@ -184,12 +184,12 @@ export class StepLoop {
   async #act(step: StepRecord, decision: Decision, before: PageView): Promise<PageView> {
     const { run, parts } = this;
     run.Memory = run.Redact(decision.memory ?? run.Memory);
-    await carryOut(run, step, decision);
+    await executeDecision(run, step, decision);
     parts.acted(step);
-    return decision.isFinal ? before : run.Look();
+    return decision.isFinal ? before : run.look();
   }
 
-  async #judge(step: StepRecord, { claim, answer, isFinal }: Decision, view: PageView): Promise<Ending | undefined> {
+  async #judge(step: StepRecord, { claim, answer, isFinal }: Decision, view: PageView): Promise<RunEnd | undefined> {
     const { run } = this;
     const { judge } = this.parts;
     if (isFinal) return { Status: 'Completed', Detail: step.ControllerReasoning, Answer: answer };
@@ -213,7 +213,7 @@ export class StepLoop {
     step.JudgeVerdict = run.LastVerdict = verdict;
     if (verdict.Done) {
       const Answer = answer ?? verdict.Answer;
-      const Trace = run.Recorder.finish(run.Params, run.Browser, view, verdict.Evidence, Answer !== undefined);
+      const Trace = run.recorder.finish(run.Params, run.browser, view, verdict.Evidence, Answer !== undefined);
       return { Status: 'Completed', Detail: verdict.Reason, Answer, Trace: run.Redact(Trace) };
     }
     // One verdict that nobody asked for may have caught the page at a bad moment.
@@ -221,20 +221,20 @@ export class StepLoop {
     return undefined;
   }
 
-  #afterEmptySteps(step: StepRecord, { flaw, claim }: Decision): Ending | undefined {
+  #afterEmptySteps(step: StepRecord, { parseError, claim }: Decision): RunEnd | undefined {
     if (this.#emptySteps < MAX_EMPTY_STEPS) return undefined;
     const empty = `The controller gave no action in ${MAX_EMPTY_STEPS} consecutive steps.`;
-    if (flaw) throw new Fault('LLMParseError', `${empty} ${flaw}`);
-    if (!claim) throw new Fault('LLMError', `${empty} ${step.ControllerReasoning}`.trim());
+    if (parseError) throw new RunError('LLMParseError', `${empty} ${parseError}`);
+    if (!claim) throw new RunError('LLMError', `${empty} ${step.ControllerReasoning}`.trim());
     return { Status: 'Failed', Detail: `${empty} The goal is not reached. ${step.JudgeVerdict?.Reason ?? ''}`.trim() };
   }
 
-  #outOfSteps({ Url, Screenshot }: PageView): Ending {
+  #outOfSteps({ Url, Screenshot }: PageView): RunEnd {
     const { Steps, Params } = this.run;
     return {
       Status: 'MaxStepsReached',
       Detail: `The goal was not reached within MaxSteps (${Params.MaxSteps}). Resume it, or allow more.`,
-      FailureReason: stagnationOf(Steps, Url, Screenshot).count >= WORRYING ? 'LoopDetected' : undefined,
+      FailureReason: stagnationOf(Steps, Url, Screenshot).count >= MIN_STAGNATION ? 'LoopDetected' : undefined,
     };
   }
 }

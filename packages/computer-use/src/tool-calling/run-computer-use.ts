@@ -9,7 +9,7 @@ import {
   mediaTypeOf,
   type Conversation,
   type ModelReply,
-  type UserTurn,
+  type UserMessage,
 } from '../models/conversation.ts';
 import { CUT_SHORT, openConversation, type ModelConfig } from '../models/model-client.ts';
 import { section } from '../models/templates.ts';
@@ -146,12 +146,12 @@ function toolController(
       ? []
       : [
           section('Goal', run.Redact(run.Params.Goal)),
-          section('Labels that may be typed', run.Browser.labels.join(', ')),
+          section('Labels that may be typed', run.browser.labels.join(', ')),
           section('Your steps so far', historyOf(run.Steps)),
         ];
     const where = view.Url === 'about:blank' ? '' : ` The address is ${view.Url}`;
     const now = [
-      `This is step ${stepNumber} of at most ${run.LastStepNumber}.${where}`,
+      `This is step ${stepNumber} of at most ${run.lastStepNumber}.${where}`,
       !view.Screenshot && view.Outline,
     ];
     open ??= {
@@ -160,13 +160,13 @@ function toolController(
       characters: 0,
       calls: [],
     };
-    const results: UserTurn['results'] = open.calls.map(({ id }, index) => {
+    const results: UserMessage['results'] = open.calls.map(({ id }, index) => {
       const result = last?.ActionResults[index] ?? { Success: false, Error: last?.Error?.Message };
       return { id, text: acknowledgement(result), failed: !result.Success };
     });
     const reply = await open.send({ results, text: [...told, ...now].filter(Boolean).join('\n\n'), pictures }, signal);
     // The providers refuse to be sent a reply back that is empty or was cut short.
-    const canGoOn = !reply.flaw && reply.calls.length > 0;
+    const canGoOn = !reply.unusable && reply.calls.length > 0;
     open = canGoOn
       ? { ...open, pictures: open.pictures + 1, characters: open.characters + size, calls: reply.calls }
       : undefined;
@@ -175,13 +175,13 @@ function toolController(
   };
 }
 
-function decisionIn({ text, calls, flaw }: ModelReply, tools: ActionTool[]): Decision {
+function decisionIn({ text, calls, unusable }: ModelReply, tools: ActionTool[]): Decision {
   const decision: Decision = { reasoning: text, toolCalls: [], actions: [] };
-  if (flaw) return { ...decision, flaw: CUT_SHORT };
+  if (unusable) return { ...decision, parseError: CUT_SHORT };
   if (calls.length === 0) {
     return text.trim()
       ? { ...decision, answer: text, isFinal: true }
-      : { ...decision, flaw: 'The reply was empty. Call a tool, or answer in text.' };
+      : { ...decision, parseError: 'The reply was empty. Call a tool, or answer in text.' };
   }
   for (const { name, input } of calls) {
     try {
@@ -189,7 +189,7 @@ function decisionIn({ text, calls, flaw }: ModelReply, tools: ActionTool[]): Dec
       if (!tool) throw new Error(`There is no such tool. Use one of: ${tools.map((known) => known.name).join(', ')}.`);
       decision.actions.push(tool.read(input));
     } catch (error) {
-      return { ...decision, flaw: `${name} and any call after it were not run. ${messageOf(error)}` };
+      return { ...decision, parseError: `${name} and any call after it were not run. ${messageOf(error)}` };
     }
   }
   return decision;

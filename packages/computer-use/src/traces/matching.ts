@@ -2,7 +2,7 @@ import type { PageElement } from '@wheelhouse/base';
 import type { RunBrowser } from '../browser/run-browser.ts';
 import type { ComputerUseTrace, TraceTarget } from './trace.ts';
 
-export const ENOUGH_CONFIDENCE = 0.6;
+export const MIN_CONFIDENCE = 0.6;
 /** A name that has gained or lost one of these means something else. */
 const CHANGES_MEANING = /^(not?|don|never|without|all|every\w*|cancel|undo|delete|remove|pay|buy|permanently)$/;
 
@@ -48,11 +48,11 @@ export async function findRecorded(browser: RunBrowser, target: TraceTarget): Pr
   const { Selector, Context, Repeated } = target;
   if (!Selector) {
     const { element, confidence } = bestMatch(target, await browser.elements({}));
-    return confidence > ENOUGH_CONFIDENCE ? element : undefined;
+    return confidence > MIN_CONFIDENCE ? element : undefined;
   }
   const [element, other] = (await browser.elements({ Selector })).filter((found) => isSame(target, found));
   if (!element || other) return undefined;
-  // A position, unlike an id, passes to another row when a list changes.
+  // A selector by position matches another row once the list changes, so the context must be checked.
   if (Context === undefined || inPlace(target, element) || !Selector.includes(':nth-of-type')) return element;
   const twins = (await browser.elements({})).filter((found) => isSame(target, found));
   return Repeated || twins.length > 1 ? undefined : element;
@@ -67,7 +67,7 @@ export function bestMatch(target: TraceTarget, elements: PageElement[]): Match {
   const [element, other] = needsContext
     ? candidates.filter((found) => canBeTold && inPlace(target, found))
     : candidates;
-  if (element && !other) return { element, confidence: same.length > 0 ? 0.9 : ENOUGH_CONFIDENCE };
+  if (element && !other) return { element, confidence: same.length > 0 ? 0.9 : MIN_CONFIDENCE };
   return { confidence: candidates.length > 0 ? 0.3 : 0 };
 }
 
@@ -109,7 +109,7 @@ export function matchesUrl(pattern: string, url: string): boolean {
 
 /** A shorter value counts only when it is the whole text. */
 const MIN_INSIDE_LENGTH = 3;
-/** What a person wrote or reads, as opposed to the trace's own vocabulary. */
+/** The fields that hold free text, and so may contain variables. */
 const WORDS = /^(Goal|Instruction|Text|Value|Name|Context|Reason|Input|Output)$/;
 const ADDRESSES = /^(StartUrl|Url|UrlBefore|UrlPattern)$/;
 

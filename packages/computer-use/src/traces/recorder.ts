@@ -23,10 +23,10 @@ import {
   type TraceTarget,
 } from './trace.ts';
 
-/** A press anywhere on these does the same. */
+/** For these roles it does not matter where the click lands, so no offset is recorded. */
 const CONTROLS = /^(button|link|checkbox|radio|switch|tab|option|menuitem\w*|textbox|searchbox|combobox|treeitem)$/;
 
-/** A trace in the making. */
+/** A trace that is still being recorded. */
 export interface DraftTrace {
   StartUrl?: string;
   Steps: TraceStep[];
@@ -34,19 +34,19 @@ export interface DraftTrace {
   Sensitive?: Record<string, string>;
 }
 
-/** Notes each action in terms that outlast the page. It gives up on a run that it could not describe in full. */
-export class Recorder {
-  recording: DraftTrace | undefined = { Steps: [] };
-  /** What the last action that changed the page brought up. */
-  #news: OutlineLine[] = [];
+/** Records each action as a trace step. If one cannot be recorded, the run gives no trace. */
+export class TraceRecorder {
+  draft: DraftTrace | undefined = { Steps: [] };
+  /** The outline lines that appeared after the last action that changed the page. */
+  #newLines: OutlineLine[] = [];
 
   /** For a run's history, which must not hold what was typed into sensitive fields. */
   get resumable(): DraftTrace | undefined {
-    return this.recording?.Sensitive ? undefined : this.recording;
+    return this.draft?.Sensitive ? undefined : this.draft;
   }
 
   startAt(url: string): void {
-    if (this.recording && url !== 'about:blank') this.recording.StartUrl ??= url;
+    if (this.draft && url !== 'about:blank') this.draft.StartUrl ??= url;
   }
 
   addToolCall({ ToolName, Input, Output }: ToolCallRecord, url: string): void {
@@ -54,30 +54,30 @@ export class Recorder {
   }
 
   async record(browser: RunBrowser, action: GoalAction, act: () => Promise<RunReport>): Promise<RunReport> {
-    if (!browser.session) this.recording = undefined;
-    if (!this.recording) return act();
+    if (!browser.session) this.draft = undefined;
+    if (!this.draft) return act();
     const before = browser.url;
     const described = await this.#describe(browser, action);
     const result = await act().catch((error: unknown) => {
       // How much of it was done is not known.
-      this.recording = undefined;
+      this.draft = undefined;
       throw error;
     });
     // A form that was filled in part keeps those parts.
     const isPartial = !succeeded(result) && action.Kind === 'fill';
     if (!succeeded(result) && !isPartial) return result;
-    if (succeeded(result) && described.includes(undefined)) this.recording = undefined;
+    if (succeeded(result) && described.includes(undefined)) this.draft = undefined;
     const actions = described.filter((part) => part !== undefined);
     // A value may prove sensitive only once it is whole, by its checksum.
     for (const typed of actions.flatMap((part) =>
       part.Method === 'type' ? part.Text : part.Method === 'fill' ? part.Value : [],
     )) {
       const masked = browser.session?.Redact(typed) ?? typed;
-      if (masked !== typed && !browser.labels.some((label) => masked.includes(label))) this.#keepOut(typed);
+      if (masked !== typed && !browser.labels.some((label) => masked.includes(label))) this.#markSensitive(typed);
     }
     for (const part of actions) this.#add(part, before, part === actions.at(-1) ? browser.url : before, isPartial);
-    if (actions.some(({ Method }) => Method !== 'scroll' && Method !== 'wait')) this.#news = [];
-    if (actions.length > 0) this.#news.push(...(result.view?.lines ?? []));
+    if (actions.some(({ Method }) => Method !== 'scroll' && Method !== 'wait')) this.#newLines = [];
+    if (actions.length > 0) this.#newLines.push(...(result.view?.lines ?? []));
     return result;
   }
 
@@ -88,9 +88,9 @@ export class Recorder {
     evidence: string | undefined,
     needsAnswer: boolean,
   ): ComputerUseTrace | undefined {
-    if (!this.recording || !browser.session) return undefined;
-    const { StartUrl, Steps, Sensitive } = this.recording;
-    const Name = signOfSuccess(view.Lines, evidence, this.#news);
+    if (!this.draft || !browser.session) return undefined;
+    const { StartUrl, Steps, Sensitive } = this.draft;
+    const Name = successText(view.Lines, evidence, this.#newLines);
     const GoalPostconditions: GoalPostcondition[] = [{ Kind: 'url', UrlPattern: normalizeUrl(view.Url) }];
     if (Name) GoalPostconditions.push({ Kind: 'visible', Target: { Name } });
     const head = { Version: TRACE_VERSION, Goal, StartUrl, RecordedAt: new Date().toISOString() } as const;
@@ -107,7 +107,7 @@ export class Recorder {
 
   #add(Action: TraceAction, before: string, after: string, mayFail = false): void {
     const [from, to] = [normalizeUrl(before), normalizeUrl(after)];
-    this.recording?.Steps.push({
+    this.draft?.Steps.push({
       Instruction: instructionFor(Action),
       Action,
       Precondition: Action.Method === 'navigate' ? undefined : { UrlPattern: from },
@@ -155,7 +155,7 @@ export class Recorder {
     if (!isNamed && X === undefined && !Focused) return undefined;
     const [element, other] = await browser.elements({ Ref, Selector, Text, X, Y, Focused });
     if (!element || other) return undefined;
-    if (element.Sensitive && typeof typed === 'string' && !isLabelled(browser, typed)) this.#keepOut(typed);
+    if (element.Sensitive && typeof typed === 'string' && !isLabelled(browser, typed)) this.#markSensitive(typed);
     const target = targetOf(element);
     if (element.Name && element.Selector.includes(':nth-of-type')) {
       const twins = (await browser.elements({ Text: element.Name })).filter((twin) => isSame(target, twin));
@@ -165,10 +165,10 @@ export class Recorder {
     return { ...target, Offset: { X: Math.round(X - element.Box.X), Y: Math.round(Y - element.Box.Y) } };
   }
 
-  #keepOut(value: string): void {
-    if (!this.recording) return;
-    const known = Object.values((this.recording.Sensitive ??= {}));
-    if (!known.includes(value)) this.recording.Sensitive[`secret${known.length + 1}`] = value;
+  #markSensitive(value: string): void {
+    if (!this.draft) return;
+    const known = Object.values((this.draft.Sensitive ??= {}));
+    if (!known.includes(value)) this.draft.Sensitive[`secret${known.length + 1}`] = value;
   }
 }
 
@@ -183,8 +183,8 @@ async function labelledField(browser: RunBrowser, label = ''): Promise<PageEleme
   return other ? undefined : field;
 }
 
-/** The judge's words if the page shows them, or else the first lasting line that the last action brought up. */
-function signOfSuccess(outline: OutlineLine[], evidence: string | undefined, news: OutlineLine[]): string | undefined {
+/** Text for a replay to check: the judge's evidence if the page shows it, or else the first new line without digits. */
+function successText(outline: OutlineLine[], evidence: string | undefined, news: OutlineLine[]): string | undefined {
   const linesOf = (lines: OutlineLine[]) =>
     lines.filter(({ role }) => ['text', 'heading', 'status', 'alert'].includes(role)).map(({ name }) => name.trim());
   const shown = linesOf(outline);

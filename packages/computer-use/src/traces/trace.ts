@@ -21,7 +21,7 @@ import {
   type BrowserAction,
   type GoalAction,
 } from '../adapters/spec-actions.ts';
-import { clip } from '../models/templates.ts';
+import { truncate } from '../models/templates.ts';
 
 export const TRACE_VERSION = 1;
 const MAX_TRACE_STEPS = 5000;
@@ -186,7 +186,7 @@ export function fromTraceAction(
 }
 
 export function describeTarget({ Role, Name, Selector, Repeated, Context }: TraceTarget): string {
-  const what = Name ? `${Role || 'the text'} "${clip(Name, 80)}"` : `${Role || 'element'} ${Selector}`;
+  const what = Name ? `${Role || 'the text'} "${truncate(Name, 80)}"` : `${Role || 'element'} ${Selector}`;
   return Repeated && Context ? `${what} in "${Context}"` : what;
 }
 

@@ -208,14 +208,14 @@ export class HyperbrowserRemoteBrowser extends CloudProvider {
 const POLL_MS = 1000;
 const STOPPING_POLL_MS = 250;
 
-const STOP_DEADLINE_MS = 30_000;
+const STOP_TIMEOUT_MS = 30_000;
 
 const isOver = (status: string) => ['completed', 'failed', 'stopped'].includes(status);
 
 /** It runs at the vendor, beyond the arbiter's reach, so a takeover asks it to stop and waits until it has. */
 function hyperAgentHarness({ agents: { hyperAgent } }: HyperbrowserClient, sessionId: string): NativeHarness {
   async function stop(jobId: string): Promise<string> {
-    const deadline = performance.now() + STOP_DEADLINE_MS;
+    const deadline = performance.now() + STOP_TIMEOUT_MS;
     let accepted = false;
     while (performance.now() < deadline) {
       accepted ||= await hyperAgent.stop(jobId).then(

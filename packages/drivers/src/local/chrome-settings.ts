@@ -100,7 +100,7 @@ export function chromeFlags(profileDir: string, cacheDir: string, proxyPort: num
     '--webrtc-ip-handling-policy=disable_non_proxied_udp',
     '--force-webrtc-ip-handling-policy=disable_non_proxied_udp',
     '--disable-quic',
-    // No switch turns these services off, and their calls would pass for the page's.
+    // No switch turns these services off, and their requests would be mistaken for the page's.
     `--gaia-url=${NOWHERE}`,
     `--gcm-checkin-url=${NOWHERE}`,
     `--component-updater=url-source=${NOWHERE}`,

@@ -23,7 +23,7 @@ import { makeScratchDir, removeScratchDir } from '../scratch.ts';
 import { chromeFlags, prepareProfile } from './chrome-settings.ts';
 import type { HeldProfile } from './profiles.ts';
 
-/** Chrome has no use for the server's keys, and a page that broke out of it must not find them. */
+/** Kept out of Chrome's environment, so that a page that escapes its sandbox finds none of the server's keys. */
 const SECRET_VARIABLE = /KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL|^WHEELHOUSE_/i;
 
 /** Owns one Chrome process, its proxy and its temporary folder. Started over a pipe, it exits when we do. */
@@ -75,7 +75,7 @@ class LocalChrome {
   }
 }
 
-const SAVE_DEADLINE_MS = 10_000;
+const SAVE_TIMEOUT_MS = 10_000;
 
 const settings = { ExecutablePath: z.string().min(1).optional(), Headed: z.boolean().optional() };
 
@@ -112,7 +112,7 @@ export class SelfHostRemoteBrowser extends BaseRemoteBrowserProvider {
     // A failure to launch has already been reported to whoever asked for it.
     const chrome = await this.#chrome?.catch(ignore);
     try {
-      if (chrome && this.#profile) await within(this.#saveProfile(chrome), SAVE_DEADLINE_MS);
+      if (chrome && this.#profile) await within(this.#saveProfile(chrome), SAVE_TIMEOUT_MS);
     } finally {
       await chrome?.close();
       (await this.#session?.catch(ignore))?.releaseFiles();

@@ -19,7 +19,7 @@ import { makeScratchDir, removeScratchDir } from '../scratch.ts';
 
 /** Some vendors close a connection that has carried no command for minutes. */
 const KEEP_ALIVE_MS = 30_000;
-const ANSWER_DEADLINE_MS = 20_000;
+const ANSWER_TIMEOUT_MS = 20_000;
 const EXPIRY_SLACK_MS = 60_000;
 const MIN_KEY_LENGTH = 8;
 const KEY_PARAMETER = /key|token|secret|auth|sig/i;
@@ -110,7 +110,7 @@ export abstract class CdpRemoteBrowserProvider extends BaseRemoteBrowserProvider
     const harness = native ? () => native : stagehandHarness;
     const session = await CdpSession.attach({ transport, lost, scratchDir, sharing: Sharing, liveViewUrl, harness });
     const ping = async () => {
-      const answer = await within(session.connection.send('Browser.getVersion'), ANSWER_DEADLINE_MS).catch(ignore);
+      const answer = await within(session.connection.send('Browser.getVersion'), ANSWER_TIMEOUT_MS).catch(ignore);
       if (answer === TIMED_OUT) socket.terminate();
     };
     const heartbeat = setInterval(() => void ping(), KEEP_ALIVE_MS);
@@ -120,7 +120,7 @@ export abstract class CdpRemoteBrowserProvider extends BaseRemoteBrowserProvider
   }
 }
 
-/** Without the cause, which may quote an address with a key in it. */
+/** Words a vendor's error. It drops the cause, which may quote an address with a key in it. */
 function explain(
   error: unknown,
   { ProviderName, Secrets }: RemoteBrowserProviderContext,
@@ -166,7 +166,7 @@ export class RemoteChromeBrowser extends CdpRemoteBrowserProvider {
 // The SDKs' own retries are off: they repeat a request that may have started a billed browser, and wait for as long as
 // they are told. Hyperbrowser's has none.
 
-const RETRIES = 2;
+const MAX_RETRIES = 2;
 const FIRST_WAIT_MS = 500;
 
 interface VendorError {
@@ -181,13 +181,13 @@ export function statusOf(error: unknown): number | undefined {
   return status ?? statusCode;
 }
 
-const mayPass = (status: number | undefined) =>
+const isTransient = (status: number | undefined) =>
   status === undefined || status === 408 || status === 429 || status >= 500;
 
 /** For a call that does no harm when it is made twice. */
-export const withRetries = <T>(call: () => Promise<T>, isWorthRetrying = mayPass): Promise<T> =>
+export const withRetries = <T>(call: () => Promise<T>, isWorthRetrying = isTransient): Promise<T> =>
   pRetry(call, {
-    retries: RETRIES,
+    retries: MAX_RETRIES,
     minTimeout: 0,
     async shouldRetry({ error, retriesConsumed }) {
       const wait =
@@ -196,5 +196,8 @@ export const withRetries = <T>(call: () => Promise<T>, isWorthRetrying = mayPass
     },
   });
 
-/** Only a refusal is tried again: after any other failure, the browser or task may exist already. */
+/**
+ * For a call that starts something. Only a 429 is retried: after any other failure, the browser or task may exist
+ * already.
+ */
 export const starting = <T>(call: () => Promise<T>): Promise<T> => withRetries(call, (status) => status === 429);

@@ -5,7 +5,7 @@ import { WebSocket } from 'ws';
 import { z } from 'zod';
 
 /** A cloud browser may start only when it is connected to. */
-const CONNECT_DEADLINE_MS = 60_000;
+const CONNECT_TIMEOUT_MS = 60_000;
 const MAX_MESSAGE_BYTES = 256 * 1024 ** 2;
 
 const versionSchema = z.object({ webSocketDebuggerUrl: z.url() });
@@ -35,7 +35,7 @@ export async function openRemoteSocket(
   }
   const socket = new WebSocket(url.protocol.startsWith('http') ? await discover(url, headers) : url, {
     headers,
-    handshakeTimeout: CONNECT_DEADLINE_MS,
+    handshakeTimeout: CONNECT_TIMEOUT_MS,
     maxPayload: MAX_MESSAGE_BYTES,
     perMessageDeflate: false,
     allowSynchronousEvents: false,
@@ -55,7 +55,7 @@ async function discover(endpoint: URL, headers: Record<string, string>): Promise
   const response = await fetch(at(`${prefix}/json/version`), {
     headers,
     redirect: 'error',
-    signal: AbortSignal.timeout(CONNECT_DEADLINE_MS),
+    signal: AbortSignal.timeout(CONNECT_TIMEOUT_MS),
   });
   const { data } = versionSchema.safeParse(await response.json().catch(() => undefined));
   if (!response.ok) throw failedWith(response.status);

@@ -101,7 +101,7 @@ export class FrameSchedule {
       this.#keyFrameAt = now;
     }
     const isNew = this.#isNew;
-    // Whoever gets only layer 0 must still get a lone change at once, and the picture on which motion ends.
+    // A viewer who gets only layer 0 must still get a lone change at once, and the picture on which motion ends.
     const inMotion = isNew && !keyFrame && now - this.#encodedAt < STILL_AFTER_MS && this.demand.layered;
     this.#sinceBase = inMotion ? this.#sinceBase + 1 : 0;
     const layer = LAYER_PATTERN[this.#sinceBase % LAYER_PATTERN.length] ?? 0;

@@ -22,7 +22,7 @@ import type {
 import { SharedScreens, Viewer } from './viewer.ts';
 import type * as Mediasoup from 'mediasoup';
 
-type Running = MediaWorker & { screens: SharedScreens };
+type RunningWorker = MediaWorker & { screens: SharedScreens };
 
 /** Serves any number of screens to any number of WebRTC viewers, on one port. */
 export class MediaServer {
@@ -32,7 +32,7 @@ export class MediaServer {
   readonly #reservedPorts: Set<number> | undefined;
   /** One for each viewer, from the call that opens it until it has closed. */
   readonly #openViewers = new Set<Promise<void>>();
-  #running: Promise<Running> | undefined;
+  #running: Promise<RunningWorker> | undefined;
   #closing: Promise<void> | undefined;
 
   constructor({ listenIp, announcedAddress, port, reservedPorts, turn, ...video }: MediaServerOptions) {
@@ -87,7 +87,7 @@ export class MediaServer {
     }
   }
 
-  #run(): Promise<Running> {
+  #run(): Promise<RunningWorker> {
     if (this.#closing) return Promise.reject(new WheelhouseError('unavailable', 'The media server has closed.'));
     // A worker's death closes its viewers, and the first to come back starts its replacement.
     const onDied = (error: Error) => {
@@ -109,7 +109,7 @@ export class MediaServer {
   }
 }
 
-const CREDENTIAL_LIFE_SECONDS = 24 * 60 * 60;
+const CREDENTIAL_TTL_SECONDS = 24 * 60 * 60;
 
 const turnSchema = z
   .object({
@@ -130,7 +130,7 @@ function iceServersFor(turn: TurnOptions | undefined): () => ViewerTransportOpti
   const { urls, username, credential, secret } = parseInput(turnSchema, turn, 'TURN settings');
   if (!secret) return () => [{ urls, username, credential }];
   return () => {
-    const expiring = `${Math.floor(Date.now() / 1000) + CREDENTIAL_LIFE_SECONDS}:${username ?? 'wheelhouse'}`;
+    const expiring = `${Math.floor(Date.now() / 1000) + CREDENTIAL_TTL_SECONDS}:${username ?? 'wheelhouse'}`;
     return [{ urls, username: expiring, credential: createHmac('sha1', secret).update(expiring).digest('base64') }];
   };
 }

@@ -1,17 +1,17 @@
-import { BINDING, COURIER_TEXT, SIGNAL, type PageReport } from '../protocol.ts';
+import { BINDING, BRIDGE_TEXT, SIGNAL, type PageReport } from '../protocol.ts';
 import { rememberShadowRoot } from './tree.ts';
 
-let courier: Node | undefined;
+let bridge: Node | undefined;
 
 /**
  * Takes the node that the main-world script has just left in the document. An event could not bring it: none is heard
  * in a popup while its opener is still inside `window.open`.
  */
-export function takeCourier(): void {
-  const node = [...document.childNodes].find((child) => child instanceof Comment && child.data === COURIER_TEXT);
+export function takeBridge(): void {
+  const node = [...document.childNodes].find((child) => child instanceof Comment && child.data === BRIDGE_TEXT);
   if (!node) return;
   node.remove();
-  courier = node;
+  bridge = node;
   node.addEventListener(SIGNAL.closedRoot, () => rememberShadowRoot(node.getRootNode()));
 }
 
@@ -19,17 +19,17 @@ export function takeCourier(): void {
 export const pageRunsScripts = (): boolean => signal(SIGNAL.isListening);
 
 /** Sends a signal to the main world, and returns its answer if it is a question. */
-export function signal(name: string, target: EventTarget | undefined = liveCourier()): boolean {
+export function signal(name: string, target: EventTarget | undefined = liveBridge()): boolean {
   return target !== undefined && !target.dispatchEvent(new Event(name, { cancelable: true }));
 }
 
-/** A popup's first document hands its window on to the next, and a node that stays with it hears nothing. */
-function liveCourier(): Node | undefined {
-  return courier && courier.ownerDocument !== document ? document.adoptNode(courier) : courier;
+/** A popup's first real document reuses the blank one's window, so the node must be moved over to get events. */
+function liveBridge(): Node | undefined {
+  return bridge && bridge.ownerDocument !== document ? document.adoptNode(bridge) : bridge;
 }
 
-export function report(news: PageReport): void {
-  (Reflect.get(globalThis, BINDING) as (payload: string) => void)(JSON.stringify(news));
+export function report(event: PageReport): void {
+  (Reflect.get(globalThis, BINDING) as (payload: string) => void)(JSON.stringify(event));
 }
 
 export function dispatchChange(field: Element): void {

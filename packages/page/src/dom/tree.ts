@@ -19,12 +19,12 @@ export function childrenOf(element: Element): Node[] {
   return nodes;
 }
 
-/** What is rendered inside an element, in order, as far as the first `most` nodes. */
-export function* nodesInside(element: Element, most = 400): Generator<Node> {
-  const pending = childrenOf(element).slice(0, most).reverse();
-  for (let node = pending.pop(), count = 0; node && count < most; node = pending.pop(), count++) {
+/** What is rendered inside an element, in order, as far as the first `max` nodes. */
+export function* nodesInside(element: Element, max = 400): Generator<Node> {
+  const pending = childrenOf(element).slice(0, max).reverse();
+  for (let node = pending.pop(), count = 0; node && count < max; node = pending.pop(), count++) {
     yield node;
-    if (node instanceof Element) pending.push(...childrenOf(node).slice(0, most).reverse());
+    if (node instanceof Element) pending.push(...childrenOf(node).slice(0, max).reverse());
   }
 }
 
@@ -33,8 +33,8 @@ export function findInside(element: Element, test: (inner: Element) => boolean):
   return undefined;
 }
 
-export const elementsInside = (element: Element, most?: number): Element[] =>
-  [...nodesInside(element, most)].filter((node) => node instanceof Element);
+export const elementsInside = (element: Element, max?: number): Element[] =>
+  [...nodesInside(element, max)].filter((node) => node instanceof Element);
 
 /** The root element, or none in a document whose first bytes have not come. */
 export const documentRoots = (): Element[] => [...document.childNodes].filter((node) => node instanceof Element);

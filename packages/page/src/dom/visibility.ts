@@ -68,15 +68,15 @@ export function hidesSubtree(style: CSSStyleDeclaration, position: string): bool
 
 export const LABEL_STANDS_IN = 'input[type=checkbox],input[type=radio],input[type=file]';
 
-/** A working field that is made invisible, on top of the prettier one that the page draws. */
-export const liesOverItsLikeness = (element: Element, style: CSSStyleDeclaration): boolean =>
+/** An invisible native field on top of a styled copy that the page draws. */
+export const overlaysStyledControl = (element: Element, style: CSSStyleDeclaration): boolean =>
   element.matches('input[type=range]') ||
   (style.opacity !== '1' &&
     (element.matches(`${LABEL_STANDS_IN},input[role=combobox]`) ||
       (element.matches('select') && style.pointerEvents !== 'none')));
 
 /** A document viewer paints each page on a canvas, and lays the same words over it in clear ink to be selected. */
-function transcribesCanvas(element: Element): boolean {
+function isCanvasTextLayer(element: Element): boolean {
   const near = lineageOf(element).slice(0, 5);
   const canvas = near
     .map((outer) => outer.querySelector(':scope > canvas, :scope > div > canvas'))
@@ -89,7 +89,7 @@ function transcribesCanvas(element: Element): boolean {
 }
 
 /** Such a viewer places each word by itself, though together they are running text. */
-export const isPlacedWord = (element: Element, style: CSSStyleDeclaration): boolean =>
+export const isTextLayerWord = (element: Element, style: CSSStyleDeclaration): boolean =>
   element.localName === 'span' && style.position === 'absolute' && isTransparent(style.color);
 
 /** Whether text in this style is too small or too faint for anyone to read. */
@@ -160,7 +160,9 @@ export function boxOfContents(node: Node): DOMRect {
   return box;
 }
 
-/** A closed root that came with the markup leaves no trace in a page, except a box that nothing else accounts for. */
+/**
+ * A declarative closed shadow root is invisible to scripts. The only sign is a box whose size has no other explanation.
+ */
 export function mayHostDeclaredRoot(element: Element, box: Box): boolean {
   if (!hasRoom(box)) return false;
   if (element.localName.includes('-')) return !element.firstElementChild || element.matches(':defined');
@@ -179,5 +181,5 @@ export function showsText(element: Element, style: CSSStyleDeclaration, backgrou
   if (!isUnreadable(style)) return !looksAlike(style.color, background) || mayHaveLayerBehind(element);
   const isCutFromBackground = () =>
     lineageOf(element).some((at) => getComputedStyle(at).backgroundClip.includes('text'));
-  return parseFloat(style.fontSize) >= 4 && (transcribesCanvas(element) || isCutFromBackground());
+  return parseFloat(style.fontSize) >= 4 && (isCanvasTextLayer(element) || isCutFromBackground());
 }

@@ -95,7 +95,7 @@ export function marksAround(option: Element, severalAsked: boolean): { marked: b
 }
 
 /** A list that does not say so is taken to be open while one of its kind is on show. */
-function hasDropped(field: Element): boolean {
+function isExpanded(field: Element): boolean {
   const said = field.ariaExpanded ?? field.closest('[role=combobox]')?.ariaExpanded;
   if (said) return said === 'true';
   const list = (field.getRootNode() as Document | ShadowRoot).getElementById(field.getAttribute('aria-controls') ?? '');
@@ -109,7 +109,7 @@ type ListState = 'closed' | 'open' | 'stays-open';
 
 export function listState(field: Element): ListState {
   if (field.matches('[role=listbox]:not([aria-haspopup])')) return 'stays-open';
-  if (!hasDropped(field)) return 'closed';
+  if (!isExpanded(field)) return 'closed';
   const isInDialog = lineageOf(field).some(
     (outer) => outer.matches('dialog,[role$=dialog],[popover]') || getComputedStyle(outer).position === 'fixed',
   );

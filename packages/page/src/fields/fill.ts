@@ -49,7 +49,7 @@ function codeBoxesFrom(input: Element): Element[] {
 }
 
 function announce(element: Element): void {
-  signal(SIGNAL.blame);
+  signal(SIGNAL.attribute);
   dispatchChange(element);
 }
 
@@ -157,7 +157,7 @@ function slide(slider: Element, value: string): FillPlan {
   const [least, most] = [slider.ariaValueMin ?? '-Infinity', slider.ariaValueMax ?? 'Infinity'].map(Number);
   const wanted = parseFloat(value);
   if (!(wanted >= Number(least) && wanted <= Number(most))) return refuse(`takes a number from ${least} to ${most}`);
-  signal(SIGNAL.blame);
+  signal(SIGNAL.attribute);
   if (slider instanceof HTMLElement || slider instanceof SVGElement) slider.focus();
   if (focusedElement() !== slider) return refuse(['takes no keys. Use ', { tool: 'drag' }, ' or ', { tool: 'click' }]);
   return { method: 'slide', expected: String(wanted) };
@@ -240,7 +240,7 @@ function planFor(field: Element, given: string | string[]): FillPlan {
 
 /** Says whether the editor that has the focus took the text. Typed, it would be indented and its brackets closed again. */
 export function paste(text: string): boolean {
-  signal(SIGNAL.blame);
+  signal(SIGNAL.attribute);
   const editor = focusedElement();
   return editor !== undefined && dispatchPaste(editor, text);
 }
@@ -321,10 +321,10 @@ export const hasFocus = (field: Element): boolean =>
 /** Focuses a field with all that it holds selected, or with the caret at the end. */
 export function focusField(element: Element, caret: 'all' | 'end'): boolean {
   if (!(element instanceof HTMLElement)) return false;
-  signal(SIGNAL.blame);
+  signal(SIGNAL.attribute);
   const codeEditor = codeEditorOf(element);
   (codeEditor?.input ?? element).focus();
-  // Its selection is its own, and follows only keys.
+  // A code editor keeps its own selection, which only key presses change.
   if (codeEditor) return hasFocus(element);
   if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) element.select();
   else getSelection()?.selectAllChildren(element);
@@ -349,14 +349,14 @@ function suggests(field: Element): boolean {
 
 /**
  * Leaves the field and returns to it, as moving on would, so that the page's `change` and `blur` handlers run.
- * Not where that would close suggestions. If `patient`, it says false and does nothing while they may be on their way.
+ * Not where that would close suggestions. If `deferIfBusy`, it says false and does nothing while they may be on their way.
  */
-export function commitField(patient = false): boolean {
+export function commitField(deferIfBusy = false): boolean {
   const field = focusedElement();
   if (!(field instanceof HTMLElement) || !field.matches(TEXT_FIELDS)) return true;
   if (field.matches('[role=combobox],[aria-autocomplete],[list],[type=search]') || suggests(field)) return true;
-  if (patient && signal(SIGNAL.isBusy)) return false;
-  signal(SIGNAL.blame);
+  if (deferIfBusy && signal(SIGNAL.isBusy)) return false;
+  signal(SIGNAL.attribute);
   field.blur();
   if (focusedElement() === document.body) field.focus({ preventScroll: true });
   return true;

@@ -63,7 +63,7 @@ function ask(field: Field): void {
   report({ kind: 'question', question: questionFor(field, options) });
 }
 
-/** Catches a popup that no press on a select foretold: a calendar's icon, or the page's own `showPicker`. */
+/** Catches a popup that was not opened by a press on a select: a calendar's icon, or the page's own `showPicker`. */
 export function replaceOpenPopup(): void {
   if (!CSS.supports('selector(:open)')) return;
   const roots = [document, focusedElement()?.getRootNode() as ParentNode | undefined];

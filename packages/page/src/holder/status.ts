@@ -7,7 +7,7 @@ import { clip, describe } from '../semantics/names.ts';
 import { takesText } from '../semantics/roles.ts';
 import { isPassword } from '../semantics/sensitive.ts';
 import { expectEdit, ownMaskedValue } from '../typing/typing.ts';
-import { afterPage, afterPresses, beforePage, reportValue, tell, turn } from './steps.ts';
+import { afterPage, afterPresses, beforePage, reportValue, tell, listening } from './steps.ts';
 
 const MODES: Partial<Record<string, string>> = {
   text: 'text',
@@ -34,7 +34,7 @@ export function reportFocus(): void {
   const isNowhere = !element || element === document.body;
   if (element?.matches('iframe,frame') || (window !== top && !document.hasFocus())) return;
 
-  // What cannot take the focus by itself has it on behalf of something hidden inside.
+  // A focused element that is not focusable may host a closed shadow root with the real focus in it.
   if (!isNowhere && !element.matches('a,button,input,select,textarea,:read-write') && !examined.has(element)) {
     examined.add(element);
     report({ kind: 'host', id: idOf(element) });
@@ -42,7 +42,7 @@ export function reportFocus(): void {
   tell({ Kind: 'focus', InputMode: inputModeOf(element) });
 }
 
-function watchForTapsOnFields(): void {
+function watchFieldTaps(): void {
   let before: Element | undefined;
   beforePage('mousedown', () => (before = focusedElement()));
   beforePage('click', ({ clientX, clientY }) => {
@@ -66,13 +66,13 @@ export function watchMaskedField(): void {
   };
   afterPresses(tellValue);
   for (const type of ['input', 'paste'])
-    addEventListener(type, () => setTimeout(tellValue), { capture: true, signal: turn.signal });
+    addEventListener(type, () => setTimeout(tellValue), { capture: true, signal: listening.signal });
 }
 
 export function watchFocus(): void {
   beforePage('focusin', reportFocus);
   afterPresses(reportFocus);
-  watchForTapsOnFields();
+  watchFieldTaps();
   if (window === top || focusedElement() !== document.body) reportFocus();
 }
 
@@ -135,8 +135,8 @@ export function watchTitle(): void {
     told = document.title;
   };
   const observer = new MutationObserver(check);
-  turn.signal.addEventListener('abort', () => observer.disconnect());
-  addEventListener('DOMContentLoaded', check, { signal: turn.signal });
+  listening.signal.addEventListener('abort', () => observer.disconnect());
+  addEventListener('DOMContentLoaded', check, { signal: listening.signal });
   check();
 }
 
@@ -180,5 +180,7 @@ export function watchClipboard(): void {
     afterPage(type, (event) =>
       copied(event.defaultPrevented ? event.clipboardData?.getData('text/plain') : selectedText()),
     );
-  addEventListener(SIGNAL.copied, (event) => copied((event as CustomEvent<unknown>).detail), { signal: turn.signal });
+  addEventListener(SIGNAL.copied, (event) => copied((event as CustomEvent<unknown>).detail), {
+    signal: listening.signal,
+  });
 }

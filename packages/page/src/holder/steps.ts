@@ -9,28 +9,28 @@ import { cluesOf, isMasked } from '../semantics/sensitive.ts';
 import { isChecked, shownValueOf, valueOf } from '../semantics/states.ts';
 
 /** Aborted when the person's turn ends, which removes every listener. */
-export let turn = new AbortController();
+export let listening = new AbortController();
 
-export function beginTurn(): void {
-  turn.abort();
-  turn = new AbortController();
+export function startListening(): void {
+  listening.abort();
+  listening = new AbortController();
 }
 
 export const tell = (message: HolderMessage): void => report({ kind: 'tell', message });
 
 type Listener<Type extends keyof WindowEventMap> = (event: WindowEventMap[Type]) => void;
 
-/** Hears what the person, not a script, causes, before the page's elements do. */
+/** Listens for trusted events only, before the page's own listeners. */
 export function beforePage<Type extends keyof WindowEventMap>(type: Type, listener: Listener<Type>): void {
   const hear = (event: WindowEventMap[Type]) => {
     forgetLabels();
     refreshMasks();
     if (event.isTrusted) listener(event);
   };
-  addEventListener(type, hear, { capture: true, signal: turn.signal });
+  addEventListener(type, hear, { capture: true, signal: listening.signal });
 }
 
-/** Hears it after the page's last listener, also where the page stops it from bubbling. */
+/** Listens after the page's last listener, also where the page stops it from bubbling. */
 export function afterPage<Type extends keyof WindowEventMap>(type: Type, listener: Listener<Type>): void {
   beforePage(type, (event) => {
     const heard = new AbortController();
@@ -47,14 +47,14 @@ export function afterPage<Type extends keyof WindowEventMap>(type: Type, listene
 /** Runs once the browser has done whatever a press does by default. */
 export function afterPresses(listener: () => void): void {
   for (const type of ['mousedown', 'click', 'keydown'] as const)
-    beforePage(type, () => setTimeout(() => turn.signal.aborted || listener()));
+    beforePage(type, () => setTimeout(() => listening.signal.aborted || listener()));
 }
 
 const MAX_VALUE_LENGTH = 120;
 const MIN_DRAG_PIXELS = 10;
 const DRAGGED_ROLES = /^(draggable|clickable|slider)$/;
 const TOGGLE = 'input:is([type=checkbox],[type=radio])';
-/** What is done to these is told when their value changes. */
+/** A click on these is not reported, since the change of their value is. */
 const FIELD = 'select,option,textarea,input:not([type=button],[type=submit],[type=reset],[type=image],[type=file])';
 
 const did = (step: HumanStep) => report({ kind: 'step', step });
@@ -67,7 +67,7 @@ export function reportValue(field: Element): void {
 }
 
 function reportClick(event: MouseEvent): void {
-  // A key, or a label, clicks nowhere in particular.
+  // A click that comes from a key or a label has no coordinates.
   const hit = event.detail > 0 ? elementAt(event.clientX, event.clientY) : focusedElement();
   if (!hit) return;
   const control = lineageOf(hit).find((element) => element.matches(`${CONTROL_SELECTOR},label`));
@@ -133,7 +133,10 @@ const SENSITIVE_WORDS =
   /\b(cc|card|cv[cv]\d?|csc|expir\w*|exp|otp|totp|[2m]fa|one time|code|pin|pass(word|code|phrase)?|pwd|secret|token|key|ssn|social security|iban|account n\w+|routing|verif\w*|security)\b|card ?n|otp/;
 const LONG_NUMBER = /(\d[ -]?){12}/;
 
-/** Whether a field's value must stay out of the record. It errs towards yes, which only shortens a sentence. */
+/**
+ * Whether a field's value must stay out of the record. When in doubt it says yes, which only leaves the value out of a
+ * step.
+ */
 export function mayBeSensitive(field: Element): boolean {
   const value = valueOf(field);
   // In any language, a code is a few digits, or has a box for each character.

@@ -1,5 +1,5 @@
 // Runs in every document, in a world of its own that the page's scripts and CSP cannot touch.
-import { pageRunsScripts, signal, takeCourier } from '../dom/bridge.ts';
+import { pageRunsScripts, signal, takeBridge } from '../dom/bridge.ts';
 import { elementAt, elementOf, idOf, lineageOf, rememberShadowRoot, shadowRootOf } from '../dom/tree.ts';
 import { framePlacement, isShown } from '../dom/visibility.ts';
 import { listState, marksAround } from '../fields/drawn-lists.ts';
@@ -27,7 +27,7 @@ import {
   watchPointer,
   watchTitle,
 } from '../holder/status.ts';
-import { beginTurn, turn, watchSteps } from '../holder/steps.ts';
+import { startListening, listening, watchSteps } from '../holder/steps.ts';
 import { refreshMasks } from '../masking/text.ts';
 import {
   SIGNAL,
@@ -37,7 +37,7 @@ import {
   type Obstacle,
   type Point,
   type ReadOptions,
-  type Settled,
+  type SettleResult,
 } from '../protocol.ts';
 import { acceptPreview, preview, read } from '../reading/read.ts';
 import { frameIds } from '../reading/walk.ts';
@@ -79,7 +79,7 @@ const onField: typeof onElement = (use) => onElement((element, ...args) => use(f
 
 /** Everything that the server can ask of a document. */
 export const pageApi = {
-  takeCourier,
+  takeBridge,
   read,
   acceptPreview,
   focus,
@@ -129,7 +129,7 @@ export const pageApi = {
 
   /** Listens to a person's input until `stopHolder`. Nothing does while the agent drives. */
   startHolder(): void {
-    beginTurn();
+    startListening();
     listenForTyping();
     if (!pageRunsScripts()) maskSensitiveFields();
     watchSteps();
@@ -141,7 +141,7 @@ export const pageApi = {
     watchTitle();
   },
 
-  stopHolder: (): void => turn.abort(),
+  stopHolder: (): void => listening.abort(),
   /** Looks again, once a closed shadow root has been opened. */
   refreshHolder(): void {
     reportFocus();
@@ -166,7 +166,7 @@ export const pageApi = {
   },
 
   /** With `reading`, a document that comes to rest is read in the same call. */
-  async settle(limitMs: number, reading?: ReadOptions): Promise<Settled> {
+  async settle(limitMs: number, reading?: ReadOptions): Promise<SettleResult> {
     endFilling();
     const settled = await settle(limitMs);
     refreshMasks();
@@ -177,8 +177,8 @@ export const pageApi = {
   },
 
   /** Says whether the field holds exactly this text and needs nothing more. */
-  commitIfHolds: (id: number, text: string, patient: boolean): boolean =>
-    readField(id)?.value === text && commitField(patient),
+  commitIfHolds: (id: number, text: string, deferIfBusy: boolean): boolean =>
+    readField(id)?.value === text && commitField(deferIfBusy),
 
   fingerprints: (ids: number[]): string[] => ids.map((id) => fingerprintOf(elementOf(id))),
   /** Resolves to the time by which what stands now has been drawn. */
@@ -214,7 +214,7 @@ export const pageApi = {
 
 export type PageApi = typeof pageApi;
 
-// A popup's first document hands its window, and with it this world, on to the next one.
+// A popup's first real document reuses the blank one's window and this world, so this may have run already.
 if (!Object.hasOwn(globalThis, 'wheelhouse')) {
   listenForClicks();
   listenForTyping();
@@ -227,4 +227,4 @@ if (!Object.hasOwn(globalThis, 'wheelhouse')) {
     },
   });
 }
-(Reflect.get(globalThis, 'wheelhouse') as (method: keyof typeof pageApi) => void)('takeCourier');
+(Reflect.get(globalThis, 'wheelhouse') as (method: keyof typeof pageApi) => void)('takeBridge');

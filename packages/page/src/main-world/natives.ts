@@ -15,7 +15,7 @@ export const later = window.setTimeout.bind(window);
 const { scheduler } = window as unknown as { scheduler: { postTask(task: () => void, options: object): unknown } };
 const postTask = scheduler.postTask.bind(scheduler);
 /** Runs after this task and its microtasks, ahead of the page's other tasks. */
-export const firstThing = (task: () => void): void => void postTask(task, { priority: 'user-blocking' });
+export const postUrgentTask = (task: () => void): void => void postTask(task, { priority: 'user-blocking' });
 export const nextFrame = window.requestAnimationFrame.bind(window);
 
 export type Callable = (...args: unknown[]) => unknown;
@@ -27,7 +27,7 @@ export const unlisten = (target: unknown, type: string, listener: (event: Event)
 export const observe = (target: unknown, type: string, listener: (event: Event) => void): void =>
   apply(addEventListener, target, [type, listener, { capture: true, passive: true }]);
 export const dispatch = (target: unknown, event: Event): boolean => apply(dispatchEvent, target, [event]);
-export const sayYes = (event: Event): void => apply(preventDefault, event, []);
+export const answerYes = (event: Event): void => apply(preventDefault, event, []);
 export const sourceOf = (callback: unknown): string => apply(functionSource, callback, []) as string;
 export const whenSettled = (promise: unknown, fulfilled: Callable, rejected: Callable): unknown =>
   apply(promiseThen, promise, [fulfilled, rejected]);

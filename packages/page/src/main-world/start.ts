@@ -1,10 +1,10 @@
 // Notices what an isolated world cannot: the page's timers, requests, listeners and closed shadow roots.
 // It holds no secrets, and a page that breaks it only makes settling less exact.
-import { COURIER_TEXT, SIGNAL } from '../protocol.ts';
-import { apply, dispatch, listen, sayYes, wrap, wrapSetter } from './natives.ts';
+import { BRIDGE_TEXT, SIGNAL } from '../protocol.ts';
+import { apply, dispatch, listen, answerYes, wrap, wrapSetter } from './natives.ts';
 import {
   beginWatch,
-  blameAction,
+  attributeToAction,
   endWatch,
   expectScripts,
   isAnimating,
@@ -20,25 +20,25 @@ const { appendChild, removeChild } = Node.prototype;
 const NativeEvent = Event;
 const NativeCustomEvent = CustomEvent;
 const NativeElement = Element;
-const courier = document.createComment(COURIER_TEXT);
+const bridge = document.createComment(BRIDGE_TEXT);
 
-listen(courier, SIGNAL.begin, beginWatch);
-listen(courier, SIGNAL.blame, blameAction);
-listen(courier, SIGNAL.expectScripts, expectScripts);
-listen(courier, SIGNAL.end, endWatch);
-listen(courier, SIGNAL.isBusy, (event) => isBusy() && sayYes(event));
-listen(courier, SIGNAL.isAnimating, (event) => isAnimating() && sayYes(event));
-listen(courier, SIGNAL.isListening, sayYes);
+listen(bridge, SIGNAL.begin, beginWatch);
+listen(bridge, SIGNAL.attribute, attributeToAction);
+listen(bridge, SIGNAL.expectScripts, expectScripts);
+listen(bridge, SIGNAL.end, endWatch);
+listen(bridge, SIGNAL.isBusy, (event) => isBusy() && answerYes(event));
+listen(bridge, SIGNAL.isAnimating, (event) => isAnimating() && answerYes(event));
+listen(bridge, SIGNAL.isListening, answerYes);
 // The isolated world's script runs next, and takes it out again.
-apply(appendChild, document, [courier]);
+apply(appendChild, document, [bridge]);
 
-// No event can carry a closed root out, but the courier can be put inside one and asked where it is.
+// No event can carry a closed root out, but the bridge can be put inside one and asked where it is.
 wrap(Element.prototype, 'attachShadow', (original, self, args) => {
   const root = apply(original, self, args) as ShadowRoot;
   if (root.mode === 'closed') {
-    apply(appendChild, root, [courier]);
-    dispatch(courier, new NativeEvent(SIGNAL.closedRoot));
-    apply(removeChild, root, [courier]);
+    apply(appendChild, root, [bridge]);
+    dispatch(bridge, new NativeEvent(SIGNAL.closedRoot));
+    apply(removeChild, root, [bridge]);
   }
   dispatch(self, new NativeEvent(SIGNAL.shadowRoot, { composed: true }));
   return root;
@@ -50,7 +50,7 @@ wrap(window.Clipboard?.prototype, 'writeText', (original, self, args) => {
 });
 
 function answerForItself(event: Event): void {
-  if (event.eventPhase === NativeEvent.AT_TARGET) sayYes(event);
+  if (event.eventPhase === NativeEvent.AT_TARGET) answerYes(event);
 }
 
 function noteListener(target: unknown, type: unknown): void {

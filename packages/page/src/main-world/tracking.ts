@@ -1,6 +1,6 @@
 import {
   apply,
-  firstThing,
+  postUrgentTask,
   later,
   listen,
   nextFrame,
@@ -18,7 +18,10 @@ import {
 interface Watch {
   pending: number;
   loading: boolean;
-  /** A script or module starts to run without any callback of ours, so whatever runs unannounced is counted in. */
+  /**
+   * A script or module starts to run without any callback of ours, so any script without a known cause is attributed to
+   * the action.
+   */
   expectsScripts: boolean;
 }
 
@@ -40,25 +43,25 @@ let current: Cause | undefined = { watch, since: now() };
 
 const currentCause = (): Cause | undefined => (current?.watch === watch ? current : undefined);
 export const isBusy = (): boolean => (watch?.pending ?? 0) > 0;
-export const blameAction = (): void => enter(watch && { watch, since: now() });
+export const attributeToAction = (): void => enter(watch && { watch, since: now() });
 const afterResponse = (cause: Cause | undefined): Cause | undefined =>
   cause && { watch: cause.watch, since: now(), parent: cause };
 
-let willBlameAgain = false;
+let willAttributeAgain = false;
 
 function enter(cause: Cause | undefined): void {
   current = cause;
-  if (currentCause() || !watch?.expectsScripts || willBlameAgain) return;
-  willBlameAgain = true;
-  firstThing(() => {
-    willBlameAgain = false;
-    if (watch?.expectsScripts && !currentCause()) blameAction();
+  if (currentCause() || !watch?.expectsScripts || willAttributeAgain) return;
+  willAttributeAgain = true;
+  postUrgentTask(() => {
+    willAttributeAgain = false;
+    if (watch?.expectsScripts && !currentCause()) attributeToAction();
   });
 }
 
 export function expectScripts(): void {
   if (watch) watch.expectsScripts = true;
-  blameAction();
+  attributeToAction();
 }
 
 /** Keeps the action waiting until the returned function is called. */
@@ -72,7 +75,7 @@ function hold(cause: Cause | undefined): () => void {
 }
 
 function onEntryPoint(event: Event): void {
-  if (event.isTrusted) blameAction();
+  if (event.isTrusted) attributeToAction();
 }
 
 function onScriptLoad(event: Event): void {
@@ -109,7 +112,7 @@ export function listenForEntryPoints(): void {
 export function beginWatch(): void {
   watch = { pending: 0, loading: false, expectsScripts: false };
   listenForEntryPoints();
-  blameAction();
+  attributeToAction();
 }
 
 export function endWatch(): void {
@@ -132,7 +135,7 @@ function causeOfScheduled(callback: unknown, delay: number): Cause | undefined {
   if (!parent || delay > MAX_AWAITED_TIMER_MS) return undefined;
   const { watch, since } = parent;
   const signature = typeof callback === 'function' ? `${delay} ${sourceOf(callback)}` : 'task';
-  // While a page loads, every clock and poll starts too, and none of them is worth even one period's wait.
+  // Clocks and polling start while a page loads, and settling should not wait for any of them.
   let repeats = watch.loading && delay >= QUICK_STEP_MS && isCalledFrom(callback);
   for (let cause: Cause | undefined = parent; cause && !repeats; cause = cause.parent)
     repeats = cause.signature === signature;

@@ -19,7 +19,7 @@ interface Bounds {
   scrolled: { x: number; y: number };
 }
 
-/** What an element takes over from those around it. */
+/** What an element inherits from its ancestors. */
 export interface Surroundings extends Bounds {
   /** The bounds for absolutely positioned and for fixed descendants, which escape some of their ancestors. */
   ofAbsolute?: Bounds;
@@ -121,7 +121,7 @@ export function within(own: Surroundings, element: Element, style: CSSStyleDecla
   return inner;
 }
 
-const SCANNED_FROM_EACH_END = 1000;
+const MAX_SCANNED_FROM_EACH_END = 1000;
 
 /**
  * Elements that are on screen although their parents may be far from it. Banners, toasts and dialogs are put at one
@@ -132,7 +132,7 @@ export function floatingElements(): Element[] {
   const view = viewportBox();
   const walker = document.createTreeWalker(document, NodeFilter.SHOW_ELEMENT);
   const scan = (step: () => Node | null): boolean => {
-    for (let count = 0; count < SCANNED_FROM_EACH_END; count++) {
+    for (let count = 0; count < MAX_SCANNED_FROM_EACH_END; count++) {
       const element = step() as Element | null;
       if (!element) return true;
       const { position } = getComputedStyle(element);

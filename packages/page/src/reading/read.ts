@@ -9,7 +9,7 @@ import { changedParts, finishAction, watch } from '../settling/settle.ts';
 import { modalLayers } from './layout.ts';
 import { Walk } from './walk.ts';
 
-const HOSTS_CHECKED_AT_ONCE = 40;
+const MAX_HOSTS_CHECKED = 40;
 const checkedHosts = new WeakSet<Element>();
 let previous: Pick<Line, 'id' | 'key'>[] = [];
 let previewed: Reading | undefined;
@@ -35,7 +35,7 @@ export function preview(options: ReadOptions): Reading {
     : new Walk(options, options.whole ? undefined : changedParts());
   const lines = walk.read(layers ?? documentRoots());
   watch.shadowRoots = walk.shadowRoots;
-  const possibleHosts = walk.possibleHosts.filter((host) => !checkedHosts.has(host)).slice(0, HOSTS_CHECKED_AT_ONCE);
+  const possibleHosts = walk.possibleHosts.filter((host) => !checkedHosts.has(host)).slice(0, MAX_HOSTS_CHECKED);
   const scroller = document.scrollingElement ?? documentRoots()[0];
   const reading = {
     lines,

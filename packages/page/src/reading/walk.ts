@@ -8,9 +8,9 @@ import {
   hidesSubtree,
   intersect,
   isOffPage,
-  isPlacedWord,
+  isTextLayerWord,
   isShown,
-  liesOverItsLikeness,
+  overlaysStyledControl,
   mayHostDeclaredRoot,
   showsText,
   viewportBox,
@@ -91,7 +91,7 @@ export class Walk {
   }
 
   get isFull(): boolean {
-    return this.writer.lines.length >= (this.options.mostLines ?? Infinity);
+    return this.writer.lines.length >= (this.options.maxLines ?? Infinity);
   }
 
   #element(element: Element, outer: Surroundings): void {
@@ -104,14 +104,14 @@ export class Walk {
     const style = getComputedStyle(element);
     const { display, position } = style;
     if (display === 'none' || element.hasAttribute('inert')) return;
-    if (hidesSubtree(style, position) && !liesOverItsLikeness(element, style)) return;
+    if (hidesSubtree(style, position) && !overlaysStyledControl(element, style)) return;
     noteCodeEditor(element, style);
 
     const isBlock =
       (!display.startsWith('inline') &&
         display !== 'contents' &&
         !display.startsWith('ruby') &&
-        !isPlacedWord(element, style)) ||
+        !isTextLayerWord(element, style)) ||
       element.localName === 'text';
     const apart = () =>
       isBlock ? this.writer.endParagraph() : display.startsWith('inline-') && this.writer.addSpace();
@@ -245,7 +245,7 @@ export class Walk {
     const drawn =
       isShown(control) &&
       (!hidesSubtree(controlStyle, controlStyle.position) ||
-        (liesOverItsLikeness(control, controlStyle) && !control.matches(LABEL_STANDS_IN))) &&
+        (overlaysStyledControl(control, controlStyle) && !control.matches(LABEL_STANDS_IN))) &&
       !isOffPage(control.getBoundingClientRect(), around.scrolled);
     const standsIn =
       !drawn &&
@@ -337,7 +337,7 @@ export class Walk {
 
 const keepsNewlines = (style: CSSStyleDeclaration) => style.getPropertyValue('white-space-collapse') !== 'collapse';
 
-const MAX_HOLDER_NAME_LENGTH = 60;
+const MAX_PARENT_NAME_LENGTH = 60;
 
 /** The lines for an element and what is inside it, with nothing said twice. */
 function withoutRepeats(element: Element, holder: Line, inside: Line[]): Line[] {
@@ -354,7 +354,7 @@ function withoutRepeats(element: Element, holder: Line, inside: Line[]): Line[] 
   const title = inside.find((line) => line.name !== '');
   if (isNamedByInside && title?.role === 'text' && title.name.length <= MAX_NAME_LENGTH)
     return [{ ...holder, name: title.name, fingerprint }, ...inside.filter((line) => line !== title)];
-  return [{ ...holder, name: clip(holder.name, MAX_HOLDER_NAME_LENGTH), inRow: true }, ...inside];
+  return [{ ...holder, name: clip(holder.name, MAX_PARENT_NAME_LENGTH), inRow: true }, ...inside];
 }
 
 function asControl(control: Line, inside: Line[]): Line[] {
@@ -363,5 +363,5 @@ function asControl(control: Line, inside: Line[]): Line[] {
     (name === control.name || name === control.value);
   const kept = inside.filter((line) => !repeats(line));
   const isReadInside = kept.length === inside.length;
-  return [{ ...control, name: clip(control.name, MAX_HOLDER_NAME_LENGTH), inRow: isReadInside || undefined }, ...kept];
+  return [{ ...control, name: clip(control.name, MAX_PARENT_NAME_LENGTH), inRow: isReadInside || undefined }, ...kept];
 }

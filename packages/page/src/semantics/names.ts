@@ -149,23 +149,23 @@ const GENERATED = /^[:«_].*[:»_]$|\d{3}|^(css|sc|jss|svelte|ng|jsx)-|^[a-f\d-]
 const UTILITY =
   /[:[/]|^-?([mp][xytblrse]?|[whzd]|size|gap|text|bg|border|rounded|shadow|font|items|justify|cursor|float|col)(-|$)/;
 /** Words of a class that say how a thing looks or is built, and nothing of what it does. */
-const SAYS_NOTHING = new Set(
+const GENERIC_WORDS = new Set(
   `fa fas far fab bi mdi ui mui material lucide glyphicon icon icons svg btn button link form control input field root
   base wrapper container inner outer item box flex inline block grid row relative absolute default primary secondary
   light dark outline outlined solid regular color size small medium large xs sm md lg xl fw active focus`.split(/\s+/),
 );
 
 const wordsOf = (name: string) => name.split(/[\W_]+|(?<=[a-z])(?=[A-Z])/).filter(Boolean);
-const meaningOf = (name: string) => wordsOf(name).filter((word) => !SAYS_NOTHING.has(word.toLowerCase())).length;
+const meaningOf = (name: string) => wordsOf(name).filter((word) => !GENERIC_WORDS.has(word.toLowerCase())).length;
 
-function tellingClass(element: Element | null): string | undefined {
+function meaningfulClass(element: Element | null): string | undefined {
   const names = [...(element?.classList ?? [])].filter(
     (name) => !GENERATED.test(name) && !UTILITY.test(name) && meaningOf(name) > 0,
   );
   return names.sort((a, b) => meaningOf(b) - meaningOf(a))[0];
 }
 
-/** What the markup gives away about the purpose of an element that has no name. */
+/** A clue from the markup, such as an id or an icon's class, to the purpose of an element that has no name. */
 export function hintOf(element: Element, role: string): string | undefined {
   const own = ['name', 'data-testid', 'id']
     .map((name) => element.getAttribute(name))
@@ -179,8 +179,8 @@ export function hintOf(element: Element, role: string): string | undefined {
       ? []
       : [
           !picture?.startsWith('data:') && picture && maskText(picture).split('/').pop(),
-          tellingClass(icon),
-          tellingClass(element),
+          meaningfulClass(icon),
+          meaningfulClass(element),
         ];
   const hint = [...own, element.getAttribute('href'), ...looks].find((text) => text && text.length > 1);
   return hint ? maskText(hint).trim().slice(0, MAX_HINT_LENGTH).toWellFormed() : undefined;

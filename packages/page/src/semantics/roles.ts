@@ -5,7 +5,7 @@ import { SIGNAL } from '../protocol.ts';
 
 const MIN_DELEGATED = 3;
 const MAX_CODE_BOX_WIDTH = 90;
-/** The middle of anything this big is not where its words are. */
+/** An element that covers this much of the viewport is a container, and not a click target. */
 const WORKSPACE_SHARE = 0.4;
 
 /** An app that takes files dropped anywhere is not a place to drop things. */
@@ -89,7 +89,7 @@ function nativeRole(element: Element): string {
   return isEditor(element) || codeEditorOf(element) ? 'textbox' : (TAG_ROLES.get(element.localName) ?? '');
 }
 
-/** The ARIA role, or '' for none. A page cannot talk a control or a frame out of being one. */
+/** The ARIA role, or '' for none. A `role` attribute cannot turn a native control or a frame into a non-control. */
 export function roleOf(element: Element): string {
   const native = nativeRole(element);
   // Only letters, since the role is the one part of a line that is not quoted.
@@ -109,14 +109,14 @@ export function behaviourOf(
   if (element.getAttribute('draggable') === 'true' || ownCursor === 'grab' || ownCursor === 'move') return 'draggable';
   if (ownCursor === 'pointer' || element.hasAttribute('onclick')) return 'clickable';
   const list = element.parentElement;
-  const isItem = list && (element.localName === 'li' || isListOfLikes(list)) && signal(SIGNAL.takesClicks, list);
-  if (isItem || signal(SIGNAL.takesClicks, element)) return listensForOthers(element) ? undefined : 'clickable';
+  const isItem = list && (element.localName === 'li' || hasSimilarChildren(list)) && signal(SIGNAL.takesClicks, list);
+  if (isItem || signal(SIGNAL.takesClicks, element)) return delegatesEvents(element) ? undefined : 'clickable';
   const takesDrops = element.hasAttribute('ondrop') || signal(SIGNAL.takesDrops, element);
   return takesDrops && shareOfViewport(element) < WHOLE_PAGE_SHARE ? 'droparea' : undefined;
 }
 
 /** A list that is not marked up as one: its first and last children are built alike. */
-function isListOfLikes({ firstElementChild: first, lastElementChild: last }: Element): boolean {
+function hasSimilarChildren({ firstElementChild: first, lastElementChild: last }: Element): boolean {
   const kind = first?.classList[0];
   return kind !== undefined && first !== last && first?.localName === 'div' && last?.classList[0] === kind;
 }
@@ -126,11 +126,11 @@ export const holdsControl = (element: Element): boolean =>
   findInside(element, (inner) => inner.matches(CONTROL_SELECTOR)) !== undefined;
 
 /** The root of an app, a drawing area, a list or a calendar listens on behalf of what is inside it, and is not itself a thing to click. */
-function listensForOthers(element: Element): boolean {
+function delegatesEvents(element: Element): boolean {
   const isWorkspace = () => shareOfViewport(element) > WORKSPACE_SHARE && /\S/.test(element.textContent);
   return (
     element.matches('ul,ol') ||
-    isListOfLikes(element) ||
+    hasSimilarChildren(element) ||
     isWorkspace() ||
     holdsControl(element) ||
     clickablesInside(element) >= MIN_DELEGATED

@@ -125,8 +125,8 @@ export function detailsOf(element: Element, role: string, name: string): Pick<Li
   return details;
 }
 
-export function optionNames(select: HTMLSelectElement, most: number): string[] {
+export function optionNames(select: HTMLSelectElement, max: number): string[] {
   const offered = [...select.options].filter((option) => !option.hidden && !option.matches(':disabled'));
-  const names = offered.slice(0, most).map((option) => clip(tidy(maskText(option.label)), 60));
-  return offered.length > most ? [...names, `… ${offered.length - most} more`] : names;
+  const names = offered.slice(0, max).map((option) => clip(tidy(maskText(option.label)), 60));
+  return offered.length > max ? [...names, `… ${offered.length - max} more`] : names;
 }

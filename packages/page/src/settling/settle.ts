@@ -3,7 +3,7 @@ import { documentRoots, focusedElement, isWithin, nodesInside, parentOf } from '
 import { isShown } from '../dom/visibility.ts';
 import { rawValueOf } from '../masking/fields.ts';
 import { maskText, secretsIn } from '../masking/text.ts';
-import { SIGNAL, type FieldValue, type Settled } from '../protocol.ts';
+import { SIGNAL, type FieldValue, type SettleResult } from '../protocol.ts';
 import { describe } from '../semantics/names.ts';
 import { CONTROL_SELECTOR } from '../semantics/roles.ts';
 import { isMasked, rememberPasswordField } from '../semantics/sensitive.ts';
@@ -131,7 +131,7 @@ const LOAD_GRACE_MS = 700;
 /** A page that has scripts and shows nothing is still starting, for this long after its document. */
 const BLANK_GRACE_MS = 1500;
 const CONTENT = `img,svg,canvas,video,${CONTROL_SELECTOR}`;
-const NODES_SEARCHED = 1000;
+const MAX_NODES_SEARCHED = 1000;
 const PLACING_PROPERTY =
   /^(opacity|visibility|display|transform|translate|scale|clipPath|top|left|right|bottom|inset|margin|(max|min)?(height|width)|gridTemplate|flex|contentVisibility)/i;
 
@@ -170,10 +170,10 @@ function isRevealing(animation: Animation): boolean {
 /** Whether text, a picture or a control is inside, in an element that passes the test. */
 function hasContent(element: Element, test: (holder: Element) => boolean): boolean {
   let count = 0;
-  for (const node of nodesInside(element, NODES_SEARCHED)) {
+  for (const node of nodesInside(element, MAX_NODES_SEARCHED)) {
     const isContent = node instanceof Element ? node.matches(CONTENT) : node instanceof Text && /\S/.test(node.data);
     const holder = isContent ? (node instanceof Element ? node : parentOf(node)) : undefined;
-    if ((holder && test(holder)) || ++count === NODES_SEARCHED) return true;
+    if ((holder && test(holder)) || ++count === MAX_NODES_SEARCHED) return true;
   }
   return false;
 }
@@ -190,7 +190,7 @@ function isLoading(): boolean {
 }
 
 /** Waits for the work that the action caused in this document, and for nothing else. */
-export async function settle(limitMs: number): Promise<Settled> {
+export async function settle(limitMs: number): Promise<SettleResult> {
   const deadline = performance.now() + limitMs;
   let wasAnimating = false;
   async function isBusy(): Promise<boolean> {
@@ -215,11 +215,11 @@ export async function settle(limitMs: number): Promise<Settled> {
       await pause(POLL_MS);
     }
   }
-  return { busy, waited, download: watch.download, closing: window.closed, complaint: complaint() };
+  return { busy, waited, download: watch.download, closing: window.closed, validationError: validationError() };
 }
 
 /** The browser focuses the first field that stops a form, and draws a bubble there which is no part of the page. */
-function complaint(): Settled['complaint'] {
+function validationError(): SettleResult['validationError'] {
   const field = watch.invalid.size > 0 ? focusedElement() : undefined;
   if (!field || watch.invalid.get(field)?.defaultPrevented !== false || !('validationMessage' in field))
     return undefined;

@@ -193,8 +193,8 @@ const CLICK_EVENTS = [
   'dblclick',
   'contextmenu',
 ];
-/** A guard that was never collected, because the wheel changed hands, must not swallow a person's click. */
-const GUARD_LIFE_MS = 1000;
+/** A guard expires, since one that a takeover left behind must not block the person's click. */
+const GUARD_TTL_MS = 1000;
 
 export type ClickOutcome = { landed: 'on-target' | 'elsewhere' } | { landed: 'blocked'; cover: Described };
 
@@ -223,7 +223,7 @@ export function listenForClicks(): void {
 /** The page can change between aiming and pressing. If the press would land on anything else, nothing gets it. */
 export function armClickGuard(target: Element, point: Point): void {
   listenForClicks();
-  guard = { target, point, expires: performance.now() + GUARD_LIFE_MS };
+  guard = { target, point, expires: performance.now() + GUARD_TTL_MS };
 }
 
 export function collectClickGuard(): ClickOutcome {

@@ -20,12 +20,12 @@ export function locate(query: Query, includeHidden = false): Matches {
 }
 
 function among(lines: Line[], query: Exclude<Query, { selector: string }>): Matches {
-  if ('option' in query) return byText(onOffer(lines), maskText(query.option));
+  if ('option' in query) return byText(offeredOptions(lines), maskText(query.option));
   return 'text' in query ? byText(lines, query.text) : byLabel(lines, query.label);
 }
 
-/** A list that draws only what is in view may keep its roles on hidden twins, and show plain boxes beside them. */
-function onOffer(lines: Line[]): Line[] {
+/** A virtualized list may put its roles on hidden copies, and show elements without a role. */
+function offeredOptions(lines: Line[]): Line[] {
   const field = focusedElement()?.closest('[role=combobox][aria-expanded=true]');
   const list = (field?.getRootNode() as Document | undefined)?.getElementById(
     field?.getAttribute('aria-controls') ?? '',
@@ -50,7 +50,7 @@ function matches(tier: number, elements: Element[], hidden = 0): Matches {
   return unique.length > 0 ? { tier, count: unique.length, found, hidden } : { ...NO_MATCH, hidden };
 }
 
-/** The text around an element that tells it from its twins. */
+/** The text around an element that tells it from others with the same name. */
 function contextOf(element: Element): string | undefined {
   const own = contentOf(element);
   const around = lineageOf(element)
@@ -112,7 +112,7 @@ function byText(lines: Line[], text: string): Matches {
   const texts = mentions.filter(
     (line) => line.key.includes('t') || line.role === 'row' || line.role === 'columns' || line.role === 'img',
   );
-  const holders = () => elementsOf(texts).map((element) => smallestHolder(element, wanted));
+  const holders = () => elementsOf(texts).map((element) => smallestContainer(element, wanted));
   return firstTier([
     () => innermost(elementsOf(controls.filter((line) => line.name === tidy(text)))),
     () =>
@@ -128,14 +128,16 @@ function byText(lines: Line[], text: string): Matches {
   ]);
 }
 
-/** A box that only listens may act on whichever of its parts is pressed, so the words themselves are aimed at. */
+/**
+ * An element with only a click listener may act on the child that is pressed, so the child with the text is targeted.
+ */
 function partNamed(control: Element, wanted: string): Element {
   if (isControlRole(roleOf(control))) return control;
   const part = findInside(control, (inner) => containsWords(loosely(textContentOf(inner)), wanted) && isShown(inner));
-  return part ? smallestHolder(part, wanted) : control;
+  return part ? smallestContainer(part, wanted) : control;
 }
 
-function smallestHolder(start: Element, wanted: string): Element {
+function smallestContainer(start: Element, wanted: string): Element {
   const holds = (element: Element) => containsWords(loosely(textContentOf(element)), wanted);
   let holder = lineageOf(start).slice(0, 4).find(holds) ?? start;
   for (

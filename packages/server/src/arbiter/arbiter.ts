@@ -37,9 +37,9 @@ export class Arbiter {
   #floor = agentFloor(Date.now());
   #activeAt = 0;
   #timer: NodeJS.Timeout | undefined;
-  /** Lives as long as the current holder's time at the wheel. */
+  /** Aborts when control changes hands. */
   #tenure = new AbortController();
-  /** Lives until the page is made private. */
+  /** Aborts when the page is made private. */
   #visibility = new AbortController();
   readonly #lifetime = new AbortController();
 
@@ -146,7 +146,7 @@ export class Arbiter {
   }
 }
 
-const MAX_STEPS_TOLD = 12;
+const MAX_STEPS_LISTED = 12;
 
 const HOW_IT_ENDED: Partial<Record<ControlChange, string>> = {
   yielded: 'handed it back',
@@ -163,7 +163,7 @@ export class HandBack {
 
   add(step: Message): void {
     if (isDeepStrictEqual(this.#steps.at(-1), step)) return;
-    if (this.#steps.push(step) <= MAX_STEPS_TOLD) return;
+    if (this.#steps.push(step) <= MAX_STEPS_LISTED) return;
     this.#steps.shift();
     this.#omitted++;
   }

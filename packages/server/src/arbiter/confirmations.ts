@@ -28,7 +28,7 @@ export class Confirmations {
   /** A facilitator can answer it, and so can `callback`. The first answer counts. */
   ask(question: Question, signal: AbortSignal, callback?: GoalOptions['Confirm']): Promise<ConfirmationAnswer> {
     if (signal.aborted || this.#open.size >= MAX_OPEN) return this.deny(question, 'It could not be asked.');
-    const confirmation = this.#pose(question);
+    const confirmation = this.#create(question);
     const { ConfirmationID } = confirmation;
     const answered = new AbortController();
     return new Promise((resolve) => {
@@ -54,10 +54,10 @@ export class Confirmations {
     });
   }
 
-  /** Denies it unasked, and still leaves a record. */
+  /** Denies it without asking anyone, and still publishes the event. */
   deny(question: Question, Detail: string): Promise<ConfirmationAnswer> {
     const answer = { Approved: false, Detail };
-    this.onChange(this.#pose(question), answer);
+    this.onChange(this.#create(question), answer);
     return Promise.resolve(answer);
   }
 
@@ -72,7 +72,7 @@ export class Confirmations {
     open.settle(decidedBy(by ? JSON.stringify(by.Name) : 'The host', approve));
   }
 
-  #pose({ Reason, ...about }: Question): Confirmation {
+  #create({ Reason, ...about }: Question): Confirmation {
     const ExpiresAt = Date.now() + this.timeoutMs;
     return { ConfirmationID: randomUUID(), Reason: Reason.slice(0, 2000), ...about, ExpiresAt };
   }

@@ -91,7 +91,7 @@ function isInstalled(name: string): boolean {
   }
 }
 
-/** The host's providers, after what this machine changes in the built-in ones. Whatever the host says outranks it. */
+/** Activates each cloud provider that has a key. The host's own definitions come last, so that they override this. */
 export function withActivation(chosen: readonly ProviderDefinition[]): ProviderDefinition[] {
   const hasOwnKey = (name: string) =>
     chosen.some(
@@ -144,7 +144,7 @@ export class WarmSpare {
   }
 }
 
-/** One session's browser, as another process would need to know it. */
+/** What another process needs in order to release a session's browser. */
 export interface HeldBrowser {
   SessionID: string;
   ProviderName: string;

@@ -35,7 +35,7 @@ import { CdpClients } from '../session/cdp-gate.ts';
 import type { EventStream } from '../session/event-log.ts';
 import type { Session, StoredDownload } from '../session/session.ts';
 
-/** A session with what is built on it. A gateway works with these; a host gets the handle. */
+/** A session with its goals and CDP clients. A gateway works with these; a host gets the handle. */
 export interface SessionParts {
   session: Session;
   goals: Goals;

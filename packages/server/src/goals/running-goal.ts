@@ -64,8 +64,8 @@ async function runOnHarness(harness: Harness, goal: string, options: GoalOptions
   return { Success, Status: Success ? 'Completed' : Signal?.aborted ? 'Cancelled' : 'Error', CurrentUrl, Detail };
 }
 
-/** An engine that ignores its signal is not waited for longer. Its browser is fenced off all the same. */
-const UNWIND_MS = 45_000;
+/** How long an engine that ignores its signal is waited for. It can no longer act in the browser either way. */
+const STOP_TIMEOUT_MS = 45_000;
 const MAX_MESSAGE_LENGTH = 160;
 
 interface GoalPlan {
@@ -138,12 +138,12 @@ export class RunningGoal {
     const cancel = () => this.stop('It was cancelled by its caller.');
     if (caller.Signal?.aborted) cancel();
     caller.Signal?.addEventListener('abort', cancel, { signal: stop });
-    let outcome = await this.#stretch();
+    let outcome = await this.#runSegment();
     while (outcome.takenOver && this.plan.settings.OnTakeover === 'resume' && !stop.aborted) {
       this.publish('paused', { Status: 'Paused' });
       await this.#agentMayAct();
       if (!stop.aborted) this.publish('resumed', { Status: 'Running' });
-      outcome = { ...outcome, ...(await this.#stretch()) };
+      outcome = { ...outcome, ...(await this.#runSegment()) };
     }
     this.stop('The goal has ended.');
     const { takenOver: _takenOver, Trace, ...rest } = this.#mask(outcome);
@@ -154,23 +154,23 @@ export class RunningGoal {
     return { ...result, Trace };
   }
 
-  /** Works until the goal ends, is stopped, or loses the wheel. */
-  async #stretch(): Promise<Omit<GoalOutcome, 'History'> & { takenOver: boolean }> {
+  /** Runs until the goal ends, is stopped, or a person takes over. */
+  async #runSegment(): Promise<Omit<GoalOutcome, 'History'> & { takenOver: boolean }> {
     const { session, engine } = this.plan;
     const permission = session.arbiter.agentSignal();
-    const stretch = childController(this.#stop.signal, permission);
-    const Signal = stretch.signal;
+    const segment = childController(this.#stop.signal, permission);
+    const Signal = segment.signal;
     const work = () => (engine ? this.#runEngine(engine, Signal) : this.#runHarness(Signal));
     const outcome = Signal.aborted ? CANCELLED : await unlessStuck(work(), Signal).catch(failure);
     const interrupted = Signal.aborted && !outcome.Success;
     const Detail = messageOf(Signal.reason) + (!engine && outcome.Detail ? ` ${outcome.Detail}` : '');
-    stretch.abort(new Error('The goal has ended.'));
+    segment.abort(new Error('The goal has ended.'));
     return interrupted
       ? { ...outcome, ...CANCELLED, Detail, takenOver: permission.aborted }
       : { ...outcome, takenOver: false };
   }
 
-  /** A goal that has got somewhere does not begin again. */
+  /** A goal that has taken a step does not open `StartUrl` or replay its trace again. */
   #settingsNow(): GoalSettings {
     const hasBegun = this.#history !== undefined || this.state.StepCount > 0;
     return hasBegun ? { ...this.plan.settings, StartUrl: undefined, Trace: undefined } : this.plan.settings;
@@ -268,6 +268,6 @@ const CANCELLED: GoalOutcome = { Success: false, Status: 'Cancelled' };
 const failure = (error: unknown): GoalOutcome => ({ Success: false, Status: 'Error', Detail: messageOf(error) });
 
 async function unlessStuck(work: Promise<GoalOutcome>, signal: AbortSignal): Promise<GoalOutcome> {
-  const outcome = await within(work, Infinity, signal).catch(() => within(work, UNWIND_MS));
+  const outcome = await within(work, Infinity, signal).catch(() => within(work, STOP_TIMEOUT_MS));
   return outcome === TIMED_OUT ? CANCELLED : outcome;
 }

@@ -1,7 +1,7 @@
 import type { Anthropic } from '@anthropic-ai/sdk';
 import type { GoalOptions, ServerToolDefinition, ToolChannel } from '@wheelhouse/base';
 import type { OpenAI } from 'openai';
-import { dataUrl, runTool, type ToolReply } from '../protocol.ts';
+import { dataUrl, runTool, type ToolOutput } from '../protocol.ts';
 
 export interface RunOptions {
   /** Stops the call that is running, or its goal, and keeps the later ones from starting. */
@@ -23,7 +23,7 @@ interface Call {
   args: unknown;
 }
 
-const SKIPPED: ToolReply = {
+const SKIPPED: ToolOutput = {
   success: false,
   text: 'Not run, because an earlier call in this turn failed or was cancelled. Call it again if it is still wanted.',
 };
@@ -33,7 +33,7 @@ async function runInOrder(channel: ToolChannel, calls: Call[], { signal, onProgr
   const names = channel.GetServerToolDefinitions().map(({ Name }) => Name);
   const ours = calls.filter(({ name }) => names.includes(name) || name.startsWith('browser_'));
   const options = { Signal: signal, WaitForGoal: { OnProgress: onProgress } };
-  const replies: (ToolReply & { id: string })[] = [];
+  const replies: (ToolOutput & { id: string })[] = [];
   for (const { id, name, args } of ours) {
     const skips = signal?.aborted || replies.some(({ success }) => !success);
     replies.push({ id, ...(skips ? SKIPPED : await runTool(channel, name, args, options)) });

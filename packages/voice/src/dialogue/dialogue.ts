@@ -6,7 +6,7 @@ import {
   runTool,
   toolNamed,
   type ConversationItem,
-  type ToolReply,
+  type ToolOutput,
 } from '../protocol.ts';
 
 /** How long a response waits for a goal that was stopped, so that the model knows how far it got. */
@@ -117,7 +117,7 @@ export class Dialogue {
   }
 }
 
-const STILL_RUNNING: ToolReply = {
+const STILL_RUNNING: ToolOutput = {
   success: true,
   text: 'Still running. Its result will follow: do not call it again.',
 };
@@ -127,7 +127,7 @@ export interface Call {
   /** As JSON. */
   args: string;
   /** Gives the model this call's output. It is called once, unless the conversation is lost first. */
-  answer(reply: ToolReply): void;
+  answer(reply: ToolOutput): void;
   /** Stops the call, if it has not ended. */
   signal?: AbortSignal;
 }
@@ -177,7 +177,7 @@ class ToolCalls {
     const WaitForGoal = this.#waitsForGoals ? { OnProgress: (step: GoalProgress) => this.#noteStep(step) } : undefined;
     const run = () => runTool(this.channel, call.name, call.args, { Signal: call.stop.signal, WaitForGoal });
     const finished = (beginsGoal(call) ? this.#lastStop.then(run) : run())
-      .catch((error: unknown): ToolReply => ({ success: false, text: messageOf(error) }))
+      .catch((error: unknown): ToolOutput => ({ success: false, text: messageOf(error) }))
       .then((reply) => {
         given.signal?.removeEventListener('abort', stop);
         this.#finish(call, reply);
@@ -185,7 +185,10 @@ class ToolCalls {
     if (toolNamed(call.name) === 'browser_StopGoal') this.#lastStop = finished;
   }
 
-  /** An action is left to finish, since half of one helps nobody. A wait would hold up whatever is asked for next. */
+  /**
+   * An action is left to finish, since stopping it would leave it half done. A wait would hold up whatever is asked for
+   * next.
+   */
   interrupt(): void {
     for (const call of this.#running) {
       this.#acknowledge(call);
@@ -219,7 +222,7 @@ class ToolCalls {
     this.onChange();
   }
 
-  #finish(call: Running, given: ToolReply): void {
+  #finish(call: Running, given: ToolOutput): void {
     if (!this.#running.delete(call)) return;
     const goalIsOver = this.#awaitsGoalEnd(call) || (beginsGoal(call) && !given.success);
     const wasInterrupted = goalIsOver && this.goal.isStopping && !given.success;
@@ -312,7 +315,7 @@ class GoalTracker {
   }
 }
 
-const MAX_HELD = 200;
+const MAX_BACKLOG = 200;
 const PAGE_NOTE_GAP_MS = 2000;
 
 interface Update {
@@ -338,7 +341,7 @@ class Backlog {
   /** A page that keeps navigating cannot crowd out a result. */
   hold(update: Update): void {
     const others = this.#held.filter((held) => !(isAboutPage(held) && isAboutPage(update)));
-    this.#held = [...others.slice(1 - MAX_HELD), update];
+    this.#held = [...others.slice(1 - MAX_BACKLOG), update];
   }
 
   /** When `take` will next give a change of address that it is keeping back. */
@@ -363,7 +366,7 @@ class Backlog {
 const STOPPED_FOR_SPEECH =
   'It stopped only because someone spoke. Resume it, unless they asked you to stop or to do something else.';
 
-/** Whether the agent should speak or act on a note now, or only know of it. */
+/** Whether the agent should respond to a note now, or only have it as context. */
 function callsForResponse({ topic, event }: ContextNote, goalIsUnderWay: boolean): boolean {
   // A goal goes on by itself once it has its answer, or the wheel.
   if (event?.Type === 'confirmation') return !event.Answer || !event.Confirmation.GoalID;

@@ -77,7 +77,7 @@ export class ModelSession extends RealtimeConversation {
     if (event.type === 'response.done') this.#called.clear();
   }
 
-  /** A call that was cut off is not run: the model was interrupted as it made it, so nobody may want it now. */
+  /** A call that was cut off is not run: the model was interrupted while making it, so it may no longer be wanted. */
   #call(callID: string, { name, arguments: args }: { name: string; arguments: string }, cutOff: boolean): void {
     if (this.#called.has(callID) || this.registration.isHostTool(name)) return;
     this.#called.add(callID);

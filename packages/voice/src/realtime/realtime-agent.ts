@@ -82,7 +82,7 @@ export class RealtimeAgent implements VoiceAgent {
     dialogue.join(session);
   }
 
-  /** Lets go of a connection that has dropped. Calls and the goal run on, and their results wait for the next. */
+  /** Detaches from a connection that has dropped. Calls and the goal run on, and their results wait for the next. */
   detach(): void {
     if (this.#phase === 'talking') {
       this.#phase = 'between';

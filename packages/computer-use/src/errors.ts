@@ -24,8 +24,8 @@ export interface ComputerUseError {
   OriginalError?: Error;
 }
 
-/** A failure that knows its category. It never leaves the engine: a result carries it as a `ComputerUseError`. */
-export class Fault extends Error {
+/** An error with a category. It never leaves the engine: a result carries it as a `ComputerUseError`. */
+export class RunError extends Error {
   constructor(
     readonly category: ErrorCategory,
     message: string,
@@ -34,7 +34,7 @@ export class Fault extends Error {
     super(message, options);
   }
 
-  static from(error: unknown, category: ErrorCategory, preface = ''): Fault {
-    return error instanceof Fault ? error : new Fault(category, preface + messageOf(error), { cause: error });
+  static from(error: unknown, category: ErrorCategory, preface = ''): RunError {
+    return error instanceof RunError ? error : new RunError(category, preface + messageOf(error), { cause: error });
   }
 }
