@@ -29,7 +29,6 @@ interface ObservableBrowser {
   /** A PNG of the viewport, in base64. */
   CaptureScreenshot(): Promise<string>;
   GetSelectionText(): Promise<string>;
-
   GetLiveViewUrl(): Promise<string>;
   StartScreencast(sink: ScreencastSink, options?: ScreencastOptions): Promise<void>;
   StopScreencast(): Promise<void>;

@@ -32,13 +32,11 @@ export class Tabs {
   /** Tabs that appeared while we were opening one. Only the reply says which of them is ours. */
   readonly #undecided = new Set<Protocol.Target.AttachedToTargetEvent[]>();
   readonly #created = new Set<string>();
-
   /** The most recently active last. */
   #tabs: Tab[] = [];
   #active: Tab | undefined;
   #opened = 0;
   #leaving = false;
-
   #expected: object | undefined;
 
   constructor(

@@ -47,7 +47,6 @@ export class HumanTurn {
     this.prompts = new Prompts(browser, turn, this.steps);
 
     browser.tabs.reportListeners.add(this.#onReport);
-
     browser.gate.askForPassword = (site) => this.prompts.askToSignIn(site);
     browser.tabs.changes.follow(() => this.#follow(), turn.Signal);
     this.#follow();

@@ -22,7 +22,6 @@ export class PageAccess {
 
   constructor(
     readonly tabs: Tabs,
-
     readonly signal: AbortSignal,
     readonly masks: Masks,
   ) {}

@@ -89,7 +89,6 @@ export class CdpRelay implements CdpPeer {
     for (const target of this.#targets.values()) target.releaseHeld();
     // Chrome drops the client's other sessions, and all that they had enabled, with this one.
     this.browser.tabs.connection.send('Target.detachFromTarget', { sessionId: this.#root.session.id() }).catch(ignore);
-
     this.onClosed();
     this.client.Close(reason);
   }

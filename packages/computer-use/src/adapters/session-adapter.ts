@@ -72,7 +72,6 @@ export class LentSessionAdapter extends SessionAdapter {
 export class CdpBrowserAdapter extends SessionAdapter {
   /** Where `SetExtraHeaders` applies when it is given no origin. Default: the current page's host. */
   HeaderDomains: string[] = [];
-
   readonly #options: BrowserOptions;
   #launched: { session: Session; browser: GoalBrowser } | undefined;
 

@@ -109,12 +109,9 @@ export class Replayer {
     const report = (run.Replay = this.#report);
     await run.look();
     for (const [index, step] of this.#filled.Steps.entries()) {
-      const failure = await this.#follow(step, index);
-      if (failure)
-        return this.#failure(
-          `The replay diverged at step ${index + 1} (${report.Steps[index]?.Instruction}).`,
-          failure,
-        );
+      const miss = await this.#follow(step, index);
+      if (miss)
+        return this.#failure(`The replay diverged at step ${index + 1} (${report.Steps[index]?.Instruction}).`, miss);
     }
     report.AllStepsSucceeded = true;
     const unmet = await this.#unmet(this.#filled.GoalPostconditions);

@@ -15,7 +15,6 @@ class JpegDecoder {
 
   constructor(private readonly evenSides: boolean) {
     const codec = av.Codec.findDecoder(av.AV_CODEC_ID_MJPEG);
-
     this.#context.allocContext3(codec);
     this.#context.threadCount = 1;
     check(this.#context.open2Sync(codec), 'Opening the JPEG decoder');
@@ -124,9 +123,7 @@ class VideoEncoder {
     readonly height: number,
   ) {
     const { codec, maxFps } = settings;
-
     const encoder = av.Codec.findEncoderByName(this.#tuning.encoder);
-
     this.#context.allocContext3(encoder);
     Object.assign(this.#context, {
       width,

@@ -172,7 +172,6 @@ export function planFill(id: number, value: string | string[]): FillPlan {
   const target = elementOf(id);
   if (!target) return refuse('is no longer on the page');
   const field = fieldOf(target);
-
   const plan = planFor(field, value);
   const toggled = 'id' in plan ? elementOf(plan.id) : undefined;
   const boxes = plan.method === 'boxes' ? codeBoxesFrom(field) : [field];

@@ -45,7 +45,6 @@ export class Arbiter {
 
   constructor(
     readonly policy: ControlPolicy,
-
     private readonly onChange: (change: FloorChange) => void,
   ) {}
 

@@ -97,7 +97,6 @@ export class RemoteBrowserEngine {
   readonly #options: RemoteBrowserEngineOptions;
   /** Every session that holds a browser, including those still starting or ending. */
   readonly #sessions = new Map<string, Entry>();
-
   #spare: WarmSpare | undefined;
 
   constructor(

@@ -86,9 +86,7 @@ export class RunningGoal {
   /** Its text is as it was written. */
   state: GoalState;
   trace: GoalState['Trace'];
-
   readonly #stop: AbortController;
-
   #history: unknown;
   /** The number of the last event before its work last stopped. */
   #stoppedAt: number;
@@ -99,10 +97,8 @@ export class RunningGoal {
     earlier: RunningGoal | undefined,
   ) {
     this.#stop = childController(plan.session.arbiter.lifetime);
-
     this.#history = earlier && earlier.#history;
     this.#stoppedAt = earlier ? earlier.#stoppedAt : plan.session.events.sequence;
-
     this.state = {
       GoalID: this.id,
       Goal: plan.text,
