@@ -1,5 +1,4 @@
 import type { Message, Notice } from '@wheelhouse/base';
-import { portOf } from '../network/hosts.ts';
 import type { LoadFailure } from './loads.ts';
 
 const MAX_NOTICES = 400;
@@ -29,14 +28,12 @@ export class Notices {
   readonly #entries = new Map<string, Entry>();
   readonly #firstReadAt = new WeakMap<object, number>();
 
-  constructor(private readonly connectionFailure: (host: string, port: number) => string | undefined) {}
+  constructor(private readonly connectionFailure: (address: URL) => string | undefined) {}
 
   readonly onLoadFailure = ({ url, method, isPage, startedAt, status, errorText = '' }: LoadFailure): void => {
     if (isPage && status) return this.add({ kind: 'http-error', status });
     const address = new URL(url);
-    const reason =
-      (errorText.includes('SOCKS') && this.connectionFailure(address.hostname, portOf(address))) ||
-      `Chrome says ${errorText}.`;
+    const reason = (errorText.includes('SOCKS') && this.connectionFailure(address)) || `Chrome says ${errorText}.`;
     if (isPage) this.loadFailure = reason;
     else if (status || !this.#entries.has(`blocked ${address.hostname}`))
       this.add({ kind: 'request-failed', method, url, cause: status ?? reason }, undefined, startedAt);

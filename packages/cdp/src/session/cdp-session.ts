@@ -38,6 +38,7 @@ import { Tabs } from '../browser/tabs.ts';
 import { Screencast } from '../capture/screencast.ts';
 import { Browser, type BrowserLink } from '../context/browser.ts';
 import { HumanInput } from '../human/human-input.ts';
+import { portOf } from '../network/hosts.ts';
 import type { NetworkPolicy } from '../network/network-policy.ts';
 import type { CdpRelay } from '../relay/cdp-relay.ts';
 
@@ -67,7 +68,7 @@ export class CdpSession implements IRemoteBrowserDriverSession {
   private constructor(private readonly link: BrowserLink) {
     this.connection = new Connection('', link.transport, 0, COMMAND_TIMEOUT_MS);
     const changes = new Changes(() => this.#changed());
-    const notices = new Notices((host, port) => link.proxy?.failureOf(host, port));
+    const notices = new Notices((address) => link.proxy?.failureOf(address.hostname, portOf(address)));
     this.#tabs = new Tabs(this.connection, changes, notices, link.sharing);
     this.Limits = link.proxy ? [] : REMOTE_LIMITS;
     // Otherwise the connection would reject every command before `link.lost` has given the reason.
