@@ -107,7 +107,7 @@ const stepsAt = (url: string): Record<TimedTool, Step> => ({
 });
 
 /** Calls every tool once, on the workbench at `url`. */
-async function callEveryTool(
+export async function callEveryTool(
   way: ToolCaller,
   url: string,
   time: <T>(name: string, work: () => Promise<T>) => Promise<T>,
