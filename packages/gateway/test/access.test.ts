@@ -1,8 +1,9 @@
 import { once } from 'node:events';
 import { existsSync, mkdirSync, mkdtempSync, rmSync, utimesSync } from 'node:fs';
+import { request } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { operations, roleMay } from '@wheelhouse/base';
+import { operations, parseLink, roleMay } from '@wheelhouse/base';
 import { SessionClient, WheelhouseClient } from '@wheelhouse/client';
 import { ADMIN, fakeGateway } from '@wheelhouse/fixtures/gateway';
 import { afterEach, describe, expect, it, onTestFinished, vi } from 'vitest';
@@ -102,6 +103,96 @@ it('closes a connection when its token expires, also after a change of name', as
   const { Link } = await as(served).call('addParticipant', { Name: 'Brief', Role: 'Viewer', ExpiresInSeconds: 2 });
   const connection = await connect(await SessionClient.join(Link));
   await expect.poll(() => connection.reason?.message).toContain('expired');
+});
+
+describe('what a facilitator hands out', () => {
+  /** Every way to a token, also by way of another. Gives a client for each. */
+  async function everyTokenOf(served, { Token }) {
+    const own = as(served, Token);
+    const links = [await own.call('revokeLink', { Role: 'Facilitator' }), await own.call('getLinks')].flatMap(
+      Object.values,
+    );
+    const guests = await Promise.all(links.map((link) => SessionClient.join(link)));
+    const direct = links.map((link) => new SessionClient(parseLink(link)));
+    const clients = [...guests, ...direct];
+    for (const inviter of [own, guests[0], direct[0]]) {
+      const invited = await inviter.call('addParticipant', {
+        Name: 'Same',
+        Role: 'Facilitator',
+        ExpiresInSeconds: 3600,
+      });
+      const { Facilitator } = await as(served, invited.Token).call('getLinks');
+      clients.push(as(served, invited.Token), await SessionClient.join(Facilitator));
+    }
+    return [...clients, as(served, (await guests[0].call('join', { Name: 'Renamed' })).Token)];
+  }
+  const verdictsOn = async (clients) => [
+    ...new Set(
+      await Promise.all(
+        clients.map((client) =>
+          client.call('getSession').then(
+            () => 'valid',
+            ({ Code }) => Code,
+          ),
+        ),
+      ),
+    ),
+  ];
+
+  it.each(['expires', 'is removed'])('ends when their own token %s, and nothing else does', async (how) => {
+    const served = await fakeGateway();
+    const admin = as(served);
+    const brief = await admin.call('addParticipant', { Name: 'Brief', Role: 'Facilitator', ExpiresInSeconds: 60 });
+    const theirs = await everyTokenOf(served, brief);
+    const links = [served.Links.Viewer, (await admin.call('getLinks')).Facilitator];
+    const others = [
+      new SessionClient(parseLink(links[1])),
+      ...(await Promise.all(links.map((link) => SessionClient.join(link)))),
+    ];
+    expect(await verdictsOn(theirs)).toEqual(['valid']);
+    if (how === 'expires') vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 61_000 });
+    else await admin.call('removeParticipant', { ParticipantID: brief.ParticipantID });
+    expect([await verdictsOn(theirs), await verdictsOn(others)]).toEqual([['unauthenticated'], ['valid']]);
+  });
+
+  it('loses the wheel and its connection when they are removed', async () => {
+    const served = await fakeGateway();
+    const { Token, ParticipantID } = await as(served).call('addParticipant', { Name: 'Host', Role: 'Facilitator' });
+    const again = await connect(await SessionClient.join((await as(served, Token).call('getLinks')).Facilitator));
+    await again.call('takeControl');
+    expect(await as(served).call('removeParticipant', { ParticipantID })).toMatchObject({ Holder: null, People: [] });
+    await expect.poll(() => again.status).toBe('closed');
+  });
+
+  it('is refused if they were removed while the request was on its way', async () => {
+    const served = await fakeGateway();
+    const { Token, ParticipantID } = await as(served).call('addParticipant', { Name: 'Host', Role: 'Facilitator' });
+    const slow = request(`${served.url}/v1/sessions/${served.SessionID}/participants`, {
+      method: 'POST',
+      agent: false,
+      headers: { authorization: `Bearer ${Token}`, 'content-type': 'application/json' },
+    });
+    slow.write('{"Name": "Same", ');
+    await expect.poll(() => slow.socket?.bytesWritten).toBeTruthy();
+    await as(served, Token).call('getSession');
+    await as(served).call('removeParticipant', { ParticipantID });
+    const [response] = await once(slow.end('"Role": "Facilitator"}'), 'response');
+    expect(response.resume().statusCode).toBe(401);
+  });
+
+  it("is not another link's remembered reply", async () => {
+    const served = await fakeGateway();
+    const { Token } = await as(served).call('addParticipant', {
+      Name: 'Brief',
+      Role: 'Facilitator',
+      ExpiresInSeconds: 60,
+    });
+    const links = [served.Links.Facilitator, (await as(served, Token).call('getLinks')).Facilitator];
+    const joined = [];
+    for (const link of links)
+      joined.push(await new SessionClient(parseLink(link)).call('join', {}, { CallID: 'first' }));
+    expect(joined[1].Token).not.toBe(joined[0].Token);
+  });
 });
 
 it('refuses a token that calls too fast, and no other', async () => {

@@ -4,7 +4,6 @@ import { join } from 'node:path';
 import { WheelhouseClient } from '@wheelhouse/client';
 import { ADMIN, fakeGateway } from '@wheelhouse/fixtures/gateway';
 import { expect, it, onTestFinished } from 'vitest';
-import { AccessControl } from '../src/access/access-control.ts';
 import { temporaryFolder } from './serve.ts';
 
 const adminOf = ({ url, SessionID }) => new WheelhouseClient({ url, token: ADMIN }).session(SessionID);
@@ -44,21 +43,6 @@ it('runs 1,024 calls on a WebSocket, and refuses the next at once', async () => 
   await expect(socket.call('getSession')).rejects.toMatchObject({ Code: 'too-many' });
   release();
   expect(await Promise.all(running)).toEqual(times(1024, () => ({ Entries: [] })));
-});
-
-it('takes 1,000 connections to a session, and another once one has closed', () => {
-  const guests = new AccessControl();
-  const connect = () => guests.watch({ identity: { ParticipantID: 'viewer', Role: 'Viewer' } }, () => {});
-  const [leave] = times(1000, connect);
-  expect(connect).toThrow('1000 connections');
-  leave();
-  expect(connect).not.toThrow();
-});
-
-it('admits 10,000 people to a session', () => {
-  const guests = new AccessControl();
-  times(10_000, () => guests.countNewIdentity());
-  expect(() => guests.countNewIdentity()).toThrow('10000 people');
 });
 
 it('lets 1,000 people wait for the wheel', async () => {

@@ -202,7 +202,7 @@ export const sessionOperations = {
     Output: z.object({ ParticipantID: z.string(), Token: z.string(), Link: z.string() }),
   }),
   removeParticipant: operation({
-    Summary: 'Disconnects a person, takes the wheel from them, and voids their token.',
+    Summary: 'Disconnects a person, takes the wheel from them, and voids their token and all that they handed out.',
     Roles: ['Facilitator'],
     Http: { Method: 'DELETE', Path: `${SESSION}/participants/:ParticipantID` },
     Input: z.strictObject({ ParticipantID: id }),
@@ -216,7 +216,7 @@ export const sessionOperations = {
     Output: linksSchema,
   }),
   getLinks: operation({
-    Summary: 'Gives the links that invite people, one for each role.',
+    Summary: "Gives the links that invite people, one for each role. They end with the caller's own token.",
     Roles: ['Facilitator'],
     Http: { Method: 'GET', Path: `${SESSION}/links` },
     Output: linksSchema,

@@ -1,7 +1,17 @@
-import { WheelhouseError, operations, rateLimit, roleMay, type OperationName, type Role } from '@wheelhouse/base';
+import { randomUUID } from 'node:crypto';
+import {
+  WheelhouseError,
+  operations,
+  rateLimit,
+  roleMay,
+  sessionRoleSchema,
+  type OperationName,
+  type Role,
+} from '@wheelhouse/base';
 import type { TokenBucket } from 'limiter';
 import { LRUCache } from 'lru-cache';
-import type { Caller } from './tokens.ts';
+import { Allowances } from './allowances.ts';
+import { issuerOf, type Caller } from './tokens.ts';
 
 /** Throws unless the caller's role allows the operation, and its token is for this session. */
 export function requirePermission(caller: Caller, name: OperationName, sessionID: string | undefined): void {
@@ -15,8 +25,7 @@ export function requirePermission(caller: Caller, name: OperationName, sessionID
   throw new WheelhouseError('forbidden', `The ${Role} role may not call ${name}. Use a token of the role ${needed}.`);
 }
 
-const MAX_CONNECTIONS = 1000;
-const MAX_IDENTITIES = 10_000;
+const MAX_RATE_LIMITS = 10_000;
 const CALLS_PER_SECOND = 1000;
 const CALL_BURST = 5000;
 
@@ -25,13 +34,17 @@ interface Connection {
   onLost(reason: WheelhouseError): void;
 }
 
-/** One session's revoked tokens and links, and its limits on calls, connections and identities. */
+/** One session's people, its revoked tokens and links, and its limits. */
 export class AccessControl {
+  readonly allowances = new Allowances();
+  /** Everyone who has been given a token, with whoever let them in. Each comes after that person. */
+  readonly #issuers = new Map<string, string | undefined>(
+    sessionRoleSchema.options.map((role) => [role.toLowerCase(), undefined]),
+  );
   readonly #removed = new Set<string>();
   readonly #linkVersions = new Map<Role, number>();
   readonly #connections = new Set<Connection>();
-  readonly #rateLimits = new LRUCache<string, TokenBucket>({ max: MAX_IDENTITIES });
-  #identities = 0;
+  readonly #rateLimits = new LRUCache<string, TokenBucket>({ max: MAX_RATE_LIMITS });
 
   /** Counts the times that a role's link has been revoked. */
   linkVersionOf(role: Role): number {
@@ -40,8 +53,7 @@ export class AccessControl {
 
   /** Throws unless the caller may make one more call. */
   admit(caller: Caller): void {
-    const refusal = this.#refusalOf(caller);
-    if (refusal) throw refusal;
+    this.#requireValid(caller);
     const id = caller.identity.ParticipantID;
     const limit = this.#rateLimits.get(id) ?? rateLimit(CALL_BURST, CALLS_PER_SECOND);
     this.#rateLimits.set(id, limit);
@@ -49,14 +61,15 @@ export class AccessControl {
       throw new WheelhouseError('too-many', `A token may make ${CALLS_PER_SECOND} calls a second. Slow down.`);
   }
 
+  /** Throws unless the caller may change something now. Its token may have been voided while its body was on the way. */
+  admitChange(caller: Caller, name: OperationName): void {
+    this.#requireValid(caller);
+    this.allowances.spend(caller.identity, name);
+  }
+
   /** Tells a connection when its token expires or is revoked. Returns the function to call when it closes. */
   watch(caller: Caller, onLost: Connection['onLost']): () => void {
-    if (this.#connections.size >= MAX_CONNECTIONS) {
-      throw new WheelhouseError(
-        'too-many',
-        `This session has ${MAX_CONNECTIONS} connections. Try again when one has closed.`,
-      );
-    }
+    const disconnect = this.allowances.connect(caller.identity);
     const connection = { caller, onLost };
     this.#connections.add(connection);
     const expiry =
@@ -64,27 +77,36 @@ export class AccessControl {
     return () => {
       clearTimeout(expiry);
       this.#connections.delete(connection);
+      disconnect();
     };
   }
 
-  countNewIdentity(): void {
-    if (++this.#identities <= MAX_IDENTITIES) return;
-    throw new WheelhouseError(
-      'too-many',
-      `${MAX_IDENTITIES} people have been admitted to this session. Start another.`,
-    );
+  /** Gives the id of a person whom the caller invites, or who has come by the caller's link. */
+  addPerson(caller: Caller, how: 'invited' | 'guest'): string {
+    const id = randomUUID();
+    if (how === 'guest') this.allowances.addGuest(caller.identity, id);
+    else this.allowances.addInvitation(caller.identity);
+    this.#issuers.set(id, issuerOf(caller));
+    return id;
   }
 
-  remove(participantID: string): void {
+  /** Also removes everyone whom they let in, since any of those could be the same person. Returns all their ids. */
+  remove(participantID: string): string[] {
     if (participantID === 'admin') throw new WheelhouseError('forbidden', 'The admin cannot be removed.');
-    this.countNewIdentity();
-    this.#removed.add(participantID);
+    const ids = new Set([participantID]);
+    for (const [id, issuer] of this.#issuers) {
+      if (id !== participantID && (issuer === undefined || !ids.has(issuer) || this.#removed.has(id))) continue;
+      ids.add(id);
+      this.#removed.add(id);
+    }
     this.#dropRevoked();
+    return [...ids];
   }
 
   revokeLink(role: Role): void {
     this.#linkVersions.set(role, this.linkVersionOf(role) + 1);
     this.#removed.delete(role.toLowerCase());
+    this.allowances.renewLink(role);
     this.#dropRevoked();
   }
 
@@ -95,11 +117,17 @@ export class AccessControl {
     }
   }
 
-  #refusalOf({ identity, linkVersion, expiresAt = Infinity }: Caller): WheelhouseError | undefined {
+  #requireValid(caller: Caller): void {
+    const refusal = this.#refusalOf(caller);
+    if (refusal) throw refusal;
+  }
+
+  #refusalOf({ identity, linkVersion, issuer, expiresAt = Infinity }: Caller): WheelhouseError | undefined {
     if (Date.now() >= expiresAt) return expired();
     if (this.#removed.has(identity.ParticipantID))
       return new WheelhouseError('unauthenticated', 'A facilitator has removed you from this session.');
-    if (linkVersion === undefined || linkVersion === this.linkVersionOf(identity.Role)) return undefined;
+    const isCurrent = linkVersion === undefined || linkVersion === this.linkVersionOf(identity.Role);
+    if (isCurrent && !(issuer && this.#removed.has(issuer))) return undefined;
     return new WheelhouseError('unauthenticated', 'This link has been revoked. Ask the facilitator for the new one.');
   }
 }

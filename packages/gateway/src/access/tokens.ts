@@ -10,11 +10,17 @@ export interface Caller {
   sessionID?: string;
   /** Only on a shared link's token, which each person trades for one of their own. Revoking the link increments it. */
   linkVersion?: number;
+  /** Only on a shared link's token: the person who fetched it, with whose removal it ends. */
+  issuer?: string;
   /** In milliseconds since the epoch. */
   expiresAt?: number;
 }
 
 export const ADMIN: Caller = { identity: { ParticipantID: 'admin', Name: 'Admin', Role: 'Admin' } };
+
+/** The person who answers for a token that this caller hands out. A link is nobody, and passes on its own issuer. */
+export const issuerOf = ({ identity, linkVersion, issuer }: Caller): string | undefined =>
+  linkVersion === undefined && identity.Role !== 'Admin' ? identity.ParticipantID : issuer;
 
 const claimsSchema = z.object({
   v: z.literal(1),
@@ -25,6 +31,7 @@ const claimsSchema = z.object({
   ext: z.string().optional(),
   guest: z.boolean().optional(),
   ed: z.int().optional(),
+  by: z.string().optional(),
   until: z.number().optional(),
 });
 
@@ -54,9 +61,15 @@ export class Tokens {
     this.#key = scryptSync(adminToken, 'wheelhouse session tokens', 32);
   }
 
-  sign({ identity, sessionID, linkVersion: ed, expiresAt: until }: Caller & { sessionID: string }): Promise<string> {
+  sign({
+    identity,
+    sessionID,
+    linkVersion: ed,
+    issuer: by,
+    expiresAt: until,
+  }: Caller & { sessionID: string }): Promise<string> {
     const { ParticipantID: sub, Name: name, Role: role, ExternalID: ext, Guest: guest } = identity;
-    return new SignJWT({ v: 1, aud: sessionID, sub, name, role, ext, guest, ed, until })
+    return new SignJWT({ v: 1, aud: sessionID, sub, name, role, ext, guest, ed, by, until })
       .setProtectedHeader({ alg: 'HS256' })
       .sign(this.#key);
   }
@@ -80,10 +93,11 @@ export class Tokens {
   async #read(token: string): Promise<Caller> {
     try {
       const { payload } = await jwtVerify(token, this.#key, { algorithms: ['HS256'] });
-      const { aud, sub, name, role, ext, guest, ed, until } = claimsSchema.parse(payload);
+      const { aud, sub, name, role, ext, guest, ed, by, until } = claimsSchema.parse(payload);
       return {
         sessionID: aud,
         linkVersion: ed,
+        issuer: by,
         expiresAt: until,
         identity: { ParticipantID: sub, Name: name, Role: role, ExternalID: ext, Guest: guest },
       };

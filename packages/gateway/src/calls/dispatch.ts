@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { openAsBlob } from 'node:fs';
 import {
   WheelhouseError,
@@ -106,25 +105,24 @@ const handlers: { [Name in DispatchedName]: Handler<Name> } = {
 
   async addParticipant({ ExpiresInSeconds = Infinity, ...person }, context) {
     const session = sessionOf(context);
-    const ParticipantID = randomUUID();
+    const ParticipantID = session.access.addPerson(context.caller, 'invited');
     const expiry = Math.min(Date.now() + ExpiresInSeconds * 1000, context.caller.expiresAt ?? Infinity);
-    session.access.countNewIdentity();
     const identity = { ...person, ParticipantID };
     const Token = await session.sign({ identity, expiresAt: expiry < Infinity ? expiry : undefined });
     return { ParticipantID, Token, Link: session.link(Token) };
   },
   removeParticipant: ({ ParticipantID }, context) =>
     arbitrated(context, (handle, who) => {
-      sessionOf(context).access.remove(ParticipantID);
-      return partsOf(handle).session.removePerson(ParticipantID, who);
+      const removed = sessionOf(context).access.remove(ParticipantID);
+      return removed.map((id) => partsOf(handle).session.removePerson(id, who))[0];
     }),
   async revokeLink({ Role }, context) {
     const session = sessionOf(context);
     session.access.revokeLink(Role);
     partsOf(session.handle).session.removePerson(Role.toLowerCase(), context.caller.identity);
-    return (await session.invitation()).Links;
+    return (await session.invitation(context.caller)).Links;
   },
-  getLinks: async (_input, context) => (await sessionOf(context).invitation()).Links,
+  getLinks: async (_input, context) => (await sessionOf(context).invitation(context.caller)).Links,
   async getAdminLinks(_input, context) {
     const { handle } = sessionOf(context);
     return {
@@ -211,9 +209,14 @@ export async function dispatch<Name extends DispatchedName>(
 ): Promise<OperationOutput<Name>> {
   const { caller, sessions, sessionID } = context;
   const input = parseOperationInput(name, given);
-  const run = async (signal?: AbortSignal) => handlers[name](input, { ...context, signal });
+  const reads = operations[name].Http?.Method === 'GET';
+  const run = async (signal?: AbortSignal) => {
+    if (sessionID && !reads) sessions.get(sessionID).access.admitChange(caller, name);
+    return handlers[name](input, { ...context, signal });
+  };
   // Reads are safe to repeat.
-  if (callID === undefined || operations[name].Http?.Method === 'GET') return run(context.signal);
+  if (callID === undefined || reads) return run(context.signal);
   const cache = sessionID ? sessions.get(sessionID)[name === 'sendInput' ? 'inputs' : 'calls'] : sessions.calls;
-  return cache.once(`${caller.identity.ParticipantID} ${callID}`, [name, input], context.signal, run);
+  // All of a role's links share an id, and a reply may hold tokens that outlive another's link.
+  return cache.once(`${caller.identity.ParticipantID} ${caller.issuer} ${callID}`, [name, input], context.signal, run);
 }

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import {
   DEFAULT_PROVIDER_NAME,
   WheelhouseError,
@@ -20,7 +19,7 @@ import {
   type RemoteBrowserSessionHandle,
 } from '@wheelhouse/server';
 import { AccessControl, requirePermission } from '../access/access-control.ts';
-import type { Caller, Tokens } from '../access/tokens.ts';
+import { ADMIN, issuerOf, type Caller, type Tokens } from '../access/tokens.ts';
 import { IdempotencyCache } from './idempotency-cache.ts';
 import type { KeptDownloads, Recordings } from './stored-files.ts';
 
@@ -57,11 +56,14 @@ export class ServedSession {
     };
   }
 
-  async invitation(): Promise<SessionInvitation> {
+  /** Its tokens end when the caller's own does. */
+  async invitation(caller = ADMIN): Promise<SessionInvitation> {
     const forRole = (Role: SessionRole) =>
       this.sign({
         identity: { ParticipantID: Role.toLowerCase(), Name: Role, Role },
         linkVersion: this.access.linkVersionOf(Role),
+        issuer: issuerOf(caller),
+        expiresAt: caller.expiresAt,
       });
     const [Agent, Facilitator, Participant, Viewer] = await Promise.all([
       forRole('Agent'),
@@ -89,12 +91,13 @@ export class ServedSession {
     return { ...identity, Token: await this.sign({ identity, expiresAt: caller.expiresAt }) };
   }
 
-  #identityFor({ identity, linkVersion }: Caller, name: string | undefined): Identity {
+  #identityFor(caller: Caller, name: string | undefined): Identity {
+    const { identity, linkVersion } = caller;
     const Role = identity.Role === 'Admin' ? 'Facilitator' : identity.Role;
     if (linkVersion !== undefined || identity.Role === 'Admin') {
-      this.access.countNewIdentity();
+      const ParticipantID = this.access.addPerson(caller, linkVersion === undefined ? 'invited' : 'guest');
       const Name = name ?? `${Role === 'Facilitator' ? Role : 'Guest'} ${++this.#unnamed}`;
-      return { ParticipantID: randomUUID(), Name, Role, Guest: true };
+      return { ParticipantID, Name, Role, Guest: true };
     }
     if (name === undefined || name === identity.Name) return identity;
     if (identity.Guest) return { ...identity, Name: name };
@@ -150,11 +153,13 @@ export class SessionRegistry {
   admit(caller: Caller, name: OperationName, sessionID: string | undefined): void {
     const isOwn = sessionID !== undefined && (caller.sessionID ?? sessionID) === sessionID;
     const handle = isOwn ? this.engine.GetSession(sessionID) : undefined;
-    if (handle) this.get(handle.SessionID).access.admit(caller);
+    const access = handle && this.get(handle.SessionID).access;
+    access?.admit(caller);
     try {
       requirePermission(caller, name, sessionID);
     } catch (error) {
-      if (handle) partsOf(handle).session.recordRefusal(name, messageOf(error), caller.identity);
+      if (handle && access?.allowances.mayBeLogged(caller.identity))
+        partsOf(handle).session.recordRefusal(name, messageOf(error), caller.identity);
       throw error;
     }
     if (handle) partsOf(handle).session.hearFrom(caller.identity);
@@ -171,6 +176,7 @@ export class SessionRegistry {
     if (known) return known.session;
     const session = new ServedSession(handle, this.engine, this.tokens, this.url());
     const unsubscribe = handle.Events.Subscribe((event) => {
+      session.access.allowances.charge(event);
       if (event.Type !== 'ended') return;
       this.#forget(sessionID);
       this.keptDownloads.keep(sessionID, handle.Downloads);

@@ -389,7 +389,11 @@ export class Session {
 
   recordRefusal(Operation: string, Reason: string, who?: Person): void {
     const key = `${who?.ParticipantID} ${Operation}`;
-    for (const [known, at] of this.#refusedAt) if (Date.now() - at >= REFUSAL_REPEAT_MS) this.#refusedAt.delete(known);
+    for (const [known, at] of this.#refusedAt) {
+      // The oldest come first.
+      if (Date.now() - at < REFUSAL_REPEAT_MS) break;
+      this.#refusedAt.delete(known);
+    }
     if (this.#refusedAt.has(key)) return;
     this.#refusedAt.set(key, Date.now());
     this.events.publish({ Type: 'refused', Operation, Reason, Who: who && personOf(who) });
