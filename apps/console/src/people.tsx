@@ -110,7 +110,10 @@ export function Invite({ connection, attempt }: SessionProps) {
       </button>
       {links && (
         <Modal title="Invite people" onClose={() => show(undefined)}>
-          <p>Anyone with a link can join in its role, until the session ends or you reset the link.</p>
+          <p>
+            Anyone with a link can join in its role, until you reset the link, your own access ends, or the session
+            does.
+          </p>
           {ROLES.map(([role, meaning]) => (
             <div class="invitation" key={role}>
               <label for={role}>
