@@ -157,3 +157,32 @@ it('lets the agent paste what it has copied, and not what a person has', async (
   expect(await turn()).toContain('[public-words]');
   expect(await turn('ctrl+a', 'ctrl+c')).not.toContain('[private-words]');
 });
+
+it('paints over a secret in every frame of a page that is still arriving', async () => {
+  const { site } = world;
+  let arriving;
+  site.routes['/slow'] = (_request, response) => (arriving = response.writeHead(200, { 'content-type': 'text/html' }));
+  const pictures = [];
+  for (const value of ['WWWWMMMM', 'oxoxoxox']) {
+    const { handle } = await world.start({ PrivateHosts: ['127.0.0.1'], Context: { value } });
+    const frames = new Set();
+    await handle.Session.StartScreencast(({ DataBase64 }) => frames.add(DataBase64));
+    arriving = undefined;
+    const opening = handle.Session.Navigate(`${site.url}/slow`);
+    await expect.poll(() => arriving).toBeDefined();
+    await expect.poll(() => frames.size).toBe(1);
+    for (const piece of [
+      `<!doctype html><body style="font: 24px 'Liberation Mono'">${'<i></i>'.repeat(500)}One`,
+      '<p>Two',
+      `<p>${value}`,
+    ]) {
+      const { size } = frames;
+      arriving.write(piece);
+      await expect.poll(() => frames.size).toBeGreaterThan(size);
+    }
+    arriving.end();
+    await opening;
+    pictures.push([...frames].slice(-2).join());
+  }
+  expect(pictures[0] === pictures[1]).toBe(true);
+});

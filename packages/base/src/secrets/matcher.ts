@@ -110,15 +110,19 @@ class Skeleton {
   /** The gaps so far. */
   gaps = new Int32Array(0);
 
-  read(text: string): this {
+  read(text: string, from = 0, until = Infinity): this {
+    const to = Math.min(until, text.length);
     // The arrays serve one text after another, but those of a huge one are not kept.
-    if (this.offsets.length < text.length || this.offsets.length > Math.max(text.length, 2 ** 20)) {
-      const size = Math.max(text.length, 1024);
+    if (this.offsets.length < to - from || this.offsets.length > Math.max(to - from, 2 ** 20)) {
+      const size = Math.max(to - from, 1024);
       [this.hashes, this.offsets, this.gaps] = [new Int32Array(size + 1), new Int32Array(size), new Int32Array(size)];
     }
     const { hashes, offsets, gaps } = this;
-    let [length, hash, gapCount, inGap] = [0, 0, 0, 0];
-    for (let offset = 0; offset < text.length; offset++) {
+    let length = 0;
+    let hash = 0;
+    let gapCount = 0;
+    let inGap = 0;
+    for (let offset = from; offset < to; offset++) {
       const raw = text.charCodeAt(offset);
       const code = foldedCodes[raw] || fold(raw);
       if (code === 1) {
@@ -136,6 +140,15 @@ class Skeleton {
 
   hash(start: number, length: number, factor: number): number {
     return ((this.hashes[start + length] as number) - Math.imul(this.hashes[start] as number, factor)) | 0;
+  }
+
+  /** The next place where `size` characters have a hash that the filter lets through, or -1. It is small, so that it is compiled soon. */
+  nextHit(filter: Uint8Array, from: number, size: number, factor: number): number {
+    const { hashes, length } = this;
+    for (let start = from; start + size <= length; start++)
+      if (filter[((hashes[start + size] as number) - Math.imul(hashes[start] as number, factor)) & 0xffff])
+        return start;
+    return -1;
   }
 
   /** Where these characters are in the text, and how many gaps lie among them. */
@@ -186,6 +199,8 @@ interface Unescaped {
   text: string;
   /** Where one of its offsets is in the text as it was given. */
   source: (offset: number) => number;
+  /** Where each escape that was undone ends. */
+  ends: number[];
 }
 
 function unescape(escape: string): string {
@@ -197,18 +212,16 @@ function unescape(escape: string): string {
 
 /** The text with one layer of escapes undone, then two, and so on. */
 function unescapings(given: string, source = (offset: number) => offset, depth = 0): Unescaped[] {
+  if (depth === MAX_ESCAPE_DEPTH || !/[%\\&]/.test(given)) return [];
   const ends: number[] = [];
   const shifts = [0];
-  const text =
-    depth === MAX_ESCAPE_DEPTH
-      ? given
-      : given.replace(ESCAPE, (escape: string, at: number) => {
-          const plain = unescape(escape);
-          const shift = shifts.at(-1) ?? 0;
-          ends.push(at - shift + plain.length);
-          shifts.push(shift + escape.length - plain.length);
-          return plain;
-        });
+  const text = given.replace(ESCAPE, (escape: string, at: number) => {
+    const plain = unescape(escape);
+    const shift = shifts.at(-1) ?? 0;
+    ends.push(at - shift + plain.length);
+    shifts.push(shift + escape.length - plain.length);
+    return plain;
+  });
   if (ends.length === 0) return [];
   const outer = (offset: number) => {
     let [low, high] = [0, ends.length];
@@ -219,7 +232,18 @@ function unescapings(given: string, source = (offset: number) => offset, depth =
     }
     return source(offset + (shifts[low] ?? 0));
   };
-  return [{ text, source: outer }, ...unescapings(text, outer, depth + 1)];
+  return [{ text, source: outer, ends }, ...unescapings(text, outer, depth + 1)];
+}
+
+/** The stretches of a text that lie within `reach` of these offsets, which are in order. */
+function rangesAround(offsets: number[], reach: number): [from: number, to: number][] {
+  const ranges: [number, number][] = [];
+  for (const offset of offsets) {
+    const last = ranges.at(-1);
+    if (last && offset - reach <= last[1]) last[1] = offset + reach;
+    else ranges.push([Math.max(0, offset - reach), offset + reach]);
+  }
+  return ranges;
 }
 
 /** Letters and digits are words apart, so that PIN4821 holds 4821. */
@@ -262,21 +286,29 @@ export function surroundingsOf(
 /** Where two overlap in part, one is dropped. A guess that someone types must not show how much of a secret it hit. */
 const rankOf = ({ secret }: Match) => (secret.typedBy === BY_AGENT ? 2 ** 40 : 0) + secret.id;
 
+/** Says whether it took the place, after which that form is not offered again inside it. */
+type Take = (layer: Unescaped, span: ReturnType<Skeleton['span']>, form: Form, secret: Fingerprint) => boolean;
+
 export class Matcher {
-  /** For each length of head: the lengths of the forms that begin with each head. */
-  readonly #heads = new Map<number, Map<number, Map<number, number>>>();
+  /** For each length of head: the lengths of the forms that begin with each head, each with its factor. */
+  readonly #heads: { size: number; factor: number; lengths: Map<number, Map<number, number>> }[] = [];
   /** Rules out most places without a look-up. */
   readonly #filter = new Uint8Array(0x10000);
   readonly #byHash = new Map<number, { form: Form; secret: Fingerprint }[]>();
   readonly #labels: Set<string>;
+  /** How long a match may be, if a page puts up to two separators after each character. */
+  readonly reach: number;
 
   constructor(readonly secrets: readonly Fingerprint[]) {
     this.#labels = new Set(secrets.map(({ label }) => `{{${label}}}`));
+    this.reach = 3 * secrets.reduce((longest, { forms }) => Math.max(longest, ...forms.map(({ length }) => length)), 0);
     for (const secret of secrets) {
       for (const form of secret.forms) {
-        const heads = this.#heads.get(headLength(form.length)) ?? new Map<number, Map<number, number>>();
-        const lengths = heads.get(form.head) ?? new Map<number, number>();
-        this.#heads.set(headLength(form.length), heads.set(form.head, lengths.set(form.length, power(form.length))));
+        const size = headLength(form.length);
+        let heads = this.#heads.find((known) => known.size === size);
+        if (!heads) this.#heads.push((heads = { size, factor: power(size), lengths: new Map() }));
+        const lengths = heads.lengths.get(form.head) ?? new Map<number, number>();
+        heads.lengths.set(form.head, lengths.set(form.length, power(form.length)));
         this.#filter[form.head & 0xffff] = 1;
         if (!this.#byHash.get(form.hash)?.push({ form, secret })) this.#byHash.set(form.hash, [{ form, secret }]);
       }
@@ -316,36 +348,34 @@ export class Matcher {
   }
 
   mask(text: string, options?: FindOptions): string {
+    const matches = this.find(text, options);
+    if (matches.length === 0) return text;
     let [masked, end] = ['', 0];
-    for (const { from, to, secret } of this.find(text, options))
+    for (const { from, to, secret } of matches)
       [masked, end] = [`${masked}${text.slice(end, from)}{{${secret.label}}}`, to];
     return masked + text.slice(end);
   }
 
-  /** `take` says whether it took the place, after which that form is not offered again inside it. */
-  #scan(
-    text: string,
-    take: (layer: Unescaped, span: ReturnType<Skeleton['span']>, form: Form, secret: Fingerprint) => boolean,
-  ): void {
-    if (this.#heads.size === 0) return;
-    const filter = this.#filter;
-    for (const layer of [{ text, source: (offset: number) => offset }, ...unescapings(text)]) {
-      const { length: total, hashes } = skeleton.read(layer.text);
-      let takenUntil: Map<Form, number> | undefined;
-      for (const [size, heads] of this.#heads) {
-        const factor = power(size);
-        for (let start = 0; start + size <= total; start++) {
-          const head = ((hashes[start + size] as number) - Math.imul(hashes[start] as number, factor)) | 0;
-          const lengths = filter[head & 0xffff] ? heads.get(head) : undefined;
-          if (!lengths) continue;
-          for (const [length, lengthFactor] of lengths) {
-            const known =
-              start + length <= total ? this.#byHash.get(skeleton.hash(start, length, lengthFactor)) : undefined;
-            for (const { form, secret } of known ?? []) {
-              if (form.length !== length || start < (takenUntil?.get(form) ?? 0)) continue;
-              if (take(layer, skeleton.span(start, length), form, secret))
-                (takenUntil ??= new Map()).set(form, start + length);
-            }
+  #scan(text: string, take: Take): void {
+    if (this.#heads.length === 0) return;
+    this.#scanRange({ text, source: (offset) => offset, ends: [] }, 0, text.length, take);
+    // Away from its escapes, a layer is the same as the one before it.
+    for (const layer of unescapings(text))
+      for (const [from, to] of rangesAround(layer.ends, this.reach)) this.#scanRange(layer, from, to, take);
+  }
+
+  #scanRange(layer: Unescaped, from: number, to: number, take: Take): void {
+    const { length: total } = skeleton.read(layer.text, from, to);
+    let takenUntil: Map<Form, number> | undefined;
+    for (const { size, factor, lengths } of this.#heads) {
+      for (let start = -1; (start = skeleton.nextHit(this.#filter, start + 1, size, factor)) >= 0;) {
+        for (const [length, lengthFactor] of lengths.get(skeleton.hash(start, size, factor)) ?? []) {
+          const known =
+            start + length <= total ? this.#byHash.get(skeleton.hash(start, length, lengthFactor)) : undefined;
+          for (const { form, secret } of known ?? []) {
+            if (form.length !== length || start < (takenUntil?.get(form) ?? 0)) continue;
+            if (take(layer, skeleton.span(start, length), form, secret))
+              (takenUntil ??= new Map()).set(form, start + length);
           }
         }
       }

@@ -11,7 +11,7 @@ import { beginTurn, turn } from '../holder/listening.ts';
 import { answer, replaceOpenPopup, watchPickers } from '../holder/pickers.ts';
 import { reportFocus, reportTitle, watchFocus, watchMaskedField, watchPointer, watchTitle } from '../holder/status.ts';
 import { watchSteps } from '../holder/steps.ts';
-import { refreshMasks } from '../masking/text.ts';
+import { refreshMasks, watchRoot } from '../masking/text.ts';
 import {
   SIGNAL,
   type AimOptions,
@@ -72,7 +72,10 @@ export const pageApi = {
   /** The server passes these as handles. */
   elementOf,
   idOf,
-  rememberShadowRoot,
+  rememberShadowRoot(root: Node): void {
+    rememberShadowRoot(root);
+    watchRoot(root);
+  },
 
   acceptOf: (input: HTMLInputElement): string => input.accept.slice(0, 2000),
   cancelChooser: (input: HTMLInputElement): void => void input.dispatchEvent(new Event('cancel', { bubbles: true })),

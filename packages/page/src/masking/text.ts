@@ -9,6 +9,7 @@ const INLINE = new Set('abbr b bdi code em font i kbd mark small span strong sub
 /** How much text on either side of a change is searched with it, since a value may run on from there. */
 const MARGIN = { characters: 120, nodes: 40 };
 const MAX_MUTATIONS_APART = 50;
+const MAX_ESCAPE_LENGTH = 12;
 const NAMING_ATTRIBUTES = ['aria-label', 'placeholder', 'title', 'alt'];
 
 interface Span extends Match {
@@ -31,7 +32,10 @@ const painted = new Set<Text>();
 /** This world may outlive a document, and observers and style sheets fit only one. */
 let watched:
   { of: Document; roots: Set<Document | ShadowRoot>; observer: MutationObserver; sheet: CSSStyleSheet } | undefined;
+/** Nothing is observed just now, so only a scan can tell what has changed. */
 let isScanDue = false;
+/** The document's text at its last scan, and where a secret may begin in it. */
+let scanned: { by: Matcher; text: string; offsets: number[] } | undefined;
 let version = 0;
 let onScanned: (scope: ParentNode) => void = () => undefined;
 
@@ -59,8 +63,9 @@ export function refreshMasks(): void {
 
 /** A text node's text, or a part of it, as anyone may read it. */
 export function textOf(node: Text, from = 0, to = Infinity): string {
-  if (hasSecrets()) watchRoot(node.getRootNode());
-  else if (painted.size === 0) return node.data.slice(from, to);
+  // Nothing signals a shadow root that is attached inside a closed one.
+  if (watched && watched.roots.size > 1) watchRoot(node.getRootNode());
+  if (!painted.has(node)) return node.data.slice(from, to);
   let [text, end] = ['', from];
   for (const span of spansOf(node).filter((known) => known.to > from && known.from < to)) {
     text += node.data.slice(end, Math.max(span.from, end)) + (span.continues ? '' : `{{${span.secret.label}}}`);
@@ -226,7 +231,11 @@ function addSpan(node: Text, span: Span): void {
 /** Most pages hold no secret, which their text shows without a visit to each node. */
 function scan(root: Document | ShadowRoot): void {
   const top = root instanceof Document ? documentRoots()[0] : root;
-  const offsets = top ? matcher.candidates(top.textContent) : [];
+  const offsets = !top
+    ? []
+    : root === document
+      ? candidatesInDocument(top.textContent)
+      : matcher.candidates(top.textContent);
   onScanned(root);
   if (!top || offsets.length === 0) return;
   const isLong = matcher.secrets.some(({ forms }) => forms.some(({ length }) => length > MARGIN.nodes));
@@ -239,9 +248,33 @@ function scan(root: Document | ShadowRoot): void {
   }
 }
 
+/** A page that is being parsed only grows, so most of its text has been searched before. */
+function candidatesInDocument(text: string): number[] {
+  const before = scanned?.by === matcher && text.startsWith(scanned.text) ? scanned : undefined;
+  const from = Math.max(0, (before?.text.length ?? 0) - matcher.reach * MAX_ESCAPE_LENGTH);
+  const kept = before?.offsets.filter((offset) => offset < from) ?? [];
+  const offsets = [...kept, ...matcher.candidates(text.slice(from)).map((offset) => offset + from)];
+  scanned = { by: matcher, text, offsets };
+  return offsets;
+}
+
 function observe(root: Document | ShadowRoot): void {
   watched?.roots.add(root);
   watched?.observer.observe(root, { subtree: true, childList: true, characterData: true });
+}
+
+/** A record of each node that the parser adds would cost more than a scan for each frame, for as long as the text grows. */
+function scanEachFrame(): void {
+  if (document.readyState !== 'loading' || isScanDue || !watched) return;
+  onMutations(watched.observer.takeRecords(), true);
+  isScanDue = true;
+  watched.observer.disconnect();
+  requestAnimationFrame(() => {
+    const before = scanned?.text.length;
+    refreshMasks();
+    // Until the frame has been drawn, the page's own callbacks are observed as ever.
+    if (scanned?.text.length !== before) void scheduler.postTask(scanEachFrame, { priority: 'user-blocking' });
+  });
 }
 
 function scanAll(): void {
@@ -258,6 +291,7 @@ function scanAll(): void {
       observer: new MutationObserver((records) => onMutations(records)),
       sheet,
     };
+    queueMicrotask(scanEachFrame);
   }
   watched.observer.takeRecords();
   watched.roots.clear();
@@ -272,10 +306,7 @@ function onMutations(records: MutationRecord[], isUrgent = false): void {
   if (records.length === 0 || !hasSecrets()) return;
   if (records.length > MAX_MUTATIONS_APART) {
     if (isUrgent || document.readyState !== 'loading') return scanAll();
-    // A page that is being parsed is searched once for each frame, not once for each piece.
-    isScanDue = true;
-    watched?.observer.disconnect();
-    return void requestAnimationFrame(refreshMasks);
+    return scanEachFrame();
   }
   for (const node of new Set(
     records.flatMap(({ type, target, addedNodes }) => (type === 'childList' ? [...addedNodes] : target)),

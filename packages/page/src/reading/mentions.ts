@@ -52,7 +52,8 @@ const bare = (text: string) =>
 
 function mentionsIn(root: Document | ShadowRoot, written: string): Node[] {
   const word = bare(written);
-  const says = (text: string | null) => text !== null && bare(maskText(text)).includes(word);
+  const says = (text: string | null) =>
+    text !== null && bare(text).includes(word) && bare(maskText(text)).includes(word);
   const named = [...root.querySelectorAll(NAMING_ATTRIBUTES.map((name) => `[${name}]`).join())].filter((element) =>
     NAMING_ATTRIBUTES.some((name) => says(element.getAttribute(name))),
   );
