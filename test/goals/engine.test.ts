@@ -261,6 +261,17 @@ describe("the controller's reply", () => {
 });
 
 describe('custom tools', () => {
+  it('give back no secret, under any key or as a number', async () => {
+    const member = { MemberID: '7731902', Type: '7731902', Number: 7731902, 7731902: true };
+    setting.model.script({ controller: [{ toolCalls: [{ toolName: 'member' }] }, FINISHED] });
+    const result = await run({
+      Context: { id: '7731902' },
+      Tools: [new ComputerUseTool('member', 'Finds them', { type: 'object' }, () => member)],
+    });
+    expect(setting.prompts()).toContain('"MemberID":"{{id}}"');
+    expect(setting.prompts() + JSON.stringify([result.Steps, result.Trace])).not.toContain('7731902');
+  });
+
   it('are validated and recorded, and their failures go back to the controller', async () => {
     const schema = { type: 'object', properties: { city: { type: 'string' } }, required: ['city'] };
     const handler = vi.fn(async ({ city }) => {

@@ -46,6 +46,22 @@ describe('a trace', () => {
     expect(setting.model.requests).toEqual([]);
   });
 
+  it('records and replays an action that the specs have no shape for', async () => {
+    const page = `<input type="file" aria-label="Attachment" onchange="files[0].text().then((text) => (location = '/sent?' + text + '-' + innerWidth))">`;
+    const { trace, replay } = await record(page, ({ ref }) =>
+      finishing(
+        { Type: 'Resize', Width: 700, Height: 500 },
+        { Type: 'Upload', Ref: ref('"Attachment"'), Files: [{ Name: 'note.txt', Text: 'hello' }] },
+      ),
+    );
+    expect(setting.model.of('controller')[0].system).toContain('"Upload"');
+    expect(trace.Steps.map(({ Action }) => Action.Method)).toEqual(['resize', 'upload']);
+    await setting.browser.ExecuteAction({ Type: 'Resize', Width: 800, Height: 500 });
+    expect(await replay()).toMatchObject({ Success: true, Replay: { Tier: 'replay' } });
+    expect(sent()).toEqual(['/sent?hello-700']);
+    await setting.browser.ExecuteAction({ Type: 'Resize', Width: 800, Height: 500 });
+  });
+
   it('holds no password, even one that the goal spelled out', async () => {
     const typing = {
       ...finishing({ Type: 'Type', Selector: 'input', Text: 'spelled-out' }),

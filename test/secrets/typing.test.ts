@@ -182,3 +182,78 @@ it('lets the agent type again what it typed itself, but not what a person did', 
     Output: expect.stringContaining('only they can type again'),
   });
 });
+
+describe('other kinds of field', () => {
+  const ECHO = `<p id="echo"></p><script>const say = (text) => (echo.textContent = 'Got ' + text)</script>`;
+  const boxes = (
+    count,
+    length,
+  ) => `<div id="row">${`<input maxlength="${length}" inputmode="numeric">`.repeat(count)}</div>${ECHO}<script>row.firstChild.focus();
+  row.oninput = ({ target }) => { if (target.value.length === ${length}) target.nextSibling?.focus(); say([...row.children].map(({ value }) => value).join(' ')); }</script>`;
+  const inShadow = (mode) => `<div id="host"></div>${ECHO}<script>const root = host.attachShadow({ mode: '${mode}' });
+  root.innerHTML = '<input aria-label="Card number">'; root.firstChild.focus(); root.firstChild.oninput = ({ target }) => say(target.value)</script>`;
+
+  it.each([
+    ['a box for each digit', boxes(6, 1), '602917', 'one-time-code'],
+    ["four boxes for a card's number", boxes(4, 4), '4929718365027744', 'card'],
+    ['an open shadow root', inShadow('open'), '4929718365027744', 'card'],
+    ['a closed shadow root', inShadow('closed'), '4929718365027744', 'card'],
+    [
+      'a field that formats as it goes',
+      `<input autofocus autocomplete="cc-number" oninput="say((value = value.replace(/\\D/g, '').replace(/(....)(?=.)/g, '$1 ')))">${ECHO}`,
+      '4929718365027744',
+      'card',
+    ],
+    [
+      'a field that takes its keys itself',
+      `<input autofocus autocomplete="cc-number" onkeydown="event.preventDefault(); say((value += event.key))">${ECHO}`,
+      '4929718365027744',
+      'card',
+    ],
+    [
+      'a field that is drawn anew at each key',
+      `<div id="slot" oninput="const { value } = event.target; this.innerHTML = '<input name=cvv>'; firstChild.value = value; firstChild.focus(); say(value)"><input name="cvv" autofocus></div>${ECHO}`,
+      '6029',
+      'security-code',
+    ],
+    [
+      'a number field',
+      `<input type="number" autofocus aria-label="PIN" oninput="say(value)">${ECHO}`,
+      '602917',
+      'password',
+    ],
+  ])('masks %s', async (_name, page, value, label) => {
+    const { person, output, leaks } = await world.open(page);
+    person.take();
+    person.type(value);
+    await person.handBack();
+    expect(await output('Inspect')).toContain(`"Got {{${label}}}"`);
+    expect(leaks(/4929|7183|6 ?0 ?2 ?9|value=\\"\d/)).toEqual([]);
+  });
+
+  it('masks the answer to a prompt that asks for a PIN', async () => {
+    const { output, leaks } = await world.open(`<button onclick="say(prompt('Enter your PIN'))">Ask</button>${ECHO}`);
+    await output('Click', { text: 'Ask' });
+    expect(await output('Dialog', { accept: true, text: '602917' })).toContain('Got {{password}}');
+    expect(leaks(/6029/)).toEqual([]);
+  });
+
+  it('masks a date, a choice, composed text and the answer to a prompt that were given in private', async () => {
+    const { person, output, leaks } =
+      await world.open(`<input type="date" autofocus aria-label="Born"><select aria-label="Ward"><option>None<option>Oncology</select>
+  <input aria-label="Need" oninput="say(value)"><button ${at(0, 200)} onclick="this.after('Told ' + prompt('First school?'))">Ask</button>${ECHO}`);
+    person.take({ inPrivate: true });
+    person.type('03041971\t\tO\t');
+    person.send({ Kind: 'compose', Text: 'へんずつう' });
+    person.send({ Kind: 'text', Text: '偏頭痛の薬' });
+    person.click(20, 220);
+    await expect.poll(() => JSON.stringify(person.told)).toContain('First school?');
+    person.send({ Kind: 'dialog', Accept: true, Text: 'Lighthouse' });
+    await person.handBack();
+    expect(await output('Inspect')).toMatch(
+      /"Born".* filled[^]*"Ward".* filled[^]*Told \{\{private}}[^]*Got \{\{private}}/,
+    );
+    await output('GetPageText');
+    expect(leaks(/1971|value=\\"Oncology|偏頭痛|へんずつう|Lighthouse/)).toEqual([]);
+  });
+});

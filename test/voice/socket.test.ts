@@ -1,4 +1,3 @@
-import { partsOf } from '@wheelhouse/server';
 import { once } from 'node:events';
 import { SessionClient, VoiceLine } from '@wheelhouse/client';
 import { fakeGateway } from '@wheelhouse/fixtures/gateway';
@@ -66,12 +65,21 @@ it('carries one microphone in, and the voice out to everyone, until the session 
   await expect.poll(() => viewer.got.closed).toBe(true);
 });
 
-it('gives the model a typed secret as its label', async () => {
-  const { model, join, handle, transcript } = await roomWithModel();
-  partsOf(handle).session.secrets.Protect('pin', 'swordfish');
+it('gives the model a typed secret as its label, and its author their own words', async () => {
+  const {
+    model,
+    join,
+    transcript,
+    url,
+    SessionID: sessionID,
+    Tokens,
+  } = await roomWithModel({}, { Context: { pin: 'swordfish' } });
+  const author = await new SessionClient({ url, sessionID, token: Tokens.Participant }).connect();
+  onTestFinished(() => author.close());
   (await join('Participant')).say('It is swordfish');
   await expect.poll(transcript).toEqual(['Participant: It is {{pin}}', 'Agent: Okay.']);
   expect(model.session.text).toContain('"Participant": It is {{pin}}');
+  await expect.poll(() => author.recentEvents.find(({ Type }) => Type === 'speech')?.Text).toBe('It is swordfish');
 });
 
 it('says what to set without a key, and why a key does not work', async () => {

@@ -3,3 +3,5 @@ export * from './protocol.ts';
 
 export type { PageApi } from './isolated-world/start.ts';
 export type { ClickOutcome } from './targeting/aim.ts';
+
+export { checksummedIn, kindAskedBy } from './semantics/sensitive-text.ts';

@@ -222,7 +222,7 @@ export type HumanStep =
   | { verb: 'entered'; target: Described };
 
 export type PageReport =
-  | { kind: 'tell'; message: HolderMessage }
+  | { kind: 'tell'; message: HolderMessage; turnNumber: number }
   | { kind: 'step'; step: HumanStep }
   | { kind: 'title'; title: string }
   /** What a masked field holds after an edit. Without `since`, a whole value that its checksum has proved. */

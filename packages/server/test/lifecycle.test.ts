@@ -1,5 +1,5 @@
 import { FakeDriver } from '@wheelhouse/fixtures';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
 import { fakeEngine, fakeSession } from './fake-engine.ts';
 
 describe('StartSession refuses, before any browser starts,', () => {
@@ -162,4 +162,21 @@ it('ReconcileOrphans ends the sessions that match, or all of them', async () => 
   expect(await engine.ReconcileOrphans((handle) => handle.AgentSessionID === 'b')).toBe(1);
   expect(drivers.map(({ session }) => session.closes)).toEqual([0, 1, 0]);
   expect([await engine.ReconcileOrphans(), await engine.ReconcileOrphans()]).toEqual([2, 0]);
+});
+
+it('releases the browser though masking, the screen share and closing all throw', async () => {
+  const { engine, handle, errors } = await fakeSession();
+  handle.Events.Subscribe(() => undefined);
+  await handle.Session.StartScreencast(() => undefined);
+  const { Context, session } = handle.Driver;
+  const disconnect = vi.spyOn(handle.Driver, 'Disconnect');
+  Context.Secrets.Redact =
+    session.StopScreencast =
+    session.Close =
+      () => {
+        throw new Error('Broken');
+      };
+  await engine.EndSession(handle.SessionID);
+  expect(disconnect).toHaveBeenCalledOnce();
+  expect([engine.ActiveSessions, errors.length > 0]).toEqual([[], true]);
 });

@@ -139,6 +139,7 @@ export async function answerDialog(ctx: ActionContext, { Accept, Text }: ActionO
   const promptText =
     Text === undefined ? dialog.DefaultText : ctx.browser.context.Secrets.Fill(Text, destinationOf(tab.dialogSource));
   ctx.signal.throwIfAborted();
+  if (Accept) ctx.browser.masks.noteAnswer(tab, promptText);
   if (dialog.Kind === 'beforeunload' && Accept) tab.loads.expect(undefined, 1000);
   await tab.session.send('Page.handleJavaScriptDialog', { accept: Accept, promptText });
   await ctx.until(() => tab.dialog !== dialog, 1000);

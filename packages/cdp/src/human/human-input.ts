@@ -203,6 +203,7 @@ export class HumanInput {
       dialog.Kind === 'beforeunload'
         ? 'leaving the page'
         : `the dialog ${quote(this.browser.masks.mask(dialog.Message), 80)}`;
+    if (Accept) this.browser.masks.noteAnswer(this.browser.tabs.active, Text);
     steps.add(`${Accept ? 'Accepted' : 'Cancelled'} ${subject}`);
     session
       .send('Page.handleJavaScriptDialog', { accept: Accept, promptText: Text ?? dialog.DefaultText })

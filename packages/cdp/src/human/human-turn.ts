@@ -17,6 +17,8 @@ import { Prompts, Questions } from './prompts.ts';
 /** A frame that hangs holds up a person's input no longer than this. */
 const ENTRY_WAIT_MS = 300;
 
+let lastTurnNumber = 0;
+
 /** All that serves one person's time at the wheel. None of it exists while the agent drives. */
 export class HumanTurn {
   readonly steps: Steps;
@@ -27,6 +29,7 @@ export class HumanTurn {
   /** The documents that are listening to this person. */
   readonly #entered = new Set<PageDocument>();
   readonly #questions: Questions;
+  readonly #number = ++lastTurnNumber;
 
   /** What the holder was last told of each lasting kind. */
   readonly #told = new Map<HolderMessage['Kind'], HolderMessage>();
@@ -108,7 +111,7 @@ export class HumanTurn {
     for (const known of this.#entered) if (known.gone) this.#entered.delete(known);
     const entering = tab.frames.documents
       .filter((document) => !this.#entered.has(document))
-      .map((document) => this.#entered.add(document) && document.call('startHolder'));
+      .map((document) => this.#entered.add(document) && document.call('startHolder', this.#number));
     if (entering.length > 0) {
       const preparing = within(Promise.allSettled([this.preparing, ...entering]), ENTRY_WAIT_MS).then(() => {
         if (this.preparing === preparing) this.preparing = undefined;
@@ -134,6 +137,8 @@ export class HumanTurn {
     if (this.turn.Signal.aborted) return this.#forgetCopy();
     switch (report.kind) {
       case 'tell':
+        // What the last holder typed or copied may still be on its way.
+        if (report.turnNumber !== this.#number) return;
         if (report.message.Kind === 'focus') this.#focusOn(document);
         return this.tell(report.message);
       case 'step':

@@ -1,8 +1,9 @@
-import { BY_AGENT, ignore, maskStrings, within, type Secrets } from '@wheelhouse/base';
-import type { MaskState, PageReport, Reading } from '@wheelhouse/page';
+import { BY_AGENT, PRIVATE_LABEL, ignore, maskStrings, within, type Secrets } from '@wheelhouse/base';
+import { checksummedIn, kindAskedBy, type MaskState, type PageReport, type Reading } from '@wheelhouse/page';
 import type { PageDocument } from '../browser/frames.ts';
 import type { Tab } from '../browser/tab.ts';
 import type { Tabs } from '../browser/tabs.ts';
+import { destinationOf } from '../network/hosts.ts';
 import { TypedValues, spare } from './typed-values.ts';
 
 /** For a frame that hangs, which has been shown nothing of anyone's typing. */
@@ -63,6 +64,19 @@ export class Masks {
   /** The action that was typing is over, even if a dialog kept its document from saying so. */
   finishTyping(): void {
     if (this.#state.actor === BY_AGENT) this.#typed.finish();
+  }
+
+  /** A dialog's field is in no document, so its answer is judged here. */
+  noteAnswer({ dialog, dialogSource }: Tab, answer: string | undefined): void {
+    if (dialog?.Kind !== 'prompt' || !answer || answer === dialog.DefaultText) return;
+    const { actor, privateTo } = this.#state;
+    const asked = kindAskedBy(dialog.Message) ?? (privateTo && PRIVATE_LABEL);
+    for (const { kind, value } of asked ? [{ kind: asked, value: answer }] : checksummedIn(answer)) {
+      if (this.secrets.Known(value)) continue;
+      const label =
+        actor === BY_AGENT ? this.secrets.LabelForRetyping(kind, value, destinationOf(dialogSource).host) : kind;
+      this.secrets.Protect(label, value, { typedBy: actor, since: Date.now() });
+    }
   }
 
   /** Call when there may be a new document. It has the secrets from its start, unless they changed just then. */

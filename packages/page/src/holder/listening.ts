@@ -6,12 +6,15 @@ import { forgetLabels } from '../semantics/names.ts';
 /** Aborted when the person's turn ends, which removes every listener. */
 export let turn = new AbortController();
 
-export function beginTurn(): void {
+let turnNumber = 0;
+
+export function beginTurn(number: number): void {
+  turnNumber = number;
   turn.abort();
   turn = new AbortController();
 }
 
-export const tell = (message: HolderMessage): void => report({ kind: 'tell', message });
+export const tell = (message: HolderMessage): void => report({ kind: 'tell', message, turnNumber });
 
 /** Hears what the person, not a script, causes, before the page's elements do. */
 export function beforePage<Type extends keyof WindowEventMap>(
@@ -45,6 +48,7 @@ export function afterPage<Type extends keyof WindowEventMap>(
 
 /** Runs once the browser has done whatever a press does by default. */
 export function afterPresses(listener: () => void): void {
+  const { signal } = turn;
   for (const type of ['mousedown', 'click', 'keydown'] as const)
-    beforePage(type, () => setTimeout(() => turn.signal.aborted || listener()));
+    beforePage(type, () => setTimeout(() => signal.aborted || listener()));
 }

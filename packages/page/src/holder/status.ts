@@ -62,8 +62,9 @@ export function watchMaskedField(): void {
       tell({ Kind: 'masked', Label: describe(field).name, Text: (field.isConnected && ownMaskedValue(field)) || '' });
   };
   afterPresses(tellValue);
+  const { signal } = turn;
   for (const type of ['input', 'paste'])
-    addEventListener(type, () => setTimeout(tellValue), { capture: true, signal: turn.signal });
+    addEventListener(type, () => setTimeout(() => signal.aborted || tellValue()), { capture: true, signal });
 }
 
 export function watchFocus(): void {

@@ -92,8 +92,8 @@ export const pageApi = {
   },
 
   /** Listens to a person's input until `stopHolder`. Nothing does while the agent drives. */
-  startHolder(): void {
-    beginTurn();
+  startHolder(turnNumber: number): void {
+    beginTurn(turnNumber);
     listenForTyping();
     if (!pageRunsScripts()) maskSensitiveFields();
     for (const start of [

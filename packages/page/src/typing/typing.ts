@@ -18,7 +18,8 @@ import {
 import { SIGNAL, type MaskState } from '../protocol.ts';
 import { codeEditorAround } from '../semantics/code-editors.ts';
 import { takesText } from '../semantics/roles.ts';
-import { boxesOf, checksummedIn, rememberPasswordField, sensitiveKindOf } from '../semantics/sensitive.ts';
+import { checksummedIn } from '../semantics/sensitive-text.ts';
+import { boxesOf, rememberPasswordField, sensitiveKindOf } from '../semantics/sensitive.ts';
 import { watch } from '../settling/settle.ts';
 
 const MAX_TYPED_LENGTH = 100_000;
@@ -133,12 +134,8 @@ function markFor(field: Element, value: string, inserted: string | null | undefi
   // A key that lands just after the hand-back is still the person's.
   const isSameParty = kept?.typedBy === state.actor || (state.actor === BY_AGENT && !watch.active);
   const breaksSecret = !isReplaced && !known && was !== undefined && secretsIn(value).length < was.secrets;
-  const provenKind = boxesOf(field).length > 1 ? checksummedIn(value)[0]?.kind : undefined;
   const label =
-    sensitiveKindOf(field) ??
-    provenKind ??
-    kept?.label ??
-    (breaksSecret ? SECRET_LABEL : state.privateTo && PRIVATE_LABEL);
+    sensitiveKindOf(field) ?? kept?.label ?? (breaksSecret ? SECRET_LABEL : state.privateTo && PRIVATE_LABEL);
   if (!label) return undefined;
   return { label, typedBy: kept ? (isSameParty ? kept.typedBy : '') : breaksSecret ? '' : state.actor };
 }
