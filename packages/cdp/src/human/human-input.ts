@@ -208,6 +208,7 @@ export class HumanInput extends HumanTurn {
       dialog.Kind === 'beforeunload'
         ? 'leaving the page'
         : `the dialog ${quote(this.browser.masks.mask(dialog.Message), 80)}`;
+    if (Accept) this.browser.masks.noteAnswer(this.browser.tabs.active, Text);
     this.steps.add(`${Accept ? 'Accepted' : 'Cancelled'} ${subject}`);
     session
       .send('Page.handleJavaScriptDialog', { accept: Accept, promptText: Text ?? dialog.DefaultText })

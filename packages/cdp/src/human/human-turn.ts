@@ -17,6 +17,8 @@ import { Prompts } from './prompts.ts';
 /** A frame that hangs holds up a person's input no longer than this. */
 const START_TIMEOUT_MS = 300;
 
+let lastTurnNumber = 0;
+
 /**
  * The state of one person's turn: their prompts, reported steps and viewport. It does not exist while the agent drives.
  */
@@ -28,6 +30,7 @@ export class HumanTurn {
   preparing: Promise<unknown> | undefined;
   /** The documents that are listening to this person. */
   readonly #entered = new Set<PageDocument>();
+  readonly #number = ++lastTurnNumber;
 
   /**
    * The last message of each kind that is state, such as the cursor, to skip repeats and resend after a reconnection.
@@ -110,7 +113,7 @@ export class HumanTurn {
     for (const known of this.#entered) if (known.gone) this.#entered.delete(known);
     const entering = tab.frames.documents
       .filter((document) => !this.#entered.has(document))
-      .map((document) => this.#entered.add(document) && document.call('startHolder'));
+      .map((document) => this.#entered.add(document) && document.call('startHolder', this.#number));
     if (entering.length > 0) {
       const preparing = within(Promise.allSettled([this.preparing, ...entering]), START_TIMEOUT_MS).then(() => {
         if (this.preparing === preparing) this.preparing = undefined;
@@ -136,6 +139,8 @@ export class HumanTurn {
     if (this.turn.Signal.aborted) return this.#clearClipboard();
     switch (report.kind) {
       case 'tell':
+        // What the last holder typed or copied may still be on its way.
+        if (report.turnNumber !== this.#number) return;
         if (report.message.Kind === 'focus') this.#focusOn(document);
         return this.tell(report.message);
       case 'step':

@@ -65,8 +65,9 @@ export function watchMaskedField(): void {
       tell({ Kind: 'masked', Label: describe(field).name, Text: (field.isConnected && ownMaskedValue(field)) || '' });
   };
   afterPresses(tellValue);
+  const { signal } = listening;
   for (const type of ['input', 'paste'])
-    addEventListener(type, () => setTimeout(tellValue), { capture: true, signal: listening.signal });
+    addEventListener(type, () => setTimeout(() => signal.aborted || tellValue()), { capture: true, signal });
 }
 
 export function watchFocus(): void {

@@ -11,12 +11,15 @@ import { isChecked, shownValueOf, valueOf } from '../semantics/states.ts';
 /** Aborted when the person's turn ends, which removes every listener. */
 export let listening = new AbortController();
 
-export function startListening(): void {
+let turnNumber = 0;
+
+export function startListening(number: number): void {
+  turnNumber = number;
   listening.abort();
   listening = new AbortController();
 }
 
-export const tell = (message: HolderMessage): void => report({ kind: 'tell', message });
+export const tell = (message: HolderMessage): void => report({ kind: 'tell', message, turnNumber });
 
 type Listener<Type extends keyof WindowEventMap> = (event: WindowEventMap[Type]) => void;
 
@@ -46,8 +49,9 @@ export function afterPage<Type extends keyof WindowEventMap>(type: Type, listene
 
 /** Runs once the browser has done whatever a press does by default. */
 export function afterPresses(listener: () => void): void {
+  const { signal } = listening;
   for (const type of ['mousedown', 'click', 'keydown'] as const)
-    beforePage(type, () => setTimeout(() => listening.signal.aborted || listener()));
+    beforePage(type, () => setTimeout(() => signal.aborted || listener()));
 }
 
 const MAX_VALUE_LENGTH = 120;

@@ -28,7 +28,7 @@ import {
   watchTitle,
 } from '../holder/status.ts';
 import { startListening, listening, watchSteps } from '../holder/steps.ts';
-import { refreshMasks } from '../masking/text.ts';
+import { refreshMasks, watchRoot } from '../masking/text.ts';
 import {
   SIGNAL,
   type AimOptions,
@@ -116,7 +116,10 @@ export const pageApi = {
   /** The server passes these as handles. */
   elementOf,
   idOf,
-  rememberShadowRoot,
+  rememberShadowRoot(root: Node): void {
+    rememberShadowRoot(root);
+    watchRoot(root);
+  },
 
   acceptOf: (input: HTMLInputElement): string => input.accept.slice(0, 2000),
   cancelChooser: (input: HTMLInputElement): void => void input.dispatchEvent(new Event('cancel', { bubbles: true })),
@@ -128,8 +131,8 @@ export const pageApi = {
   },
 
   /** Listens to a person's input until `stopHolder`. Nothing does while the agent drives. */
-  startHolder(): void {
-    startListening();
+  startHolder(turnNumber: number): void {
+    startListening(turnNumber);
     listenForTyping();
     if (!pageRunsScripts()) maskSensitiveFields();
     watchSteps();
