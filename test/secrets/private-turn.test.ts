@@ -44,8 +44,10 @@ it("leaves the agent no way back through the turn's pages, nor into the tabs tha
   person.send({ Kind: 'back' });
   await person.arrives('checkout');
   await person.handBack();
-  for (const [tool, args] of [['Back'], ['Forward'], ['Tabs', { action: 'switch', tab: 2 }]])
-    expect(await call(tool, args)).toMatchObject({ Success: false });
+  for (const [tool, args] of [['Back'], ['Forward'], ['Tabs', { action: 'switch', tab: 2 }]]) {
+    const { Success, Output } = await call(tool, args);
+    expect(Success, Output).toBe(false);
+  }
   await output('Key', { key: 'alt+ArrowLeft' });
   await output('Tabs', { action: 'list' });
   expect(await output('Inspect')).toContain('/checkout');

@@ -53,6 +53,8 @@ it.each([
   ['<input aria-label="验证码">', 'one-time-code'],
   ['<input aria-label="Код из СМС">', 'one-time-code'],
   ['<input aria-label="パスワード">', 'password'],
+  ['<label>Code <input inputmode="numeric" maxlength="6"></label>', 'one-time-code'],
+  ['<label>Expiration date <input placeholder="MM/YY"></label>', 'card-expiry'],
   ['<input id="routing_number">', 'bank-account'],
   ['<input aria-label="Social Security number">', 'national-id'],
 ])('masks %s from its first character, as %s', async (field, label) => {
@@ -195,6 +197,12 @@ describe('other kinds of field', () => {
 
   it.each([
     ['a box for each digit', boxes(6, 1), '602917', 'one-time-code'],
+    [
+      'narrow boxes that set no limit',
+      boxes(6, 1).replaceAll('maxlength="1"', 'style="width: 20px; height: 30px"'),
+      '602917',
+      'one-time-code',
+    ],
     ["four boxes for a card's number", boxes(4, 4), '4929718365027744', 'card'],
     ['an open shadow root', inShadow('open'), '4929718365027744', 'card'],
     ['a closed shadow root', inShadow('closed'), '4929718365027744', 'card'],
@@ -256,4 +264,64 @@ describe('other kinds of field', () => {
     await output('GetPageText');
     expect(leaks(/1971|value=\\"Oncology|偏頭痛|へんずつう|Lighthouse/)).toEqual([]);
   });
+});
+
+it('leaves ordinary fields readable, whatever words are near them', async () => {
+  const fields = [
+    'aria-label="Pin a message"',
+    'aria-label="Cc"',
+    'aria-label="Promo code" inputmode="numeric"',
+    'aria-label="Billing ZIP" name="cc-zip"',
+    'aria-label="Mobile number" id="otp-phone"',
+    'aria-label="Username" id="password-reset-username"',
+    'aria-label="Account holder" name="iban_holder"',
+    'aria-label="Loyalty card number"',
+    'aria-label="Born" placeholder="DD/MM/YY"',
+    ...['S', 'M', 'L', 'XL'].map((size) => `aria-label="Quantity ${size}" maxlength="1"`),
+  ];
+  const { person, output } = await world.open(fields.map((field) => `<input autofocus ${field}>`).join(''));
+  person.take();
+  person.type(fields.map(() => '7').join('\t'));
+  await person.handBack();
+  expect((await output('Inspect')).match(/value="7"/g)).toHaveLength(fields.length);
+});
+
+it('masks the rest of a password whose field is drawn anew by Show, and forgets a word that was erased', async () => {
+  const { person, output, leaks, url } =
+    await world.open(`<input id="word" type="password" autofocus aria-label="Memorable word"><button ${at(0, 100)}
+  onclick="word.replaceWith(Object.assign(document.createElement('input'), { id: 'word', value: word.value })); word.focus()">Show</button>
+  <script>if (location.search) document.write('Summer sale')</script>`);
+  person.take();
+  person.type('Summer');
+  person.press(...Array(6).fill('Backspace'));
+  person.type('Hunter');
+  person.click(20, 120);
+  person.type('2xyzTail');
+  await person.handBack();
+  expect(await output('Inspect')).toContain('filled');
+  expect(leaks(/Hunter|xyz|Tail/)).toEqual([]);
+  expect(await output('OpenUrl', { url: `${url}?next` })).toContain('Summer sale');
+});
+
+it.each([
+  ['SVG text', '<svg width="400"><text id="echo" y="40"></text></svg>', 'echo.textContent = value'],
+  [
+    'generated content',
+    '<style>p::after { content: attr(data-number) }</style><p id="echo"></p>',
+    'echo.dataset.number = value',
+  ],
+  ['a placeholder', '<input id="echo">', 'echo.placeholder = value'],
+])('hides an echo in %s from the picture', async (_name, markup, echo) => {
+  const { handle, person } =
+    await world.open(`<style>#echo, ::placeholder { color: #f0f; fill: #f0f; font: bold 30px monospace }</style>
+  <input autofocus autocomplete="cc-number" oninput="${echo}">${markup}`);
+  person.take();
+  person.type('49297183');
+  await person.handBack();
+  const picture = await handle.Session.CaptureScreenshot();
+  const { output } =
+    await world.open(`<canvas id="board" width="600" height="200"></canvas><script>const image = new Image(); image.src = 'data:image/png;base64,${picture}';
+  image.onload = () => { const context = board.getContext('2d'); context.drawImage(image, 0, 0); const { data } = context.getImageData(0, 0, 600, 200);
+  document.body.append('Magenta: ' + data.some((red, index) => index % 4 === 0 && red - data[index + 1] > 100)); }</script>`);
+  await expect.poll(() => output('GetPageText')).toContain('Magenta: false');
 });

@@ -38,6 +38,14 @@ it.each([
   [{ phone: '4155550134' }, 'Call (415) 555-0134 now', 'Call ({{phone}} now'],
   [{ id: '078-05-1120' }, 'SSN078051120', 'SSN{{id}}'],
   [{ pin: '4821' }, 'PIN4821, 4 8 2 1, 148210 and $48.21', 'PIN{{pin}}, {{pin}}, 148210 and $48.21'],
+  [{ cvc: '123' }, 'Pay $123 or 123.00, code 123,12/28', 'Pay $123 or 123.00, code {{cvc}},12/28'],
+  [{ pay: '85000', born: '1984-03-09' }, '$85,000 on 03/09/1984 or 09.03.1984', '${{pay}} on {{born}} or {{born}}'],
+  [{ phone: '07700900123', until: '12/28' }, '+44 7700 900123, 12/2028', '+44 {{phone}}, {{until}}'],
+  [
+    { home: '4 Quay Street\nPortsmouth' },
+    'To 4 Quay Street, Portsmouth. Town: Portsmouth',
+    'To {{home}}. Town: {{home}}',
+  ],
   [{ key: 'what?now:*9' }, 'receipt-what_now__9.pdf', 'receipt-{{key}}.pdf'],
 ])('with %j turns %j into %j', (values, text, expected) => {
   expect(protecting(values).Redact(text)).toBe(expected);

@@ -14,7 +14,7 @@ const BASE = 0x01000193;
 export const SEAM = '\u200b';
 
 /** Pages add and drop these as they format a value, so they are left out when comparing. */
-const SEPARATOR = /[\s_./()+·•\u00ad\u200b-\u200f\u2010-\u2015\u202a-\u202e\u2060\u2212-]/;
+const SEPARATOR = /[\s_.,/()+·•\u00ad\u200b-\u200f\u2010-\u2015\u202a-\u202e\u2060\u2212-]/;
 const ESCAPE =
   /%[0-7][\da-f]|%[cd][\da-f]%[\da-f]{2}|%e[\da-f](?:%[\da-f]{2}){2}|%f[0-4](?:%[\da-f]{2}){3}|\\u[\da-f]{4}|\\[\\"'/nrt]|&(?:#\d{1,6}|#x[\da-f]{1,5}|amp|lt|gt|quot|apos|nbsp);/gi;
 const NAMED_ESCAPES: Record<string, string | undefined> = {
@@ -187,9 +187,20 @@ function base64FormsOf(value: string): Form[] {
   });
 }
 
+/** How pages write some kinds of value again: a date, a card's expiry, and a phone number after its country's code. */
+const REWRITINGS: [RegExp, string][] = [
+  [/^(\d{4})-(\d\d)-(\d\d)$/, '$2/$3/$1'],
+  [/^(\d{4})-(\d\d)-(\d\d)$/, '$3/$2/$1'],
+  [/^(\d\d) ?\/ ?(\d\d)$/, '$1/20$2'],
+  [/^0([\d ]{9,})$/, '$1'],
+];
+const MAX_LINES_APART = 8;
+
 export function formsOf(given: string): Form[] {
   const value = given.trim();
-  const spellings = new Set([value, ...unescapings(value).map(({ text }) => text)]);
+  const lines = value.split('\n', MAX_LINES_APART).filter((line) => line.trim().length >= MIN_INSIDE_WORD_LENGTH);
+  const rewritten = REWRITINGS.map(([pattern, form]) => value.replace(pattern, form));
+  const spellings = new Set([value, ...lines, ...rewritten, ...unescapings(value).map(({ text }) => text)]);
   // As Chrome names a download.
   if (value.length <= MAX_FILE_NAME_LENGTH) spellings.add(value.replace(/["*:<>?\\|~]/g, '_'));
   return [...[...spellings].flatMap(formOf), ...base64FormsOf(given)];
@@ -266,9 +277,16 @@ function extentOf(
   if (form.after > 0 && end === to && !/\d/.test(text.charAt(to - 1)) && to < text.length) return undefined;
   const isWord = !isInsideWord(text, from) && !isInsideWord(text, to);
   if (form.length >= MIN_INSIDE_WORD_LENGTH) return isWord || gaps === form.gaps ? [start, end] : undefined;
-  // 4821 may be spelled out digit by digit, but is not the price 48.21.
-  const isSpelledAlike = gaps === form.gaps || (form.length > 3 && (gaps === 0 || gaps === form.length - 1));
-  return isWord && isSpelledAlike ? [start, end] : undefined;
+  // 4821 may be spelled out digit by digit, but is not the price 48.21, nor a part of 4821.00. 85000 may be 85,000.
+  const isSpelledAlike =
+    gaps === form.gaps ||
+    (form.length > 3 && (gaps === 0 || gaps === form.length - 1)) ||
+    /^\d\d,\d{3}$/.test(text.slice(from, to));
+  const isInsideAmount =
+    form.length < 5 &&
+    /^\d+$/.test(text.slice(from, to)) &&
+    (/^[.,]\d\d(?![\d/])/.test(text.slice(to, to + 4)) || /\p{Sc}/u.test(text.charAt(from - 1)));
+  return isWord && isSpelledAlike && !isInsideAmount ? [start, end] : undefined;
 }
 
 /** Identifies what stands around a match on its line. */

@@ -1,12 +1,15 @@
+import { setTimeout } from 'node:timers/promises';
 import { ignore, type PageDialog, type Viewport } from '@wheelhouse/base';
 import type { PageReport } from '@wheelhouse/page';
 import type { Protocol } from 'puppeteer-core';
-import type { CDPSession } from './connection.ts';
+import { afterHandover, type CDPSession } from './connection.ts';
 import { Frames, type PageDocument } from './frames.ts';
 import { Loads, type LoadFault } from './loads.ts';
 
 /** A page's words are kept this long, so that a secret in them is still whole when they are masked and then cut. */
 export const MAX_RAW_LENGTH = 64_000;
+
+const COMMIT_LAG_MS = 1000;
 
 export interface TabListener {
   onChange: () => void;
@@ -43,6 +46,7 @@ export class Tab {
   /** The address of the frame that opened `dialog`. */
   dialogSource = '';
   chooser: FileChooser | undefined;
+  #arrivedAt = -Infinity;
 
   constructor(
     readonly number: number,
@@ -76,6 +80,14 @@ export class Tab {
       this.frames.close();
     });
     this.ready = Promise.all([this.resize(viewport), this.#watch(session)]).catch(ignore);
+  }
+
+  /** The page reports that it has arrived a moment before the browser's history has it. */
+  async history(): Promise<Protocol.Page.GetNavigationHistoryResponse> {
+    const history = await afterHandover(() => this.session.send('Page.getNavigationHistory'));
+    const isBehind =
+      history.entries[history.currentIndex]?.url !== this.url && performance.now() < this.#arrivedAt + COMMIT_LAG_MS;
+    return isBehind ? setTimeout(5).then(() => this.history()) : history;
   }
 
   /** A PNG in base64. */
@@ -145,6 +157,7 @@ export class Tab {
     const address = unreachableUrl ?? url + urlFragment;
     if (address !== this.url) this.title = '';
     this.url = address;
+    this.#arrivedAt = performance.now();
     this.unreachable = unreachableUrl !== undefined;
     this.crashed = false;
     this.chooser = undefined;

@@ -112,8 +112,7 @@ export class Browser {
   /** The active tab's pages before and after its own. The blank one that it began with does not count. */
   async history(): Promise<Record<'back' | 'forward', Protocol.Page.NavigationEntry | undefined>> {
     await this.privateTurn.forgotten;
-    const { session } = this.tabs.active;
-    const { currentIndex, entries } = await afterHandover(() => session.send('Page.getNavigationHistory'));
+    const { currentIndex, entries } = await this.tabs.active.history();
     const back = entries[currentIndex - 1];
     return {
       back: currentIndex === 1 && back?.url === 'about:blank' ? undefined : back,

@@ -1,9 +1,11 @@
+import { setTimeout } from 'node:timers/promises';
+import { ignore } from '@wheelhouse/base';
 import type { Changes } from '../browser/changes.ts';
-import { afterHandover } from '../browser/connection.ts';
 import type { Tab } from '../browser/tab.ts';
 import type { Tabs } from '../browser/tabs.ts';
 
 const HISTORY_DEADLINE_MS = 30_000;
+const RETRY_MS = 20;
 
 /** Sees to it that a private turn leaves the agent the page as it stands, and nothing else. */
 export class PrivateTurn {
@@ -52,9 +54,13 @@ export class PrivateTurn {
 
   /** A page that is on its way would otherwise leave the one before it behind. */
   async #forgetHistory(tab: Tab): Promise<void> {
-    const reset = () => afterHandover(() => tab.session.send('Page.resetNavigationHistory'));
-    if (!tab.loads.navigating) return reset();
-    await this.changes.until(() => !tab.loads.navigating || tab.closed, HISTORY_DEADLINE_MS);
-    return reset();
+    const { session, loads } = tab;
+    while (!session.detached) {
+      await this.changes.until(() => !loads.navigating || tab.closed, HISTORY_DEADLINE_MS);
+      // Chrome refuses while it is between two pages, of which we may not have heard yet.
+      const reset = tab.history().then(() => session.send('Page.resetNavigationHistory'));
+      if (await reset.then(() => true, ignore)) return;
+      await setTimeout(RETRY_MS);
+    }
   }
 }

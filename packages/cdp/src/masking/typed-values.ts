@@ -62,7 +62,7 @@ export class TypedValues {
     if (!since) this.finish();
   }
 
-  /** A draft that no later one began with stays a secret: it may have been sent, or be the value but for a slip. */
+  /** A draft that no later one began with stays a secret: it may have been sent, or be the value but for a slip. A word that was erased does not. */
   finish(document = this.document, pairs: string[] = []): void {
     const typing = this.#typing;
     if (!typing || !document || document !== this.document) return;
@@ -70,7 +70,9 @@ export class TypedValues {
     const { drafts, tab, host, last } = typing;
     const whole = drafts.filter(
       ({ value }) =>
-        value === last?.value || !drafts.some((other) => other.value !== value && other.value.startsWith(value)),
+        value === last?.value ||
+        (!(/^\p{L}+$/u.test(value) && last?.value) &&
+          !drafts.some((other) => other.value !== value && other.value.startsWith(value))),
     );
     // They had only paused, perhaps to press Show.
     const starts = (this.#finished.get(document) ?? []).filter(

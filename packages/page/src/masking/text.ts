@@ -10,6 +10,7 @@ const INLINE = new Set('abbr b bdi code em font i kbd mark small span strong sub
 const MARGIN = { characters: 120, nodes: 40 };
 const MAX_MUTATIONS_APART = 50;
 const MAX_ESCAPE_LENGTH = 12;
+const BLUR = 'blur(1em) grayscale(1)';
 const NAMING_ATTRIBUTES = ['aria-label', 'placeholder', 'title', 'alt'];
 
 interface Span extends Match {
@@ -29,6 +30,8 @@ let shownTo: string | undefined;
 /** A span lasts as long as its node's text, also once the draft that it showed has been withdrawn. */
 const spans = new WeakMap<Text, { data: string; list: Span[] }>();
 const painted = new Set<Text>();
+/** A highlight is drawn behind the text of an SVG, such as a preview of a card. */
+const blurred = new Set<SVGTextElement>();
 /** This world may outlive a document, and observers and style sheets fit only one. */
 let watched:
   { of: Document; roots: Set<Document | ShadowRoot>; observer: MutationObserver; sheet: CSSStyleSheet } | undefined;
@@ -237,6 +240,8 @@ function scan(root: Document | ShadowRoot): void {
       ? candidatesInDocument(top.textContent)
       : matcher.candidates(top.textContent);
   onScanned(root);
+  for (const element of root.querySelectorAll('[placeholder],img[alt]'))
+    coverDrawnAttribute(element, element.hasAttribute('alt') ? 'alt' : 'placeholder');
   if (!top || offsets.length === 0) return;
   const isLong = matcher.secrets.some(({ forms }) => forms.some(({ length }) => length > MARGIN.nodes));
   if (isLong || offsets.length > MAX_MUTATIONS_APART) return search(textNodesIn(top));
@@ -260,7 +265,9 @@ function candidatesInDocument(text: string): number[] {
 
 function observe(root: Document | ShadowRoot): void {
   watched?.roots.add(root);
-  watched?.observer.observe(root, { subtree: true, childList: true, characterData: true });
+  // Attributes change all the time, and only typing is echoed in them as it goes.
+  const attributes = matcher.secrets.some(({ typedBy }) => typedBy !== undefined);
+  watched?.observer.observe(root, { subtree: true, childList: true, characterData: true, attributes });
 }
 
 /** A record of each node that the parser adds would cost more than a scan for each frame, for as long as the text grows. */
@@ -282,7 +289,7 @@ function scanAll(): void {
   if (watched?.of !== document) {
     const sheet = new CSSStyleSheet();
     // Selected text is drawn over highlights, in their colour if it is told to keep that.
-    sheet.replaceSync(`::highlight(${HIGHLIGHT}) { color: transparent; -webkit-text-fill-color: transparent; text-shadow: none; background-color: #777 }
+    sheet.replaceSync(`::highlight(${HIGHLIGHT}) { color: transparent; -webkit-text-fill-color: transparent;  text-shadow: none; background-color: #777 }
       ::selection { color: currentcolor !important; background-color: #39f5 !important }`);
     // An observer is called before the next frame is painted.
     watched = {
@@ -302,8 +309,12 @@ function scanAll(): void {
   paint();
 }
 
-function onMutations(records: MutationRecord[], isUrgent = false): void {
-  if (records.length === 0 || !hasSecrets()) return;
+function onMutations(all: MutationRecord[], isUrgent = false): void {
+  if (!hasSecrets()) return;
+  for (const { attributeName, target } of all)
+    if (attributeName && !/^(style|class)$/.test(attributeName)) coverDrawnAttribute(target as Element, attributeName);
+  const records = all.filter(({ attributeName }) => !attributeName);
+  if (records.length === 0) return;
   if (records.length > MAX_MUTATIONS_APART) {
     if (isUrgent || document.readyState !== 'loading') return scanAll();
     return scanEachFrame();
@@ -320,17 +331,34 @@ function onMutations(records: MutationRecord[], isUrgent = false): void {
   paint();
 }
 
+/** No highlight reaches a placeholder, a broken picture's words or a style's `attr()`, so the whole element is blurred. */
+function coverDrawnAttribute(element: Element, name: string): void {
+  const holdsSecret = (text: string | null) => secretsIn(text ?? '').some(({ secret }) => isHidden(secret.typedBy));
+  if (!(element instanceof HTMLElement) || !holdsSecret(element.getAttribute(name))) return;
+  const isDrawn =
+    name === 'placeholder' ||
+    (name === 'alt' && !(element as HTMLImageElement).naturalWidth) ||
+    ['::before', '::after'].some((part) => holdsSecret(getComputedStyle(element, part).content));
+  if (isDrawn) element.style.setProperty('filter', BLUR, 'important');
+}
+
 function paint(): void {
   if (painted.size === 0 || !watched) return;
   const highlight = Object.assign(new Highlight(), { priority: 2 ** 30 });
+  for (const { style } of blurred) style.removeProperty('filter');
+  blurred.clear();
   for (const node of painted) {
     const list = node.isConnected ? spansOf(node) : [];
     if (list.length === 0) painted.delete(node);
-    for (const { from, to } of list.filter(({ secret }) => isHidden(secret.typedBy)))
+    const hidden = list.filter(({ secret }) => isHidden(secret.typedBy));
+    const drawing = hidden.length > 0 && node.parentElement?.closest('text');
+    if (drawing instanceof SVGTextElement) blurred.add(drawing);
+    for (const { from, to } of hidden)
       highlight.add(new StaticRange({ startContainer: node, startOffset: from, endContainer: node, endOffset: to }));
     const root = node.getRootNode() as Document | ShadowRoot;
     if (list.length > 0 && !root.adoptedStyleSheets.includes(watched.sheet))
       root.adoptedStyleSheets = [...root.adoptedStyleSheets, watched.sheet];
   }
+  for (const { style } of blurred) style.setProperty('filter', BLUR, 'important');
   CSS.highlights.set(HIGHLIGHT, highlight);
 }

@@ -12,7 +12,7 @@ const anyOf = (words: string, parts: string) =>
 const WORDS: [RegExp, SensitiveKind][] = [
   [
     anyOf(
-      'otp, totp, [2m]fa, tan, (sms|auth|login|access|recovery|backup|digit|authenticator|authentication) ?code, two (factor|step), код из (sms|смс), код подтверждения',
+      'otp, totp, [2m]fa, tan, (sms|auth|login|access|recovery|backup|digit|authenticator|authentication) ?code, two (factor|step), code (we|that we|sent|from your), код из (sms|смс), код подтверждения',
       'one ?time ?(code|pass|pin), verification ?code, einmal(code|passwort), (bestätigungs|verifizierungs|verificatie|bevestigings)code, code (de vérification|à usage unique|reçu par sms), c[oó]digo (de (verifica|un solo uso|acceso)|sms), codice (di verifica|monouso), kod (weryfikacyjny|sms|jednorazowy), (engångs|verifierings)kod, doğrulama kodu, kode verifikasi, mã xác (minh|thực|nhận), одноразов, 验证码, 驗證碼, 認証コード, 確認コード, ワンタイム, 인증 ?(번호|코드), رمز التحقق, सत्यापन कोड, ओटीपी',
     ),
     'one-time-code',
@@ -26,21 +26,22 @@ const WORDS: [RegExp, SensitiveKind][] = [
   ],
   [
     anyOf(
-      'pin, pin ?code, pwd, passwd, pass(word|code|phrase)s?(?! (hint|reminder)), senha, has[lł]o, şifre(niz)?, parola(?! chiave), пин',
+      'pin(?! (a|an|the|this|it|to|message)\\b), pin ?code, pwd, passwd, pass(word|code|phrase)s?(?! (hint|reminder)), senha, has[lł]o, şifre(niz)?, parola(?! chiave), пин',
       'passwort, kennwort, geheimzahl, mot de passe, code (secret|confidentiel), contrase[nñ]a, clave de acceso, palavra passe, wachtwoord, lösenord, kata sandi, mật khẩu, парол, 密码, 密碼, パスワード, 暗証番号, 비밀 ?번호, كلمة (المرور|السر), पासवर्ड',
     ),
     'password',
   ],
   [
     anyOf(
-      'cc, cc ?(num|number|no), card ?(no|num|nr), (credit|debit) ?card(?! ?(name|holder|type))',
-      'card ?(number|#), karten ?(nummer|nr), (num[ée]ro|n°) de (la )?carte, carte (bancaire|de crédit), n[uú]mero de (la )?tarjeta, tarjeta de cr[eé]dito, n[uú]mero d[oe] cart[aã]o, numero (di |della )?carta, kaartnummer, numer karty, kortnummer, kart numarası, nomor kartu, số thẻ, номер (банковской )?карт, 卡号, 卡號, カード番号, 카드 ?번호, رقم البطاقة, कार्ड (नंबर|संख्या)',
+      'cc ?(num|number|no), card ?(no|num|nr), (credit|debit) ?card(?! ?(name|holder|type))',
+      '(?<!(loyalty|library|membership) )card ?(number|#), karten ?(nummer|nr), (num[ée]ro|n°) de (la )?carte, carte (bancaire|de crédit), n[uú]mero de (la )?tarjeta, tarjeta de cr[eé]dito, n[uú]mero d[oe] cart[aã]o, numero (di |della )?carta, kaartnummer, numer karty, kortnummer, kart numarası, nomor kartu, số thẻ, номер (банковской )?карт, 卡号, 卡號, カード番号, 카드 ?번호, رقم البطاقة, कार्ड (नंबर|संख्या)',
     ),
     'card',
   ],
+  [/\b(card|cc) ?exp|(?<!\/ ?)\bmm ?\/ ?(yy|jj|aa)\b/, 'card-expiry'],
   [
     anyOf(
-      'iban, rib, clabe, sort ?code, (account|acct|routing) ?(no|num|number), bank account',
+      'iban, rib, clabe, sort ?code, (?<!customer )(account|acct|routing) ?(no|num|number), bank account',
       'konto ?(nummer|nr), num[ée]ro de compte, n[uú]mero de cuenta, n[uú]mero d[ae] conta, numero (di |del )?conto, rekeningnummer, numer (konta|rachunku), hesap numarası, nomor rekening, số tài khoản, номер сч[её]та, 银行[账帐][号户], 銀行帳[號戶], 口座番号, 계좌 ?번호, رقم الحساب, खाता (नंबर|संख्या)',
     ),
     'bank-account',

@@ -15,8 +15,14 @@ const AUTOCOMPLETE: [RegExp, SensitiveKind][] = [
 /** Markup that says the field is for something else outranks any word near it. */
 const ORDINARY = /\b(username|e-?mail|name|postal-code|tel|address|organization|url|bday|country)\b/;
 
+/** So does a label that says so, such as on the phone number to which a code is sent. */
+const ORDINARY_LABEL =
+  /^(\S+ )?(user ?name|name|holder|(zip|postal)( code)?|(phone|mobile)( number)?|e ?mail( address)?)\W*$/;
+/** Alone it could be any code, so it counts only on a field for digits. */
+const BARE_CODE = /^((enter|your|the) )*(code|c[oó]digo|codice|kod|код)\W*$/;
+
 const MAX_CLUE_LENGTH = 80;
-const MAX_CODE_BOXES = 8;
+const MAX_CODE_LENGTH = 8;
 const passwordFields = new WeakSet<Element>();
 
 /** A field stays one after "show password" has turned it into plain text, provided that this was asked before. */
@@ -47,22 +53,28 @@ function wordsBefore(field: Element): string {
   return '';
 }
 
-/** All that the markup and the label say of a field, as words in lower case. */
-export function cluesOf(field: Element): string {
+const asWords = (texts: string[]) =>
+  texts
+    .join(' | ')
+    .replace(/([a-z])([A-Z])/g, '$1 $2')
+    .replace(/[\s_.-]+/g, ' ')
+    .toLowerCase()
+    .trim();
+
+function labelOf(field: Element): string {
   const names = [
     ...labelsOf(field).map(({ textContent }) => textContent),
     labelledBy(field),
     field.ariaLabel ?? '',
   ].filter((text) => text.trim());
-  const attributes = ['name', 'id', 'placeholder', 'title', 'data-testid'].map(
-    (name) => field.getAttribute(name) ?? '',
-  );
-  return [...(names.length > 0 ? names : [wordsBefore(field)]), ...attributes]
-    .join(' | ')
-    .replace(/([a-z])([A-Z])/g, '$1 $2')
-    .replace(/[\s_.-]+/g, ' ')
-    .toLowerCase();
+  return asWords(names.length > 0 ? names : [wordsBefore(field)]);
 }
+
+const markupOf = (field: Element) =>
+  asWords(['name', 'id', 'placeholder', 'title', 'data-testid'].map((name) => field.getAttribute(name) ?? ''));
+
+/** All that the markup and the label say of a field, as words in lower case. */
+export const cluesOf = (field: Element): string => `${labelOf(field)} | ${markupOf(field)}`;
 
 function ownKindOf(field: Element): SensitiveKind | undefined {
   const autocomplete = field.getAttribute('autocomplete')?.toLowerCase() ?? '';
@@ -70,8 +82,15 @@ function ownKindOf(field: Element): SensitiveKind | undefined {
   if (declared && field.matches('input,select')) return declared;
   if (!(field instanceof HTMLInputElement) || !/^(text|password|tel|number)$/.test(field.type)) return undefined;
   if (isPassword(field)) return 'password';
-  const clues = ORDINARY.test(autocomplete) || /^(e-?mail|user(name)?|phone)$/i.test(field.name) ? '' : cluesOf(field);
-  return kindAskedBy(clues);
+  if (ORDINARY.test(autocomplete) || /^(e-?mail|user(name)?|phone)$/i.test(field.name)) return undefined;
+  const label = labelOf(field);
+  if (ORDINARY_LABEL.test(label)) return undefined;
+  const takesFewDigits = (field.type !== 'text' || field.inputMode === 'numeric') && field.maxLength <= MAX_CODE_LENGTH;
+  return (
+    kindAskedBy(label) ??
+    kindAskedBy(markupOf(field)) ??
+    (takesFewDigits && BARE_CODE.test(label) ? 'one-time-code' : undefined)
+  );
 }
 
 /** The boxes that take one value between them, such as a code's or a card's. Otherwise the field alone. */
@@ -89,6 +108,12 @@ export function sensitiveKindOf(field: Element): SensitiveKind | undefined {
   const boxes = boxesOf(field);
   const kind = boxes.map(ownKindOf).find(Boolean);
   if (kind ?? boxes.length === 1) return kind;
-  if (field.getAttribute('maxlength') === '4') return 'card';
-  return boxes.length <= MAX_CODE_BOXES && field.getAttribute('maxlength') === '1' ? 'one-time-code' : undefined;
+  // Boxes with names of their own, such as one for each size, hold values of their own.
+  const names = new Set(boxes.slice(1).map((box) => labelOf(box).replace(/\d+|^\S+ (?=digit|character)/g, '')));
+  if (names.size > 1) return undefined;
+  return boxes.length === 4 && field.getAttribute('maxlength') === '4'
+    ? 'card'
+    : boxes.length <= MAX_CODE_LENGTH
+      ? 'one-time-code'
+      : undefined;
 }

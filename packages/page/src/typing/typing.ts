@@ -40,7 +40,8 @@ let reported = 0;
 let countedIn = document;
 /** The fields that the agent's action is giving a `Context` value. */
 let filling: Element[] = [];
-let before: { field: Element; isEmpty: boolean; secrets: number } | undefined;
+/** The field that is about to be edited. `whole` is the secret that was all of its value. */
+let before: { field: Element; isEmpty: boolean; secrets: number; whole?: Fingerprint } | undefined;
 
 /** Returns where this document showed each typed value before it was typed. `heard` counts the reports that the server has had. */
 export function setMasks(next: MaskState, heard = 0): Record<number, number[]> {
@@ -127,7 +128,10 @@ export function noteEdit(field: Element, inserted?: string | null): void {
 
 function markFor(field: Element, value: string, inserted: string | null | undefined): Mark | undefined {
   const was = before?.field === field ? before : undefined;
-  const known = markOf(field);
+  // A page may draw a field anew, as some do for Show, and carry its value over.
+  const { label: kind = '', typedBy } = was?.whole ?? {};
+  const carried = typedBy === undefined ? undefined : { label: kind, typedBy };
+  const known = markOf(field) ?? carried;
   if (known && filling.includes(field)) return known;
   const isReplaced = value === '' || inserted === value || was?.isEmpty === true || field instanceof HTMLSelectElement;
   const kept = isReplaced ? undefined : known;
@@ -207,7 +211,9 @@ function fieldOfEvent(event: Event): Element | undefined {
 /** What the page's script does to this field's value next is done for whoever types. */
 export function expectEdit(field: Element): void {
   const value = boxesOf(field).map(rawValueOf).join('');
-  before = { field, isEmpty: value === '', secrets: secretsIn(value).length };
+  const matches = secretsIn(value);
+  const whole = matches.find(({ from, to }) => to - from === value.length)?.secret;
+  before = { field, isEmpty: value === '', secrets: matches.length, whole };
 }
 
 function beforeEdit(event: Event): void {
