@@ -208,6 +208,7 @@ describe('what the agent is told', () => {
     await clickAt(person, 200, 120);
     await person.keyboard.press('Control+v');
     await expectLast('from-the-vault');
+    await expect.poll(() => meeting.handle.State.Title).not.toBe('');
     expect(await meeting.handBackNote()).toContain('The page is now "{{password}}"');
   });
 
