@@ -1,13 +1,16 @@
+import { setTimeout } from 'node:timers/promises';
 import { TIMED_OUT, ignore, within, type PageDialog, type Viewport } from '@wheelhouse/base';
 import type { PageReport } from '@wheelhouse/page';
 import type { Protocol } from 'puppeteer-core';
-import type { CDPSession } from './connection.ts';
+import { afterHandover, type CDPSession } from './connection.ts';
 import { Frames, type PageDocument } from './frames.ts';
 import { Loads } from './loads.ts';
 import type { Notices } from './notices.ts';
 
 /** Text from a page is kept up to this length, so that a secret in it is still whole when it is masked. */
 export const MAX_RAW_LENGTH = 64_000;
+
+const COMMIT_LAG_MS = 1000;
 
 /** What all of a browser's tabs share. */
 interface TabOwner {
@@ -49,6 +52,7 @@ export class Tab {
   /** The address of the frame that opened `dialog`. */
   dialogSource = '';
   chooser: FileChooser | undefined;
+  #arrivedAt = -Infinity;
 
   constructor(
     readonly number: number,
@@ -82,6 +86,14 @@ export class Tab {
       this.frames.close();
     });
     this.ready = Promise.all([this.applyViewport(), this.#watch(session)]).catch(ignore);
+  }
+
+  /** The page reports that it has arrived a moment before the browser's history has it. */
+  async history(): Promise<Protocol.Page.GetNavigationHistoryResponse> {
+    const history = await afterHandover(() => this.session.send('Page.getNavigationHistory'));
+    const isBehind =
+      history.entries[history.currentIndex]?.url !== this.url && performance.now() < this.#arrivedAt + COMMIT_LAG_MS;
+    return isBehind ? setTimeout(5).then(() => this.history()) : history;
   }
 
   /** A PNG in base64. */
@@ -158,6 +170,7 @@ export class Tab {
     const address = unreachableUrl ?? url + urlFragment;
     if (address !== this.url) this.title = '';
     this.url = address;
+    this.#arrivedAt = performance.now();
     this.unreachable = unreachableUrl !== undefined;
     this.crashed = false;
     this.chooser = undefined;
