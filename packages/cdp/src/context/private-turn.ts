@@ -3,7 +3,7 @@ import { ignore } from '@wheelhouse/base';
 import type { Changes, Tab } from '../browser/tab.ts';
 import type { Tabs } from '../browser/tabs.ts';
 
-const HISTORY_DEADLINE_MS = 30_000;
+const HISTORY_TIMEOUT_MS = 30_000;
 const RETRY_MS = 20;
 
 /** Sees to it that a private turn leaves the agent the page as it stands, and nothing else. */
@@ -55,7 +55,7 @@ export class PrivateTurn {
   async #forgetHistory(tab: Tab): Promise<void> {
     const { session, loads } = tab;
     while (!session.detached) {
-      await this.changes.until(() => !loads.navigating || tab.closed, HISTORY_DEADLINE_MS);
+      await this.changes.until(() => !loads.navigating || tab.closed, HISTORY_TIMEOUT_MS);
       // Chrome refuses while it is between two pages, of which we may not have heard yet.
       const reset = tab.history().then(() => session.send('Page.resetNavigationHistory'));
       if (await reset.then(() => true, ignore)) return;

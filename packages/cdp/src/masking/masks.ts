@@ -7,7 +7,7 @@ import { destinationOf } from '../network/hosts.ts';
 import { TypedValues, spare } from './typed-values.ts';
 
 /** For a frame that hangs, which has been shown nothing of anyone's typing. */
-const FRAME_DEADLINE_MS = 1000;
+const FRAME_TIMEOUT_MS = 1000;
 
 /** Keeps every document told of the session's secrets, so that each masks them where it is read and painted. */
 export class Masks {
@@ -53,7 +53,7 @@ export class Masks {
     if (after.actor === before.actor && after.privateTo === before.privateTo) return;
     this.#state = after;
     this.#hides ||= before.privateTo !== undefined && after.privateTo !== before.privateTo;
-    const known = (this.turnKnown = within(this.#push(), FRAME_DEADLINE_MS).then(() => {
+    const known = (this.turnKnown = within(this.#push(), FRAME_TIMEOUT_MS).then(() => {
       if (this.turnKnown !== known) return;
       // Not sooner, or the last key's echo could arrive after its draft had been withdrawn.
       this.#typed.finish();
@@ -177,7 +177,7 @@ export class Masks {
     const painting = sent
       .then(() => document.call('painted'))
       .then((at) => (this.#paintedAt = Math.max(at, this.#paintedAt)), ignore);
-    const done: Promise<unknown> = within(painting, isTrusted ? Infinity : FRAME_DEADLINE_MS).then(
+    const done: Promise<unknown> = within(painting, isTrusted ? Infinity : FRAME_TIMEOUT_MS).then(
       () => this.#unpainted.get(document) === done && this.#unpainted.delete(document),
     );
     this.#unpainted.set(document, done);
