@@ -1,10 +1,13 @@
 import { existsSync, mkdtempSync, readFileSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { WheelhouseClient } from '@wheelhouse/client';
 import { serveSite } from '@wheelhouse/fixtures';
 import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
 import { serveCommand } from '../../fixtures/src/command.ts';
+import { chromesOf } from '../../fixtures/src/processes.ts';
+import { hasExited } from '../../packages/drivers/src/scratch.ts';
 import { engineWith } from './providers.ts';
 
 let site;
@@ -58,7 +61,7 @@ it('keeps a sign-in for later sessions, privately and for one at a time, until i
   expect(errors).toEqual([]);
 });
 
-it('keeps a sign-in when its server is killed', async () => {
+it.each([0, 1500])('keeps a sign-in when its server is killed, and its Chrome takes %i ms more to exit', async (ms) => {
   const { dataDir, ProfilesDir, whoIs } = withProfiles();
   const scratch = join(dataDir, '..');
   const server = await serveCommand(['--allow-private'], {
@@ -71,8 +74,14 @@ it('keeps a sign-in when its server is killed', async () => {
   });
   const cookies = join(ProfilesDir, 'work', 'cookies.json');
   await expect.poll(() => existsSync(cookies) && readFileSync(cookies, 'utf8')).toContain('visit');
+  const chromes = chromesOf(server.child.pid);
+  const signal = (name) => chromes.forEach((pid) => process.kill(pid, name));
+  signal('SIGSTOP');
   await server.stop('SIGKILL');
-  expect(await whoIs('work')).toContain('Cookies: lasting=1,visit=1.');
+  const [who] = await Promise.all([whoIs('work'), sleep(ms).then(() => signal('SIGCONT'))]);
+  expect(who).toContain('Cookies: lasting=1,visit=1. Stored: kept');
+  await expect.poll(() => chromes.filter((pid) => !hasExited(-pid))).toEqual([]);
+
   await expect
     .poll(() => readdirSync(scratch).filter((name) => name.startsWith(`wheelhouse-${server.child.pid}-`)))
     .toEqual([]);

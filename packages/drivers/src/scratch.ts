@@ -1,7 +1,12 @@
-import { mkdtempSync } from 'node:fs';
-import { readdir, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { mkdtempSync, writeFileSync } from 'node:fs';
+import { readFile, readdir, rm } from 'node:fs/promises';
+import { hostname, tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+const WRITER_FILE = 'wheelhouse-writer';
+/** Past this, the process id has most likely gone to another program. */
+const MAX_EXIT_WAIT_MS = 10_000;
 
 /** A temporary folder that only this user can read. Its name says which process owns it. */
 export function makeScratchDir(): string {
@@ -18,12 +23,27 @@ async function clearLeftovers(): Promise<void> {
   const names = (await readdir(tmpdir())).filter((name) =>
     hasExited(Number(/^wheelhouse-(\d+)-\w{6}$/.exec(name)?.[1])),
   );
-  await Promise.allSettled(names.map((name) => removeScratchDir(join(tmpdir(), name))));
+  const folders = names.map((name) => join(tmpdir(), name));
+  await Promise.allSettled(folders.map((folder) => writerExited(folder).then(() => removeScratchDir(folder))));
 }
 
+/** Notes the process group that writes to a folder, until the returned function is called. */
+export function noteWriter(folder: string, group: number): () => Promise<void> {
+  writeFileSync(join(folder, WRITER_FILE), `${hostname()} ${group}`);
+  return () => rm(join(folder, WRITER_FILE), { force: true });
+}
+
+/** A killed server's Chrome outlives it for a moment, in which it saves its profile and makes deleted folders anew. */
+export async function writerExited(folder: string): Promise<void> {
+  const [host, group] = (await readFile(join(folder, WRITER_FILE), 'utf8').catch(() => '')).split(' ');
+  const deadline = performance.now() + MAX_EXIT_WAIT_MS;
+  while (host === hostname() && !hasExited(-Number(group)) && performance.now() < deadline) await sleep(20);
+}
+
+/** A negative id stands for a process group. */
 export function hasExited(pid: number): boolean {
   try {
-    return pid > 0 && !process.kill(pid, 0);
+    return !process.kill(pid, 0);
   } catch (error) {
     return (error as NodeJS.ErrnoException).code === 'ESRCH';
   }

@@ -19,7 +19,7 @@ import type { CdpSession } from '@wheelhouse/cdp/session';
 import { commandLine, findChrome } from '@wheelhouse/setup';
 import { z } from 'zod';
 import { parseConfiguration, stagehandHarness } from '../harnesses/stagehand.ts';
-import { makeScratchDir, removeScratchDir } from '../scratch.ts';
+import { makeScratchDir, noteWriter, removeScratchDir, writerExited } from '../scratch.ts';
 import { chromeFlags, prepareProfile } from './chrome-settings.ts';
 import type { HeldProfile } from './profiles.ts';
 
@@ -31,13 +31,18 @@ class LocalChrome {
   readonly exited: Promise<unknown>;
   /** The end of what Chrome has complained of. */
   stderr = '';
+  readonly #notes: (() => Promise<void>)[];
   #closed: Promise<void> | undefined;
 
   private constructor(
     readonly child: ChildProcess,
     readonly proxy: LoopbackProxy,
     readonly scratchDir: string,
+    profileDir: string,
   ) {
+    const { pid } = child;
+    this.#notes = pid ? [noteWriter(scratchDir, pid), noteWriter(profileDir, pid)] : [];
+
     child.stderr?.on('data', (chunk: Buffer) => (this.stderr = (this.stderr + chunk.toString()).slice(-1500)));
     this.exited = once(child, 'exit').catch((error: unknown) => (this.stderr += messageOf(error)));
   }
@@ -46,6 +51,7 @@ class LocalChrome {
   static async launch(executable: string, headed: boolean, userDataDir?: string): Promise<LocalChrome> {
     const scratchDir = makeScratchDir();
     const profileDir = userDataDir ?? join(scratchDir, 'profile');
+    await writerExited(profileDir);
     await prepareProfile(profileDir);
     const proxy = new LoopbackProxy();
     const variables = Object.entries(process.env).filter(([name]) => !SECRET_VARIABLE.test(name));
@@ -55,7 +61,7 @@ class LocalChrome {
       // A process group of its own, which can be ended whole and does not get the terminal's Ctrl+C.
       detached: true,
     });
-    return new LocalChrome(child, proxy, scratchDir);
+    return new LocalChrome(child, proxy, scratchDir, profileDir);
   }
 
   close(): Promise<void> {
@@ -71,6 +77,7 @@ class LocalChrome {
     }
     await Promise.all([this.exited, this.proxy.close()]);
     for (const stream of this.child.stdio) stream?.destroy();
+    await Promise.all(this.#notes.map((remove) => remove()));
     await removeScratchDir(this.scratchDir);
   }
 }
