@@ -186,3 +186,27 @@ it('paints over a secret in every frame of a page that is still arriving', async
   }
   expect(pictures[0] === pictures[1]).toBe(true);
 });
+
+it.each(['page', 'frame'])('never shows what a %s drew before its mask, however slowly it draws', async (place) => {
+  const { site } = world;
+  const shadow = `<div style="position: absolute; inset: 40px; box-shadow: 0 0 99px #00000002; border-radius: 30% 9%; rotate: 1deg"></div>`;
+  site.routes['/heavy'] = `<body style="font: 24px 'Liberation Mono'">${'<p>WWWWMMMM'.repeat(14)}${shadow.repeat(120)}`;
+  site.routes['/framed'] = `<iframe src="${site.crossSiteUrl}/heavy" width="1200" height="680"></iframe>`;
+  const { handle, call } = await world.start({ StartUrl: site.url + (place === 'page' ? '/heavy' : '/framed') });
+  const frames = [];
+  await handle.Session.StartScreencast(({ DataBase64 }) => frames.push(DataBase64));
+  // Only a picture with the words in it is this large.
+  const showWords = () => frames.some(({ length }) => length > 25_000);
+  await expect.poll(showWords).toBe(true);
+  const unmasked = frames.at(-1);
+
+  await call('Tabs', { action: 'new' });
+  await expect.poll(() => frames.at(-1)).not.toBe(unmasked);
+  const blank = frames.splice(0).at(-1);
+
+  handle.UpdateContext({ Context: { value: 'WWWWMMMM' } });
+  await call('Tabs', { action: 'close' });
+  await expect.poll(() => frames.some((frame) => frame !== unmasked && frame !== blank)).toBe(true);
+
+  expect(showWords()).toBe(false);
+});

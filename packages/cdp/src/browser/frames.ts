@@ -177,6 +177,13 @@ export class Frames {
     return (document.owner = { parent, id: await parent.callWithNode('adoptFrame', backendNodeId, document.frameId) });
   }
 
+  /** Chrome draws no frame of another site that is hidden or scrolled away. */
+  async isInSight(document: PageDocument): Promise<boolean> {
+    const owner = await this.ownerOf(document);
+    if (!owner) return document === this.main;
+    return (await this.isInSight(owner.parent)) && (await owner.parent.call('isInSight', owner.id)) === true;
+  }
+
   /** Follows the frames of one process. The commands are sent at once, ahead of whatever resumes it. */
   watch(session: CDPSession): Promise<unknown> {
     const isIn = (known: PageDocument, contextId: number) => known.session === session && known.contextId === contextId;

@@ -33,6 +33,8 @@ export interface FileChooser {
   openedAt: number;
 }
 
+export type ScreenshotOptions = Pick<Protocol.Page.CaptureScreenshotRequest, 'format' | 'quality'>;
+
 /** One tab, with all of its frames. */
 export class Tab {
   readonly frames: Frames;
@@ -96,11 +98,11 @@ export class Tab {
     return isBehind ? setTimeout(5).then(() => this.history()) : history;
   }
 
-  /** A PNG in base64. */
-  async screenshot(): Promise<string> {
+  /** In base64, and by default a PNG. */
+  async screenshot(options?: ScreenshotOptions): Promise<string> {
     const before = this.owner.viewport;
     try {
-      return (await this.session.send('Page.captureScreenshot', { optimizeForSpeed: true })).data;
+      return (await this.session.send('Page.captureScreenshot', { ...options, optimizeForSpeed: true })).data;
     } finally {
       // Chrome ends a screenshot by putting back the size with which it began.
       if (this.owner.viewport !== before) await this.applyViewport().catch(ignore);

@@ -33,6 +33,8 @@ export class Screencast {
   #refreshTimer: NodeJS.Timeout | undefined;
   /** No frame has come since capture was last started. */
   #starting = false;
+  /** Set while capture is off because masks are being drawn. */
+  #pause: { navigations: number } | undefined;
   #resized: { viewport: Viewport; at: number } | undefined;
   #last: string | undefined;
   #sequence = 0;
@@ -49,17 +51,25 @@ export class Screencast {
 
   followActiveTab(): void {
     const tab = this.tabs.active;
-    if (tab === this.#tab) return;
+    if (tab === this.#tab) {
+      // The screenshot that a pause waits for may have gone with its document.
+      if (this.#pause && this.#pause.navigations !== tab.navigations) void this.#pauseForMasks(tab);
+      return;
+    }
+
     this.stop();
     this.#tab = tab;
-    this.masks.awaitRepaint(tab);
     this.#resized = undefined;
     tab.session.on('Page.screencastFrame', this.#onFrame);
-    this.#start(RETRY_MS.first);
+    this.masks.onUnpainted = () => void (this.#pause ?? this.#pauseForMasks(tab));
+    this.masks.awaitRepaint(tab);
+    if (!this.#pause) this.#start(RETRY_MS.first);
   }
 
   stop(): void {
+    this.masks.onUnpainted = this.#pause = undefined;
     this.#halt();
+
     this.#tab?.session.off('Page.screencastFrame', this.#onFrame);
     this.#tab = undefined;
   }
@@ -68,6 +78,17 @@ export class Screencast {
     this.#starting = true;
     this.#tab?.session.send('Page.startScreencast', JPEG).catch(ignore);
     this.#refreshIn(retryMs, Math.min(2 * retryMs, RETRY_MS.slowest));
+  }
+
+  /** A frame does not say which drawing it shows, so only a capture that begins after the masks' is safe. */
+  async #pauseForMasks(tab: Tab): Promise<void> {
+    const pause = (this.#pause = { navigations: tab.navigations });
+    this.#halt();
+    await this.masks.screenshot(tab, { format: 'jpeg', quality: 0 }).catch(ignore);
+
+    if (this.#pause !== pause) return;
+    this.#pause = undefined;
+    this.#start(RETRY_MS.first);
   }
 
   #halt(): void {
@@ -89,6 +110,7 @@ export class Screencast {
   }
 
   readonly #onFrame = ({ data, metadata, sessionId }: Protocol.Page.ScreencastFrameEvent): void => {
+    if (this.#pause) return;
     const now = performance.now();
     const confirmsLast = this.#starting && data === this.#last;
     this.#starting = false;

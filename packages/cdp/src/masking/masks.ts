@@ -1,13 +1,16 @@
-import { BY_AGENT, PRIVATE_LABEL, ignore, maskStrings, within, type Secrets } from '@wheelhouse/base';
+import { BY_AGENT, PRIVATE_LABEL, TIMED_OUT, ignore, maskStrings, within, type Secrets } from '@wheelhouse/base';
 import { checksummedIn, kindAskedBy, type MaskState, type PageReport, type Reading } from '@wheelhouse/page';
+import { afterHandover } from '../browser/connection.ts';
 import type { PageDocument } from '../browser/frames.ts';
-import type { Tab } from '../browser/tab.ts';
+import type { ScreenshotOptions, Tab } from '../browser/tab.ts';
 import type { Tabs } from '../browser/tabs.ts';
 import { destinationOf } from '../network/hosts.ts';
 import { TypedValues, spare } from './typed-values.ts';
 
 /** For a frame that hangs, which has been shown nothing of anyone's typing. */
 const FRAME_TIMEOUT_MS = 1000;
+/** For a frame that goes out of sight while it is being drawn, and so never finishes. */
+const DRAW_TIMEOUT_MS = 5000;
 
 /** Keeps every document told of the session's secrets, so that each masks them where it is read and painted. */
 export class Masks {
@@ -20,12 +23,14 @@ export class Masks {
   readonly #unpainted = new Map<PageDocument, Promise<unknown>>();
   readonly #unsubscribe: () => void;
   /** By the browser's clock: a frame that was captured sooner may still show something. */
-  #paintedAt = 0;
+  #maskedAt = 0;
   #isPushDue = false;
   /** Something that may be on screen has to be hidden. */
   #hides = false;
   /** Resolves once the active tab knows whose turn it is, which it must before it gets their input. */
   turnKnown: Promise<unknown> | undefined;
+  /** Called when the active tab's picture may from now on show something that is being masked. */
+  onUnpainted: (() => void) | undefined;
 
   constructor(
     private readonly tabs: Tabs,
@@ -89,7 +94,7 @@ export class Masks {
   /** Whether the tab's picture may show what it should not. Another frame may echo the agent's first keys as its own text. */
   isBehind(tab: Tab, capturedAt: number): boolean {
     const isAgentTyping = this.#typed.isTyping && this.#state.actor === BY_AGENT;
-    return capturedAt < this.#paintedAt || this.isUnpainted(tab) || (isAgentTyping && tab.frames.documents.length > 1);
+    return capturedAt < this.#maskedAt || this.#isUnpainted(tab) || (isAgentTyping && tab.frames.documents.length > 1);
   }
 
   /** A tab that comes to the front first shows what it drew last, which may be from before a mask. */
@@ -98,9 +103,13 @@ export class Masks {
       for (const document of tab.frames.documents) this.#awaitPaint(document, Promise.resolve());
   }
 
-  async painted(tab: Tab): Promise<void> {
-    while (this.isUnpainted(tab))
+  /** A screenshot with every mask in it. Chrome answers only once it has drawn the page, which no page can tell. */
+  async screenshot(tab: Tab, options?: ScreenshotOptions): Promise<string> {
+    while (this.#isUnpainted(tab))
       await Promise.all(tab.frames.documents.flatMap((document) => this.#unpainted.get(document) ?? []));
+    const maskedAt = this.#maskedAt;
+    const taken = await afterHandover(() => tab.screenshot(options));
+    return this.#isUnpainted(tab) || this.#maskedAt !== maskedAt ? this.screenshot(tab, options) : taken;
   }
 
   /** A document that was read just before it learnt of a secret has its lines masked here. */
@@ -119,7 +128,7 @@ export class Masks {
     return this.tabs.everyTab.flatMap(({ frames }) => frames.documents);
   }
 
-  isUnpainted(tab: Tab): boolean {
+  #isUnpainted(tab: Tab): boolean {
     return this.#hides || tab.frames.documents.some((document) => this.#unpainted.has(document));
   }
 
@@ -127,7 +136,7 @@ export class Masks {
     if (report.kind !== 'typed' && report.kind !== 'typing-ended') return;
     this.tabs.titlesComeFromPage = true;
     this.#heard.set(document, (this.#heard.get(document) ?? 0) + 1);
-    const tab = this.tabs.everyTab.find(({ frames }) => frames.documents.includes(document));
+    const tab = this.#tabOf(document);
     if (report.kind === 'typing-ended') this.#typed.finish(document, report.pairs);
     else if (tab) this.#typed.add(report, document, tab);
     // The document keeps what it has reported until it hears that the server has it.
@@ -172,14 +181,30 @@ export class Masks {
       if (spare(secret, spared?.[secret.id] ?? []) && !secret.draft) this.#pushSoon(false);
   }
 
+  #tabOf(document: PageDocument): Tab | undefined {
+    return this.tabs.everyTab.find(({ frames }) => frames.documents.includes(document));
+  }
+
   #awaitPaint(document: PageDocument, sent: Promise<unknown>): void {
-    const isTrusted = this.#heard.has(document) || this.tabs.everyTab.some(({ frames }) => frames.main === document);
-    const painting = sent
-      .then(() => document.call('painted'))
-      .then((at) => (this.#paintedAt = Math.max(at, this.#paintedAt)), ignore);
-    const done: Promise<unknown> = within(painting, isTrusted ? Infinity : FRAME_TIMEOUT_MS).then(
-      () => this.#unpainted.get(document) === done && this.#unpainted.delete(document),
-    );
+    const done: Promise<unknown> = this.#readyForScreenshot(document, sent)
+      .catch(ignore)
+      .then(() => this.#unpainted.get(document) === done && this.#unpainted.delete(document));
     this.#unpainted.set(document, done);
+    if (this.tabs.active.frames.documents.includes(document)) this.onUnpainted?.();
+  }
+
+  /** A screenshot redraws the tab's own process alone, and takes another site's frame as it was last drawn. */
+  async #readyForScreenshot(document: PageDocument, sent: Promise<unknown>): Promise<void> {
+    const tab = this.#tabOf(document);
+    if (!tab) return;
+    const isApart = document.session !== tab.session;
+    const isInSight = () => tab.frames.isInSight(document).catch(() => true);
+    if (isApart && !(await within(isInSight(), FRAME_TIMEOUT_MS))) return;
+    const isTrusted = this.#heard.has(document) || document === tab.frames.main;
+    const answered = sent.then(() => document.call('now'));
+    const at = await within(answered, isTrusted ? Infinity : FRAME_TIMEOUT_MS);
+    if (at === TIMED_OUT) return;
+    this.#maskedAt = Math.max(at, this.#maskedAt);
+    if (isApart) await within(document.call('drawn'), DRAW_TIMEOUT_MS);
   }
 }

@@ -31,7 +31,7 @@ import {
   type Turn,
 } from '@wheelhouse/base';
 import { perform } from '../actions/perform.ts';
-import { Connection, afterHandover } from '../browser/connection.ts';
+import { Connection } from '../browser/connection.ts';
 import { Notices } from '../browser/notices.ts';
 import { Changes, MAX_RAW_LENGTH } from '../browser/tab.ts';
 import { Tabs } from '../browser/tabs.ts';
@@ -140,12 +140,7 @@ export class CdpSession implements IRemoteBrowserDriverSession {
     const { masks } = this.#browser;
     const tab = this.#tabs.active;
     if (tab.dialog) throw new ActionError('refused', describeDialog(maskStrings(tab.dialog, masks.mask)));
-    const capture = async (): Promise<string> => {
-      await masks.painted(tab);
-      const taken = await afterHandover(() => tab.screenshot());
-      return masks.isUnpainted(tab) ? capture() : taken;
-    };
-    const picture = await within(capture(), READ_TIMEOUT_MS);
+    const picture = await within(masks.screenshot(tab), READ_TIMEOUT_MS);
     if (picture !== TIMED_OUT) return picture;
     throw new ActionError(
       'unavailable',

@@ -44,7 +44,7 @@ import { frameIds } from '../reading/walk.ts';
 import { describe, fingerprintOf, forgetLabels } from '../semantics/names.ts';
 import { CONTROL_SELECTOR, takesText } from '../semantics/roles.ts';
 import { optionNames } from '../semantics/states.ts';
-import { beginAction, nextFrame, settle, watch, watchForDownloads } from '../settling/settle.ts';
+import { drawn, isInSight, beginAction, nextFrame, settle, watch, watchForDownloads } from '../settling/settle.ts';
 import {
   aim,
   aimThroughFrame,
@@ -101,8 +101,11 @@ export const pageApi = {
   offerPaste,
   reportTitle,
   emptyClipboard,
+  drawn,
 
   isShown: onElement(isShown),
+  isInSight: onElement(isInSight),
+
   marksAround: onElement(marksAround),
   scrollToCentre: onElement(scrollToCentre),
   options: onElement((element) => (element instanceof HTMLSelectElement ? optionNames(element, 40) : [])),
@@ -184,8 +187,8 @@ export const pageApi = {
     readField(id)?.value === text && commitField(deferIfBusy),
 
   fingerprints: (ids: number[]): string[] => ids.map((id) => fingerprintOf(elementOf(id))),
-  /** Resolves to the time by which what stands now has been drawn. */
-  painted: (): Promise<number> => nextFrame().then(nextFrame).then(Date.now),
+  painted: (): Promise<unknown> => nextFrame().then(nextFrame),
+  now: (): number => Date.now(),
   expectScripts: (): void => void signal(SIGNAL.expectScripts),
 
   /** The control at a point, or else whatever is there. */
