@@ -27,17 +27,28 @@ async function clearLeftovers(): Promise<void> {
   await Promise.allSettled(folders.map((folder) => writerExited(folder).then(() => removeScratchDir(folder))));
 }
 
-/** Notes the process group that writes to a folder, until the returned function is called. */
-export function noteWriter(folder: string, group: number): () => Promise<void> {
-  writeFileSync(join(folder, WRITER_FILE), `${hostname()} ${group}`);
-  return () => rm(join(folder, WRITER_FILE), { force: true });
+/** Keeps a process's id in a file, until the returned function is called. */
+export function notePid(file: string, pid: number): () => Promise<void> {
+  writeFileSync(file, `${hostname()} ${pid}`);
+  return () => rm(file, { force: true });
 }
+
+/** Undefined if there is no such file, or another machine wrote it. */
+export async function notedPid(file: string): Promise<number | undefined> {
+  const [host, pid] = (await readFile(file, 'utf8').catch(() => '')).split(' ');
+  return host === hostname() ? Number(pid) : undefined;
+}
+
+/** Notes the process group that writes to a folder, until the returned function is called. */
+export const noteWriter = (folder: string, group: number): (() => Promise<void>) =>
+  notePid(join(folder, WRITER_FILE), group);
 
 /** A killed server's Chrome outlives it for a moment, in which it saves its profile and makes deleted folders anew. */
 export async function writerExited(folder: string): Promise<void> {
-  const [host, group] = (await readFile(join(folder, WRITER_FILE), 'utf8').catch(() => '')).split(' ');
+  const group = await notedPid(join(folder, WRITER_FILE));
+  if (!group) return;
   const deadline = performance.now() + MAX_EXIT_WAIT_MS;
-  while (host === hostname() && !hasExited(-Number(group)) && performance.now() < deadline) await sleep(20);
+  while (!hasExited(-group) && performance.now() < deadline) await sleep(20);
 }
 
 /** A negative id stands for a process group. */

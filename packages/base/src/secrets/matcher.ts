@@ -63,6 +63,10 @@ export interface Fingerprint {
 }
 
 export const BY_AGENT = 'agent';
+/** The label of what a person typed in private into a field that is not sensitive. */
+export const PRIVATE_LABEL = 'private';
+/** The label of a field that was given a `Context` value, and so needs none of its own unless it was edited. */
+export const SECRET_LABEL = 'secret';
 
 export interface Match {
   from: number;

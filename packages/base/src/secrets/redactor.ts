@@ -1,9 +1,7 @@
-import { BY_AGENT, Matcher, formsOf, type Fingerprint } from './matcher.ts';
+import { BY_AGENT, Matcher, PRIVATE_LABEL, formsOf, type Fingerprint } from './matcher.ts';
 
 /** Anything shorter is in every page, so replacing it would ruin replies and give it away besides. */
 export const MIN_SECRET_LENGTH = 3;
-/** The label of what a person typed in private into a field that is not sensitive. */
-export const PRIVATE_LABEL = 'private';
 
 /** In our own structures these hold our own vocabulary, which must survive a password such as "click". */
 const OWN_WORDS =

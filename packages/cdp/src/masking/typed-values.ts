@@ -1,4 +1,12 @@
-import { BY_AGENT, MIN_SECRET_LENGTH, Matcher, surroundingsOf, type Fingerprint, type Secrets } from '@wheelhouse/base';
+import {
+  BY_AGENT,
+  MIN_SECRET_LENGTH,
+  Matcher,
+  SECRET_LABEL,
+  surroundingsOf,
+  type Fingerprint,
+  type Secrets,
+} from '@wheelhouse/base';
 import type { PageReport } from '@wheelhouse/page';
 import type { PageDocument } from '../browser/frames.ts';
 import type { Tab } from '../browser/tab.ts';
@@ -10,8 +18,6 @@ const MAX_DRAFTS = 100;
 const ECHO_LAG_MS = 1000;
 /** Editing the middle of a value makes one at every key. */
 const MAX_SLIPS = 10;
-/** The label of a field that was given a `Context` value, and so needs none of its own unless it was edited. */
-const FILLED_LABEL = 'secret';
 
 type Typed = Extract<PageReport, { kind: 'typed' }>;
 
@@ -110,7 +116,7 @@ export class TypedValues {
     } = draft;
     const earlier = this.#finished.get(document) ?? [];
     const isKnown =
-      draft.label === FILLED_LABEL
+      draft.label === SECRET_LABEL
         ? this.secrets.Redact(value, (secret) => !secret.draft) !== value
         : this.secrets.Known(value);
     if (isKnown || earlier.length >= MAX_VALUES_OF_A_DOCUMENT) return;

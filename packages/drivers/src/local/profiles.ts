@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { mkdir, readFile, readdir, rename, rm, writeFile } from 'node:fs/promises';
-import { hostname } from 'node:os';
+
 import { join, resolve } from 'node:path';
 import { WheelhouseError, parseInput, profileNameSchema, type HostOptions, type StoredProfile } from '@wheelhouse/base';
 import type { CookieStore, Cookies } from '@wheelhouse/cdp';
 import envPaths from 'env-paths';
 import { check, lock } from 'proper-lockfile';
 import { z } from 'zod';
-import { hasExited } from '../scratch.ts';
+import { hasExited, notePid, notedPid } from '../scratch.ts';
 
 const PROFILE_VERSION = 1;
 
@@ -77,8 +77,8 @@ export class ProfileStore {
     const ownerFile = join(this.#root, '.locks', `.${name}`);
     await mkdir(join(this.#root, '.locks'), { recursive: true, mode: 0o700 });
     // A lock goes stale within seconds, but a server that restarts after a crash need not wait even for that.
-    const [host, pid] = (await readFile(ownerFile, 'utf8').catch(() => '')).split(' ');
-    if (host === hostname() && hasExited(Number(pid))) {
+    const owner = await notedPid(ownerFile);
+    if (owner && hasExited(owner)) {
       await rm(ownerFile).then(
         () => rm(options.lockfilePath, { recursive: true, force: true }),
         () => undefined,
@@ -93,9 +93,10 @@ export class ProfileStore {
         );
       },
     );
-    await writeFile(ownerFile, `${hostname()} ${process.pid}`);
+    const forgetOwner = notePid(ownerFile, process.pid);
     return async () => {
-      await rm(ownerFile, { force: true });
+      await forgetOwner();
+
       // It fails only if the lock was lost, which has been reported.
       await unlock().catch(() => undefined);
     };

@@ -1,5 +1,6 @@
 import type { Rectangle } from '@wheelhouse/base';
 import type { Box, Point } from '../protocol.ts';
+import { pageRunsScripts } from './bridge.ts';
 import { lineageOf } from './tree.ts';
 
 export const viewportBox = (): Box => ({ left: 0, top: 0, right: innerWidth, bottom: innerHeight });
@@ -148,6 +149,18 @@ export function isShown(element: Element): boolean {
     return getComputedStyle(element).display === 'contents' && hasRoom(boxOfContents(element));
   }
   return hasRoom(element.getBoundingClientRect()) || hasRoom(boxOfContents(element));
+}
+
+/** Whether Chrome draws what is in this frame element, as far as this document can tell. */
+export async function isInSight(frame: Element): Promise<boolean> {
+  if (!isShown(frame) || !pageRunsScripts()) return isShown(frame);
+  return new Promise((resolve) => {
+    const observer = new IntersectionObserver(([entry]) => {
+      observer.disconnect();
+      resolve(entry !== undefined && hasRoom(entry.intersectionRect));
+    });
+    observer.observe(frame);
+  });
 }
 
 const range = new Range();

@@ -1,7 +1,7 @@
 // Runs in every document, in a world of its own that the page's scripts and CSP cannot touch.
 import { pageRunsScripts, signal, takeBridge } from '../dom/bridge.ts';
 import { elementAt, elementOf, idOf, lineageOf, rememberShadowRoot, shadowRootOf } from '../dom/tree.ts';
-import { framePlacement, isShown } from '../dom/visibility.ts';
+import { framePlacement, isInSight, isShown } from '../dom/visibility.ts';
 import { listState, marksAround } from '../fields/drawn-lists.ts';
 import {
   commitField,
@@ -44,7 +44,7 @@ import { frameIds } from '../reading/walk.ts';
 import { describe, fingerprintOf, forgetLabels } from '../semantics/names.ts';
 import { CONTROL_SELECTOR, takesText } from '../semantics/roles.ts';
 import { optionNames } from '../semantics/states.ts';
-import { drawn, isInSight, beginAction, nextFrame, settle, watch, watchForDownloads } from '../settling/settle.ts';
+import { beginAction, drawn, nextFrame, settle, watch, watchForDownloads } from '../settling/settle.ts';
 import {
   aim,
   aimThroughFrame,

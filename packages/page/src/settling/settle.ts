@@ -1,6 +1,6 @@
 import { pageRunsScripts, signal } from '../dom/bridge.ts';
 import { documentRoots, focusedElement, isWithin, nodesInside, parentOf } from '../dom/tree.ts';
-import { hasRoom, isShown } from '../dom/visibility.ts';
+import { isShown } from '../dom/visibility.ts';
 import { rawValueOf } from '../masking/fields.ts';
 import { maskText, secretsIn } from '../masking/text.ts';
 import { SIGNAL, type FieldValue, type SettleResult } from '../protocol.ts';
@@ -144,18 +144,6 @@ export const nextFrame = (): Promise<unknown> =>
 /** For a document in sight. Chrome begins no frame while an earlier one is being drawn, however long that takes. */
 export async function drawn(): Promise<void> {
   for (let frames = 0; frames < 3 && pageRunsScripts(); frames++) await new Promise(requestAnimationFrame);
-}
-
-/** Whether Chrome draws what is in this frame element, as far as this document can tell. */
-export async function isInSight(frame: Element): Promise<boolean> {
-  if (!isShown(frame) || !pageRunsScripts()) return isShown(frame);
-  return new Promise((resolve) => {
-    const observer = new IntersectionObserver(([entry]) => {
-      observer.disconnect();
-      resolve(entry !== undefined && hasRoom(entry.intersectionRect));
-    });
-    observer.observe(frame);
-  });
 }
 
 function nextTask(): Promise<unknown> {

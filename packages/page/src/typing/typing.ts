@@ -1,5 +1,5 @@
 // Notices what is typed into a sensitive field, or in private, before the page can echo it. It does so for anyone's turn.
-import { BY_AGENT, type Fingerprint } from '@wheelhouse/base/matcher';
+import { BY_AGENT, PRIVATE_LABEL, SECRET_LABEL, type Fingerprint } from '@wheelhouse/base/matcher';
 import { report } from '../dom/bridge.ts';
 import { allRoots, elementAt, focusedElement, idOf, shadowRootOf } from '../dom/tree.ts';
 import { coverField, coverKnownFields, fieldsIn, markOf, rawValueOf, setMark, type Mark } from '../masking/fields.ts';
@@ -23,9 +23,6 @@ import { watch } from '../settling/settle.ts';
 
 const MAX_TYPED_LENGTH = 100_000;
 const MAX_DRAFTS = 100;
-/** For a field that was given a `Context` value. */
-const SECRET_LABEL = 'secret';
-const PRIVATE_LABEL = 'private';
 
 let state: MaskState = { version: 0, secrets: [], actor: BY_AGENT };
 /** The document's text at some moment, for the values that were typed after it. */
