@@ -4,6 +4,7 @@ export * from './browser/features.ts';
 export * from './browser/shapes.ts';
 export * from './browser/screencast.ts';
 export * from './class-factory.ts';
+export * from './control/approvals.ts';
 export * from './control/floor.ts';
 export * from './errors.ts';
 export * from './goals/goal.ts';

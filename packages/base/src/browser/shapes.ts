@@ -8,6 +8,9 @@ export type Viewport = z.infer<typeof viewportSchema>;
 export const DEFAULT_VIEWPORT: Viewport = { Width: 1280, Height: 720 };
 
 export const urlSchema = z.string().trim().min(1).max(32_000);
+/** An address without its fragment, unless an application routes by that. */
+export const pageOf = (url: string): string => url.replace(/#(?![!/]).*/s, '');
+
 export const hostsSchema = z.array(z.string().trim().min(1).max(2000)).max(10_000).optional();
 
 /** In viewport pixels. */

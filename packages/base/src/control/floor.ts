@@ -1,3 +1,4 @@
+import type { ApprovalGate } from './approvals.ts';
 import { z } from 'zod';
 import { personNamed, say, type Message } from '../results/message.ts';
 import { namedObject } from '../schemas.ts';
@@ -74,28 +75,14 @@ export interface Turn {
   readonly ParticipantID?: string;
   /** Identifies the caller, since each one's reply lists the changes since its own last reply. Default: the host. */
   readonly Reader?: object;
+  /** In an agent's turn. A driver passes it each control before it activates one. */
+  readonly Gate?: ApprovalGate;
 }
 
 export interface CallOptions {
   /** Stops the call before its next input event. */
   Signal?: AbortSignal;
 }
-
-/** A question that only a person, never the agent or a page, can answer. */
-export const confirmationSchema = namedObject('Confirmation', {
-  ConfirmationID: z.string(),
-  Reason: z.string().describe('A model may have written it, after reading the page.'),
-  GoalID: z.string().optional().describe('The goal that waits for the answer.'),
-  Host: z.string().optional().describe('Set when the question is whether `Context` values may be typed on this host.'),
-  ExpiresAt: z.number().describe('When it is denied for want of an answer, in milliseconds since the epoch.'),
-});
-export type Confirmation = z.infer<typeof confirmationSchema>;
-
-export const confirmationAnswerSchema = namedObject('ConfirmationAnswer', {
-  Approved: z.boolean(),
-  Detail: z.string().describe('Who decided, or why nobody did.'),
-});
-export type ConfirmationAnswer = z.infer<typeof confirmationAnswerSchema>;
 
 export const sessionRoleSchema = z.enum(['Agent', 'Facilitator', 'Participant', 'Viewer']);
 export type SessionRole = z.infer<typeof sessionRoleSchema>;

@@ -1,8 +1,16 @@
 import { z } from 'zod';
 import type { RemoteBrowserAction } from '../actions/actions.ts';
 import { hostsSchema, urlSchema, type Viewport } from '../browser/shapes.ts';
-import type { CallOptions, ConfirmationAnswer } from '../control/floor.ts';
+import {
+  answerTextSchema,
+  type ApprovalOptions,
+  type Ask,
+  type Confirm,
+  type ConfirmationAnswer,
+} from '../control/approvals.ts';
+import type { CallOptions } from '../control/floor.ts';
 import { WheelhouseError } from '../errors.ts';
+import { quote } from '../results/message.ts';
 import type { ActionReport, RemoteBrowserActionResult } from '../results/report.ts';
 import { namedObject } from '../schemas.ts';
 import { contextSchema } from '../secrets/secrets.ts';
@@ -31,6 +39,8 @@ export const goalSettingsSchema = z.strictObject({
   /** Goes on from the history of the last goal that did not finish, or of the one that `ResumeGoalID` names. */
   Resume: z.boolean().optional(),
   ResumeGoalID: z.string().trim().min(1).max(200).optional(),
+  /** Answers the `Question` with which the resumed goal ended. */
+  Answer: answerTextSchema.optional(),
 });
 export type GoalSettings = z.infer<typeof goalSettingsSchema>;
 
@@ -50,7 +60,14 @@ export interface GoalProgress {
   /** At most 160 characters, fit to be spoken. */
   Message: string;
   Url?: string;
+  /** The answer found, or what the page now says, when the goal seems to be reached. The judge has yet to check it. */
+  Unchecked?: string;
 }
+
+export const describeUnchecked = (outcome: string): string => `Not yet checked: ${quote(outcome, 4000)}`;
+
+const failureReasonSchema = z.enum(['Denied', 'MissingFact', 'NotPossible', 'LoopDetected']);
+export type FailureReason = z.infer<typeof failureReasonSchema>;
 
 const tokenUsageSchema = namedObject('TokenUsage', {
   ModelCalls: z.number(),
@@ -69,6 +86,9 @@ const goalResultSchema = z.object({
   CurrentUrl: z.string().optional(),
   Detail: z.string().optional().describe('Why it ended as it did.'),
   Answer: z.string().optional().describe('What the goal asked to be told.'),
+  FailureReason: failureReasonSchema.optional(),
+  Question: z.string().optional().describe('What it needs to be told in order to go on.'),
+  Committed: z.array(z.string()).optional().describe('The steps that it carried out which paid, cancelled or deleted.'),
   Usage: tokenUsageSchema.optional(),
   Trace: z
     .record(z.string(), z.unknown())
@@ -85,6 +105,7 @@ export const goalStateSchema = namedObject('GoalState', {
   Status: z.enum([...goalStatusSchema.options, 'Running', 'Paused']),
   StepCount: z.number(),
   Progress: z.string().optional().describe('The message of its last step.'),
+  Unchecked: z.string().optional().describe('The outcome as it seems, while the judge checks it.'),
   Replay: z.boolean().optional().describe('It was started with a trace.'),
   Stopping: z.boolean().optional().describe('A harness has been told to stop, and has not yet confirmed it.'),
 });
@@ -105,8 +126,21 @@ export interface GoalOptions extends GoalSettings, GoalOwner {
   OnProgress?: (progress: GoalProgress) => void;
   /** Stops it. */
   Signal?: AbortSignal;
-  /** Decides on risky steps. Without it they go to a facilitator. */
-  Confirm?: (reason: string, signal: AbortSignal) => boolean | Promise<boolean>;
+  /** Decides on risky steps, as the session's people can. */
+  Confirm?: Confirm;
+  /** Gives a fact that the goal lacks, as the session's people can. */
+  Ask?: Ask;
+  /** The agent hears the session's notes, so it can ask its user for such a fact. */
+  AgentRelays?: boolean;
+}
+
+export type ActOptions = CallOptions & ApprovalOptions;
+
+export interface ConfirmOptions extends ActOptions {
+  /** The action that is to follow, if it is known. */
+  Next?: RemoteBrowserAction;
+  /** The reason comes from a trace, so its figures are those of another day. */
+  Recorded?: boolean;
 }
 
 /** A browser that a goal is lent. It fills in labels and redacts what it returns, and the goal cannot close it. */
@@ -119,7 +153,9 @@ export interface GoalBrowser {
   CaptureScreenshot(): Promise<string>;
   ExecuteAction(action: RemoteBrowserAction, options?: CallOptions): Promise<RemoteBrowserActionResult>;
   /** The same, with the result as values. */
-  Act(action: RemoteBrowserAction, options?: CallOptions): Promise<ActionReport>;
+  Act(action: RemoteBrowserAction, options?: ActOptions): Promise<ActionReport>;
+  /** Asks a person. The approval covers one activation of the control that the question showed. */
+  Confirm(reason: string, options?: ConfirmOptions): Promise<ConfirmationAnswer>;
 }
 
 type EngineSettings =
@@ -132,9 +168,11 @@ export interface ComputerUseGoalRun extends Pick<GoalSettings, EngineSettings>, 
   /** Its reason says why. Once it aborts, the engine cancels its model request and takes no further action. */
   Signal: AbortSignal;
   /** `History` is what the stopped run returned, and `Note` what has happened since. */
-  Resume?: { History: unknown; Note?: string };
+  Resume?: { History: unknown; Note?: string; Answer?: string };
   OnProgress(progress: GoalProgress): void;
   Confirm(reason: string): Promise<ConfirmationAnswer>;
+  /** Resolves to undefined if nobody answers. */
+  Ask(question: string): Promise<string | undefined>;
 }
 
 /** `StepCount` and `Usage` include the runs that this one resumed. Only the engine reads `History`. */

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { humanInputSchema } from '../actions/human-input.ts';
 import { controlModeSchema, featuresSchema } from '../browser/features.ts';
 import { downloadSchema } from '../browser/shapes.ts';
+import { answerTextSchema } from '../control/approvals.ts';
 import { floorHolderSchema, sessionRoleSchema, type Role } from '../control/floor.ts';
 import { goalSettingsSchema, goalStateSchema, goalTextSchema } from '../goals/goal.ts';
 import { namedObject, parseInput } from '../schemas.ts';
@@ -313,10 +314,14 @@ export const sessionOperations = {
     Output: goalStateSchema,
   }),
   answerConfirmation: operation({
-    Summary: "Approves or denies one of the state's `Confirmations`.",
-    Roles: ['Facilitator'],
+    Summary: "Answers one of the state's `Confirmations`. A participant may only where `Approvers` allows it.",
+    Roles: ['Participant'],
     Http: { Method: 'POST', Path: `${SESSION}/confirmations/:ConfirmationID` },
-    Input: z.strictObject({ ConfirmationID: id, Approve: z.boolean() }),
+    Input: z.strictObject({
+      ConfirmationID: id,
+      Approve: z.boolean().optional(),
+      Answer: answerTextSchema.optional().describe('In place of `Approve`, for one that has `NeedsAnswer`.'),
+    }),
     Output: sessionStateSchema,
   }),
   updateContext: operation({

@@ -158,7 +158,7 @@ export interface RemoteBrowserActionResult {
   /** From `elements`. */
   Elements?: PageElement[];
   /** Why it failed, where that is one of these. */
-  Fault?: 'not-found' | 'blocked' | 'auth' | 'timeout' | 'crashed';
+  Fault?: 'not-found' | 'blocked' | 'auth' | 'timeout' | 'crashed' | 'denied';
   /** The reply is a whole outline: the agent has another page, tab or modal before it. */
   NewView?: boolean;
 }

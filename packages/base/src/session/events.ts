@@ -10,15 +10,8 @@ import {
   type HolderMessage,
   type Viewport,
 } from '../browser/shapes.ts';
-import {
-  confirmationAnswerSchema,
-  confirmationSchema,
-  controlChangeSchema,
-  floorHolderSchema,
-  floorSchema,
-  personSchema,
-  roleSchema,
-} from '../control/floor.ts';
+import { confirmationAnswerSchema, confirmationSchema } from '../control/approvals.ts';
+import { controlChangeSchema, floorHolderSchema, floorSchema, personSchema, roleSchema } from '../control/floor.ts';
 import { goalStateSchema } from '../goals/goal.ts';
 import type { Message } from '../results/message.ts';
 import { namedObject } from '../schemas.ts';

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { hostsSchema, urlSchema, viewportSchema } from '../browser/shapes.ts';
+import { approvalsSchema, approversSchema } from '../control/approvals.ts';
 import { autoGrantSchema } from '../control/floor.ts';
 import { namedObject } from '../schemas.ts';
 import { authSchema } from '../secrets/auth.ts';
@@ -32,6 +33,10 @@ export const sessionOptionsSchema = z.strictObject({
   /** Where they may be typed. Default: the host of `StartUrl`. */
   ContextDomains: hostsSchema,
   AutoGrant: autoGrantSchema.optional(),
+  /** Default: `goals`. */
+  Approvals: approvalsSchema.optional(),
+  /** Default: `facilitators`. */
+  Approvers: approversSchema.optional(),
 });
 export type SessionOptions = z.infer<typeof sessionOptionsSchema>;
 

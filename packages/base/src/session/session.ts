@@ -1,8 +1,9 @@
 import type { RemoteBrowserAction } from '../actions/actions.ts';
 import type { RemoteBrowserHumanInput } from '../actions/human-input.ts';
 import type { ScreencastOptions, ScreencastSink } from '../browser/screencast.ts';
+import type { ApprovalMode, LiveControl } from '../control/approvals.ts';
 import type { CallOptions, Turn } from '../control/floor.ts';
-import type { GoalOptions, GoalState, RemoteBrowserGoalResult } from '../goals/goal.ts';
+import type { ActOptions, GoalOptions, GoalState, RemoteBrowserGoalResult } from '../goals/goal.ts';
 import type { Message } from '../results/message.ts';
 import type { ActionReport, RemoteBrowserActionResult } from '../results/report.ts';
 import type { AuthBinding } from '../secrets/auth.ts';
@@ -16,8 +17,10 @@ export interface CdpPeer {
 
 /** What a driver needs of the arbiter to relay a client's commands. */
 export interface CdpGate {
-  /** The agent's turn as it is now. Its signal has aborted already while a person drives. */
+  /** The agent's turn as it is now. Its signal has aborted already while it may only read. */
   Turn(): Turn;
+  /** Calls the listener whenever that may have changed, for as long as the client is connected. */
+  Follow?(listener: () => void): void;
   OnRefused(method: string, reason: string): void;
 }
 
@@ -45,6 +48,8 @@ export interface SessionGoals {
   Get(goalID?: string): GoalState | undefined;
   /** Resolves once it has ended. */
   Result(goalID: string): Promise<RemoteBrowserGoalResult>;
+  /** Gives the running goal the fact that it has asked for. False if it has asked for none. */
+  Answer(text: string): boolean;
   /** Resolves once it has stopped, to undefined if there is no such goal. Default: the running one. */
   Stop(goalID?: string, reason?: string): Promise<GoalState | undefined>;
 }
@@ -53,12 +58,13 @@ export interface SessionGoals {
 export interface SessionServices {
   readonly Goals: SessionGoals;
   readonly SecretLabels: string[];
+  readonly Approvals: ApprovalMode;
   /** Returns the function that unsubscribes. */
   Subscribe(listener: SessionEventListener): () => void;
   /** Shows everyone the reason. Says what has come of it so far, or throws if nobody could ever help. */
   RequestHelp(reason: string): Message;
   /** Carries out a tool's action, which `RecordToolCall` then tells of in place of an `action` event. */
-  Perform(action: RemoteBrowserAction, options: CallOptions & Pick<Turn, 'Reader'>): Promise<ActionReport>;
+  Perform(action: RemoteBrowserAction, options: ActOptions & Pick<Turn, 'Reader'>): Promise<ActionReport>;
   RecordToolCall(name: string, report: ActionReport, durationMs: number): void;
   Redact<T>(value: T): T;
 }
@@ -82,6 +88,8 @@ export interface IRemoteBrowserDriverSession extends ObservableBrowser {
   GetCdpEndpoint?(): string;
   ExecuteAction(action: RemoteBrowserAction, turn: Turn): Promise<ActionReport | RemoteBrowserActionResult>;
   InvokeNativeAIControl(intent: string, turn: Turn, options?: NativeTaskOptions): Promise<RemoteBrowserActionResult>;
+  /** The control that a request for approval is about: what `next` would activate, or else what the words name. */
+  FindControl?(words: string, next: RemoteBrowserAction | undefined, turn: Turn): Promise<LiveControl | undefined>;
   /** Keeps the order of calls. Throws at once for input that it cannot send, such as an unknown key. */
   RouteHumanInput(input: RemoteBrowserHumanInput, turn: Turn): void;
   /** The floor has changed hands, and this is the new holder's turn. Nothing may stay pressed. */

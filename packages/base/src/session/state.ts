@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { controlModeSchema } from '../browser/features.ts';
 import { openTabSchema, pageDialogSchema, pagePromptSchema } from '../browser/shapes.ts';
-import { autoGrantSchema, confirmationSchema, floorSchema } from '../control/floor.ts';
+import { approvalsSchema, approversSchema, confirmationSchema } from '../control/approvals.ts';
+import { autoGrantSchema, floorSchema, roleMay, type Role } from '../control/floor.ts';
 import { goalStateSchema } from '../goals/goal.ts';
 import { namedObject } from '../schemas.ts';
 import { attendeeSchema, sizeSchema, type PageEvent, type SessionEvent } from './events.ts';
@@ -22,6 +23,8 @@ export const sessionStateSchema = namedObject('SessionState', {
   ProviderName: z.string(),
   ControlMode: controlModeSchema,
   AutoGrant: autoGrantSchema,
+  Approvals: approvalsSchema,
+  Approvers: approversSchema,
   StartedAt: z.number(),
   Limits: z.array(z.string()).readonly().describe("What this session's browser cannot do or enforce."),
   HumanControlRequested: z.boolean(),
@@ -35,6 +38,13 @@ export const sessionStateSchema = namedObject('SessionState', {
   ...pageStateSchema.shape,
 });
 export type SessionState = z.infer<typeof sessionStateSchema>;
+
+/** Whether someone of this role may answer the session's confirmations now. */
+export function mayAnswer(role: Role, { Approvers, People }: Pick<SessionState, 'Approvers' | 'People'>): boolean {
+  const facilitates = (other: Role) => roleMay(other, ['Facilitator']);
+  const standsIn = Approvers === 'participants' && !People.some(({ Role }) => facilitates(Role));
+  return facilitates(role) || (standsIn && role === 'Participant');
+}
 
 export const BLANK_PAGE: PageState = { CurrentUrl: 'about:blank', Title: '', Tabs: [], Dialog: null, Prompt: null };
 

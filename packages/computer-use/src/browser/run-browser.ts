@@ -2,6 +2,7 @@ import {
   MAX_WAIT_MS,
   fromActionResult,
   messageOf,
+  pageOf,
   renderReport,
   reportOf,
   unlessAborted,
@@ -219,8 +220,6 @@ export class RunBrowser {
     return Reason;
   }
 }
-
-const pageOf = (url: string) => url.replace(/#(?![!/]).*/s, '');
 
 /** Other libraries' errors have no category, so it is read from their words. */
 function categoryOf(error: unknown, action: RemoteBrowserAction): RunError['category'] {

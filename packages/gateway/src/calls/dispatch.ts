@@ -1,6 +1,7 @@
 import { openAsBlob } from 'node:fs';
 import {
   WheelhouseError,
+  mayAnswer,
   operations,
   parseOperationInput,
   renderReply,
@@ -169,9 +170,18 @@ const handlers: { [Name in DispatchedName]: Handler<Name> } = {
   getGoal: ({ GoalID }, context) => knownGoal(goalsFor(context).Get(GoalID)),
   stopGoal: async ({ GoalID }, context) =>
     knownGoal(await goalsFor(context).Stop(GoalID, `It was stopped by ${context.caller.identity.Name}.`)),
-  answerConfirmation({ ConfirmationID, Approve }, context) {
+  answerConfirmation({ ConfirmationID, Approve, Answer }, context) {
     const { handle } = sessionOf(context);
-    handle.AnswerConfirmation(ConfirmationID, Approve, context.caller.identity);
+    const { identity } = context.caller;
+    if (!mayAnswer(identity.Role, handle.State)) {
+      const refusal =
+        'A participant may answer only where Approvers is participants, and no facilitator is connected. Use a token of the role Facilitator.';
+      partsOf(handle).session.recordRefusal('answerConfirmation', refusal, identity);
+      throw new WheelhouseError('forbidden', refusal);
+    }
+    const said = Approve === false ? false : (Answer ?? Approve);
+    if (said === undefined) throw new WheelhouseError('bad-input', 'Give Approve, as true or false, or an Answer.');
+    handle.AnswerConfirmation(ConfirmationID, said, identity);
     return stateFor(context, handle);
   },
   updateContext: (input, context) => ({ Labels: sessionOf(context).handle.UpdateContext(input) }),

@@ -1,16 +1,14 @@
-import { roleMay, type Attendee, type PersonalMessage } from '@wheelhouse/base';
+import { roleMay, type Attendee, type PersonalMessage, type Role } from '@wheelhouse/base';
 
-/** A facilitator who has no connection, but has made a call this recently, is taken to be polling. */
-const POLLING_WINDOW_MS = 60_000;
+/** Someone who made a call or lost their connection this recently is taken to be polling, or reloading their page. */
+const ABSENCE_MS = 60_000;
 
 export type PersonalListener = (message: PersonalMessage) => void;
-
-const facilitates = ({ Role }: Attendee) => roleMay(Role, ['Facilitator']);
 
 /** Who is connected to a session. A person may have several connections, and is gone with the last. */
 export class Attendance {
   readonly #present = new Map<string, { person: Attendee; connections: Set<{ listener?: PersonalListener }> }>();
-  #facilitatorHeardAt = -Infinity;
+  readonly #heardAt = new Map<Role, number>();
 
   constructor(private readonly onChange: (person: Attendee, present: boolean) => void) {}
 
@@ -18,8 +16,10 @@ export class Attendance {
     return [...this.#present.values()].map(({ person }) => person);
   }
 
-  get hasFacilitator(): boolean {
-    return this.people.some(facilitates) || Date.now() - this.#facilitatorHeardAt < POLLING_WINDOW_MS;
+  /** Whether anyone who may act in this role is here, or was a moment ago. */
+  has(role: Role): boolean {
+    const lately = [...this.#heardAt].filter(([, at]) => Date.now() - at < ABSENCE_MS).map(([heard]) => heard);
+    return [...this.people.map(({ Role }) => Role), ...lately].some((held) => roleMay(held, [role]));
   }
 
   /** Returns the function to call when the connection ends. */
@@ -36,12 +36,13 @@ export class Attendance {
     return () => {
       if (!connections.delete(connection) || connections.size > 0) return;
       this.#present.delete(ParticipantID);
+      this.hear(person);
       this.onChange(person, false);
     };
   }
 
   hear(person: Attendee): void {
-    if (facilitates(person) && !this.#present.has(person.ParticipantID)) this.#facilitatorHeardAt = Date.now();
+    this.#heardAt.set(person.Role, Date.now());
   }
 
   readonly tell = (participantID: string, message: PersonalMessage): void => {

@@ -1,20 +1,42 @@
 import { randomUUID } from 'node:crypto';
 import {
   WheelhouseError,
+  answerOf,
+  answerTextSchema,
   messageOf,
   type Confirmation,
   type ConfirmationAnswer,
-  type GoalOptions,
-  type Person,
 } from '@wheelhouse/base';
 
 const MAX_OPEN = 20;
 
-type Question = Pick<Confirmation, 'Reason' | 'GoalID' | 'Host'>;
+type Question = Omit<Confirmation, 'ConfirmationID' | 'ExpiresAt'>;
+
+export interface Verdict {
+  answer: ConfirmationAnswer;
+  /** Why nobody decided, if nobody did. */
+  lapse?: 'withdrawn' | 'unanswered';
+  /** The fact that was asked for. It enters no event. */
+  text?: string;
+}
+
+/** A caller who is asked beside the session's people. Its signal aborts once the question is closed. */
+type Callback = (reason: string, closed: AbortSignal) => unknown;
+
+/** As the reason of an abort, it withdraws a question because the page no longer says what was asked. */
+export const OUTDATED = Symbol('outdated');
+
+const lapsed = (lapse: Verdict['lapse'], Detail: string): Verdict => ({ answer: { Approved: false, Detail }, lapse });
+
+function withdrawal({ reason }: AbortSignal): Verdict {
+  if (reason !== OUTDATED) return lapsed('withdrawn', 'It was withdrawn.');
+  const Detail = 'It was withdrawn, because the page changed.';
+  return { answer: { Approved: false, Detail, Outdated: true }, lapse: 'withdrawn' };
+}
 
 /** The questions that await a person. Whatever is not approved in time is denied. */
 export class Confirmations {
-  readonly #open = new Map<string, { confirmation: Confirmation; settle(answer: ConfirmationAnswer): void }>();
+  readonly #open = new Map<string, { confirmation: Confirmation; settle(verdict: Verdict): void }>();
 
   constructor(
     private readonly timeoutMs: number,
@@ -25,43 +47,45 @@ export class Confirmations {
     return [...this.#open.values()].map(({ confirmation }) => confirmation);
   }
 
-  /** A facilitator can answer it, and so can `callback`. The first answer counts. */
-  ask(question: Question, signal: AbortSignal, callback?: GoalOptions['Confirm']): Promise<ConfirmationAnswer> {
-    if (signal.aborted || this.#open.size >= MAX_OPEN) return this.deny(question, 'It could not be asked.');
+  /** The session's people can answer it, and so can `callback`. The first answer counts. */
+  ask(question: Question, signal: AbortSignal, callback?: Callback): Promise<Verdict> {
+    if (signal.aborted) return Promise.resolve(withdrawal(signal));
+    if (this.#open.size >= MAX_OPEN) return Promise.resolve(this.deny(question, 'It could not be asked.'));
     const confirmation = this.#create(question);
     const { ConfirmationID } = confirmation;
-    const answered = new AbortController();
+    const closed = new AbortController();
     return new Promise((resolve) => {
-      const settle = (answer: ConfirmationAnswer) => {
+      const settle = (verdict: Verdict) => {
         if (!this.#open.delete(ConfirmationID)) return;
         clearTimeout(timer);
-        answered.abort();
-        resolve(answer);
-        this.onChange(confirmation, answer);
+        closed.abort();
+        resolve(verdict);
+        this.onChange(confirmation, verdict.answer);
       };
-      const deny = (Detail: string) => settle({ Approved: false, Detail });
-      const timer = setTimeout(deny, this.timeoutMs, `Nobody answered within ${this.timeoutMs / 1000} s.`).unref();
-      signal.addEventListener('abort', () => deny('It was withdrawn.'), { signal: answered.signal });
+      const expiry = lapsed('unanswered', `Nobody answered within ${this.timeoutMs / 1000} s.`);
+      const timer = setTimeout(settle, this.timeoutMs, expiry).unref();
+      signal.addEventListener('abort', () => settle(withdrawal(signal)), { signal: closed.signal });
       this.#open.set(ConfirmationID, { confirmation, settle });
       this.onChange(confirmation);
       if (!callback) return;
       Promise.resolve()
-        .then(() => callback(confirmation.Reason, answered.signal))
+        .then(() => callback(confirmation.Reason, closed.signal))
         .then(
-          (verdict: unknown) => settle(decidedBy("The goal's caller", verdict === true)),
-          (error: unknown) => deny(`Asking failed: ${messageOf(error)}`),
+          (said) => settle(verdictOf(confirmation, "The goal's caller", said)),
+          (error: unknown) => settle(lapsed('unanswered', `Asking failed: ${messageOf(error)}`)),
         );
     });
   }
 
   /** Denies it without asking anyone, and still publishes the event. */
-  deny(question: Question, Detail: string): Promise<ConfirmationAnswer> {
-    const answer = { Approved: false, Detail };
-    this.onChange(this.#create(question), answer);
-    return Promise.resolve(answer);
+  deny(question: Question, detail: string): Verdict {
+    const verdict = lapsed('unanswered', detail);
+    this.onChange(this.#create(question), verdict.answer);
+    return verdict;
   }
 
-  answer(confirmationID: string, approve: boolean, by?: Person): void {
+  /** `said` is text for one that needs an answer, and otherwise whether it is approved. */
+  answer(confirmationID: string, said: boolean | string, who: string): void {
     const open = this.#open.get(confirmationID);
     if (!open) {
       throw new WheelhouseError(
@@ -69,7 +93,9 @@ export class Confirmations {
         "That confirmation is not open. The session's Confirmations lists those that are.",
       );
     }
-    open.settle(decidedBy(by ? JSON.stringify(by.Name) : 'The host', approve));
+    if (typeof said === 'string' && !open.confirmation.NeedsAnswer)
+      throw new WheelhouseError('bad-input', 'That confirmation asks for approval. Give Approve, and no Answer.');
+    open.settle(verdictOf(open.confirmation, who, said));
   }
 
   #create({ Reason, ...about }: Question): Confirmation {
@@ -78,6 +104,8 @@ export class Confirmations {
   }
 }
 
-function decidedBy(who: string, Approved: boolean): ConfirmationAnswer {
-  return { Approved, Detail: `${who} ${Approved ? 'approved' : 'denied'} it.` };
+function verdictOf({ NeedsAnswer }: Confirmation, who: string, said: unknown): Verdict {
+  if (!NeedsAnswer) return { answer: answerOf(said, who) };
+  const text = answerTextSchema.safeParse(typeof said === 'number' ? String(said) : said).data;
+  return { answer: { Approved: text !== undefined, Detail: `${who} ${text ? 'answered' : 'gave no answer'}.` }, text };
 }

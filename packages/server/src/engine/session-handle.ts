@@ -3,7 +3,9 @@ import {
   isGiven,
   personOf,
   roleMay,
+  type ActOptions,
   type ActionReport,
+  type ApprovalMode,
   type Attendee,
   type BaseRemoteBrowserProvider,
   type CallOptions,
@@ -32,8 +34,9 @@ import type { PersonalListener } from '../arbiter/attendance.ts';
 import { Goals } from '../goals/goals.ts';
 import { AgentBrowser } from '../session/agent-browser.ts';
 import { CdpClients } from '../session/cdp-gate.ts';
+import type { StoredDownload } from '../session/driver-link.ts';
 import type { EventStream } from '../session/event-log.ts';
-import type { Session, StoredDownload } from '../session/session.ts';
+import type { Session } from '../session/session.ts';
 
 /** A session with its goals and CDP clients. A gateway works with these; a host gets the handle. */
 export interface SessionParts {
@@ -160,9 +163,9 @@ export class RemoteBrowserSessionHandle {
     return this.#session.routeInput(input, participantID);
   }
 
-  /** Throws unless it is one of the state's `Confirmations`. */
-  AnswerConfirmation(confirmationID: string, approve: boolean, by?: Person): void {
-    this.#session.confirmations.answer(confirmationID, approve, by);
+  /** Throws unless it is one of the state's `Confirmations`. One that has `NeedsAnswer` is answered with text. */
+  AnswerConfirmation(confirmationID: string, answer: boolean | string, by?: Person): void {
+    this.#session.confirmations.answer(confirmationID, answer, by ? JSON.stringify(by.Name) : 'The host');
   }
 
   /** `ContextDomains` adds hosts for every value. Returns the labels that the agent may type. */
@@ -188,11 +191,15 @@ class HostBrowser extends AgentBrowser implements IRemoteBrowserSession, Session
     this.#addresses = addresses;
   }
 
+  get Approvals(): ApprovalMode {
+    return this.#session.approvals.setting.mode;
+  }
+
   Navigate(Url: string, options?: CallOptions): Promise<RemoteBrowserActionResult> {
     return this.ExecuteAction({ Kind: 'navigate', Url }, options);
   }
 
-  Perform(action: RemoteBrowserAction, options: CallOptions): Promise<ActionReport> {
+  Perform(action: RemoteBrowserAction, options: ActOptions): Promise<ActionReport> {
     return this.#session.act(action, options, true);
   }
 

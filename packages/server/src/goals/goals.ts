@@ -39,6 +39,12 @@ export class Goals {
           throw new WheelhouseError('not-found', `There is no such goal. The last ${MAX_GOALS_KEPT} are kept.`);
         return goal.result;
       },
+      Answer: (text) => {
+        const { confirmations } = this.session;
+        const asked = confirmations.open.find(({ NeedsAnswer }) => NeedsAnswer);
+        if (asked) confirmations.answer(asked.ConfirmationID, text, caller === 'agent' ? 'The agent' : 'The host');
+        return asked !== undefined;
+      },
       Stop: async (goalID, reason = 'It was stopped.') => {
         const goal = this.#find(goalID);
         if (!goal || (goalID === undefined && goal.isOver)) return undefined;
@@ -72,14 +78,14 @@ export class Goals {
 
   async #begin(written: string | undefined, options: GoalOptions, author: Audience): Promise<RunningGoal> {
     const { session } = this;
-    const { OnProgress, Signal, Confirm, ...rest } = options;
+    const { OnProgress, Signal, Confirm, Ask, AgentRelays, ...rest } = options;
     const { contextUser, ContextUser = contextUser, AgentRunID, AgentRunStepID, ...data } = rest;
-    const { Context, ContextDomains, Resume, ResumeGoalID, ...chosen } = parseInput(
+    const { Context, ContextDomains, Resume, ResumeGoalID, Answer, ...chosen } = parseInput(
       goalSettingsSchema,
       data,
       'goal options',
     );
-    const earlier = Resume || ResumeGoalID ? this.#toResume(ResumeGoalID) : undefined;
+    const earlier = Resume || ResumeGoalID || Answer ? this.#toResume(ResumeGoalID) : undefined;
     const settings = { ...earlier?.plan.settings, ...chosen };
     const text = parseInput(goalTextSchema, written?.trim() || earlier?.state.Goal, 'goal');
     const strategy = this.#strategyFor({ ...settings, Context });
@@ -88,19 +94,26 @@ export class Goals {
     if (obstacle) throw new WheelhouseError('unavailable', obstacle);
 
     session.arbiter.agentSignal().throwIfAborted();
+    const refusal = !engine && session.approvals.whyOnlyReading;
+    if (refusal) throw refusal;
     this.#requireNoneRunning();
     session.secrets.addContext({ Context, ContextDomains, StartUrl: chosen.StartUrl });
-    const caller = { OnProgress, Signal, Confirm, owner: { ContextUser, AgentRunID, AgentRunStepID } };
+    const owner = { ContextUser, AgentRunID, AgentRunStepID };
+    const caller = { OnProgress, Signal, Confirm, Ask, AgentRelays, owner };
     const origin = written?.trim() || !earlier ? { author, At: Date.now() } : earlier.plan.origin;
-    const goal = new RunningGoal({ session, engine, text, origin, settings, caller }, earlier);
+    const goal = new RunningGoal({ session, engine, text, origin, settings, caller, answer: Answer }, earlier);
     if (this.#goals.push(goal) > MAX_GOALS_KEPT) this.#goals.shift();
     goal.publish('started');
     return goal;
   }
 
   #strategyFor(options: GoalOptions): RemoteBrowserControlStrategy {
-    const { secrets, plan } = this.session;
-    return strategyFor(secrets.Labels, plan.context.Features, options);
+    const { secrets, plan, approvals } = this.session;
+    return strategyFor(
+      { SecretLabels: secrets.Labels, Approvals: approvals.setting.mode },
+      plan.context.Features,
+      options,
+    );
   }
 
   #toResume(goalID: string | undefined): RunningGoal {

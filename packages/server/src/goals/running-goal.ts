@@ -8,7 +8,6 @@ import {
   messageOf,
   resolveControlStrategy,
   within,
-  type ConfirmationAnswer,
   type GoalEngine,
   type GoalOptions,
   type GoalOutcome,
@@ -32,20 +31,24 @@ type Harness = Pick<IRemoteBrowserSession, 'InvokeNativeAIControl' | 'SecretLabe
 const holdsSecrets = (labels: string[] | undefined, { Context }: GoalOptions) =>
   Object.keys(Context ?? {}).length + (labels?.length ?? 0) > 0;
 
-/** Secrets and traces need our own loop, which they get unless a native harness was demanded. */
-export function strategyFor(labels: string[] | undefined, features: RemoteBrowserFeatures, options: GoalOptions) {
-  const needsOurLoop = holdsSecrets(labels, options) || options.Trace !== undefined;
+/** Secrets, traces and approvals need our own loop, which they get unless a native harness was demanded. */
+export function strategyFor(
+  { SecretLabels, Approvals = 'never' }: Pick<IRemoteBrowserSession, 'SecretLabels' | 'Approvals'>,
+  features: RemoteBrowserFeatures,
+  options: GoalOptions,
+) {
+  const needsOurLoop = Approvals !== 'never' || holdsSecrets(SecretLabels, options) || options.Trace !== undefined;
   return resolveControlStrategy(features, options.PreferredStrategy ?? (needsOurLoop ? 'ComputerUse' : undefined));
 }
 
 /** Gives a goal to the ComputerUse loop or to the provider's own harness. */
 export async function dispatchRemoteBrowserGoal(
-  session: Harness & Pick<IRemoteBrowserSession, 'RunComputerUseGoal'>,
+  session: Harness & Pick<IRemoteBrowserSession, 'RunComputerUseGoal' | 'Approvals'>,
   features: RemoteBrowserFeatures,
   goal: string,
   options: GoalOptions = {},
 ): Promise<RemoteBrowserGoalResult> {
-  const Strategy = strategyFor(session.SecretLabels, features, options);
+  const Strategy = strategyFor(session, features, options);
   const outcome = await (Strategy === 'ComputerUse'
     ? session.RunComputerUseGoal(goal, options)
     : runOnHarness(session, goal, options));
@@ -76,7 +79,9 @@ interface GoalPlan {
   /** Who wrote the text, and when. */
   origin: Origin;
   settings: GoalSettings;
-  caller: Pick<GoalOptions, 'OnProgress' | 'Signal' | 'Confirm'> & { owner: GoalOwner };
+  caller: Pick<GoalOptions, 'OnProgress' | 'Signal' | 'Confirm' | 'Ask' | 'AgentRelays'> & { owner: GoalOwner };
+  /** To the question with which the resumed goal ended. */
+  answer?: string;
 }
 
 /** One goal, from its start to its result, through any number of takeovers. */
@@ -88,6 +93,7 @@ export class RunningGoal {
   trace: GoalState['Trace'];
   readonly #stop: AbortController;
   #history: unknown;
+  #answer: string | undefined;
   /** The number of the last event before its work last stopped. */
   #stoppedAt: number;
 
@@ -98,6 +104,7 @@ export class RunningGoal {
   ) {
     this.#stop = childController(plan.session.arbiter.lifetime);
     this.#history = earlier && earlier.#history;
+    this.#answer = plan.answer;
     this.#stoppedAt = earlier ? earlier.#stoppedAt : plan.session.events.sequence;
     this.state = {
       GoalID: this.id,
@@ -136,7 +143,7 @@ export class RunningGoal {
     caller.Signal?.addEventListener('abort', cancel, { signal: stop });
     let outcome = await this.#runSegment();
     while (outcome.takenOver && this.plan.settings.OnTakeover === 'resume' && !stop.aborted) {
-      this.publish('paused', { Status: 'Paused' });
+      this.publish('paused', { Status: 'Paused', Unchecked: undefined, Question: undefined });
       await this.#agentMayAct();
       if (!stop.aborted) this.publish('resumed', { Status: 'Running' });
       outcome = { ...outcome, ...(await this.#runSegment()) };
@@ -146,7 +153,7 @@ export class RunningGoal {
     const StepCount = rest.StepCount ?? this.state.StepCount;
     const result = { ...rest, GoalID: this.id, Strategy: this.#strategy, StepCount, CurrentUrl: session.url };
     this.trace = Trace;
-    this.publish('ended', result);
+    this.publish('ended', { Unchecked: undefined, Question: undefined, ...result });
     return { ...result, Trace };
   }
 
@@ -175,15 +182,20 @@ export class RunningGoal {
   async #runEngine(engine: GoalEngine, Signal: AbortSignal): Promise<GoalOutcome> {
     const { session, caller, origin } = this.plan;
     Signal.addEventListener('abort', () => (this.#stoppedAt = session.events.sequence));
+    const Browser = new AgentBrowser(session, { Signal, GoalID: this.id, Confirm: caller.Confirm }, origin.At);
+    const since = { Note: this.#notesSinceStop(), Answer: this.#answer };
+    this.#answer = undefined;
     const { History, ...outcome } = await engine.RunGoal({
       ...this.#settingsNow(),
       ...caller.owner,
       Goal: this.text,
-      Browser: new AgentBrowser(session, Signal, origin.At),
+      Browser,
       Signal,
-      Resume: this.#history === undefined ? undefined : { History: this.#history, Note: this.#notesSinceStop() },
+      Resume: this.#history === undefined ? undefined : { History: this.#history, ...since },
       OnProgress: this.#progressUntil(Signal),
-      Confirm: (reason) => this.#confirm(reason, Signal),
+      Confirm: (reason) =>
+        Browser.Confirm(reason).catch((error: unknown) => ({ Approved: false, Detail: messageOf(error) })),
+      Ask: (question) => this.#ask(question, Signal),
     });
     this.#history = History ?? this.#history;
     return outcome;
@@ -224,22 +236,27 @@ export class RunningGoal {
     const { session, caller } = this.plan;
     return (given) => {
       if (signal.aborted) return;
-      const { Step, Message, Url } = this.#mask(given);
-      const progress = { Step, Message: Message.slice(0, MAX_MESSAGE_LENGTH).toWellFormed(), Url };
-      this.publish('progress', { StepCount: Step, Progress: Message });
+      const { Step, Message, Url, Unchecked } = this.#mask(given);
+      const progress = {
+        Step,
+        Message: Message.slice(0, MAX_MESSAGE_LENGTH).toWellFormed(),
+        Url,
+        ...(Unchecked && { Unchecked }),
+      };
+      this.publish('progress', { StepCount: Step, Progress: Message, Unchecked });
       Promise.resolve(progress).then(caller.OnProgress).catch(session.plan.onError);
     };
   }
 
-  #confirm(reason: string, signal: AbortSignal): Promise<ConfirmationAnswer> {
+  async #ask(written: string, signal: AbortSignal): Promise<string | undefined> {
     const { session, caller } = this.plan;
-    const question = { Reason: this.#mask(reason), GoalID: this.id };
-    if (caller.Confirm || session.attendance.hasFacilitator)
-      return session.confirmations.ask(question, signal, caller.Confirm);
-    return session.confirmations.deny(
-      question,
-      'There was nobody to ask: no facilitator is connected, and the goal has no Confirm callback.',
-    );
+    if (!(caller.Ask ?? (caller.AgentRelays || session.approvals.isSomeoneToAsk))) return undefined;
+    const Question = this.#mask(written);
+    this.publish('paused', { Status: 'Paused', Question });
+    const question = { Reason: Question, NeedsAnswer: true, GoalID: this.id };
+    const { text } = await session.confirmations.ask(question, signal, caller.Ask);
+    if (text) this.publish('resumed', { Status: 'Running', Question: undefined });
+    return text;
   }
 
   async #agentMayAct(): Promise<void> {

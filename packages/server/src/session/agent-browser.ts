@@ -4,8 +4,12 @@ import {
   messageOf,
   reportOf,
   toActionResult,
+  type ActOptions,
   type ActionReport,
+  type ApprovalOptions,
   type CallOptions,
+  type ConfirmOptions,
+  type ConfirmationAnswer,
   type GoalBrowser,
   type RemoteBrowserAction,
   type RemoteBrowserActionResult,
@@ -13,13 +17,18 @@ import {
 } from '@wheelhouse/base';
 import type { Session } from './session.ts';
 
-/** A session's browser as a goal is lent it, until `lease` aborts. It is a reader of its own, and cannot be closed. */
+/** A goal's hold on a browser, until its signal aborts. */
+interface Lease extends Pick<ApprovalOptions, 'Confirm' | 'GoalID'> {
+  Signal: AbortSignal;
+}
+
+/** A session's browser as a goal is lent it. It is a reader of its own, and cannot be closed. */
 export class AgentBrowser implements GoalBrowser {
   readonly #session: Session;
-  readonly #lease: AbortSignal | undefined;
+  readonly #lease: Lease | undefined;
   readonly #writtenAt: number;
 
-  constructor(session: Session, lease?: AbortSignal, writtenAt = Infinity) {
+  constructor(session: Session, lease?: Lease, writtenAt = Infinity) {
     this.#writtenAt = writtenAt;
     this.#session = session;
     this.#lease = lease;
@@ -46,12 +55,17 @@ export class AgentBrowser implements GoalBrowser {
     return this.#session.read((browser) => browser.CaptureScreenshot());
   }
 
-  async Act(action: RemoteBrowserAction, options?: CallOptions): Promise<ActionReport> {
+  async Act(action: RemoteBrowserAction, options?: ActOptions): Promise<ActionReport> {
     const lease = this.#lease;
     if (!lease) return this.#session.act(action, options);
-    if (lease.aborted) return reportOf(false, messageOf(lease.reason));
-    const call = childController(lease, options?.Signal);
-    return this.#session.act(action, { Signal: call.signal, Reader: this }).finally(() => call.abort('ended'));
+    if (lease.Signal.aborted) return reportOf(false, messageOf(lease.Signal.reason));
+    const call = childController(lease.Signal, options?.Signal);
+    const leased = { AsksApproval: true, ...options, ...lease, Signal: call.signal, Reader: this };
+    return this.#session.act(action, leased).finally(() => call.abort('ended'));
+  }
+
+  Confirm(reason: string, options?: ConfirmOptions): Promise<ConfirmationAnswer> {
+    return this.#session.confirm(this.Redact(reason), { AsksApproval: true, ...options, ...this.#lease });
   }
 
   async ExecuteAction(action: RemoteBrowserAction, options?: CallOptions): Promise<RemoteBrowserActionResult> {

@@ -29,18 +29,24 @@ export class CdpClients {
       const obstacle = this.#obstacle();
       if (obstacle) relay.Close(obstacle);
     };
+    let unfollow: (() => void) | undefined;
     const relay = await browser.OpenCdp(
       {
         Send: (message) => client.Send(message),
         Close: (reason) => {
           this.#clients--;
           unsubscribe();
+          unfollow?.();
           record(`A CDP client disconnected. ${reason}`);
           client.Close(reason);
         },
       },
       {
-        Turn: () => ({ Holder: 'Agent', Signal: session.arbiter.agentSignal() }),
+        Turn: () => {
+          const refusal = session.approvals.whyOnlyReading;
+          return { Holder: 'Agent', Signal: refusal ? AbortSignal.abort(refusal) : session.arbiter.agentSignal() };
+        },
+        Follow: (listener) => (unfollow = session.approvals.subscribe(listener)),
         OnRefused: (method, reason) => session.recordRefusal(method, reason),
       },
     );

@@ -6,6 +6,7 @@ import {
   maskStrings,
   renderMessage,
   type Attendee,
+  type Confirmation,
   type GoalState,
   type Matcher,
   type Message,
@@ -131,7 +132,7 @@ export class Privacy {
     return {
       Goal: goal ? this.goalFor(audience, goal.state, goal) : null,
       Help: Help && maskEcho(Help),
-      Confirmations: Confirmations.map((open) => ({ ...open, Reason: maskWords(open.Reason) })),
+      Confirmations: Confirmations.map((open) => showConfirmation(open, maskWords)),
     };
   }
 
@@ -192,14 +193,19 @@ function showPage(event: PageEventDraft, mask: View['maskPage'], maskGiven: <T>(
 }
 
 function showGoal(goal: GoalState, { maskEcho, maskWords }: View): GoalState {
-  const { Goal, Progress, Detail, Answer } = goal;
-  const words = maskStrings({ Progress, Detail, Answer }, maskWords);
+  const { Goal, Progress, Detail, Answer, Unchecked, Question, Committed } = goal;
+  const words = maskStrings({ Progress, Detail, Answer, Unchecked, Question, Committed }, maskWords);
   return {
     ...goal,
     ...words,
     Goal: maskEcho(Goal),
     ...(words.Progress && { Progress: cut(words.Progress, MAX_LENGTHS.Progress) }),
   };
+}
+
+function showConfirmation(confirmation: Confirmation, mask: View['maskWords']): Confirmation {
+  const { Reason, Control } = confirmation;
+  return { ...confirmation, Reason: mask(Reason), ...(Control && { Control: maskStrings(Control, mask) }) };
 }
 
 function showNames<T>(value: T, view: View): T {
@@ -232,7 +238,7 @@ function wordsOf(event: Exclude<EventDraft, { Type: 'redacted' }>, view: View): 
     case 'confirmation': {
       const { Confirmation, Answer } = event;
       return {
-        Confirmation: { ...Confirmation, Reason: view.maskWords(Confirmation.Reason) },
+        Confirmation: showConfirmation(Confirmation, view.maskWords),
         Answer: Answer && { ...Answer, Detail: view.maskName(Answer.Detail) },
       };
     }

@@ -70,7 +70,7 @@ export class SessionSecrets extends Secrets {
     const { confirmations, arbiter } = this.session;
     const Reason = `Let the agent use {{${label}}} on ${Host}?`;
     if (confirmations.open.some((open) => open.Reason === Reason)) return;
-    const { Approved } = await confirmations.ask({ Reason, Host }, arbiter.lifetime);
-    if (Approved) this.Allow([Host], label);
+    const { answer } = await confirmations.ask({ Reason, Host }, arbiter.lifetime);
+    if (answer.Approved) this.Allow([Host], label);
   }
 }

@@ -1,18 +1,14 @@
-import { once, setMaxListeners } from 'node:events';
+import { once } from 'node:events';
 import {
   ANONYMOUS,
   ActionError,
   DEFAULT_VIEWPORT,
   RemoteBrowserCapabilityNotSupportedError,
   WheelhouseError,
-  childController,
   describeHuman,
   fromActionResult,
   hint,
-  ignore,
-  isGiven,
   isReadAction,
-  maskStrings,
   messageOf,
   personOf,
   renderReport,
@@ -20,12 +16,12 @@ import {
   requireFeature,
   say,
   toolFor,
+  type ActOptions,
   type ActionReport,
   type Attendee,
   type BaseRemoteBrowserProvider,
-  type CallOptions,
-  type Download,
-  type DriverEvent,
+  type ConfirmOptions,
+  type ConfirmationAnswer,
   type IRemoteBrowserDriverSession,
   type Message,
   type Person,
@@ -39,19 +35,20 @@ import {
   type Turn,
   type Viewport,
 } from '@wheelhouse/base';
-import PQueue from 'p-queue';
-import { Arbiter, HandBack, type FloorChange } from '../arbiter/arbiter.ts';
+import { Approvals } from '../arbiter/approvals.ts';
+import { Arbiter } from '../arbiter/arbiter.ts';
 import { Attendance } from '../arbiter/attendance.ts';
 import { Confirmations } from '../arbiter/confirmations.ts';
 import type { ControlCommand } from '../arbiter/transition.ts';
+import { ActionQueue } from './action-queue.ts';
 import { AuditWriter } from './audit-log.ts';
+import { DriverLink, type StoredDownload } from './driver-link.ts';
 import { EventLog } from './event-log.ts';
-import { Privacy, type Audience, type OpenWords, type View } from './privacy.ts';
+import { Privacy, type Audience, type OpenWords } from './privacy.ts';
 import { ScreencastFanout } from './screencast-fanout.ts';
 import { SessionSecrets } from './session-secrets.ts';
 import { BrowserSupervisor, type RunningBrowser } from './supervisor.ts';
 
-const MAX_QUEUED_ACTIONS = 256;
 /** The same refusal is recorded no more often, so that a stuck key cannot fill the log. */
 const REFUSAL_REPEAT_MS = 5000;
 /** The events that count as use of the session. What a page does by itself does not. */
@@ -80,15 +77,6 @@ export interface SessionPlan {
   onError: (error: unknown) => void;
 }
 
-export interface StoredDownload extends Download {
-  /** Where the completed file is on this machine. */
-  Path?: string;
-  /** Who was driving when it began; null for the agent. */
-  CausedBy: Person | null;
-  /** It began while the page was private, so only the person who caused it may know of it. */
-  Private: boolean;
-}
-
 /** One session, from its launch to the release of its browser. Nothing reaches that browser without a turn from its arbiter. */
 export class Session {
   readonly id: string;
@@ -99,6 +87,7 @@ export class Session {
   readonly arbiter: Arbiter;
   readonly attendance: Attendance;
   readonly confirmations: Confirmations;
+  readonly approvals: Approvals;
   readonly supervisor: BrowserSupervisor;
   readonly screen: ScreencastFanout;
   readonly downloads = new Map<string, StoredDownload>();
@@ -109,18 +98,11 @@ export class Session {
   /** The running goal, or else the last one. */
   goal: OpenWords['goal'];
 
-  /** The agent's calls run one at a time, in order of arrival. */
-  readonly #queue = new PQueue({ concurrency: 1 });
-
-  readonly #handBack = new HandBack();
+  readonly #queue: ActionQueue;
   readonly #refusedAt = new Map<string, number>();
   #lastActiveAt = this.startedAt;
   #agentActions = 0;
   #isRecorded = false;
-  /** Whose turn was the last private one. */
-  #lastPrivate: Person | null = null;
-  /** The current holder's. It lags the arbiter while the browser reports the last holder's last step. */
-  #turn: Turn | undefined;
 
   constructor(readonly plan: SessionPlan) {
     const { context, auditDir, onError } = plan;
@@ -131,6 +113,7 @@ export class Session {
       ConfirmationTimeoutMs = 120_000,
     } = plan.timeouts ?? {};
     const end = (reason: string) => void this.end(reason);
+    const link = new DriverLink(this);
     this.id = SessionID;
     this.viewport = Options.Viewport ?? DEFAULT_VIEWPORT;
     this.secrets = new SessionSecrets(this, { ...Options, Context: plan.secretValues });
@@ -142,10 +125,12 @@ export class Session {
     this.events = new EventLog(this.privacy, onError);
     this.events.subscribe(({ Type }) => ACTIVITY.has(Type) && this.noteActivity());
     const policy = { mode: ControlMode, autoGrant: Options.AutoGrant ?? 'never', graceMs, idleMs };
-    this.arbiter = new Arbiter(policy, (change) => this.#controlChanged(change));
+    this.arbiter = new Arbiter(policy, (change) => link.controlChanged(change));
     this.confirmations = new Confirmations(ConfirmationTimeoutMs, (Confirmation, Answer) =>
       this.events.publish({ Type: 'confirmation', Confirmation, Answer }),
     );
+    const { Approvals: mode = 'goals', Approvers: approvers = 'facilitators' } = Options;
+    this.approvals = new Approvals({ mode, approvers, attendance: this.attendance, confirmations: this.confirmations });
     const header = {
       SessionID,
       AgentSessionID: plan.agentSessionID,
@@ -161,16 +146,17 @@ export class Session {
       ...plan,
       context: () => ({ ...context, Options: { ...Options, Viewport: this.viewport }, Secrets: this.secrets }),
       lifetime: this.arbiter.lifetime,
-      onEvent: (event) => this.#record(event),
+      onEvent: (event) => link.record(event),
       onRelaunch: (State, Reason) => {
         this.events.publish({ Type: 'relaunch', State, Reason });
         if (State === 'ready') return;
-        this.#record({ Type: 'dialog', Dialog: null });
-        this.#record({ Type: 'prompt', Prompt: null });
+        link.record({ Type: 'dialog', Dialog: null });
+        link.record({ Type: 'prompt', Prompt: null });
       },
-      restore: (browser, url) => this.#restore(browser, url),
+      restore: (browser, url) => link.restore(browser, url),
       onGone: end,
     });
+    this.#queue = new ActionQueue(this.supervisor);
     this.released = once(this.arbiter.lifetime, 'abort')
       .then(() => this.screen.remove())
       .catch(onError)
@@ -181,9 +167,13 @@ export class Session {
     return this.arbiter.lifetime.aborted;
   }
 
+  get isAgentActing(): boolean {
+    return this.#agentActions > 0;
+  }
+
   /** When anybody last did anything. */
   get lastActiveAt(): number {
-    return this.#agentActions > 0 ? Date.now() : this.#lastActiveAt;
+    return this.isAgentActing ? Date.now() : this.#lastActiveAt;
   }
 
   /** As anyone but a private turn's holder may know it. */
@@ -227,6 +217,8 @@ export class Session {
       ProviderName: plan.context.ProviderName,
       ControlMode: arbiter.policy.mode,
       AutoGrant: arbiter.policy.autoGrant,
+      Approvals: this.approvals.setting.mode,
+      Approvers: this.approvals.setting.approvers,
       StartedAt: this.startedAt,
       Limits: this.supervisor.browser?.Limits ?? [],
       ...privacy.namesFor(audience, { ...arbiter.floor, People: this.attendance.people }),
@@ -243,19 +235,23 @@ export class Session {
   /** Carries out one of the agent's actions, and never throws. A tool tells of its action itself, so it is `quiet`. */
   async act(
     action: RemoteBrowserAction,
-    options: CallOptions & Pick<Turn, 'Reader'> = {},
+    options: ActOptions & Pick<Turn, 'Reader'> = {},
     quiet = false,
   ): Promise<ActionReport> {
     const reads = isReadAction(action);
     const permission = reads ? this.arbiter.readerSignal() : this.arbiter.agentSignal();
     const progress = { begun: false, lost: false };
     const perform = async ({ browser }: RunningBrowser, Signal: AbortSignal) => {
+      const acts = !reads && action.Kind !== 'wait';
+      if (acts) this.approvals.requireNoQuestion();
       progress.begun = true;
-      const work = () => browser.ExecuteAction(action, { Holder: 'Agent', Signal, Reader: options.Reader });
+      const Gate = acts ? this.approvals.gateFor({ ...options, Signal }, this.#queue.aside) : undefined;
+      const work = () => browser.ExecuteAction(action, { Holder: 'Agent', Signal, Reader: options.Reader, Gate });
       return reads ? work() : this.asAgent(work);
     };
-    const result = await this.#enqueue(permission, options.Signal, perform, () => (progress.lost = true)).catch(
-      (error: unknown) => {
+    const result = await this.#queue
+      .add(permission, options.Signal, perform, () => (progress.lost = true))
+      .catch((error: unknown) => {
         const cause = error instanceof ActionError ? error.outcome : this.secrets.Redact(messageOf(error));
         if (progress.lost) {
           const outcome = say`${cause} Whether this took effect is unknown, and it is not repeated. ${hint`Use ${toolFor('inspect')} to see the page in its replacement.`}`;
@@ -265,8 +261,7 @@ export class Session {
         return reportOf(false, say`${interrupted ? 'Interrupted, possibly part-way through. ' : ''}${cause}`, {
           url: this.url,
         });
-      },
-    );
+      });
     // A report was masked where the page was read. Another driver's words have not been.
     const report = 'Success' in result ? fromActionResult(this.secrets.Redact(result)) : result;
     if (!reads && !quiet)
@@ -280,9 +275,19 @@ export class Session {
     return report;
   }
 
+  /** The agent's own request for approval. An approval lasts until it is spent, or the signal or the agent's turn ends. */
+  async confirm(reason: string, options: ConfirmOptions): Promise<ConfirmationAnswer> {
+    const permission = this.arbiter.agentSignal();
+    const control = await this.#queue.add(permission, options.Signal, async ({ browser }, Signal) =>
+      browser.FindControl?.(reason, options.Next, { Holder: 'Agent', Signal }),
+    );
+    const Signal = AbortSignal.any([permission, ...(options.Signal ? [options.Signal] : [])]);
+    return this.approvals.confirm(reason, control, { ...options, Signal });
+  }
+
   /** Looks at the page for the agent, in turn with its actions. */
   read<T>(look: (browser: IRemoteBrowserDriverSession) => Promise<T>): Promise<T> {
-    return this.#enqueue(this.arbiter.readerSignal(), undefined, ({ browser }) => look(browser));
+    return this.#queue.add(this.arbiter.readerSignal(), undefined, ({ browser }) => look(browser));
   }
 
   /** Credits the agent with the navigations that happen during `work`. */
@@ -393,102 +398,4 @@ export class Session {
   unsupported(feature: RemoteBrowserFeature, remedy: string): Error {
     return new RemoteBrowserCapabilityNotSupportedError(feature, this.plan.context.ProviderName, remedy);
   }
-
-  /** The work's signal aborts when `permission` or `cancel` does, or the browser is lost. It is never tried again. */
-  async #enqueue<T>(
-    permission: AbortSignal,
-    cancel: AbortSignal | undefined,
-    work: (browser: RunningBrowser, signal: AbortSignal) => Promise<T>,
-    onLost?: () => void,
-  ): Promise<T> {
-    permission.throwIfAborted();
-    if (cancel?.aborted) throw cancelled();
-    if (this.#queue.size >= MAX_QUEUED_ACTIONS)
-      throw new WheelhouseError('too-many', `${MAX_QUEUED_ACTIONS} calls are already waiting. Wait for their replies.`);
-    setMaxListeners(0, permission);
-    const call = childController(permission);
-    const { signal } = call;
-    setMaxListeners(0, signal);
-    cancel?.addEventListener('abort', () => call.abort(cancelled()), { signal });
-    const run = async () => {
-      const running = await this.supervisor.current();
-      signal.throwIfAborted();
-      running.lost.addEventListener('abort', () => (onLost?.(), call.abort(running.lost.reason)), { signal });
-      return work(running, signal);
-    };
-    return this.#queue.add(run, { signal }).finally(() => call.abort('ended'));
-  }
-
-  async #restore({ browser, lost }: RunningBrowser, Url: string): Promise<void> {
-    if (this.privacy.privateTo) browser.SetPrivate?.(this.privacy.privateTo.ParticipantID);
-    await this.screen.restart();
-    // Nobody's turn: it puts back what was there, whoever is driving.
-    const turn = { Holder: 'Agent', Signal: AbortSignal.any([this.arbiter.lifetime, lost]) } as const;
-    await this.asAgent(() => browser.ExecuteAction({ Kind: 'navigate', Url }, turn)).catch(ignore);
-    if (this.#turn) browser.BeginTurn?.(this.#turn);
-  }
-
-  #record(event: Exclude<DriverEvent, { Type: 'lost' }>): void {
-    const { privacy } = this;
-    const { Holder, PrivateTo } = this.arbiter.floor;
-    switch (event.Type) {
-      case 'page':
-        return privacy.record({ ...event, By: Holder ? 'Human' : this.#agentActions > 0 ? 'Agent' : 'Page' });
-      case 'download': {
-        const { Download, Path } = event;
-        const privateTo = PrivateTo ?? (event.PrivateTo ? this.#lastPrivate : null);
-        const { CausedBy, Private } = this.downloads.get(Download.DownloadID) ?? {
-          CausedBy: privateTo ?? Holder,
-          Private: privateTo !== null,
-        };
-        this.downloads.set(Download.DownloadID, { ...this.secrets.Redact(Download), Path, CausedBy, Private });
-        return privacy.record({ Type: 'download', Download }, { privateTo: Private ? CausedBy : null });
-      }
-      case 'human-step':
-        if (this.#turn?.Holder !== 'Human' || privacy.privateTo) return;
-        this.#handBack.add(
-          typeof event.Summary === 'string' ? this.secrets.Redact(event.Summary, isGiven) : event.Summary,
-        );
-        return privacy.record(event);
-      case 'holder':
-        if (!Holder || !this.arbiter.humanTurn()) return;
-        // What they typed into a masked field is theirs to see, whatever it matches.
-        return this.attendance.tell(
-          Holder.ParticipantID,
-          event.Message.Kind === 'masked'
-            ? event
-            : maskStrings(event, (privacy.viewFor(Holder, { privateTo: Holder }) as View).maskPage),
-        );
-      case 'viewport':
-        this.viewport = event.Viewport;
-        return this.events.publish(event);
-      default:
-        return privacy.record(event);
-    }
-  }
-
-  /** The browser follows a change before anyone is told of it. */
-  #controlChanged(changed: FloorChange): void {
-    const { change, floor, who, by, turn } = changed;
-    const { browser } = this.supervisor;
-    try {
-      if (turn) browser?.BeginTurn?.(turn);
-      // A dropped connection never sends its releases, and what was begun in private must end there.
-      const holderTurn =
-        ['away', 'covered', 'uncovered'].includes(change) && this.arbiter.humanTurn(who?.ParticipantID);
-      if (holderTurn) browser?.RouteHumanInput({ Kind: 'release' }, holderTurn);
-      if (floor.PrivateTo !== this.privacy.privateTo) browser?.SetPrivate?.(floor.PrivateTo?.ParticipantID);
-      // A frame on its way may still show what was private.
-      if (this.privacy.privateTo && !floor.PrivateTo) this.screen.restart().catch(this.plan.onError);
-    } catch (error) {
-      this.plan.onError(error);
-    }
-    this.#turn = turn ?? this.#turn;
-    const Note = this.#handBack.noteFor(changed, this.privacy.page);
-    if (floor.PrivateTo) this.#lastPrivate = this.privacy.privateTo = floor.PrivateTo;
-    this.events.publish({ Type: 'control', Change: change, ...floor, Who: who, By: by, Note, author: 'agent' });
-    if (!this.arbiter.floor.PrivateTo) this.privacy.end();
-  }
 }
-
-const cancelled = () => new WheelhouseError('refused', 'The call was cancelled.');
