@@ -10,7 +10,7 @@ import { mustShow } from './measuring/samples.ts';
 
 export const PEER_PACKAGES = ['@playwright/mcp@0.0.88', 'chrome-devtools-mcp@1.17.0', 'agent-browser@0.41.2'];
 
-const folderFor = (packages: string[]) =>
+export const folderFor = (packages: string[]) =>
   join(envPaths('wheelhouse', { suffix: '' }).cache, 'bench', packages.join('_').replace(/\W/g, '-'));
 const folder = folderFor(PEER_PACKAGES);
 

@@ -47,10 +47,11 @@ export function createEngine(
   defer: Defer,
   chrome: string,
   options: RemoteBrowserEngineOptions = {},
+  Engine = RemoteBrowserEngine,
 ): RemoteBrowserEngine {
   registerBuiltInDrivers();
   const Providers = [{ Name: DEFAULT_PROVIDER_NAME, Configuration: { ExecutablePath: chrome } }];
-  const engine = new RemoteBrowserEngine({ AllowPrivate: true, Providers, ...options });
+  const engine = new Engine({ AllowPrivate: true, Providers, ...options });
   defer(() => engine.Close());
   return engine;
 }
