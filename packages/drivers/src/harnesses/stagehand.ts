@@ -11,6 +11,7 @@ import {
 } from '@wheelhouse/base';
 import type { NativeHarness, RelayedSession } from '@wheelhouse/cdp';
 import { z } from 'zod';
+import { StagehandVerdict } from './stagehand-verdict.ts';
 
 import type * as StagehandModule from '@browserbasehq/stagehand';
 
@@ -39,10 +40,11 @@ export function stagehandHarness(session: RelayedSession, context: RemoteBrowser
     })) as typeof StagehandModule;
     turn.Signal.throwIfAborted();
     const endpoint = await serveOnLoopback(session, turn);
+    const verdict = new StagehandVerdict(turn.Signal);
     const stagehand = new Stagehand({
       env: 'LOCAL',
       localBrowserLaunchOptions: { cdpUrl: endpoint.url, viewport: undefined },
-      model,
+      model: { ...model, middleware: verdict.middleware },
       // Its cancellation and its callbacks need this.
       experimental: true,
       disableAPI: true,
@@ -58,10 +60,10 @@ export function stagehandHarness(session: RelayedSession, context: RemoteBrowser
     turn.Signal.addEventListener('abort', endpoint.close);
     try {
       await stagehand.init();
-      const { success, message } = await stagehand
+      const result = await stagehand
         .agent({ mode: 'dom' })
         .execute({ instruction, maxSteps: MaxSteps, signal: turn.Signal, callbacks: { onStepFinish } });
-      return { Success: success, Detail: message };
+      return verdict.of(result);
     } catch (error) {
       return { Success: false, Detail: `Stagehand stopped: ${messageOf(error)}` };
     } finally {
@@ -72,7 +74,10 @@ export function stagehandHarness(session: RelayedSession, context: RemoteBrowser
   };
 }
 
-function chooseModel({ Configuration, Secrets }: RemoteBrowserProviderContext): StagehandModule.ModelConfiguration {
+function chooseModel({
+  Configuration,
+  Secrets,
+}: RemoteBrowserProviderContext): Exclude<StagehandModule.ModelConfiguration, string> {
   const chosen = parseInput(harnessSettingsSchema.strip(), Configuration, 'Configuration').Stagehand;
   const name = chosen?.Model ?? process.env.WHEELHOUSE_MODEL;
   if (!name)
