@@ -76,7 +76,8 @@ it('names the cause and the remedy when it cannot start', async () => {
   await expect(start({ apiKey: 'wrong' })).rejects.toThrow('Check OPENAI_API_KEY');
   await expect(start({}, { model: 'gpt-text' })).rejects.toThrow('gpt-text was refused (HTTP 404)');
   await expect(start({}, { session: { temperature: 1 } })).rejects.toThrow(/refused its settings.*temperature/s);
-  expect(model.faults.splice(0)).toHaveLength(1);
+  // With transcription, and then without.
+  expect(model.faults.splice(0)).toHaveLength(2);
   await expect(start({}, { signal: AbortSignal.abort() })).rejects.toThrow('aborted');
   onTestFinished(() => vi.unstubAllEnvs());
   vi.stubEnv('OPENAI_API_KEY', ' ');

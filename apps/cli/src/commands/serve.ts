@@ -139,10 +139,19 @@ function publicHost(publicUrl: string | undefined): string | undefined {
 }
 
 /** The console's voice agent, if the server has a key for it. */
-export function voiceAgents(settings: { VoiceModel?: string; Voice?: string }): VoiceAgentFactory | undefined {
+export function voiceAgents(settings: {
+  VoiceModel?: string;
+  VoiceTranscriptionModel?: string;
+  Voice?: string;
+}): VoiceAgentFactory | undefined {
   if (!process.env.OPENAI_API_KEY?.trim()) return undefined;
   return (channel, options) =>
-    openVoiceAgent(channel, { ...options, model: settings.VoiceModel, voice: settings.Voice });
+    openVoiceAgent(channel, {
+      ...options,
+      model: settings.VoiceModel,
+      transcriptionModel: settings.VoiceTranscriptionModel,
+      voice: settings.Voice,
+    });
 }
 
 /** The sample site needs a port of its own, since no page may reach the gateway's. */

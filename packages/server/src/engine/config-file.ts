@@ -36,6 +36,7 @@ export const serverSettingsSchema = z.strictObject({
   TurnCredential: text.optional(),
   TurnSecret: text.optional(),
   VoiceModel: text.optional(),
+  VoiceTranscriptionModel: text.optional(),
   Voice: text.optional(),
   MaxRelaunches: z.int().min(0).max(100).optional(),
   SessionIdleMs: milliseconds,

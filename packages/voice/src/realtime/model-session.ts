@@ -34,7 +34,12 @@ interface SessionOwner {
 /** The state of one connection to the model. A reconnection starts a new one. */
 export class ModelSession extends RealtimeConversation {
   readonly registration: ToolRegistration;
+  /** Whether the service writes down what people say. */
+  transcribes = false;
   readonly #called = new Set<string>();
+  /** The settings without transcription, until the service has answered those with it. */
+  #fallback: { eventID: string; settings: SessionSettings } | undefined;
+  #transcriptionRefusal: string | undefined;
 
   constructor(
     private readonly connection: RealtimeConnection,
@@ -52,6 +57,13 @@ export class ModelSession extends RealtimeConversation {
     hasErrorEvents(connection).on('error', ignore);
   }
 
+  /** If the service refuses these settings, they are sent again without transcription, which a talk can do without. */
+  begin(settings: SessionSettings = {}): void {
+    const eventID = this.registration.begin(settings);
+    const { transcription, ...input } = settings.audio?.input ?? {};
+    if (transcription) this.#fallback = { eventID, settings: { ...settings, audio: { ...settings.audio, input } } };
+  }
+
   override close(): void {
     this.connection.off('event', this.#receive);
     super.close();
@@ -59,12 +71,35 @@ export class ModelSession extends RealtimeConversation {
   }
 
   readonly #receive = (event: RealtimeServerEvent): void => {
+    if (event.type === 'error' && this.#fallBack(event.error)) return;
+    if (event.type === 'session.updated' && event.session.type === 'realtime') this.#updated(event.session);
     this.registration.follow(event);
     this.follow(event);
     this.#findCall(event, this.isCutOff(event));
     this.#reportError(event);
     this.owner.onEvent(event);
   };
+
+  #fallBack({ event_id, param, message }: Extract<RealtimeServerEvent, { type: 'error' }>['error']): boolean {
+    const fallback = this.#fallback;
+    if (!fallback || (event_id !== fallback.eventID && !param?.includes('transcription'))) return false;
+    this.#fallback = undefined;
+    this.#transcriptionRefusal = message;
+    this.registration.begin(fallback.settings);
+    return true;
+  }
+
+  #updated({ audio }: SessionSettings): void {
+    this.transcribes = Boolean(audio?.input?.transcription);
+    if (this.transcribes) this.#fallback = undefined;
+    const refusal = this.#transcriptionRefusal;
+    this.#transcriptionRefusal = undefined;
+    // Only now is it certain that transcription was the cause.
+    if (refusal !== undefined)
+      this.listener.onError?.(
+        new WheelhouseError('unavailable', `What people say will not be transcribed. ${refusal}`),
+      );
+  }
 
   /** The service ends the arguments of an interrupted call too, and only its item says that they are incomplete. */
   #findCall(event: RealtimeServerEvent, cutOff: boolean): void {
@@ -91,6 +126,10 @@ export class ModelSession extends RealtimeConversation {
       const { code, type } = event.response.status_details?.error ?? {};
       const cause = code ?? type ?? 'no reason given';
       this.listener.onError?.(new WheelhouseError('unavailable', `The voice model failed to answer (${cause}).`));
+    }
+    if (event.type === 'conversation.item.input_audio_transcription.failed') {
+      const cause = event.error.code ?? event.error.type ?? 'no reason given';
+      this.listener.onError?.(new Error(`Some speech could not be transcribed (${cause}).`, { cause: event.error }));
     }
     if (event.type !== 'error') return;
     const { code, message, event_id } = event.error;
@@ -130,9 +169,9 @@ class ToolRegistration {
     });
   }
 
-  /** Even an empty update is answered with all that the session holds. */
-  begin(settings: SessionSettings = {}): void {
-    this.#update(settings);
+  /** Even an empty update is answered with all that the session holds. Returns the update's id. */
+  begin(settings: SessionSettings): string {
+    return this.#update(settings);
   }
 
   isHostTool(name: string): boolean {
@@ -175,10 +214,11 @@ class ToolRegistration {
     });
   }
 
-  #update(settings: SessionSettings): void {
+  #update(settings: SessionSettings): string {
     const event_id = newID();
     this.#updates.add(event_id);
     this.send({ type: 'session.update', event_id, session: { ...settings, type: 'realtime' } });
+    return event_id;
   }
 }
 

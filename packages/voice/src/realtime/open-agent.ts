@@ -10,6 +10,8 @@ import { keyRefused } from './model-session.ts';
 import { RealtimeAgent, type RealtimeAgentOptions } from './realtime-agent.ts';
 
 export const DEFAULT_VOICE_MODEL = 'gpt-realtime-2.1';
+/** Its sibling `gpt-live-transcribe` cannot be used with the service's turn detection. */
+const DEFAULT_TRANSCRIPTION_MODEL = 'gpt-transcribe';
 /** A service that takes each connection and then drops it is not dialled in a tight loop. */
 const MIN_CALL_MS = 1000;
 
@@ -18,6 +20,8 @@ export interface VoiceAgentOptions extends RealtimeAgentOptions {
   client?: OpenAI;
   /** Default: `gpt-realtime-2.1`. */
   model?: string;
+  /** Writes down what people say, or `off`. The agent hears them either way. Default: `gpt-transcribe`. */
+  transcriptionModel?: string;
   /** Default: `marin`. */
   voice?: string;
   /** Who the agent is. How to use the browser is added to it. */
@@ -79,7 +83,8 @@ async function clientFromEnvironment(): Promise<OpenAI> {
   return new OpenAI();
 }
 
-function settingsFor({ instructions, voice = 'marin', session }: VoiceAgentOptions): SessionSettings {
+function settingsFor(options: VoiceAgentOptions): SessionSettings {
+  const { instructions, voice = 'marin', transcriptionModel: model = DEFAULT_TRANSCRIPTION_MODEL, session } = options;
   const format = { type: 'audio/pcm', rate: VOICE_SAMPLE_RATE } as const;
   return {
     instructions: instructions ?? defaultPersona(),
@@ -89,7 +94,7 @@ function settingsFor({ instructions, voice = 'marin', session }: VoiceAgentOptio
       input: {
         format,
         noise_reduction: { type: 'far_field' },
-        transcription: { model: 'gpt-4o-mini-transcribe' },
+        transcription: model.toLowerCase() === 'off' ? undefined : { model },
         turn_detection: { type: 'server_vad', create_response: true, interrupt_response: true },
         ...session?.audio?.input,
       },

@@ -69,7 +69,7 @@ export class RealtimeAgent implements VoiceAgent {
       onFree: () => dialogue.proceed(),
     });
     this.#session = session;
-    session.registration.begin(this.options.session);
+    session.begin(this.options.session);
     const [page] = await Promise.all([pageBriefing(this.channel), session.registration.ready]);
     if (this.#session !== session) throw new WheelhouseError('unavailable', 'The connection closed as it opened.');
     const earlier =
@@ -138,7 +138,10 @@ export class RealtimeAgent implements VoiceAgent {
       case 'input_audio_buffer.speech_started':
         return this.interrupt();
       case 'input_audio_buffer.committed':
-        return this.#transcript.expect(event.item_id, this.#speaker);
+        if (this.#session?.transcribes) this.#transcript.expect(event.item_id, this.#speaker);
+        return;
+      case 'conversation.item.input_audio_transcription.failed':
+        return this.#transcript.fill(event.item_id, { speaker: this.#speaker, text: '' });
       case 'conversation.item.input_audio_transcription.completed':
         return this.#transcript.fill(event.item_id, { speaker: this.#speaker, text: event.transcript });
       case 'response.output_audio_transcript.done':
