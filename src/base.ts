@@ -56,6 +56,7 @@ export type {
   GoalSettings,
   GoalState,
   GoalStatus,
+  GoalWaiting,
   HolderMessage,
   HostOptions,
   HumanInputOf,

@@ -182,7 +182,10 @@ export const pageActions = {
   forward: define({ tool: ['browser_Forward', 'Go forward.'], ...noArguments, describe: () => 'Go forward' }),
   reload: define({ ...noArguments, describe: () => 'Reload the page' }),
   wait: define({
-    tool: ['browser_Wait', 'Wait for text or an element to appear (or be gone), at most ms; or just for ms.'],
+    tool: [
+      'browser_Wait',
+      'Wait for text or an element to appear (or be gone), at most ms; or else for the running goal, or for ms.',
+    ],
     args: { text: phrase, ...element, gone: z.boolean().optional(), ms: z.number().min(0).max(MAX_WAIT_MS).optional() },
     normalize(given) {
       if (given.Ms !== undefined || given.Ref || given.Selector || given.Text) return aimed(given);

@@ -26,6 +26,21 @@ export function describeGoalEnd(state: GoalState): Message[] {
   ].filter((line): line is Message => Boolean(line));
 }
 
+/** In lines, for a call that stops waiting before the goal has ended. */
+export function describeRunningGoal({ Goal, Status, StepCount, Progress }: GoalState): Message[] {
+  return [
+    say`The goal ${quoteEcho(Goal)} is still running, after ${countOf(StepCount, 'step')}.`,
+    Progress && `Its last step: ${quote(Progress, 160)}`,
+    Status === 'Paused' && PAUSED,
+    'Call browser_Wait with no arguments for its result. browser_StopGoal stops it.',
+  ].filter((line): line is Message => Boolean(line));
+}
+
+/** What `browser_Wait` says when a note, or another call, has the result. */
+export const END_TOLD_APART = 'The goal has ended. Its result is told separately.';
+
+const PAUSED = 'The goal is paused while a person drives. It goes on by itself afterwards.';
+
 const RELAUNCHED =
   'A new browser has been opened at the last address, with the cookies. Other tabs, unsaved input and earlier refs are gone.';
 
@@ -88,7 +103,7 @@ function goalNote({ Change, Goal }: EventOf<'goal'>): ContextNote | undefined {
   const text = {
     started: undefined,
     progress: `Goal step ${Goal.StepCount}: ${JSON.stringify(Goal.Progress)}`,
-    paused: 'The goal is paused while a person drives. It goes on by itself afterwards.',
+    paused: PAUSED,
     resumed: 'The goal is going on.',
   }[Change];
   return text ? { topic: 'goal-progress', text } : undefined;
@@ -137,13 +152,15 @@ export class NoteFeed {
     const call = { followsProgress: waits };
     this.#goalCalls.add(call);
     const result = await run().finally(() => this.#goalCalls.delete(call));
-    this.#heldEnds = this.#heldEnds.filter(
-      ({ event }) => tool !== 'browser_DoTask' && (event as EventOf<'goal'>).Goal.GoalID !== result.endedGoalID,
-    );
+    this.#heldEnds = this.#heldEnds.filter((note) => endedGoalOf(note)?.GoalID !== result.endedGoalID);
     if (this.#goalCalls.size === 0) this.#heldEnds.splice(0).forEach((note) => this.deliver(note));
     return result;
   }
 }
+
+/** The goal whose end a note tells of. */
+export const endedGoalOf = ({ topic, event }: ContextNote): GoalState | undefined =>
+  topic === 'goal' && event?.Type === 'goal' ? event.Goal : undefined;
 
 /** Says whether any listener took the note. A listener that throws does not stop the others. */
 export function tellAll(listeners: Iterable<NoteListener>, note: ContextNote): boolean {

@@ -19,9 +19,15 @@ export interface ServerToolResult {
   Output: string;
 }
 
+/** How a call waits for a goal, and where the questions of any call go. Only `OnProgress` works over a network. */
+export interface GoalWaiting extends Pick<GoalOptions, 'OnProgress' | 'Confirm'> {
+  /** Once it aborts, the call replies that the goal is still running, and `browser_Wait` collects the result. */
+  Until?: AbortSignal;
+}
+
 export interface ToolCallOptions extends CallOptions {
   /** For a caller that gets no context notes: `browser_AchieveGoal` waits for the result, and tells of progress here. */
-  WaitForGoal?: Pick<GoalOptions, 'OnProgress' | 'Confirm'>;
+  WaitForGoal?: GoalWaiting;
 }
 
 export interface ContextNote {

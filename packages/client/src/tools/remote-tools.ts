@@ -1,6 +1,8 @@
 import {
+  END_TOLD_APART,
   NoteFeed,
   describeGoalEnd,
+  endedGoalOf,
   findToolName,
   joined,
   messageOf,
@@ -33,7 +35,11 @@ export async function remoteTools(
   const listeners = new Set<NoteListener>();
   /** The server cannot know of these, and puts the last of each topic before its next output. */
   let told: ContextNote[] = [];
+  /** Nor can it know of the last goal whose end was told here, or of the calls here that wait for one. */
+  let toldGoalID: string | undefined;
+  let following = 0;
   function record(note: ContextNote, wasTold: boolean): void {
+    if (wasTold) toldGoalID = endedGoalOf(note)?.GoalID ?? toldGoalID;
     const others = told.filter(({ topic }) => topic !== note.topic);
     const earlier = told.filter(({ topic, text }) => topic === note.topic && text !== note.text);
     told = [...others, ...earlier.slice(-KEPT_PER_TOPIC), ...(wasTold ? [note] : [])];
@@ -50,15 +56,30 @@ export async function remoteTools(
     const startsGoal = tool === 'browser_AchieveGoal';
     // Cancelling this call could cross its reply, and leave running a goal that nobody knows of.
     const Signal = startsGoal && !options.Signal?.aborted ? undefined : options.Signal;
+    const toldBefore = toldGoalID;
     const { Success, Output, Parts } = await session.call('callTool', { Name, Arguments, WithParts: true }, { Signal });
     const notes = Parts?.Notes.map(({ Topic, Text }) => ({ topic: Topic, text: Text })).filter(
       (note) => !told.some(({ text }) => text === note.text),
     );
-    const ended = startsGoal && Success && (await followGoal(session, subscribe, options));
+    const collected = tool === 'browser_Wait' && Parts?.EndedGoalID;
+    if (collected && collected === toldBefore) {
+      // The server took it for a wait for that goal, and now knows better.
+      const again = await call(tool, Name, Arguments, options);
+      return { ...again, notes: [...(notes ?? []), ...(again.notes ?? [])] };
+    }
+    if (collected && (collected === toldGoalID || following > 0))
+      return { success: true, output: END_TOLD_APART, notes };
+    const ended = startsGoal && Success && (await follow(options));
     if (!ended) return { success: Success, output: Parts?.Output ?? Output, notes, endedGoalID: Parts?.EndedGoalID };
     const text = renderMessage(joined(describeGoalEnd(ended), '\n'));
     record({ topic: 'goal', text }, true);
+    toldGoalID = ended.GoalID;
     return { success: ended.Status === 'Completed', output: text, notes, endedGoalID: ended.GoalID };
+  }
+
+  function follow(options: ToolCallOptions): ReturnType<typeof followGoal> {
+    following++;
+    return followGoal(session, subscribe, options).finally(() => following--);
   }
 
   function SubscribeToNotes(listener: NoteListener): () => void {

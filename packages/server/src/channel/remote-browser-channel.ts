@@ -2,9 +2,9 @@ import {
   ClassFactory,
   NoteFeed,
   WheelhouseError,
-  describeGoalEnd,
   describeLabels,
   describeTool,
+  endedGoalOf,
   findToolName,
   fromActionResult,
   messageOf,
@@ -21,7 +21,6 @@ import {
   toActionResult,
   toolNamesFor,
   tools,
-  type ActionReport,
   type ContextNote,
   type GoalState,
   type IRemoteBrowserSession,
@@ -38,6 +37,7 @@ import {
   type Turn,
 } from '@wheelhouse/base';
 import { BaseRealtimeChannelServer, type RealtimeChannelContext } from './channel-host.ts';
+import { GoalCalls, endOf, type GoalReport } from './goal-calls.ts';
 
 export interface RemoteBrowserChannelDeps {
   Session: IRemoteBrowserSession;
@@ -55,6 +55,7 @@ export class RemoteBrowserChannel extends BaseRealtimeChannelServer {
   readonly #unsubscribe: (() => void) | undefined;
   readonly #listeners = new Set<NoteListener>();
   readonly #feed: NoteFeed;
+  readonly #goalCalls = new GoalCalls(() => this.#takeUntoldEnd());
 
   constructor(deps?: RemoteBrowserChannelDeps) {
     super();
@@ -85,13 +86,16 @@ export class RemoteBrowserChannel extends BaseRealtimeChannelServer {
     const tool = typeof name === 'string' ? findToolName(name, this.#toolNames) : undefined;
     const result = await this.#feed.during(tool, options, async () => {
       const outcome = await this.#run(tool, name, args, options).catch((error: unknown) => this.#failure(error));
-      const { success, url, data, endedGoalID } = outcome;
+      const { success, url, data, endedGoalID, toldProgress } = outcome;
+      if (toldProgress) this.#undelivered.delete('goal-progress');
       this.#session?.RecordToolCall?.(tool ?? 'unknown', outcome, Math.round(performance.now() - startedAt));
       if (url) this.#send({ topic: 'address', text: `The page is at ${shortUrl(url)}` });
       const unexplained = `${success ? 'Done' : 'That failed'}. The page is at ${url ?? 'an unknown address'}.`;
       return { success, output: data ?? toActionResult(outcome).Detail ?? unexplained, endedGoalID };
     });
     if (tool === 'browser_DoTask' || tool === 'browser_StopGoal') this.#undelivered.delete('goal-progress');
+    // Nobody may read a cancelled wait's reply, and the next wait must still find the goal's end.
+    if (tool === 'browser_Wait' && options?.Signal?.aborted) return { ...result, notes: [] };
     return { ...result, notes: this.#takeUndelivered().map(({ topic, text }) => ({ topic, text })) };
   }
 
@@ -123,7 +127,7 @@ export class RemoteBrowserChannel extends BaseRealtimeChannelServer {
         'This channel has no browser session. Construct it with { Session, Features }.',
       );
     }
-    return runTool(name, readArguments(name, args), this.#session, { ...options, Reader: this });
+    return runTool(name, readArguments(name, args), this.#session, { ...options, Reader: this }, this.#goalCalls);
   }
 
   #failure(error: unknown): ToolOutcome {
@@ -145,6 +149,12 @@ export class RemoteBrowserChannel extends BaseRealtimeChannelServer {
     if (note.topic === 'goal') this.#undelivered.delete('goal-progress');
     this.#undelivered.delete(key);
     this.#undelivered.set(key, note);
+  }
+
+  #takeUntoldEnd(): GoalState | undefined {
+    const note = this.#undelivered.get('goal');
+    this.#undelivered.delete('goal');
+    return note && endedGoalOf(note);
   }
 
   #takeUndelivered(): ContextNote[] {
@@ -169,10 +179,15 @@ export function LoadRemoteBrowserChannel(): void {
 }
 
 /** `data` stands in for the report's words, for the tools that reply in JSON. */
-type ToolOutcome = ActionReport & Pick<ToolReply, 'endedGoalID'> & { data?: Record<string, unknown> };
+type ToolOutcome = GoalReport & { data?: Record<string, unknown> };
 
 type Options = ToolCallOptions & Pick<Turn, 'Reader'>;
-type Handler<Args> = (args: Args, session: IRemoteBrowserSession, options: Options) => Promise<ToolOutcome>;
+type Handler<Args> = (
+  args: Args,
+  session: IRemoteBrowserSession,
+  options: Options,
+  goalCalls: GoalCalls,
+) => Promise<ToolOutcome>;
 type OtherTool = { [Name in ToolName]: (typeof tools)[Name] extends { Action: string } ? never : Name }[ToolName];
 
 async function runTool(
@@ -180,11 +195,17 @@ async function runTool(
   args: unknown,
   session: IRemoteBrowserSession,
   options: Options,
+  goalCalls: GoalCalls,
 ): Promise<ToolOutcome> {
   const tool = tools[name];
   const subject = `arguments for ${name}`;
   if (!('Action' in tool))
-    return handlers[name as OtherTool](parseInput(tool.Arguments, args, subject) as never, session, options);
+    return handlers[name as OtherTool](parseInput(tool.Arguments, args, subject) as never, session, options, goalCalls);
+  if (name === 'browser_Wait' && session.Goals) {
+    const { text, ref, selector, ms } = parseInput(tools[name].Arguments, args, subject);
+    const collected = !text && !ref && !selector && (await goalCalls.collect(servicesOf(session), ms, options));
+    if (collected) return collected;
+  }
   const action = parseAction(tool.Action, args, subject);
   const report = await (session.Perform?.(action, options) ??
     session.ExecuteAction(action, options).then(fromActionResult));
@@ -198,11 +219,6 @@ function servicesOf(session: IRemoteBrowserSession): SessionServices {
   throw new WheelhouseError('unsupported', "This tool needs a session that an engine started. Use a handle's Session.");
 }
 
-function endOf(goal: GoalState, success: boolean): ToolOutcome {
-  const [outcome, ...remarks] = describeGoalEnd(goal);
-  return { ...reportOf(success, outcome, { remarks }), endedGoalID: goal.GoalID };
-}
-
 /** The tools that are more than an action. */
 const handlers: { [Name in OtherTool]: Handler<ToolArguments<Name>> } = {
   async browser_Screenshot(_args, session) {
@@ -210,21 +226,11 @@ const handlers: { [Name in OtherTool]: Handler<ToolArguments<Name>> } = {
     return { ...reportOf(true), data: { CurrentUrl: session.GetCurrentUrl(), ScreenshotBase64 } };
   },
 
-  async browser_AchieveGoal({ goal, startUrl, resume }, session, { Signal, WaitForGoal }) {
+  async browser_AchieveGoal({ goal, startUrl, resume }, session, options, goalCalls) {
     if (!goal && !resume)
       throw new WheelhouseError('bad-input', 'Give the goal in words, or resume to go on with the last.');
-    const { Goals } = servicesOf(session);
-    const started = await Goals.Start(goal, {
-      StartUrl: startUrl || undefined,
-      Resume: resume,
-      OnTakeover: 'resume',
-      Signal,
-      ...WaitForGoal,
-    });
-    if (!WaitForGoal)
-      return reportOf(true, 'Working on the goal. Its progress and result will follow; browser_StopGoal stops it.');
-    const result = await Goals.Result(started.GoalID);
-    return endOf(Goals.Get(started.GoalID) ?? { ...started, ...result }, result.Success);
+    const settings = { StartUrl: startUrl || undefined, Resume: resume, OnTakeover: 'resume' } as const;
+    return goalCalls.achieve(servicesOf(session), goal, settings, options);
   },
 
   async browser_StopGoal(_args, session) {
@@ -234,6 +240,5 @@ const handlers: { [Name in OtherTool]: Handler<ToolArguments<Name>> } = {
 
   browser_RequestHelp: async ({ reason }, session) => reportOf(true, servicesOf(session).RequestHelp(reason)),
 
-  browser_DoTask: ({ intent }, session, { Signal, WaitForGoal }) =>
-    session.InvokeNativeAIControl(intent, { Signal, OnProgress: WaitForGoal?.OnProgress }).then(fromActionResult),
+  browser_DoTask: ({ intent }, session, options, goalCalls) => goalCalls.doTask(session, intent, options),
 };
