@@ -25,4 +25,5 @@ export type { StartRemoteBrowserSessionParams } from './engine/providers.ts';
 export { partsOf, type RemoteBrowserSessionHandle, type SessionParts } from './engine/session-handle.ts';
 export { AgentBrowser } from './session/agent-browser.ts';
 export { audienceOf, type Audience } from './session/privacy.ts';
-export { Session, type StoredDownload } from './session/session.ts';
+export type { StoredDownload } from './session/driver-link.ts';
+export { Session } from './session/session.ts';
