@@ -131,6 +131,27 @@ export interface Focus extends Described {
   length: number;
 }
 
+/** What one more ancestor of a control adds to the text around it. */
+export interface Ring {
+  before: string;
+  after: string;
+  holder?: 'row' | 'form' | 'dialog';
+  /** It adds a field for a card or a bank account, or a frame that seems to hold one. */
+  takesCard: boolean;
+
+  /** The text fields that it adds, other than sensitive ones. */
+  fields: { name: string; value: string }[];
+}
+
+/** What the page shows of a control's purpose. */
+export interface Clues extends Described {
+  /** `link` only leads elsewhere, by the look of it. `opener` shows a menu or a panel. */
+  acts: 'submit' | 'button' | 'link' | 'opener';
+  inNavigation: boolean;
+  /** Nearest first. */
+  rings: Ring[];
+}
+
 export interface SettleResult {
   busy: boolean;
   /** A download or the closing of the window has begun, and the browser is about to say so. */

@@ -96,6 +96,8 @@ export interface LiveControl {
 export interface ApprovalGate {
   /** False while no control could be held back, so that none need be read. */
   readonly isWatching: boolean;
+  /** An approval or a denial stands, and it may be about a control that does not commit. */
+  readonly remembers: boolean;
   /** Call just before the input, since it spends an approval. False means that a person must be asked. Throws to refuse. */
   admit(control: LiveControl): boolean;
   ask(control: LiveControl): Promise<ConfirmationAnswer>;

@@ -73,7 +73,7 @@ export interface SessionServices {
 export interface IRemoteBrowserSession extends ObservableBrowser, Partial<SessionServices> {
   GetCdpEndpoint(): string;
   Navigate(url: string, options?: CallOptions): Promise<RemoteBrowserActionResult>;
-  ExecuteAction(action: RemoteBrowserAction, options?: CallOptions): Promise<RemoteBrowserActionResult>;
+  ExecuteAction(action: RemoteBrowserAction, options?: ActOptions): Promise<RemoteBrowserActionResult>;
   InvokeNativeAIControl(intent: string, options?: NativeTaskOptions): Promise<RemoteBrowserActionResult>;
   RunComputerUseGoal(goal: string, options?: GoalOptions): Promise<RemoteBrowserGoalResult>;
   /** Dropped unless a person holds the floor. */

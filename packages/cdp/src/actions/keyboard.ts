@@ -4,6 +4,7 @@ import type { PageDocument } from '../browser/frames.ts';
 import type { ActionContext } from '../context/action-context.ts';
 import { chordName, chordOf, keyFor, parseChord, type Chord } from '../input/keys.ts';
 import { destinationOf } from '../network/hosts.ts';
+import { admitKey, admitPoint } from './admission.ts';
 import { clickElement, pointerTarget } from './pointer.ts';
 import { askLast } from './settle.ts';
 import { acquire, namesElement } from './targets.ts';
@@ -13,6 +14,7 @@ const PRESSED_ROLES = new Set(['button', 'link', 'checkbox', 'radio', 'switch', 
 type FocusIn = Focus & { document: PageDocument };
 
 export async function press(ctx: ActionContext, chord: Chord): Promise<void> {
+  if (ctx.turn.Gate?.isWatching) await admitKey(ctx, chord);
   if (ctx.secretFor) await guardSecret(ctx);
   await ctx.input('press', chord);
 }
@@ -35,7 +37,9 @@ export async function key(ctx: ActionContext, { Key, Hold }: ActionOf<'key'>): P
   if (focus) ctx.remarks.push(say`The focus is on ${mention(focus)}.`);
 }
 
-async function hold(ctx: ActionContext, { key: main, modifiers }: Chord, down: boolean): Promise<void> {
+async function hold(ctx: ActionContext, chord: Chord, down: boolean): Promise<void> {
+  const { key: main, modifiers } = chord;
+  if (down) await admitKey(ctx, chord);
   ctx.succeed(down ? 'The key is held down.' : 'The key was let up.');
   const keys = [...modifiers.map(keyFor), main];
   for (const held of down ? keys : keys.toReversed()) await ctx.input('hold', held, down);
@@ -78,6 +82,7 @@ async function focusTarget(ctx: ActionContext, action: ActionOf<'type'>): Promis
   if (!namesElement(target)) {
     if (action.X !== undefined) {
       const { point } = await pointerTarget(ctx, { X: action.X, Y: action.Y });
+      await admitPoint(ctx, point);
       await ctx.input('click', point);
     }
     return findFocus(ctx);

@@ -16,6 +16,7 @@ import {
 import type { Tab } from '../browser/tab.ts';
 import type { ActionContext } from '../context/action-context.ts';
 import { destinationOf, parseWebAddress } from '../network/hosts.ts';
+import { admitDialog } from './admission.ts';
 
 const RESPONSE_TIMEOUT_MS = 20_000;
 const COMMIT_TIMEOUT_MS = 5000;
@@ -147,6 +148,7 @@ export async function answerDialog(ctx: ActionContext, { Accept, Text }: ActionO
       'refused',
       say`No browser dialog is open. ${hint`A dialog in the page's outline is answered with ${toolFor('click')}.`}`,
     );
+  if (Accept) await admitDialog(ctx);
   const promptText =
     Text === undefined ? dialog.DefaultText : ctx.browser.context.Secrets.Fill(Text, destinationOf(tab.dialogSource));
   ctx.signal.throwIfAborted();

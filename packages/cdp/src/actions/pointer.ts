@@ -14,6 +14,7 @@ import type { ClickOutcome, Point } from '@wheelhouse/page';
 import type { ActionContext } from '../context/action-context.ts';
 import type { Press } from '../input/input-device.ts';
 import type { Located } from '../perception/refs.ts';
+import { admitClick, admitPoint } from './admission.ts';
 import { askLast } from './settle.ts';
 import { acquire, namesElement, type ElementTarget } from './targets.ts';
 
@@ -67,8 +68,17 @@ export async function click(ctx: ActionContext, action: ActionOf<'click'>): Prom
   const { point, label, selectId } = await givenPoint(ctx, action);
   const options = selectId ? await ctx.ask(ctx.document.call('options', selectId)) : undefined;
   if (options?.length) refuseNativePicker(label, options);
+  const admission = action.Button === 'right' ? 'free' : await admitPoint(ctx, point);
   done(label);
-  await ctx.input('click', point, press);
+  await ctx.input('click', point, admission === 'commits' ? { ...press, count: 1 } : press);
+}
+
+async function acquireAdmitted(ctx: ActionContext, target: ElementTarget | Located, { button }: Press) {
+  for (;;) {
+    const acquired = await acquire(ctx, target, { purpose: 'click' });
+    const admission = button === 'right' ? 'free' : await admitClick(ctx, acquired.point, acquired.target);
+    if (admission !== 'again') return { ...acquired, commits: admission === 'commits' };
+  }
 }
 
 /**
@@ -83,7 +93,7 @@ export async function clickElement(
 ): Promise<void> {
   const before = ctx.outcome;
   for (let attempt = 1; ; attempt++) {
-    const { document, id, point, label, scrolled, nativePicker } = await acquire(ctx, target, { purpose: 'click' });
+    const { document, id, point, label, scrolled, nativePicker, commits } = await acquireAdmitted(ctx, target, press);
     if (nativePicker) refuseNativePicker(label, await ctx.ask(document.call('options', id)));
     // The browser routes the pointer to another process by what it last painted.
     const crossesProcesses = document.session !== ctx.tab.session;
@@ -91,7 +101,8 @@ export async function clickElement(
     if ((crossesProcesses && attempt > 1) || (hasOtherProcesses && scrolled))
       await ctx.ask(ctx.document.call('painted'));
     onLastPress?.(label);
-    await ctx.input('click', point, press);
+    // A double click would pay twice.
+    await ctx.input('click', point, commits ? { ...press, count: 1 } : press);
     const hasLanded = ({ landed }: ClickOutcome) =>
       landed === 'on-target' || (landed === 'elsewhere' && !hasOtherProcesses);
     const collected = document.call('collectClickGuard');
@@ -121,6 +132,8 @@ export async function drag(ctx: ActionContext, { From, To }: ActionOf<'drag'>): 
   // The end is checked first, so that nothing is picked up which cannot be put down.
   let end = await pointerTarget(ctx, To);
   const start = await pointerTarget(ctx, From);
+  // A drag that ends where it began is a click, and some controls are slid.
+  await admitPoint(ctx, start.point);
   await moveTo(start.point);
   ctx.fail(say`The drag of ${start.label} was not finished.`);
   await ctx.input('down', start.point);

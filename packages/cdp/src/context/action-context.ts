@@ -27,7 +27,7 @@ export interface SettleRequest {
   answers: Promise<(SettleResult | undefined)[]>;
 }
 
-type InputMethod = Exclude<keyof InputDevice, 'releaseAll'>;
+type InputMethod = Exclude<keyof InputDevice, 'releaseAll' | 'holds'>;
 type InputArguments<Method extends InputMethod> =
   Parameters<InputDevice[Method]> extends [unknown, unknown, ...infer Rest] ? Rest : never;
 
@@ -52,6 +52,8 @@ export class ActionContext extends PageAccess {
   secretFor: PageDocument | undefined;
   /** The action was refused, so the reply need not say that the page is unchanged. */
   refused = false;
+  /** A person has approved the activation that is about to be tried again. */
+  wasAsked = false;
   readonly #end: AbortController;
 
   constructor(

@@ -140,6 +140,10 @@ export class InputDevice {
     return sendKey(down ? session : (pressedIn ?? session), down, key, effective, repeat);
   }
 
+  holds(modifier: KeyModifier): boolean {
+    return this.#withHeld().includes(modifier);
+  }
+
   releaseAll(): void {
     for (const { releaseHeld } of this.#held.values()) releaseHeld();
     for (const [place, { session, key }] of this.#heldKeys) {

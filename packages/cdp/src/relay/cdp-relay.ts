@@ -50,6 +50,7 @@ export class CdpRelay implements CdpPeer {
   ) {
     this.#suspended = gate.Turn().Signal.aborted;
     this.#root = this.#adopt(root, undefined);
+    gate.Follow?.(() => this.followFloor());
   }
 
   static async open(browser: Browser, client: CdpPeer, gate: CdpGate, onClosed: () => void): Promise<CdpRelay> {

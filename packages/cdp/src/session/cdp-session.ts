@@ -20,6 +20,7 @@ import {
   type CdpGate,
   type CdpPeer,
   type IRemoteBrowserDriverSession,
+  type LiveControl,
   type NativeTaskOptions,
   type RemoteBrowserAction,
   type RemoteBrowserActionResult,
@@ -30,6 +31,7 @@ import {
   type ScreencastSink,
   type Turn,
 } from '@wheelhouse/base';
+import { findControl } from '../actions/admission.ts';
 import { perform } from '../actions/perform.ts';
 import { Connection } from '../browser/connection.ts';
 import { Notices } from '../browser/notices.ts';
@@ -92,6 +94,10 @@ export class CdpSession implements IRemoteBrowserDriverSession {
   ExecuteAction(action: RemoteBrowserAction, turn: Turn): Promise<ActionReport> {
     const browser = this.#browser;
     return perform(browser, action, turn).finally(() => isReadAction(action) || browser.cookies.refreshSoon());
+  }
+
+  FindControl(words: string, next: RemoteBrowserAction | undefined, turn: Turn): Promise<LiveControl | undefined> {
+    return findControl(this.#browser, words, next, turn);
   }
 
   RouteHumanInput(input: RemoteBrowserHumanInput, turn: Turn): void {

@@ -27,7 +27,7 @@ import {
   watchPointer,
   watchTitle,
 } from '../holder/status.ts';
-import { startListening, listening, watchSteps } from '../holder/steps.ts';
+import { listening, startListening, watchSteps } from '../holder/steps.ts';
 import { refreshMasks, watchRoot } from '../masking/text.ts';
 import {
   SIGNAL,
@@ -45,6 +45,7 @@ import { describe, fingerprintOf, forgetLabels } from '../semantics/names.ts';
 import { CONTROL_SELECTOR, takesText } from '../semantics/roles.ts';
 import { optionNames } from '../semantics/states.ts';
 import { beginAction, drawn, nextFrame, settle, watch, watchForDownloads } from '../settling/settle.ts';
+import { activatedBy, cluesOfControl, controlAt, fieldValues, pressables } from '../targeting/activation.ts';
 import {
   aim,
   aimThroughFrame,
@@ -88,6 +89,10 @@ export const pageApi = {
   aimThroughFrame,
   collectClickGuard,
   planFill,
+  controlAt,
+  activatedBy,
+  pressables,
+  fieldValues,
   paste,
   readField,
   commitField,
@@ -106,6 +111,7 @@ export const pageApi = {
   isShown: onElement(isShown),
   isInSight: onElement(isInSight),
 
+  clues: onElement(cluesOfControl),
   marksAround: onElement(marksAround),
   scrollToCentre: onElement(scrollToCentre),
   options: onElement((element) => (element instanceof HTMLSelectElement ? optionNames(element, 40) : [])),

@@ -103,11 +103,10 @@ export class Approvals {
   gateFor(caller: Caller, aside: <T>(waiting: Promise<T>) => Promise<T>): ApprovalGate {
     const previous = this.#justApproved;
     this.#justApproved = undefined;
-    const isWatching = () => this.#asks(caller) || Boolean(caller.OnGate ?? this.#approval ?? this.whyOnlyReading);
+    const remembers = Boolean(this.#approval ?? this.whyOnlyReading);
     return {
-      get isWatching() {
-        return isWatching();
-      },
+      isWatching: remembers || this.#asks(caller) || caller.OnGate !== undefined,
+      remembers,
       admit: (control) => this.#admit(control, caller, previous),
       ask: (control) => {
         caller.OnGate?.('asking', control.shown, false);

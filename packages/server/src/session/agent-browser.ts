@@ -7,7 +7,6 @@ import {
   type ActOptions,
   type ActionReport,
   type ApprovalOptions,
-  type CallOptions,
   type ConfirmOptions,
   type ConfirmationAnswer,
   type GoalBrowser,
@@ -68,7 +67,7 @@ export class AgentBrowser implements GoalBrowser {
     return this.#session.confirm(this.Redact(reason), { AsksApproval: true, ...options, ...this.#lease });
   }
 
-  async ExecuteAction(action: RemoteBrowserAction, options?: CallOptions): Promise<RemoteBrowserActionResult> {
+  async ExecuteAction(action: RemoteBrowserAction, options?: ActOptions): Promise<RemoteBrowserActionResult> {
     return toActionResult(await this.Act(action, options));
   }
 }

@@ -1,0 +1,148 @@
+import { createHash } from 'node:crypto';
+import {
+  ignore,
+  pageOf,
+  shorten,
+  type CommitKind,
+  type LiveControl,
+  type PageControl,
+  type Rectangle,
+} from '@wheelhouse/base';
+import type { Ring } from '@wheelhouse/page';
+import { PageDocument } from '../browser/frames.ts';
+import { Tab } from '../browser/tab.ts';
+import { PageAccess } from '../perception/listing.ts';
+import type { Located } from '../perception/refs.ts';
+import { Surroundings, commitKindOf } from './commits.ts';
+
+const MAX_CONTEXT_LENGTH = 200;
+const MARK = { color: { r: 255, g: 176, b: 0, a: 0.35 }, outlineColor: { r: 200, g: 60, b: 0, a: 1 } };
+const MARK_MARGIN = 5;
+
+const CLOCK = /(?<![\d:])\d{1,2}(?::\d\d){1,2}(?![\d:])/g;
+const DURATION = /\d+ ?(s|secs?|seconds?|mins?|minutes?|sekunden?|minuten?|secondes?|segundos?|minutos?)(?!\p{L})/giu;
+const CLOCK_SLACK_S = 3;
+
+/** What a document's clocks said when the rest of its text was first seen as it is. */
+const firstSeen = new WeakMap<PageDocument, { text: string; clocks: number[]; at: number }>();
+
+/** A countdown does not change what is approved, but another time of departure does. */
+function withClocksStopped(document: PageDocument, written: string): string {
+  const text = written.replace(CLOCK, ':').replace(DURATION, ':');
+  const clocks = (written.match(CLOCK) ?? []).map((clock) =>
+    clock.split(':').reduce((sum, part) => sum * 60 + Number(part), 0),
+  );
+  const earlier = firstSeen.get(document);
+  const elapsed = (performance.now() - (earlier?.at ?? 0)) / 1000;
+  const hasOnlyTicked = (clock: number, at: number) => {
+    const moved = Math.abs(clock - (earlier?.clocks[at] ?? NaN));
+    return moved <= Math.ceil(elapsed / 60) || Math.abs(moved - elapsed) <= CLOCK_SLACK_S;
+  };
+  const seen =
+    earlier?.text === text && clocks.every(hasOnlyTicked) ? earlier : { text, clocks, at: performance.now() };
+  firstSeen.set(document, seen);
+  return `${text} ${seen.clocks.join()}`;
+}
+
+const digest = (value: unknown) => createHash('sha256').update(JSON.stringify(value)).digest('base64');
+const siteOf = ({ tab, masks }: PageAccess) => masks.mask(URL.parse(tab.url)?.host || shorten(tab.url, 40));
+
+/** A control in a frame, such as a payment provider's, also has what stands around that frame. */
+export async function surroundingsOf(page: PageAccess, { document, id }: Located): Promise<Surroundings | undefined> {
+  const clues = await page.ask(document.call('clues', id));
+  const owner = clues && (await page.ask(page.tab.frames.ownerOf(document)));
+  const outer = owner && (await surroundingsOf(page, { document: owner.parent, id: owner.id }));
+  return clues && new Surroundings({ ...clues, rings: [...clues.rings, ...(outer?.clues.rings ?? [])] });
+}
+
+function showControl(page: PageAccess, around: Surroundings, commits: CommitKind | undefined): PageControl {
+  const { name, hint, role } = around.clues;
+  const Amount = commits === 'pay' || commits === 'subscribe' ? around.amount : around.subject && around.nearAmount;
+  const subject =
+    around.subject || (commits === 'delete' || commits === 'cancel' ? around.before.replace(/\s+/g, ' ') : '');
+  return {
+    Name: name || hint || role,
+    ...(subject && { Context: shorten(subject, MAX_CONTEXT_LENGTH) }),
+    ...(Amount && { Amount }),
+    Site: siteOf(page),
+  };
+}
+
+/** It leaves out the element's identity, so a page that only redraws itself keeps its approval. */
+async function stateOf(page: PageAccess, { document }: Located, around: Surroundings): Promise<string> {
+  const values = await page.askAll((each) => each.call('fieldValues'));
+  const held = values.map(({ answer }) => answer).filter(({ length }) => length > 0);
+  return digest([
+    pageOf(page.tab.url),
+    around.clues.name,
+    around.subject.replace(CLOCK, ':').replace(DURATION, ':'),
+    withClocksStopped(document, around.text),
+    held,
+  ]);
+}
+
+export async function liveControl(page: PageAccess, located: Located, around: Surroundings): Promise<LiveControl> {
+  const { tab, tabs, masks } = page;
+  const commits = commitKindOf(around);
+  const state = await stateOf(page, located, around);
+  // A question may outlast the action that read the control.
+  const later = new PageAccess(tabs, new AbortController().signal, masks);
+  const isStill = async (candidate: Located) => {
+    const now = await surroundingsOf(later, candidate);
+    return now !== undefined && (await stateOf(later, candidate, now)) === state;
+  };
+  const isRedrawn = async () => {
+    const { document } = located;
+    const twins = (await later.ask(document.call('pressables'))).filter(({ name }) => name === around.clues.name);
+    for (const { id } of twins) if (await isStill({ document, id })) return true;
+    return false;
+  };
+  return {
+    shown: showControl(page, around, commits),
+    commits,
+    tab: tab.number,
+    state,
+    hasChanged: async () =>
+      tabs.active !== tab ||
+      !(await isStill(located)
+        .then((is) => is || isRedrawn())
+        .catch(() => false)),
+    mark: ignore,
+  };
+}
+
+/** Chrome draws the mark over the page, so the page can neither see nor fake it. */
+export function marked(control: LiveControl, { session }: Tab, Box: Rectangle): LiveControl {
+  const [x, y] = [Math.round(Box.X) - MARK_MARGIN, Math.round(Box.Y) - MARK_MARGIN];
+  const [width, height] = [Math.round(Box.Width) + 2 * MARK_MARGIN, Math.round(Box.Height) + 2 * MARK_MARGIN];
+  const mark = (signal: AbortSignal) => {
+    session.send('DOM.enable').catch(ignore);
+    session.send('Overlay.enable').catch(ignore);
+    session.send('Overlay.highlightRect', { x, y, width, height, ...MARK }).catch(ignore);
+    signal.addEventListener('abort', () => {
+      for (const method of ['Overlay.hideHighlight', 'Overlay.disable', 'DOM.disable'] as const)
+        session.send(method).catch(ignore);
+    });
+  };
+  return { ...control, shown: { ...control.shown, Box }, mark };
+}
+
+/** The OK of the browser's own `confirm` or `prompt`. */
+export function dialogControl(page: PageAccess): LiveControl | undefined {
+  const { tab, masks } = page;
+  const { dialog } = tab;
+  if (dialog?.Kind !== 'confirm' && dialog?.Kind !== 'prompt') return undefined;
+  const before = masks.mask(dialog.Message);
+  const rings: Ring[] = [{ before, after: '', holder: 'dialog', takesCard: false, fields: [] }];
+  const around = new Surroundings({ id: 0, role: 'button', name: 'OK', acts: 'button', inNavigation: false, rings });
+  const commits = commitKindOf(around);
+  return {
+    shown: showControl(page, around, commits),
+    commits,
+    isDialog: true,
+    tab: tab.number,
+    state: digest([pageOf(tab.url), dialog.Message]),
+    hasChanged: () => Promise.resolve(tab.dialog !== dialog),
+    mark: ignore,
+  };
+}
