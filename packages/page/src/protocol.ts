@@ -1,5 +1,13 @@
 // What the server and the scripts inside a page agree on.
-import type { FieldQuestion, Fingerprint, HolderMessage, Message, PageElement, Rectangle } from '@wheelhouse/base';
+import type {
+  FieldQuestion,
+  Fingerprint,
+  HolderMessage,
+  Meaning,
+  Message,
+  PageElement,
+  Rectangle,
+} from '@wheelhouse/base';
 
 export interface Point {
   x: number;
@@ -23,6 +31,12 @@ export interface Described {
 }
 
 export type Identified = Omit<PageElement, 'Ref'> & { id: number };
+
+/** What some elements meant at one moment, and the document's address then. */
+export interface Meanings {
+  address: string;
+  elements: (Meaning & { id: number; Name: string })[];
+}
 
 /** One line of an outline. A `gap` stands for content that is too far from the view to have been read. */
 export interface Line extends Described {
@@ -85,6 +99,8 @@ export interface Matches {
   /** Lower is a better kind of match. */
   tier: number;
   count: number;
+  ids: number[];
+  /** The first few. */
   found: (Described & { context?: string })[];
   /** Matches that a person could not see. */
   hidden: number;

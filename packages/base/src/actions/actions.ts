@@ -198,7 +198,7 @@ export const pageActions = {
   }),
   /** Describes what a target matches now, without waiting. With no target: every control on the page. */
   elements: define({
-    args: { ...target, focused: z.boolean().optional() },
+    args: { ...target, focused: z.boolean().optional(), role: z.string().optional(), name: z.string().optional() },
     readOnly: true,
     describe: (_action, what) => `Describe ${what}`,
   }),

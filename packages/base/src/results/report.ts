@@ -1,4 +1,5 @@
 import type { Download, PageDialog, Rectangle } from '../browser/shapes.ts';
+import type { Meaning } from './identity.ts';
 import {
   hint,
   nameElement,
@@ -134,14 +135,18 @@ export function describeView(view: PageReading): Message[] {
 }
 
 /** An element described without page-specific ids, so that it can be found again in another run. */
-export interface PageElement {
+export interface PageElement extends Meaning {
   Ref: string;
   Role: string;
   Name: string;
   /** Unique within the element's own document or shadow root. */
   Selector: string;
-  /** The text around it, which tells it from others of the same role and name. */
+  /** The text of its row, or else the nearest text around it, as one short line. */
   Context?: string;
+  /** Where it leads, if it is a link or lies in one. */
+  Href?: string;
+  /** It was asked for by a point that is on no text, picture or control. */
+  Blank?: boolean;
   /** A field for a password, a card or a one-time code. */
   Sensitive?: boolean;
   /** Within its own frame. */

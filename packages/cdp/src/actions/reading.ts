@@ -15,6 +15,7 @@ import type { PageDocument } from '../browser/frames.ts';
 import { NotYet, type ActionContext } from '../context/action-context.ts';
 import { findMatches, listingToSearch, showMatches } from '../perception/find.ts';
 import { listPage, type Listing } from '../perception/listing.ts';
+import { asDrawnNow, mayBeAlike } from '../perception/look-alikes.ts';
 import { outlineView } from '../perception/observer.ts';
 import { endOfPart, normalized, outlineFrom, pageText } from '../perception/outline.ts';
 import { asRef, type Located } from '../perception/refs.ts';
@@ -129,7 +130,7 @@ export async function wait(ctx: ActionContext, action: ActionOf<'wait'>): Promis
 async function isPresent(ctx: ActionContext, action: ActionOf<'wait'>): Promise<boolean> {
   const ref = refOf(action);
   if (ref) {
-    const { document, id } = ctx.browser.refs.resolve(ref);
+    const { document, id } = await asDrawnNow(ctx, ctx.browser.refs.resolve(ref));
     return (await ctx.ask(ctx.askFrame(document, () => document.call('isShown', id)))) === true;
   }
   if (action.Selector) return (await search(ctx, action)).best.length > 0;
@@ -151,11 +152,13 @@ const MAX_ELEMENTS = 5000;
 export async function elements(ctx: ActionContext, action: ActionOf<'elements'>): Promise<void> {
   const chosen = (await choose(ctx, action)).slice(0, MAX_ELEMENTS);
   const identifyIn = async (document: PageDocument): Promise<PageElement[]> => {
-    const ids = chosen.filter((located) => located.document === document).map(({ id }) => id);
+    const ids = [...new Set(chosen.filter((located) => located.document === document).map(({ id }) => id))];
     const answers = (await ctx.askFrame(document, () => document.call('identify', ids))) ?? [];
+    const seen = action.Name === undefined ? undefined : ctx.browser.refs.witness(document, ids);
     return answers.map(({ id, ...rest }) => ({
-      Ref: ctx.browser.refs.lend(document, id, { name: rest.Name }),
+      Ref: ctx.browser.refs.lend(document, id, { name: rest.Name }, seen),
       ...rest,
+      ...(chosen[0]?.isBlank && { Blank: true }),
     }));
   };
   const documents = new Set(chosen.map(({ document }) => document));
@@ -164,12 +167,15 @@ export async function elements(ctx: ActionContext, action: ActionOf<'elements'>)
   ctx.succeed(`Found ${countOf(found.length, 'element')}.`);
 }
 
-async function choose(ctx: ActionContext, action: ActionOf<'elements'>): Promise<Located[]> {
+type Chosen = Located & { isBlank?: boolean };
+
+async function choose(ctx: ActionContext, action: ActionOf<'elements'>): Promise<Chosen[]> {
   const ref = refOf(action);
-  if (ref) return [ctx.browser.refs.resolve(ref)];
+  if (ref) return [await asDrawnNow(ctx, ctx.browser.refs.resolve(ref))];
+  if (action.Name !== undefined) return mayBeAlike(ctx, action);
   if (namesElement(action)) {
     const { best } = await search(ctx, action);
-    return best.flatMap(({ document, answer }) => answer.found.map(({ id }) => ({ document, id })));
+    return best.flatMap(({ document, answer }) => answer.ids.map((id) => ({ document, id })));
   }
   if (action.Focused) {
     const focused = await ctx.askAll((document) => document.call('focus'));
@@ -181,9 +187,11 @@ async function choose(ctx: ActionContext, action: ActionOf<'elements'>): Promise
 }
 
 /** Follows the point into any frames that it lies in. */
-async function atPoint(ctx: ActionContext, document: PageDocument, point: Point): Promise<Located[]> {
-  const there = await ctx.ask(document.call('describeAt', point));
-  if (there?.role !== 'iframe') return there ? [{ document, id: there.id }] : [];
+async function atPoint(ctx: ActionContext, document: PageDocument, point: Point): Promise<Chosen[]> {
+  const [there, isBlank] = await ctx.ask(
+    Promise.all([document.call('describeAt', point), document.call('isBlankAt', point)]),
+  );
+  if (there?.role !== 'iframe') return there ? [{ document, id: there.id, isBlank }] : [];
   const child = await frameAt(ctx, document, there.id);
   if (!child) return [{ document, id: there.id }];
   return atPoint(ctx, child, await ctx.ask(document.call('pointInFrame', there.id, point)));

@@ -14,6 +14,7 @@ import {
 import type { AimOptions, Aimed, Matches, Obstacle, Query } from '@wheelhouse/page';
 import type { PageDocument } from '../browser/frames.ts';
 import { NotYet, type ActionContext } from '../context/action-context.ts';
+import { asDrawnNow, findRedrawn } from '../perception/look-alikes.ts';
 import { asRef, type Located } from '../perception/refs.ts';
 
 export type ElementTarget = Pick<ActionTarget, 'Ref' | 'Selector' | 'Text'> & { Label?: string; Option?: string };
@@ -24,6 +25,8 @@ interface Acquired extends Aimed, Located {
   label: Message;
 }
 
+/** How many of an ambiguous target's matches are remembered, to tell the listed ones from after a redraw. */
+const MAX_RIVALS = 50;
 const LOOK_AGAIN = hint`Use ${toolFor('inspect')} to see what is there now.`;
 
 export const namesElement = ({ Ref, Selector, Text }: ElementTarget): boolean => Boolean(Ref || Selector || Text);
@@ -71,7 +74,7 @@ export async function locate(
   includeHidden = false,
 ): Promise<Located | NotYet> {
   const ref = refOf(target);
-  if (ref) return resolveRef(ctx, ref);
+  if (ref) return asDrawnNow(ctx, resolveRef(ctx, ref));
   const { best, hidden } = await search(ctx, target, includeHidden);
   const count = best.reduce((sum, { answer }) => sum + answer.count, 0);
   const candidates = best.flatMap(({ document, answer }) => answer.found.map((element) => ({ document, element })));
@@ -87,8 +90,11 @@ export async function locate(
   if (count === 1 && target.Label && first.element.role === 'iframe')
     return editorIn(ctx, first.document, first.element.id);
   if (count === 1) return { document: first.document, id: first.element.id };
+  const seen = new Map(
+    best.map(({ document, answer }) => [document, ctx.browser.refs.witness(document, answer.ids.slice(0, MAX_RIVALS))]),
+  );
   const listed = candidates.slice(0, 8).map(({ document, element }) => {
-    const named = ctx.browser.refs.mention(document, element);
+    const named = ctx.browser.refs.mention(document, element, seen.get(document));
     return element.context ? say`${named} in ${quote(element.context)}` : named;
   });
   const more =
@@ -147,7 +153,9 @@ export async function tryToAcquire(
   target: ElementTarget | Located,
   { purpose, prepare, evenIfMoving }: AimOptions,
 ): Promise<Acquired | NotYet> {
-  const located = 'document' in target ? target : await locate(ctx, target);
+  // Aiming tells whether a ref's element is still there, which saves asking first.
+  const ref = 'document' in target ? undefined : refOf(target);
+  const located = 'document' in target ? target : ref ? resolveRef(ctx, ref) : await locate(ctx, target);
   if (located instanceof NotYet) return located;
   const { document, id, reported } = located;
   const { frames } = ctx.tab;
@@ -155,6 +163,8 @@ export async function tryToAcquire(
   const options = { purpose, reported, evenIfMoving, prepare: document === frames.main ? prepare : undefined };
   ctx.signal.throwIfAborted();
   const own = await ctx.ask(document.call('aim', id, options));
+  const redrawn = 'obstacle' in own && own.obstacle === 'gone' ? await findRedrawn(ctx, located) : undefined;
+  if (redrawn) return tryToAcquire(ctx, redrawn, { purpose, prepare, evenIfMoving });
   if ('obstacle' in own) return explain(ctx, own, located, document);
   let { point, scrolled } = own;
   for (let inner = document; inner !== frames.main;) {

@@ -1,6 +1,7 @@
 import { formatLine, joined, say, toolFor, type Message, type OutlineLine, type PageReading } from '@wheelhouse/base';
+import type { PageDocument } from '../browser/frames.ts';
 import type { Item, Listing } from './listing.ts';
-import type { Refs } from './refs.ts';
+import type { Located, Refs } from './refs.ts';
 
 const TOKEN = /[A-Z]?[a-z]{1,7}|[A-Z]{1,2}|\d{1,3}|[!-/:-@[-`{-~]{1,2}|[\u0400-\u04ff]{1,3}|\n|\S/g;
 
@@ -120,14 +121,46 @@ export class Excerpt {
   /** Gives the lines their refs, which from now on stand for what is shown here. */
   lines(refs: Refs, changeOf?: (item: Item) => OutlineLine['change']): OutlineLine[] {
     const chosen = [...this.#chosen].sort((a, b) => a - b).flatMap((index) => this.items[index] ?? []);
+    // A list of changes leaves out a control whose row has changed around it.
+    const bystanders = new Set(changeOf ? [...this.#chosen].flatMap((index) => this.#near(index, ROW_REACH)) : []);
+    const seen = this.#witness(refs, new Set([...this.#chosen, ...bystanders]));
+    for (const { document, id } of [...bystanders].flatMap((index) => this.items[index] ?? []))
+      refs.renew(document, id, seen.get(document));
     return chosen.map((item) => {
       const { document, id, fingerprint, role, name, hint: clue, value, states, options, depth, focused } = item;
       const reported = item.role === 'scrollarea' ? undefined : fingerprint === undefined ? { name } : { fingerprint };
-      const ref = item.actionable || fingerprint !== undefined ? refs.give(document, id, reported) : undefined;
+      const ref = hasRef(item) ? refs.give(document, id, reported, seen.get(document)) : undefined;
       return { role, name, hint: clue, ref, value, states, options, depth, focused, change: changeOf?.(item) };
     });
   }
+
+  #near(index: number, reach: number): number[] {
+    return Array.from({ length: 2 * reach + 1 }, (_, at) => index - reach + at).filter(
+      (at) => this.items[at]?.actionable,
+    );
+  }
+
+  /** For each document, the meanings of these lines' elements and of the look-alikes near them. */
+  #witness(refs: Refs, indexes: Set<number>): Map<PageDocument, Located['seen']> {
+    const ids = new Map<PageDocument, Set<number>>();
+    for (const index of indexes) {
+      const item = this.items[index];
+      if (!item || !hasRef(item)) continue;
+      const near = this.items.slice(Math.max(0, index - LOOK_ALIKE_REACH), index + LOOK_ALIKE_REACH);
+      const known = ids.get(item.document) ?? new Set();
+      for (const { document, role, name, id, fingerprint } of near)
+        if (document === item.document && role === item.role && (name === item.name || fingerprint)) known.add(id);
+      ids.set(item.document, known);
+    }
+    return new Map([...ids].map(([document, known]) => [document, refs.witness(document, [...known])]));
+  }
 }
+
+/** In lines, either way. */
+const LOOK_ALIKE_REACH = 60;
+const ROW_REACH = 8;
+
+const hasRef = ({ actionable, fingerprint }: Item) => actionable === true || fingerprint !== undefined;
 
 function costOf(item: Item | undefined): number {
   return item ? estimateTokens(formatLine(item)) + LINE_OVERHEAD_TOKENS + (item.actionable ? REF_TOKENS : 0) : 0;

@@ -1,5 +1,6 @@
-import { ActionError, hint, mention, quoteEcho, say, toolFor, type Message } from '@wheelhouse/base';
-import type { Described, Reported } from '@wheelhouse/page';
+import { isDeepStrictEqual } from 'node:util';
+import { ActionError, hint, ignore, mention, quoteEcho, say, toolFor, type Message } from '@wheelhouse/base';
+import type { Described, Meanings, Reported } from '@wheelhouse/page';
 import type { PageDocument } from '../browser/frames.ts';
 
 const MAX_REFS_KEPT = 100_000;
@@ -10,6 +11,8 @@ export interface Located {
   id: number;
   /** Set when the agent named it by a ref, which holds only while this does. */
   reported?: Reported;
+  /** What it and its look-alikes meant when it was reported. */
+  seen?: Promise<Meanings | undefined>;
 }
 
 /** Reads `e12` as models write it: also `[e12]`, `@e12`, `ref=e12` or `E12`. */
@@ -23,27 +26,45 @@ export class Refs {
   /** The number of the last ref. A browser that replaces a lost one goes on from there. */
   count = 0;
 
-  give(document: PageDocument, id: number, reported: Reported | undefined): string {
+  give(document: PageDocument, id: number, reported: Reported | undefined, seen?: Located['seen']): string {
     const known = this.#byDocument.get(document) ?? new Map<number, string>();
     const ref = known.get(id) ?? `e${++this.count}`;
     this.#byDocument.set(document, known.set(id, ref));
-    this.#elements.set(ref, { document, id, reported });
+    this.#elements.set(ref, { document, id, reported, seen });
     this.#elements.delete(`e${this.count - MAX_REFS_KEPT}`);
     return ref;
+  }
+
+  /** Asks what elements mean, for `give`. Nothing waits for the answer unless one of them is redrawn. */
+  witness(document: PageDocument, ids: number[]): Located['seen'] {
+    return document.call('meanings', ids).catch(ignore);
+  }
+
+  /** If the element has a ref, that now stands for it in the row where it is now. */
+  renew(document: PageDocument, id: number, seen: Located['seen']): void {
+    const known = this.#known(document, id);
+    if (known) known.seen = seen;
+  }
+
+  #known(document: PageDocument, id: number): Located | undefined {
+    return this.#elements.get(this.#byDocument.get(document)?.get(id) ?? '');
   }
 
   /**
    * A ref for a program. Unlike `give`, it keeps what the agent was last shown of the element, so a stale ref still
    * fails.
    */
-  lend(document: PageDocument, id: number, reported: Reported): string {
+  lend(document: PageDocument, id: number, reported: Reported, seen?: Located['seen']): string {
     const known = this.#byDocument.get(document)?.get(id);
-    return known && this.#elements.has(known) ? known : this.give(document, id, reported);
+    return known && this.#elements.has(known) ? known : this.give(document, id, reported, seen);
   }
 
   /** Names an element in a sentence, with the ref that it has or now gets. */
-  mention(document: PageDocument, element: Described): Message {
-    return mention(element, this.give(document, element.id, { name: element.name }));
+  mention(document: PageDocument, element: Described, seen?: Located['seen']): Message {
+    const known = this.#known(document, element.id);
+    const reported = { name: element.name };
+    const earlier = isDeepStrictEqual(known?.reported, reported) ? known?.seen : undefined;
+    return mention(element, this.give(document, element.id, reported, seen ?? earlier));
   }
 
   resolve(written: string): Located {

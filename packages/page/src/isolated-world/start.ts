@@ -41,6 +41,7 @@ import {
 } from '../protocol.ts';
 import { acceptPreview, preview, read } from '../reading/read.ts';
 import { frameIds } from '../reading/walk.ts';
+import { meanings } from '../semantics/places.ts';
 import { describe, fingerprintOf, forgetLabels } from '../semantics/names.ts';
 import { CONTROL_SELECTOR, takesText } from '../semantics/roles.ts';
 import { optionNames } from '../semantics/states.ts';
@@ -55,6 +56,7 @@ import {
   scrollOffset,
   scrollToCentre,
 } from '../targeting/aim.ts';
+import { isBlankAt } from '../targeting/blank.ts';
 import { identify, locate } from '../targeting/locate.ts';
 import {
   endFilling,
@@ -85,6 +87,8 @@ export const pageApi = {
   focus,
   locate,
   identify,
+  meanings,
+  isBlankAt,
   aimThroughFrame,
   collectClickGuard,
   planFill,

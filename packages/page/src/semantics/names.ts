@@ -43,7 +43,7 @@ export function labelsOf(element: Element): HTMLLabelElement[] {
 }
 
 /** The text inside an element, with images by their alternatives. The values of fields never become part of a name. */
-export function contentOf(root: Element, limit = MAX_NAME_LENGTH * 2): string {
+export function contentOf(root: Element, limit = MAX_NAME_LENGTH * 2, betweenBlocks = ' '): string {
   let text = '';
   const gather = (element: Element, style: CSSStyleDeclaration) => {
     const readable = element === root || (style.visibility === 'visible' && !isUnreadable(style));
@@ -60,7 +60,8 @@ export function contentOf(root: Element, limit = MAX_NAME_LENGTH * 2): string {
       if (inner.display === 'none' || inner.opacity === '0') continue;
       const decorative = node.getAttribute('aria-hidden') === 'true';
       const alternative = node.getAttribute('aria-label') ?? node.getAttribute('alt') ?? svgTitle(node);
-      const gap = inner.display.startsWith('inline') && node.localName !== 'br' && !alternative ? '' : ' ';
+      const isInline = inner.display.startsWith('inline') && node.localName !== 'br';
+      const gap = isInline ? (alternative ? ' ' : '') : betweenBlocks;
       text += gap;
       if (!decorative && alternative) text += maskText(alternative);
       else if (!decorative) gather(node, inner);

@@ -1,16 +1,19 @@
-import { allRoots, elementOf, findInside, focusedElement, lineageOf } from '../dom/tree.ts';
+import { allRoots, elementOf, findInside, focusedElement, idOf, lineageOf } from '../dom/tree.ts';
 import { isShown, rectangleOf } from '../dom/visibility.ts';
 import { fieldOf } from '../fields/fill.ts';
 import { selectAll, selectByXPath } from '../masking/selectors.ts';
 import { maskText, textContentOf } from '../masking/text.ts';
 import type { Identified, Line, Matches, Query } from '../protocol.ts';
 import { inContext, listing, mentionsOf } from '../reading/read.ts';
-import { clip, contentOf, describe, labelsOf, loosely, tidy } from '../semantics/names.ts';
+import { clip, describe, labelsOf, loosely, tidy } from '../semantics/names.ts';
+import { Places, contextOf } from '../semantics/places.ts';
 import { FIELD_ROLES, TOGGLE_ROLES, isControlRole, roleOf } from '../semantics/roles.ts';
 import { sensitiveKindOf } from '../semantics/sensitive.ts';
 
 const MAX_LISTED = 8;
-const NO_MATCH: Matches = { tier: 99, count: 0, found: [], hidden: 0 };
+const MAX_IDS = 5000;
+const MAX_CONTEXT_LISTED = 70;
+const NO_MATCH: Matches = { tier: 99, count: 0, ids: [], found: [], hidden: 0 };
 
 export function locate(query: Query, includeHidden = false): Matches {
   if ('selector' in query) return bySelector(query.selector, includeHidden);
@@ -44,20 +47,12 @@ function offeredOptions(lines: Line[]): Line[] {
 
 function matches(tier: number, elements: Element[], hidden = 0): Matches {
   const unique = [...new Set(elements)];
+  const shortContextOf = (element: Element) => clip(contextOf(element) ?? '', MAX_CONTEXT_LISTED) || undefined;
   const found = unique
     .slice(0, MAX_LISTED)
-    .map((element) => ({ ...describe(element), context: unique.length > 1 ? contextOf(element) : undefined }));
-  return unique.length > 0 ? { tier, count: unique.length, found, hidden } : { ...NO_MATCH, hidden };
-}
-
-/** The text around an element that tells it from others with the same name. */
-function contextOf(element: Element): string | undefined {
-  const own = contentOf(element);
-  const around = lineageOf(element)
-    .slice(1, 6)
-    .map((ancestor) => contentOf(ancestor, 100))
-    .find((text) => /[\p{L}\p{N}]/u.test(text.replaceAll(own, '')));
-  return around && clip(around, 70);
+    .map((element) => ({ ...describe(element), context: unique.length > 1 ? shortContextOf(element) : undefined }));
+  const ids = unique.slice(0, MAX_IDS).map(idOf);
+  return unique.length > 0 ? { tier, count: unique.length, ids, found, hidden } : { ...NO_MATCH, hidden };
 }
 
 function bySelector(selector: string, includeHidden: boolean): Matches {
@@ -192,14 +187,17 @@ const NAMING_ATTRIBUTES = ['data-testid', 'id', 'name'];
 const LOOKS_GENERATED = /^[:«_].*[:»_]$|\d{3}|^[a-f\d-]{16,}$/i;
 
 export function identify(ids: number[]): Identified[] {
-  const selectors = new Selectors();
+  const [selectors, places] = [new Selectors(), new Places()];
   return ids.flatMap((id) => {
     const element = elementOf(id);
     if (!element) return [];
-    const { role: Role, name: Name } = describe(element);
+    const meaning = places.meaningOf(element);
+    const link = element.closest('a[href]');
+    const Href = link instanceof HTMLAnchorElement ? maskText(link.href) : undefined;
     const Sensitive = sensitiveKindOf(fieldOf(element)) ? true : undefined;
     const Selector = selectors.of(element);
-    return { id, Role, Name, Selector, Context: contextOf(element), Sensitive, Box: rectangleOf(element) };
+    const Context = places.contextOf(element, meaning);
+    return { id, ...meaning, Selector, Context, Href, Sensitive, Box: rectangleOf(element) };
   });
 }
 

@@ -1,0 +1,223 @@
+// Where a person would say that an element is: in which row, and under which heading.
+import type { Meaning } from '@wheelhouse/base';
+import { CELL_BREAK, NUMBER_FIELD } from '@wheelhouse/base/steady-text';
+import { elementOf, elementsInside, lineageOf, parentOf } from '../dom/tree.ts';
+import { boxOfContents, isShown } from '../dom/visibility.ts';
+import { maskText, textOf } from '../masking/text.ts';
+import type { Meanings } from '../protocol.ts';
+import { clip, contentOf, describe, labelledBy, nameOf, tidy } from './names.ts';
+import { CONTROL_SELECTOR, TEXT_FIELDS, roleOf } from './roles.ts';
+import { isMasked, sensitiveKindOf } from './sensitive.ts';
+
+const MAX_ROW_LENGTH = 5000;
+/** With no other beside it, something that says more, or has more fields, is a part of the page and not a row. */
+const MAX_LONE_ROW_LENGTH = 400;
+const MAX_LONE_ROW_FIELDS = 2;
+const MAX_ROW_FIELDS = 12;
+const MAX_LEVELS = 12;
+const MAX_LAYERS = 4;
+const MAX_SIBLINGS = 4;
+const MAX_NODES_ON_A_LINE = 20;
+const MAX_SIBLINGS_TO_HEADING = 500;
+
+const ROWS = 'tr,li,[role=row],[role=listitem]';
+const CARDS = 'article,dialog,[role=article],[role=dialog],[role=alertdialog]';
+const CARD_CLASS = /(^|[-_])(card|item|tile|entry|product|row)$/i;
+const HEADINGS = 'h1,h2,h3,h4,h5,h6,[role=heading],legend,caption,summary';
+const BREAK = '\0';
+
+type Place = Pick<Meaning, 'Row' | 'Around' | 'Section'>;
+
+const cellsIn = (text: string) => text.split(BREAK).map(tidy).filter(Boolean).join(CELL_BREAK);
+const hasWords = (text: string) => /[\p{L}\p{N}]/u.test(text);
+
+function remembered<Key, Value>(known: Map<Key, Value>, key: Key, work: () => Value): Value {
+  if (!known.has(key)) known.set(key, work());
+  return known.get(key) as Value;
+}
+
+/** Remembers what it has read, so that a row is read once for all of its controls. Use one for one moment. */
+export class Places {
+  readonly #texts = new Map<Element, string>();
+  readonly #kinds = new Map<Element, string>();
+  readonly #insides = new Map<Element, Element[]>();
+  readonly #headings = new Map<Element, string | undefined>();
+
+  meaningOf(element: Element): Meaning & { Role: string; Name: string } {
+    const { role: Role, name: Name, hint } = describe(element);
+    // A link's address names its row, and may be new on each visit.
+    return { Role, Name, Hint: Role === 'link' ? undefined : hint, ...this.#placeOf(element, Name) };
+  }
+
+  contextOf(element: Element, { Row, Around }: Place = this.meaningOf(element)): string | undefined {
+    const text = Row ?? Around?.[0] ?? (document.body ? this.#textOf(document.body) : '');
+    return clip(tidy(text.replaceAll(CELL_BREAK, ' ').replaceAll(NUMBER_FIELD, '')), MAX_LONE_ROW_LENGTH) || undefined;
+  }
+
+  #placeOf(element: Element, name: string): Place {
+    const own = [this.#textOf(element), name];
+    const saysMore = (text: string) => hasWords(own.reduce((rest, said) => rest.replace(said, ''), text));
+    const inRow = (row: Element, Row: string) => ({ Row, Section: this.#headingOver(row) });
+    const Around: string[] = [];
+    let guess: Place | undefined;
+    let wrapper = element;
+    for (const holder of lineageOf(element).slice(0, MAX_LEVELS)) {
+      if (holder.matches('body,html,main,[role=main]')) break;
+      const isRepeated = this.#hasTwin(holder, element);
+      const isRow = isRepeated || holder.matches(ROWS);
+      const text = withFields(this.#textOf(holder), holder, isRow || isNumbered(element) ? element : undefined);
+      // A name is cut short, so only the whole text tells two long ones apart.
+      if (holder === element && name.endsWith('…') && isRepeated) return inRow(holder, text);
+      if (!saysMore(text)) {
+        wrapper = holder;
+        const line = isRepeated ? this.#lineAt(holder, element) : '';
+        if (saysMore(line)) return inRow(holder, line);
+        continue;
+      }
+      if (holder === element) continue;
+      if (text.length > MAX_ROW_LENGTH) {
+        if (isRepeated) return inRow(holder, text);
+        break;
+      }
+      const isSmall = () =>
+        text.length <= MAX_LONE_ROW_LENGTH && holder.querySelectorAll(TEXT_FIELDS).length <= MAX_LONE_ROW_FIELDS;
+      if (isRepeated || (holder.matches(ROWS) && isSmall())) return inRow(holder, text);
+      if (!guess && (looksLikeCard(holder) || isNumbered(element)) && isSmall()) guess = inRow(holder, text);
+      if (Around.at(-1) !== text && Around.length < MAX_LAYERS) Around.push(text);
+    }
+    if (!guess && (isNumbered(element) || followsWords(wrapper, element))) {
+      const line = this.#lineAt(wrapper, element);
+      if (saysMore(line)) guess = inRow(wrapper, line);
+    }
+    return { Section: this.#headingOver(element), ...guess, Around };
+  }
+
+  #textOf(element: Element): string {
+    return remembered(this.#texts, element, () => cellsIn(contentOf(element, MAX_ROW_LENGTH * 2, BREAK)));
+  }
+
+  /** Whether it is, or holds, another element of the same tag and name. */
+  #holdsLookAlike(holder: Element, element: Element): boolean {
+    const nameOfKind = (of: Element) => remembered(this.#kinds, of, () => nameOf(of, roleOf(of)));
+    return remembered(this.#insides, holder, () => [holder, ...elementsInside(holder, 200)]).some(
+      (inner) =>
+        inner.localName === element.localName &&
+        inner.getAttribute('type') === element.getAttribute('type') &&
+        nameOfKind(inner) === nameOfKind(element) &&
+        inner.checkVisibility(),
+    );
+  }
+
+  /** Whether something built like `holder` stands near it, with a look-alike of the element. */
+  #hasTwin(holder: Element, element: Element): boolean {
+    return (['previousElementSibling', 'nextElementSibling'] as const).some((way) => {
+      let alike = 0;
+      for (let other = holder[way], seen = 0; other && seen < MAX_NODES_ON_A_LINE; other = other[way], seen++) {
+        if (!isBuiltLike(holder, other)) continue;
+        if (this.#holdsLookAlike(other, element)) return true;
+        if (++alike >= MAX_SIBLINGS) break;
+      }
+      return false;
+    });
+  }
+
+  /** The text level with an element, for rows that no element wraps. Nothing, if a look-alike shares the line. */
+  #lineAt(wrapper: Element, element: Element): string {
+    const { top, bottom } = wrapper.getBoundingClientRect();
+    const line: Node[] = [wrapper];
+    for (const way of ['previousSibling', 'nextSibling'] as const) {
+      for (let node = wrapper[way], seen = 0; node && seen < MAX_NODES_ON_A_LINE; node = node[way], seen++) {
+        if (node.nodeName === 'BR') break;
+        const box = node instanceof Element ? node.getBoundingClientRect() : boxOfContents(node);
+        if (box.bottom === box.top) continue;
+        if (box.bottom <= top + 2 || box.top >= bottom - 2) break;
+        if (node instanceof Element && this.#holdsLookAlike(node, element)) return '';
+        line[way === 'nextSibling' ? 'push' : 'unshift'](node);
+      }
+    }
+    const texts = line.map((node) =>
+      node instanceof Element ? this.#textOf(node) : node instanceof Text ? textOf(node) : '',
+    );
+    return cellsIn(texts.join(BREAK));
+  }
+
+  /** The nearest heading before it, or the name of the group or the first words of the row that holds it. */
+  #headingOver(element: Element): string | undefined {
+    return remembered(this.#headings, element, () => {
+      let before = element.previousElementSibling;
+      for (let seen = 0; before && seen < MAX_SIBLINGS_TO_HEADING; before = before.previousElementSibling, seen++) {
+        const heading = headingIn(before, element);
+        if (heading) return clip(this.#textOf(heading), MAX_LONE_ROW_LENGTH);
+        if (this.#headings.has(before)) return this.#headings.get(before);
+      }
+      const parent = parentOf(element);
+      if (!parent || parent === document.body) return undefined;
+      const name = tidy(labelledBy(parent) || maskText(parent.getAttribute('aria-label') ?? ''));
+      const isOuterRow = parent.matches('li,[role=listitem]') && element.matches('ul,ol,table,[role=list]');
+      return name || (isOuterRow && this.#textOf(parent).split(CELL_BREAK)[0]) || this.#headingOver(parent);
+    });
+  }
+}
+
+/** A heading, or the one in a title bar. That of a neighbouring card is the card's own. */
+function headingIn(before: Element, element: Element): Element | undefined {
+  if (before.matches(HEADINGS)) return isShown(before) ? before : undefined;
+  const isTitleBar =
+    before.matches('header,[class*=head i],[class*=title i]') && before.className !== element.className;
+  const heading = isTitleBar ? before.querySelector(HEADINGS) : null;
+  return heading && isShown(heading) ? heading : undefined;
+}
+
+function isBuiltLike(one: Element, other: Element): boolean {
+  if (one.localName !== other.localName) return false;
+  const [classes, others] = [[...one.classList], [...other.classList]];
+  const shape = ({ childElementCount, firstElementChild }: Element) =>
+    `${childElementCount} ${firstElementChild?.localName}`;
+  return !classes[0] || !others[0] || classes.some((name) => others.includes(name)) || shape(one) === shape(other);
+}
+
+const looksLikeCard = (holder: Element) =>
+  holder.matches(CARDS) ||
+  [...holder.classList].some((name) => CARD_CLASS.test(name) && !/form|nav|menu|^row$/i.test(name)) ||
+  holder.querySelector(':scope > :is(h3,h4,h5,h6)') !== null;
+
+/** Such as `del-1` or `qty[0]`. */
+const isNumbered = (element: Element) =>
+  ['id', 'name', 'data-testid'].some((name) => /[a-z][-_[.]\d+(\]|$)/i.test(element.getAttribute(name) ?? ''));
+
+/** A button right after plain words acts on what they name. */
+function followsWords(wrapper: Element, element: Element): boolean {
+  let before = wrapper.previousSibling;
+  while (before instanceof Text && !hasWords(before.data)) before = before.previousSibling;
+  const isControl = before instanceof Element && before.matches(`label,${CONTROL_SELECTOR}`);
+  return roleOf(element) === 'button' && before !== null && !isControl;
+}
+
+/** Marks a row that has a quantity. One that is all fields is known by what those other than `except` hold. */
+function withFields(text: string, row: Element, except: Element | undefined): string {
+  if (text.length > MAX_ROW_LENGTH) return text;
+  const fields = [...row.querySelectorAll('input')].filter((field) => field.matches(TEXT_FIELDS));
+  if (fields.length === 0 || fields.length > MAX_ROW_FIELDS) return text;
+  const controls = () => [...row.querySelectorAll('label,button,a')].map((control) => contentOf(control));
+  const isAllFields = except && !hasWords(controls().reduce((rest, said) => rest.replace(said, ''), text));
+  const telling = (isAllFields ? fields : []).filter(
+    (field) => field !== except && !isMasked(field) && !sensitiveKindOf(field) && /\p{L}/u.test(field.value),
+  );
+  const hasQuantity = fields.some(
+    (field) => field.type === 'number' || /q(uanti)?ty/i.test(`${field.name} ${nameOf(field, 'textbox')}`),
+  );
+  return cellsIn([...telling.map(({ value }) => maskText(value)), text, hasQuantity ? NUMBER_FIELD : ''].join(BREAK));
+}
+
+/** The text of the row that an element is in, or else the nearest text around it. */
+export const contextOf = (element: Element): string | undefined => new Places().contextOf(element);
+
+/** Of those that are still in the page. */
+export function meanings(ids: number[]): Meanings {
+  const places = new Places();
+  const elements = ids.flatMap((id) => {
+    const element = elementOf(id);
+    return element ? { id, ...places.meaningOf(element) } : [];
+  });
+  return { address: maskText(location.pathname + location.search + location.hash), elements };
+}
