@@ -72,12 +72,12 @@ describe('wheelhouse run and replay', () => {
   });
 
   it('name the cause and the remedy of bad input', async () => {
-    writeFileSync(join(folder, 'newer.json'), '\ufeff{"Version": 2, "Steps": []}');
+    writeFileSync(join(folder, 'newer.json'), '\ufeff{"Version": 3, "Steps": []}');
     const cases = [
       [['run', 'Goal'], /Set ANTHROPIC_API_KEY or OPENAI_API_KEY/],
       [['run', 'Goal', '--secret', 'password=hunter2'], /^(?!.*hunter2).*given for password is not set/],
       [['run', 'Goal', '--report', '.'], /Cannot write \.: it is a folder/],
-      [['replay', 'newer.json'], /Version: expected 1\. A newer Wheelhouse/],
+      [['replay', 'newer.json'], /Version: expected 2 or lower\. A newer Wheelhouse/],
     ];
     for (const [args, message] of cases)
       expect(await wheelhouse(args)).toEqual({ code: 1, out: '', err: expect.stringMatching(message) });

@@ -1,35 +1,18 @@
 import { ComputerUseEngine, ComputerUseTool, parseTrace } from '@wheelhouse/computer-use';
 import { DONE, FINISHED } from '@wheelhouse/fixtures/model';
 import { describe, expect, it } from 'vitest';
-import { matchesUrl } from '../../packages/computer-use/src/traces/matching.ts';
-import { FORM, SENT, click, doing, finishing, sendingForm, useBrowser } from './setting.ts';
+import { matchUrl } from '../../packages/computer-use/src/traces/addresses.ts';
+import { outcomes, useRecording } from './recording.ts';
+import { FORM, click, doing, finishing, sendingForm } from './setting.ts';
 
-const setting = useBrowser();
-const BRIEFLY = { BrowserConfig: { ActionTimeoutMs: 100 } };
-
-/** Records a run on a page. `replay` then runs its trace, on another version of the page if one is given. */
-async function record(html, controller, params = {}, script = {}) {
-  const url = setting.page(html, SENT);
-  setting.model.script({ controller, ...script });
-  const result = await setting.run(url, params);
-  expect(result.Trace, JSON.stringify(result.Steps.map(({ Error }) => Error))).toBeDefined();
-  const trace = JSON.parse(JSON.stringify(result.Trace));
-  function replay(changed = html, options = {}, engine) {
-    setting.site.routes[new URL(url).pathname] = changed;
-    setting.site.requests.length = setting.model.requests.length = 0;
-    return setting.lend(engine).Replay(trace, { ...BRIEFLY, ...options });
-  }
-  return { url, trace, replay };
-}
-const outcomes = ({ Replay }) => Replay.Steps.map(({ Outcome }) => Outcome);
-const sent = () => setting.site.requests.filter((url) => url.startsWith('/sent'));
+const { setting, record, sent } = useRecording();
 const rows = (...names) =>
   `<ul>${names.map((name) => `<li>Invoice ${name} <button onclick="location = '/sent?${name}'">Open</button>`).join('')}</ul>`;
 
 describe('a trace', () => {
   it('reads as steps, and replays with no model, also at another origin and with other values', async () => {
     const { url, trace, replay } = await record(FORM, sendingForm, { VariableValues: { who: 'Customer One' } });
-    expect(trace).toMatchObject({ Version: 1, Goal: 'Do the task', StartUrl: url, Variables: ['who'] });
+    expect(trace).toMatchObject({ Version: 2, Goal: 'Do the task', StartUrl: url, Variables: ['who'] });
     expect(trace.Steps[0].Action).toMatchObject({
       Method: 'fill',
       Target: { Role: 'textbox', Name: 'Name' },
@@ -173,11 +156,18 @@ describe('healing', () => {
     expect(outcomes(await replay(moved))).toEqual(['hit']);
   });
 
-  it('follows a longer name, but not one that means something else', async () => {
-    const { replay } = await record(FORM, finishing(click('Send')));
-    for (const name of ["Don't send", 'Send all', 'Sender'])
-      expect(outcomes(await replay(FORM.replace('Send', name)))).toEqual(['diverged']);
-    expect(outcomes(await replay(FORM.replace('Send', 'Send message')))).toEqual(['healed']);
+  it.each([
+    ['Transfer $10', 'Transfer $10,000'],
+    ['Pay $10.00', 'Pay $1,000'],
+    ['Pay $1.000', 'Pay $1,000'],
+    ['Add 5', 'Add -5'],
+    ['Save', 'Save and send to customer'],
+    ['Save as draft', 'Save'],
+    ['Löschen', 'Alle löschen'],
+  ])('does not take "%s" for "%s"', async (name, other) => {
+    const { replay } = await record(FORM.replace('Send', name), finishing(click(name)));
+    expect([outcomes(await replay(FORM.replace('Send', other))), sent()]).toEqual([['diverged'], []]);
+    expect(outcomes(await replay(FORM.replace('Send', `${name.toUpperCase()}…`)))).toEqual(['hit']);
   });
 
   it('keeps to the recorded row, and never takes another', async () => {
@@ -232,7 +222,11 @@ it.each([
   ['https://a.test/#/inbox', 'https://a.test/#/bin', false],
   ['https://a.test/?b=2&a=1', 'https://a.test/?a=1&utm_source=x&b=2#top', true],
   ['https://a.test/o/{uuid}', 'https://a.test/o/3f2b8c1e-0d4a-4b6f-9a3e-7c5d1e2f4a6b/', true],
+  ['/orders/{number1}', 'https://a.test/orders/new', false],
+  ['/orders/{id1}', 'https://a.test/orders/payment-failed', false],
+  ['/orders/{id1}?from={id1}', 'https://a.test/orders/a1?from=b2', false],
+  ['/orders/{id1}?from={id1}', 'https://a.test/orders/a1?from=a1', true],
   ['/orders/*/paid', 'https://a.test/orders/77/paid', true],
 ])('the pattern %s and the address %s match: %s', (pattern, url, expected) => {
-  expect(matchesUrl(pattern, url)).toBe(expected);
+  expect(matchUrl(pattern, url) !== undefined).toBe(expected);
 });

@@ -13,7 +13,7 @@ import type { JudgeVerdict, StepRecord } from '../results.ts';
 import type { RunContext } from '../run/run-context.ts';
 import type { Controller, Decision } from '../run/step-loop.ts';
 import type { ToolDefinition } from '../tools/custom-tools.ts';
-import { normalizeUrl } from '../traces/matching.ts';
+import { normalizeUrl } from '../traces/addresses.ts';
 
 const MAX_HISTORY_STEPS = 40;
 /** In characters: the last step is told in full, and older ones briefly. */

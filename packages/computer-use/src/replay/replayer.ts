@@ -1,24 +1,17 @@
 import { isDeepStrictEqual } from 'node:util';
-import { messageOf, unlessAborted, type ActionTarget, type PageElement } from '@wheelhouse/base';
+import { messageOf, unlessAborted, withoutCounts, type ActionTarget, type PageElement } from '@wheelhouse/base';
 import { z } from 'zod';
 import { errorOfResult } from '../adapters/base-adapter.ts';
 import { toBrowserAction } from '../adapters/spec-actions.ts';
 import { RunError } from '../errors.ts';
 import { askModel, readJsonReply } from '../models/model-client.ts';
-import { render, template } from '../models/templates.ts';
+import { render, template, truncate } from '../models/templates.ts';
 import type { RunEnd, ReplayReport, ReplayStepResult, StepRecord } from '../results.ts';
 import type { RunContext } from '../run/run-context.ts';
 import { callTool, takeAction, type StepListener } from '../run/step-loop.ts';
-import {
-  MIN_CONFIDENCE,
-  bestMatch,
-  findRecorded,
-  isVisible,
-  matchesUrl,
-  targetOf,
-  withValues,
-  withVariables,
-} from '../traces/matching.ts';
+import { GeneratedIds } from '../traces/addresses.ts';
+import { withPlaceholders, withUuidsRestored } from '../traces/generated.ts';
+import { findRecorded, isVisible, isWhereRecorded, targetOf } from '../traces/matching.ts';
 import {
   describeTarget,
   fromTraceAction,
@@ -30,9 +23,11 @@ import {
   type TraceStep,
   type TraceTarget,
 } from '../traces/trace.ts';
+import { withValues, withVariables } from '../traces/variables.ts';
 import { pause } from '../waiting.ts';
 
 const POLL_MS = 50;
+const MIN_CONFIDENCE = 0.6;
 
 /** A step that could not be taken as it was recorded. */
 export interface Divergence {
@@ -64,6 +59,9 @@ export class Replayer {
   readonly #trace: ComputerUseTrace;
   /** With this run's values and origin. */
   readonly #filled: ComputerUseTrace;
+  readonly #ids = new GeneratedIds();
+  /** For version 1, which does not mark generated ids: what those that may be generated were when it was recorded. */
+  readonly #recordedIds: ReadonlyMap<string, string>;
   readonly #report: ReplayReport = { Tier: 'replay', Steps: [], Healed: 0, Diverged: 0, AllStepsSucceeded: false };
 
   constructor(
@@ -73,7 +71,12 @@ export class Replayer {
   ) {
     this.#trace = parseTrace(given);
     const [from, to] = [this.#trace.StartUrl, run.Params.StartUrl].map((url) => URL.parse(url ?? '')?.origin);
-    this.#filled = withValues(this.#trace, run.Params.VariableValues, from && to ? { from, to } : undefined);
+    const { trace, recorded } =
+      this.#trace.Version === 1
+        ? withPlaceholders(withUuidsRestored(this.#trace))
+        : { trace: this.#trace, recorded: new Map<string, string>() };
+    this.#recordedIds = recorded;
+    this.#filled = withValues(trace, run.Params.VariableValues, from && to ? { from, to } : undefined);
   }
 
   get startUrl(): string | undefined {
@@ -109,7 +112,7 @@ export class Replayer {
     const report = (run.Replay = this.#report);
     await run.look();
     for (const [index, step] of this.#filled.Steps.entries()) {
-      const miss = await this.#follow(step, index);
+      const miss = await this.#follow(this.#ids.fill(step), index);
       if (miss)
         return this.#failure(`The replay diverged at step ${index + 1} (${report.Steps[index]?.Instruction}).`, miss);
     }
@@ -139,7 +142,12 @@ export class Replayer {
     record.Replayed = true;
     let miss = await this.#attempt(step, record);
     let Outcome: ReplayStepResult['Outcome'] = miss ? 'diverged' : 'hit';
-    if (miss && run.Params.ReplayHeal !== 'off' && miss.category !== 'ConfirmationDenied') {
+    if (
+      miss &&
+      run.Params.ReplayHeal !== 'off' &&
+      miss.category !== 'ConfirmationDenied' &&
+      step.Action.Method !== 'stop'
+    ) {
       const failure = miss;
       const kind = failure instanceof MissingTarget ? 'target' : 'flow';
       const Heal = async () => kind === 'target' && !(miss = await this.#heal(step, StepIndex, record, failure));
@@ -161,26 +169,37 @@ export class Replayer {
   }
 
   async #attempt(step: TraceStep, record: StepRecord): Promise<RunError | undefined> {
-    const { browser, Params } = this.run;
     const UrlPattern = step.Precondition?.UrlPattern;
     const elsewhere = UrlPattern && (await this.#unmet([{ Kind: 'url', UrlPattern }]));
     if (elsewhere) return elsewhere;
     const elements: PageElement[] = [];
-    for (const [, target] of this.run.Redact(targetsOf(step))) {
-      // Waiting stops as soon as the element is found under another selector, since that needs healing.
-      const hasMoved = async () =>
-        Params.ReplayHeal !== 'off' && bestMatch(target, await browser.elements({})).confidence > MIN_CONFIDENCE;
-      const found = await this.#eventually(async () => (await findRecorded(browser, target)) ?? (await hasMoved()));
-      if (typeof found !== 'object')
+    for (const [, target] of this.#targetsOf(step)) {
+      const found = await this.#eventually(() => this.#find(target));
+      if (!found || !(await isWhereRecorded(this.run.browser, target, found)))
         return new MissingTarget('ElementNotFound', `The page has no ${describeTarget(target)} where it was recorded.`);
       elements.push(found);
     }
     return this.#perform(step, record, elements);
   }
 
+  /** As the page is read: with this run's ids, and labels in place of secrets. */
+  #targetsOf(step: TraceStep): [Slot, TraceTarget][] {
+    return this.run.Redact(targetsOf(this.#ids.fill(step)));
+  }
+
+  async #find(target: TraceTarget): Promise<PageElement | undefined> {
+    const { browser } = this.run;
+    if (!target.Blank) return findRecorded(browser, target);
+    const [there] = await browser.elements({ ...target.Offset });
+    // A list may listen for clicks on its rows, so the spot must be in the recorded row, or in none.
+    const Row = there?.Around ? undefined : there?.Row;
+    return there?.Blank && withoutCounts(Row) === withoutCounts(target.Row) ? there : undefined;
+  }
+
   async #perform(step: TraceStep, record: StepRecord, elements: PageElement[]): Promise<RunError | undefined> {
     const { run } = this;
-    const { Action, Postcondition: after = {} } = step;
+    const { Action, Postcondition: after = {} } = this.#ids.fill(step);
+    if (Action.Method === 'stop') return new RunError('ActionFailed', 'The trace goes no further.');
     if (Action.Method === 'tool') {
       const call = await callTool(run, record, { toolName: Action.ToolName, arguments: Action.Input });
       if (!call.Success) return new RunError('ToolExecutionError', call.Error ?? '');
@@ -191,19 +210,26 @@ export class Replayer {
     const aims = await Promise.all(targetsOf(step).map(([, target], index) => this.#aim(target, elements[index])));
     if (aims.includes(undefined))
       return new RunError('ElementNotFound', 'The recorded point no longer lies on its element.');
+    const href = elements[0]?.Href;
+    if (href && after.UrlPattern) this.#ids.keepIfLinked(after.UrlPattern, href, this.#recordedIds);
+    const before = run.browser.url;
     const action = fromTraceAction(Action, ...aims);
     const result = await takeAction(run, record, [action]);
     const requested = run.Redact(toBrowserAction(action));
     record.ActionsRequested.push(requested);
     record.ActionResults.push({ ...result, Action: requested });
     if (!result.Success && !step.MayFail) return errorOfResult(result);
-    return this.#unmet([
-      ...(after.UrlPattern ? [{ Kind: 'url', UrlPattern: after.UrlPattern } as const] : []),
-      ...(after.ExpectVisible ? [{ Kind: 'visible', Target: after.ExpectVisible } as const] : []),
-    ]);
+    return this.#unmet(
+      [
+        ...(after.UrlPattern ? [{ Kind: 'url', UrlPattern: after.UrlPattern } as const] : []),
+        ...(after.ExpectVisible ? [{ Kind: 'visible', Target: after.ExpectVisible } as const] : []),
+      ],
+      before,
+    );
   }
 
-  async #aim({ Offset }: TraceTarget, element: PageElement | undefined): Promise<ActionTarget | undefined> {
+  async #aim({ Offset, Blank }: TraceTarget, element: PageElement | undefined): Promise<ActionTarget | undefined> {
+    if (Blank) return Offset;
     if (!element || !Offset) return element && { Ref: element.Ref };
     const point = { X: Math.round(element.Box.X + Offset.X), Y: Math.round(element.Box.Y + Offset.Y) };
     const [there] = await this.run.browser.elements(point);
@@ -212,28 +238,35 @@ export class Replayer {
 
   async #heal(step: TraceStep, index: number, record: StepRecord, failure: RunError): Promise<RunError | undefined> {
     const elements: PageElement[] = [];
-    for (const [, target] of targetsOf(step)) {
-      const found = (await findRecorded(this.run.browser, target)) ?? (await this.#findMoved(target, step));
-      if (typeof found === 'string') return new RunError('ElementNotFound', `${failure.message} ${found}`);
+    const changes: [Slot, TraceTarget][] = [];
+    for (const [slot, target] of this.#targetsOf(step)) {
+      const same = await this.#find(target);
+      const found = same ?? (await this.#askHealer(target, step));
+      if (typeof found === 'string') return new RunError('ElementNotFound', `${failure.message} ${found}`.trim());
       elements.push(found);
+      const recorded = targetsOf(this.#trace.Steps[index] ?? step).find(([other]) => other === slot)?.[1];
+      const { Offset } = target;
+      changes.push([
+        slot,
+        same ? { ...recorded, Selector: same.Selector } : { ...(await this.#describe(found)), Offset },
+      ]);
     }
     const miss = await this.#perform(step, record, elements);
     if (miss) return miss;
-    for (const [place, [slot, { Repeated, Offset }]] of targetsOf(step).entries()) {
-      const element = elements[place];
-      if (element)
-        this.#rewrite(index, slot, { ...targetOf(element), ...(Repeated && { Repeated }), ...(Offset && { Offset }) });
+    // In the result's trace, and in the caller's own object.
+    for (const { Steps } of [this.#trace, this.given as Partial<ComputerUseTrace>]) {
+      const action = Steps?.[index]?.Action;
+      if (action) for (const [slot, target] of changes) Reflect.set(action, slot, JSON.parse(JSON.stringify(target)));
     }
     return undefined;
   }
 
-  /** The element, or why none was chosen. */
-  async #findMoved(recorded: TraceTarget, { Instruction }: TraceStep): Promise<PageElement | string> {
+  /** An element with another name or in another row is the recorded one only if a model or a subclass says so. */
+  async #askHealer(recorded: TraceTarget, { Instruction }: TraceStep): Promise<PageElement | string> {
     const { browser, Params, Signal, Redact } = this.run;
+    const doubt = 'Nothing else is certain to be the same.';
+    if (Params.ReplayHeal === 'deterministic' || recorded.Blank) return doubt;
     const controls = await browser.elements({});
-    const { element, confidence } = bestMatch(recorded, controls);
-    const doubt = confidence > 0 ? 'What is like it is ambiguous.' : 'Nothing else is like it.';
-    if (element || Params.ReplayHeal === 'deterministic') return element ?? doubt;
     const elements = controls.map((control, Index) => ({ ...control, Index }));
     const request = Redact({ instruction: Instruction, goal: this.#filled.Goal ?? Params.Goal, elements, recorded });
     try {
@@ -245,24 +278,25 @@ export class Replayer {
     }
   }
 
-  /** In the result's trace, and in the caller's own object. */
-  #rewrite(index: number, slot: Slot, found: TraceTarget): void {
+  /** A target for the element, in the trace's own version and with its variables. */
+  async #describe(element: PageElement): Promise<TraceTarget> {
+    const { Role, Name, Selector, Context } = element;
+    const full = await targetOf(this.run.browser, element);
+    const found = this.#trace.Version === 1 ? { Role, Name, Selector, Context, Repeated: full.Repeated } : full;
     const values = Object.entries(this.run.Params.VariableValues).filter(([name]) =>
       this.#trace.Variables.includes(name),
     );
     const { Variables: _used, ...target } = withVariables(found, Object.fromEntries(values));
-    for (const { Steps } of [this.#trace, this.given as Partial<ComputerUseTrace>]) {
-      const action = Steps?.[index]?.Action;
-      if (action) Reflect.set(action, slot, target);
-    }
+    return target;
   }
 
-  async #unmet(conditions: GoalPostcondition[]): Promise<RunError | undefined> {
+  async #unmet(conditions: GoalPostcondition[], before?: string): Promise<RunError | undefined> {
     const { browser } = this.run;
     // The page is read with labels in place of what was typed into sensitive fields.
-    for (const condition of this.run.Redact(conditions)) {
+    for (const given of this.run.Redact(conditions)) {
+      const condition = this.#ids.fill(given);
       if (condition.Kind === 'url') {
-        if (await this.#eventually(() => matchesUrl(condition.UrlPattern, browser.url))) continue;
+        if (await this.#eventually(() => this.#ids.matches(condition.UrlPattern, browser.url, before))) continue;
         return new RunError('ActionFailed', `The address is ${browser.url}, not ${condition.UrlPattern}`);
       }
       const wanted = condition.Kind === 'visible';
@@ -285,6 +319,7 @@ export class Replayer {
 }
 
 const MAX_ELEMENTS_SHOWN = 300;
+const MAX_CONTEXT_SHOWN = 200;
 
 export interface HealRequest {
   instruction: string;
@@ -301,7 +336,14 @@ export async function askHealerModel(
   run: RunContext,
   { instruction, goal, elements, recorded }: HealRequest,
 ): Promise<HealAnswer> {
-  const line = ({ Role, Name, Context }: TraceTarget) => JSON.stringify({ Role, Name, Context });
+  const line = ({ Role, Name, Hint, Row, Around, Context, Section }: TraceTarget) =>
+    JSON.stringify({
+      Role,
+      Name,
+      Hint,
+      Context: truncate(Row ?? Around?.[0] ?? Context ?? '', MAX_CONTEXT_SHOWN),
+      Section,
+    });
   const likeliest = elements.toSorted((a, b) => Number(b.Role === recorded.Role) - Number(a.Role === recorded.Role));
   const listed = likeliest.slice(0, MAX_ELEMENTS_SHOWN).map((element) => `${element.Index}: ${line(element)}`);
   const variables = { goal, instruction, recorded: line(recorded), elements: listed.join('\n') };

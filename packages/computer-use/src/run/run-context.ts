@@ -114,6 +114,7 @@ export class RunContext {
   async look(): Promise<PageView> {
     await pause(this.Params.ScreenshotDelayMs, this.Signal);
     const view = (this.view = await this.browser.look());
+    this.recorder.answers.look(view.Lines);
     const depth = Math.max(this.Params.ScreenshotHistoryDepth, 1);
     if (view.Screenshot) this.ScreenshotHistory = [...this.ScreenshotHistory, view.Screenshot].slice(-depth);
     return view;

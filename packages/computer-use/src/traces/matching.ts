@@ -1,173 +1,95 @@
-import type { PageElement } from '@wheelhouse/base';
+// Finds a trace's elements on the page as it is now.
+import {
+  CELL_BREAK,
+  NUMBER_FIELD,
+  findSame,
+  foldText,
+  identityOf,
+  isAlike,
+  withoutCounts,
+  type PageElement,
+} from '@wheelhouse/base';
 import type { RunBrowser } from '../browser/run-browser.ts';
-import type { ComputerUseTrace, TraceTarget } from './trace.ts';
+import type { TraceTarget } from './trace.ts';
 
-export const MIN_CONFIDENCE = 0.6;
-/** A name that has gained or lost one of these means something else. */
-const CHANGES_MEANING = /^(not?|don|never|without|all|every\w*|cancel|undo|delete|remove|pay|buy|permanently)$/;
-
-interface Match {
-  element?: PageElement;
-  confidence: number;
+/** The page's elements with the target's role and name. */
+async function lookAlikes(browser: RunBrowser, target: TraceTarget): Promise<PageElement[]> {
+  const { Role, Name, Selector } = target;
+  // Something that is no control may have no line in the outline.
+  const queries = [Name !== undefined && { Role, Name }, Name && { Text: Name }, Selector && { Selector }];
+  for (const query of queries) {
+    const alike = query ? (await browser.elements(query)).filter((found) => isAlike(target, found)) : [];
+    if (alike.length > 0) return alike;
+  }
+  return [];
 }
 
-const wordsOf = (text = ''): string[] =>
-  text
-    .normalize('NFKC')
-    .toLowerCase()
-    .match(/[\p{L}\p{N}]+|[^\s\p{P}]/gu) ?? [];
-const folded = (text = '') => wordsOf(text).join(' ') || text.trim();
+/** What a trace keeps of an element. */
+export async function targetOf(browser: RunBrowser, element: PageElement): Promise<TraceTarget> {
+  const { Role, Name, Hint, Selector, Ref } = element;
+  const alike = await lookAlikes(browser, { Role, Name, Hint });
+  const self = alike.find((found) => found.Ref === Ref);
+  const identity = self ? identityOf(self, alike) : identityOf(element, [element, ...alike]);
+  return { ...identity, Selector };
+}
 
-export const targetOf = ({ Role, Name, Selector, Context }: PageElement): TraceTarget => ({
-  Role,
-  Name,
-  Selector,
-  Context,
-});
+/** Whether it was written by hand or by version 1, and so knows no more of its place than a `Context`. */
+const isPlain = ({ Row, Around }: TraceTarget) => Row === undefined && Around === undefined;
 
-const hasRole = ({ Role }: TraceTarget, element: PageElement) => Role === undefined || Role === element.Role;
+/** The recorded element, wherever it is now. */
+export async function findRecorded(browser: RunBrowser, target: TraceTarget): Promise<PageElement | undefined> {
+  if (!isPlain(target)) return findSame(target, await lookAlikes(browser, target));
+  const { Selector, Context, Repeated } = target;
+  const selected = Selector ? (await browser.elements({ Selector })).filter((found) => isAlike(target, found)) : [];
+  if (Context === undefined && selected.length > 0) return only(selected);
+  const alike = await lookAlikes(browser, target);
+  const isAlone = alike.length === 1 && !Repeated;
+  if (Context === undefined) return isAlone ? only(alike) : undefined;
+  if (isAlone && alike[0]?.Row === undefined) return only(alike);
+  // A context that is only the field's own label fits every row, and a selector with a number names a position.
+  const isTelling = foldText(Context) !== foldText(target.Name);
+  const isByName = !/\d/.test(Selector ?? '0');
+  const inPlace = alike.filter((found) => hasContext(found, Context));
+  if (inPlace.length === 1 && (isTelling || !inPlace[0]?.Row)) return only(inPlace);
+  const [hinted] = selected;
+  const mayHint = hinted && (!isTelling || inPlace.some(({ Ref }) => Ref === hinted.Ref));
+  if (mayHint && (isByName || hinted.Row === undefined)) return only(selected);
+  return isAlone && !isTelling && isByName ? only(alike) : undefined;
+}
 
-export const isSame = (target: TraceTarget, element: PageElement): boolean =>
-  hasRole(target, element) && (target.Name === undefined || folded(target.Name) === folded(element.Name));
+const only = (elements: PageElement[]) => (elements.length === 1 ? elements[0] : undefined);
 
-const inPlace = ({ Context }: TraceTarget, element: PageElement) => folded(Context) === folded(element.Context);
-
-function isRenamed(target: TraceTarget, element: PageElement): boolean {
-  const [short = [], long = []] = [wordsOf(target.Name), wordsOf(element.Name)].sort((a, b) => a.length - b.length);
-  const differences = long.filter((word) => !short.includes(word));
-  return (
-    hasRole(target, element) &&
-    short.length > 0 &&
-    ` ${long.join(' ')} `.includes(` ${short.join(' ')} `) &&
-    !differences.some((word) => CHANGES_MEANING.test(word))
+/** A `Context` is the nearest text around an element, on one line, and may have been cut short. */
+function hasContext({ Row, Around = [], Context = '' }: PageElement, recorded: string): boolean {
+  const steady = (text: string) => withoutCounts(text.replaceAll(CELL_BREAK, ' ').replaceAll(NUMBER_FIELD, ''));
+  const isCut = recorded.endsWith('…');
+  const wanted = steady(recorded);
+  return [Row ?? Context, ...Around].some((text) =>
+    isCut ? steady(text).startsWith(wanted) : steady(text) === wanted,
   );
 }
 
-/** The element that the recorded selector finds, if it is still the one that was recorded. */
-export async function findRecorded(browser: RunBrowser, target: TraceTarget): Promise<PageElement | undefined> {
-  const { Selector, Context, Repeated } = target;
-  if (!Selector) {
-    const { element, confidence } = bestMatch(target, await browser.elements({}));
-    return confidence > MIN_CONFIDENCE ? element : undefined;
-  }
-  const [element, other] = (await browser.elements({ Selector })).filter((found) => isSame(target, found));
-  if (!element || other) return undefined;
-  // A selector by position matches another row once the list changes, so the context must be checked.
-  if (Context === undefined || inPlace(target, element) || !Selector.includes(':nth-of-type')) return element;
-  const twins = (await browser.elements({})).filter((found) => isSame(target, found));
-  return Repeated || twins.length > 1 ? undefined : element;
+/** Whether the recorded selector still leads to it. A step whose selector does not has to be healed. */
+export async function isWhereRecorded(
+  browser: RunBrowser,
+  { Selector }: TraceTarget,
+  element: PageElement,
+): Promise<boolean> {
+  if (!Selector || Selector === element.Selector) return true;
+  return (await browser.elements({ Selector })).some(({ Ref }) => Ref === element.Ref);
 }
 
-/** 0.9 for the only element of that role and name, 0.6 for the only one whose name has grown or shrunk. */
-export function bestMatch(target: TraceTarget, elements: PageElement[]): Match {
-  const same = target.Name === undefined ? [] : elements.filter((element) => isSame(target, element));
-  const candidates = same.length > 0 ? same : elements.filter((element) => isRenamed(target, element));
-  const needsContext = candidates.length > 1 || target.Repeated || !target.Name;
-  const canBeTold = target.Context !== undefined && same.length > 0;
-  const [element, other] = needsContext
-    ? candidates.filter((found) => canBeTold && inPlace(target, found))
-    : candidates;
-  if (element && !other) return { element, confidence: same.length > 0 ? 0.9 : MIN_CONFIDENCE };
-  return { confidence: candidates.length > 0 ? 0.3 : 0 };
+/** Whether two steps were aimed at one element. A refusal may have added its words to the row in between. */
+export function isSameTarget(one: TraceTarget | undefined, other: TraceTarget | undefined): boolean {
+  if (!one || !other) return one === other;
+  if (!isAlike(one, other) || one.Section !== other.Section) return false;
+  if (one.Position ?? other.Position) return one.Selector === other.Selector;
+  return one.Repeated ? findSame(one, [other]) !== undefined : !other.Repeated;
 }
 
 /** Whether the page shows an element, or, for a target that is only a name, that text. */
 export async function isVisible(browser: RunBrowser, target: TraceTarget): Promise<boolean> {
   const { Role, Name, Selector } = target;
   if (!Role && !Selector) return (await browser.act({ Kind: 'wait', Text: Name, Ms: 0 })).success;
-  const queries = [...(Selector ? [{ Selector }] : []), ...(Name ? [{ Text: Name }, {}] : [])];
-  for (const query of queries) if ((await browser.elements(query)).some((found) => isSame(target, found))) return true;
-  return false;
-}
-
-const UUID = /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/gi;
-/** Query parameters that differ on every visit. */
-const VOLATILE =
-  /^(utm_\w+|gclid|fbclid|_|t|ts|timestamp|nonce|sid|session_?id|jsessionid|_?csrf\w*|cb|cache_?bust\w*)$/i;
-
-/** The form in which two visits to one page have the same address. */
-export function normalizeUrl(written: string): string {
-  const url = URL.parse(written);
-  if (!url?.host) return written;
-  const kept = new URLSearchParams([...url.searchParams].filter(([name]) => !VOLATILE.test(name)));
-  kept.sort();
-  // A fragment counts only where an application routes by it.
-  const route = /^#[!/]/.test(url.hash) ? url.hash : '';
-  const path = url.pathname.replace(/(?<=.)\/$/, '');
-  return `${url.origin}${path}${kept.size > 0 ? `?${kept}` : ''}${route}`
-    .replace(UUID, '{uuid}')
-    .replace(/%7B/g, '{')
-    .replace(/%7D/g, '}');
-}
-
-/** The whole address must match. `*` stands for any one part of it, and a pattern that is a path for any host. */
-export function matchesUrl(pattern: string, url: string): boolean {
-  const expected = normalizeUrl(URL.parse(pattern, pattern.startsWith('/') ? url : undefined)?.href ?? pattern);
-  const source = expected.replace(/[.+?^${}()|[\]\\]/g, '\\$&').replace(/\*+/g, '[^/?&#]*');
-  return new RegExp(`^${source}$`).test(normalizeUrl(url));
-}
-
-/** A shorter value counts only when it is the whole text. */
-const MIN_INSIDE_LENGTH = 3;
-/** The fields that hold free text, and so may contain variables. */
-const WORDS = /^(Goal|Instruction|Text|Value|Name|Context|Reason|Input|Output)$/;
-const ADDRESSES = /^(StartUrl|Url|UrlBefore|UrlPattern)$/;
-
-type Rewrite = (text: string, isAddress: boolean) => string;
-
-function rewritten<T>(value: T, rewrite: Rewrite, field = ''): T {
-  if (typeof value === 'string') {
-    return WORDS.test(field) || ADDRESSES.test(field) ? (rewrite(value, ADDRESSES.test(field)) as T) : value;
-  }
-  if (Array.isArray(value)) return value.map((item: unknown) => rewritten(item, rewrite, field)) as T;
-  if (typeof value !== 'object' || value === null) return value;
-  const entries = Object.entries(value).map(([key, item]: [string, unknown]) => [
-    key,
-    rewritten(item, rewrite, WORDS.test(field) ? field : key),
-  ]);
-  return Object.fromEntries(entries) as T;
-}
-
-const anyOf = (texts: string[]) =>
-  texts
-    .toSorted((a, b) => b.length - a.length)
-    .map((text) => text.replace(/[.*+?^${}()|[\]\\]/g, '\\$&'))
-    .join('|');
-
-/** Puts `%name%` in place of each value, and lists in `Variables` the names that were needed. */
-export function withVariables<T extends object>(
-  data: T,
-  values: Record<string, string>,
-): T & Pick<ComputerUseTrace, 'Variables'> {
-  const names = new Map<string, string>();
-  for (const [name, value] of Object.entries(values).filter(([, value]) => value !== '')) {
-    const inQuery = new URLSearchParams({ '': value }).toString().slice(1);
-    for (const form of [value, encodeURIComponent(value.toWellFormed()), inQuery]) names.set(form, name);
-  }
-  const used = new Set<string>();
-  const placeholder = (form: string) => {
-    const name = names.get(form) ?? '';
-    used.add(name);
-    return `%${name}%`;
-  };
-  const inside = [...names.keys()].filter(({ length }) => length >= MIN_INSIDE_LENGTH);
-  const pattern = new RegExp(anyOf(inside) || '(?!)', 'g');
-  const result = rewritten(data, (text, isAddress) => {
-    if (names.has(text) && !isAddress) return placeholder(text);
-    const origin = (isAddress && /^\w+:\/\/[^/]*/.exec(text)?.[0]) || '';
-    return origin + text.slice(origin.length).replace(pattern, placeholder);
-  });
-  return { ...result, Variables: [...used] };
-}
-
-/** Fills in the variables, and moves addresses from the origin that was recorded to the one that is being run. */
-export function withValues<T>(data: T, values: Record<string, string>, move?: { from: string; to: string }): T {
-  const pattern = new RegExp(`%(${anyOf(Object.keys(values)) || '(?!)'})%`, 'g');
-  return rewritten(data, (text, isAddress) => {
-    const moved = isAddress && move && URL.parse(text)?.origin === move.from ? text.replace(move.from, move.to) : text;
-    return moved.replace(pattern, (_placeholder, name: string) => {
-      const value = values[name] ?? '';
-      return isAddress ? encodeURIComponent(value.toWellFormed()) : value;
-    });
-  });
+  return (await lookAlikes(browser, target)).length > 0;
 }

@@ -1,4 +1,5 @@
 import {
+  isAlike,
   isReadAction,
   looseName,
   type ActionTarget,
@@ -10,7 +11,13 @@ import { succeeded, type RunReport } from '../adapters/base-adapter.ts';
 import type { GoalAction } from '../adapters/spec-actions.ts';
 import type { ElementQuery, PageView, RunBrowser } from '../browser/run-browser.ts';
 import type { ToolCallRecord } from '../tools/custom-tools.ts';
-import { isSame, normalizeUrl, targetOf, withVariables } from './matching.ts';
+import { normalizeUrl } from './addresses.ts';
+import { Answers, textsOf } from './answers.ts';
+import { withoutFalseStarts } from './attempts.ts';
+import { withoutDerived } from './derived.ts';
+import type { DraftStep } from './draft.ts';
+import { withPlaceholders } from './generated.ts';
+import { targetOf } from './matching.ts';
 import {
   TRACE_VERSION,
   aimsByText,
@@ -19,9 +26,9 @@ import {
   type ComputerUseTrace,
   type GoalPostcondition,
   type TraceAction,
-  type TraceStep,
   type TraceTarget,
 } from './trace.ts';
+import { withVariables } from './variables.ts';
 
 /** For these roles it does not matter where the click lands, so no offset is recorded. */
 const CONTROLS = /^(button|link|checkbox|radio|switch|tab|option|menuitem\w*|textbox|searchbox|combobox|treeitem)$/;
@@ -29,7 +36,7 @@ const CONTROLS = /^(button|link|checkbox|radio|switch|tab|option|menuitem\w*|tex
 /** A trace that is still being recorded. */
 export interface DraftTrace {
   StartUrl?: string;
-  Steps: TraceStep[];
+  Steps: DraftStep[];
   /** What was typed into sensitive fields as it is, by the name of the variable that will stand for it. */
   Sensitive?: Record<string, string>;
 }
@@ -37,8 +44,11 @@ export interface DraftTrace {
 /** Records each action as a trace step. If one cannot be recorded, the run gives no trace. */
 export class TraceRecorder {
   draft: DraftTrace | undefined = { Steps: [] };
+  readonly answers = new Answers();
   /** The outline lines that appeared after the last action that changed the page. */
   #newLines: OutlineLine[] = [];
+  /** The address of each target that is a link. */
+  readonly #links = new WeakMap<TraceTarget, string>();
 
   /** For a run's history, which must not hold what was typed into sensitive fields. */
   get resumable(): DraftTrace | undefined {
@@ -75,7 +85,10 @@ export class TraceRecorder {
       const masked = browser.session?.Redact(typed) ?? typed;
       if (masked !== typed && !browser.labels.some((label) => masked.includes(label))) this.#markSensitive(typed);
     }
-    for (const part of actions) this.#add(part, before, part === actions.at(-1) ? browser.url : before, isPartial);
+    for (const part of actions) {
+      const step = this.#add(part, before, part === actions.at(-1) ? browser.url : before, isPartial);
+      step.Observed = { ...this.answers.to(step, result), Href: part.Target && this.#links.get(part.Target) };
+    }
     if (actions.some(({ Method }) => Method !== 'scroll' && Method !== 'wait')) this.#newLines = [];
     if (actions.length > 0) this.#newLines.push(...(result.view?.lines ?? []));
     return result;
@@ -94,26 +107,29 @@ export class TraceRecorder {
     const GoalPostconditions: GoalPostcondition[] = [{ Kind: 'url', UrlPattern: normalizeUrl(view.Url) }];
     if (Name) GoalPostconditions.push({ Kind: 'visible', Target: { Name } });
     const head = { Version: TRACE_VERSION, Goal, StartUrl, RecordedAt: new Date().toISOString() } as const;
-    const body = {
-      Viewport: browser.viewport,
-      Variables: [],
-      NeedsAnswer: needsAnswer || undefined,
-      Steps,
-      GoalPostconditions,
-    };
-    const trace = withVariables({ ...head, ...body }, { ...Sensitive, ...VariableValues });
+    const body = { Viewport: browser.viewport, Variables: [], NeedsAnswer: needsAnswer || undefined };
+    const run = { ...head, ...body, Steps: withoutFalseStarts(Steps), GoalPostconditions };
+    const learnt = withPlaceholders(withoutDerived(run, VariableValues)).trace;
+    // A replay never gets past a stop, so it has no outcome to check.
+    if (learnt.Steps.at(-1)?.Action.Method === 'stop') learnt.GoalPostconditions = [];
+    const kept = learnt.Steps.map(({ Observed: _observed, ...step }) => ({ ...step, Instruction: '' }));
+    const trace = withVariables({ ...learnt, Steps: kept }, { ...Sensitive, ...VariableValues });
+    // Written last, so that no variable is looked for in our own words.
+    for (const step of trace.Steps) step.Instruction = instructionFor(step.Action);
     return JSON.parse(JSON.stringify(trace)) as ComputerUseTrace;
   }
 
-  #add(Action: TraceAction, before: string, after: string, mayFail = false): void {
+  #add(Action: TraceAction, before: string, after: string, mayFail = false): DraftStep {
     const [from, to] = [normalizeUrl(before), normalizeUrl(after)];
-    this.draft?.Steps.push({
+    const step = {
       Instruction: instructionFor(Action),
       Action,
       Precondition: Action.Method === 'navigate' ? undefined : { UrlPattern: from },
       Postcondition: to === from ? undefined : { UrlPattern: to },
       MayFail: mayFail || undefined,
-    });
+    };
+    this.draft?.Steps.push(step);
+    return step;
   }
 
   /** `undefined` stands for a part whose element could not be told. */
@@ -156,13 +172,12 @@ export class TraceRecorder {
     const [element, other] = await browser.elements({ Ref, Selector, Text, X, Y, Focused });
     if (!element || other) return undefined;
     if (element.Sensitive && typeof typed === 'string' && !isLabelled(browser, typed)) this.#markSensitive(typed);
-    const target = targetOf(element);
-    if (element.Name && element.Selector.includes(':nth-of-type')) {
-      const twins = (await browser.elements({ Text: element.Name })).filter((twin) => isSame(target, twin));
-      if (twins.length > 1) target.Repeated = true;
-    }
+    if (element.Blank && !Focused && X !== undefined && Y !== undefined)
+      return { Blank: true, Offset: { X, Y }, Row: element.Around ? undefined : element.Row };
+    const target = await targetOf(browser, element);
+    if (element.Href) this.#links.set(target, element.Href);
     if (isNamed || X === undefined || Y === undefined || CONTROLS.test(element.Role)) return target;
-    return { ...target, Offset: { X: Math.round(X - element.Box.X), Y: Math.round(Y - element.Box.Y) } };
+    return Object.assign(target, { Offset: { X: Math.round(X - element.Box.X), Y: Math.round(Y - element.Box.Y) } });
   }
 
   #markSensitive(value: string): void {
@@ -179,15 +194,13 @@ const isLabelled = ({ labels }: RunBrowser, typed: string) =>
   );
 
 async function labelledField(browser: RunBrowser, label = ''): Promise<PageElement | undefined> {
-  const [field, other] = (await browser.elements({})).filter((element) => isSame({ Name: label }, element));
+  const [field, other] = (await browser.elements({})).filter((element) => isAlike({ Name: label }, element));
   return other ? undefined : field;
 }
 
 /** Text for a replay to check: the judge's evidence if the page shows it, or else the first new line without digits. */
 function successText(outline: OutlineLine[], evidence: string | undefined, news: OutlineLine[]): string | undefined {
-  const linesOf = (lines: OutlineLine[]) =>
-    lines.filter(({ role }) => ['text', 'heading', 'status', 'alert'].includes(role)).map(({ name }) => name.trim());
-  const shown = linesOf(outline);
+  const shown = textsOf(outline);
   if (evidence && shown.some((line) => line.includes(evidence))) return evidence;
-  return linesOf(news).find((line) => shown.includes(line) && /^[^\d…]{4,80}$/.test(line));
+  return textsOf(news).find((line) => shown.includes(line) && /^[^\d…]{4,80}$/.test(line));
 }

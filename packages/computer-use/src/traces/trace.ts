@@ -23,7 +23,7 @@ import {
 } from '../adapters/spec-actions.ts';
 import { truncate } from '../models/templates.ts';
 
-export const TRACE_VERSION = 1;
+export const TRACE_VERSION = 2;
 const MAX_TRACE_STEPS = 5000;
 
 const text = z.string().max(100_000);
@@ -34,15 +34,26 @@ const targetSchema = z
     Role: text.optional(),
     Name: text.optional(),
     Selector: text.optional(),
-    /** The text around it. */
-    Context: text.optional(),
-    /** The page had others of its role and name, so only `Context` tells which is meant. */
+    // These are the fields of an `ElementIdentity`.
+    Hint: text.optional(),
+    Row: text.optional(),
+    Around: z.array(text).max(20).optional(),
+    Section: text.optional(),
     Repeated: z.boolean().optional(),
+    Exact: z.boolean().optional(),
+    Position: z.strictObject({ Index: z.int().min(0), Of: z.int().min(1) }).optional(),
+    /** The nearest text around it, which is all that version 1 knows of its place. */
+    Context: text.optional(),
+    /** It is no element, but the empty spot at `Offset` in the view. */
+    Blank: z.boolean().optional(),
     /** Where in it the pointer went, in pixels, for something like a canvas. */
     Offset: point.optional(),
     BoundingBox: z.unknown().optional(),
   })
-  .refine(({ Name, Selector }) => Boolean(Name) || Boolean(Selector), 'expected a Name or a Selector');
+  .refine(
+    ({ Name, Selector, Blank, Offset }) => Boolean(Name || Selector || (Blank && Offset)),
+    'expected a Name or a Selector',
+  );
 export type TraceTarget = z.infer<typeof targetSchema>;
 
 const method = <Name extends string, Shape extends z.ZodRawShape>(name: Name, shape: Shape) =>
@@ -79,6 +90,7 @@ const namedSchemas = [
   optionallyAimed('dialog', { Accept: z.boolean(), Text: text.optional() }),
   optionallyAimed('tabs', { Action: actions.tabs.args.action.unwrap(), Tab: z.int().optional(), Url: text.optional() }),
   optionallyAimed('confirm', { Reason: text }),
+  optionallyAimed('stop', { Reason: text }),
   optionallyAimed('tool', { ToolName: text, Input: z.unknown().optional(), Output: z.unknown().optional() }),
 ] as const;
 
@@ -126,7 +138,7 @@ const traceSchema = z.strictObject({
   Version: z
     .int()
     .min(1)
-    .max(TRACE_VERSION, `expected ${TRACE_VERSION}. A newer Wheelhouse may read it`)
+    .max(TRACE_VERSION, `expected ${TRACE_VERSION} or lower. A newer Wheelhouse may read it`)
     .default(TRACE_VERSION),
   Goal: text.optional(),
   StartUrl: text.optional(),
@@ -155,7 +167,7 @@ export function parseTrace(given: unknown): ComputerUseTrace {
   throw new WheelhouseError('bad-input', 'Invalid trace. It has no steps and checks nothing. Record it again.');
 }
 
-// Version 1 of a trace names actions and their fields as the specs do, so the rest of this file translates.
+// A trace names actions and their fields as the specs do, so the rest of this file translates.
 
 /** An action as a trace has it, given what it was aimed at. A fill is recorded one field at a time. */
 export function toTraceAction(action: GoalAction, Target?: TraceTarget, To?: TraceTarget): TraceAction {
@@ -174,7 +186,7 @@ export const aimsByText = ({ Kind }: GoalAction): boolean => !['type', 'wait', '
 
 /** The action that a recorded one stands for, aimed at the elements that have been found for it. */
 export function fromTraceAction(
-  recorded: Exclude<TraceAction, { Method: 'tool' }>,
+  recorded: Exclude<TraceAction, { Method: 'tool' | 'stop' }>,
   aim: ActionTarget = {},
   To: ActionTarget = {},
 ): GoalAction {
@@ -185,14 +197,17 @@ export function fromTraceAction(
   return fromBrowserAction({ Type: capitalize(Method), ...aim, ...At, ...fields } as BrowserAction);
 }
 
-export function describeTarget({ Role, Name, Selector, Repeated, Context }: TraceTarget): string {
+export function describeTarget({ Role, Name, Selector, Repeated, Row, Context, Blank }: TraceTarget): string {
+  if (Blank) return 'an empty spot';
   const what = Name ? `${Role || 'the text'} "${truncate(Name, 80)}"` : `${Role || 'element'} ${Selector}`;
-  return Repeated && Context ? `${what} in "${Context}"` : what;
+  const place = Row ?? (Repeated ? Context : undefined);
+  return place ? `${what} in "${place}"` : what;
 }
 
 /** Written from the action, never from a model's reasoning, which may quote anything. */
 export function instructionFor(recorded: TraceAction): string {
   if (recorded.Method === 'tool') return `Call ${recorded.ToolName}`;
+  if (recorded.Method === 'stop') return recorded.Reason;
   const action = fromTraceAction(recorded);
   if (action.Kind === 'confirm') return `Ask for confirmation: ${action.Reason}`;
   return describeAction(
