@@ -129,7 +129,7 @@ describe.each([
   it('FormLogin credentials are typed by label, only on their own site', async () => {
     const form = FORM.replace('<input', '<input style="position: fixed; inset: 40%"');
     const StartUrl = setting.page(form, SENT);
-    const typing = doing({ Type: 'Type', X: 450, Y: 450, Text: '{{credentials.password}}', PressEnter: true });
+    const typing = doing({ Type: 'Type', X: 576, Y: 324, Text: '{{credentials.password}}', PressEnter: true });
     setting.model.script({
       controller: [typing, doing(opening(StartUrl.replace('127.0.0.1', 'localhost'))), typing, FINISHED],
     });

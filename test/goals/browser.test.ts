@@ -29,9 +29,9 @@ describe('in Chrome, a controller', () => {
         { Type: 'Wait', Text: 'at 200' },
       ),
     });
-    const { Steps } = await setting.run(setting.page(page));
-    expect(Steps[0].Error).toBeUndefined();
-    expect(lastSeen()).toContain('menu 80,50; double; shifted; And new; at 200;');
+    const { Steps } = await setting.run(setting.page(page), { ControllerModel: 'openai/stand-in' });
+ expect(Steps[0].Error).toBeUndefined();
+ expect(lastSeen()).toContain('menu 80,50; double; shifted; And new; at 200;');
   });
 
   it('moves through history and tabs, answers a dialog, and reads what is out of view', async () => {

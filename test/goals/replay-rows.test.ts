@@ -172,7 +172,7 @@ it('keeps to the row of a version 1 trace, and heals it as version 1', async () 
 });
 
 describe('a click on blank space', () => {
-  const blank = { Type: 'Click', X: 900, Y: 40 };
+  const blank = { Type: 'Click', X: 720, Y: 20 };
   const page = (age) => `<div style="height: 60px">opened ${age} ago</div>${remove('done', 0)}`;
 
   it('is left out if it did nothing', async () => {

@@ -68,7 +68,7 @@ describe('a trace', () => {
     const controller = [
       ({ ref }) => ({
         ...doing(
-          { Type: 'Click', X: 100, Y: 100 },
+          { Type: 'Click', X: 80, Y: 50 },
           { Type: 'Drag', StartRef: ref('Card'), EndRef: ref('Bin') },
           { Type: 'Keypress', Key: 'F2' },
         ),

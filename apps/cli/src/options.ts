@@ -1,7 +1,7 @@
-import { parseInput } from '@wheelhouse/base';
+import { approvalsSchema, parseInput, type ApprovalMode } from '@wheelhouse/base';
 import { readConfigFile, serverSettingsSchema, type ConfigFile, type ServerSettings } from '@wheelhouse/server';
-import { z } from 'zod';
 import { Option, type Command } from 'commander';
+import { z } from 'zod';
 
 export interface Flags {
   port?: string;
@@ -45,7 +45,9 @@ export interface GoalFlags {
   secretDomain?: string[];
   var?: string[];
   heal?: 'off' | 'deterministic' | 'llm';
+  approvals?: ApprovalMode;
   approveAll?: boolean;
+  uploadDir?: string;
   json?: boolean;
   saveTrace?: string;
   report?: string;
@@ -75,6 +77,13 @@ export function withGoalOptions(command: Command): Command {
         'llm',
       ]),
     )
+    .addOption(
+      new Option(
+        '--approvals <mode>',
+        'when a step that pays, cancels or deletes needs approval (default: goals)',
+      ).choices(approvalsSchema.options),
+    )
+    .option('--upload-dir <folder>', 'the folder whose files may be uploaded by name')
     .option('--approve-all', 'approve every confirmation without asking')
     .option('--json', 'print the result as JSON')
     .option('--save-trace <file>', 'on success, write the trace')

@@ -25,10 +25,11 @@ export {
   type AuthMethod,
 } from './auth/auth.ts';
 export { NavigationGuard, type NavigationDecision } from './browser/run-browser.ts';
-export type { ControllerPromptRequest, JudgePromptRequest } from './prompts/prompts.ts';
+export type { ControllerPromptRequest } from './prompts/controller.ts';
+export type { JudgePromptRequest } from './prompts/judge.ts';
 export { ComputerUseEngine } from './engine/engine.ts';
 export { ErrorCategory, type ComputerUseError } from './errors.ts';
-export { RunComputerUseParams, type Confirm, type RunOptions } from './run/params.ts';
+export { RunComputerUseParams, type RunOptions } from './run/params.ts';
 export type {
   ComputerUseResult,
   ComputerUseStatus,
@@ -76,3 +77,4 @@ export {
   type RunComputerUseResult,
 } from './tool-calling/run-computer-use.ts';
 export { ComputerUseTool, ToolProvider, type ToolCallRecord, type ToolDefinition } from './tools/custom-tools.ts';
+export type { Ask, Confirm } from '@wheelhouse/base';

@@ -1,4 +1,4 @@
-import type { GoalStatus, TokenUsage } from '@wheelhouse/base';
+import type { FailureReason, GoalStatus, TokenUsage } from '@wheelhouse/base';
 import type { ActionResult } from './adapters/base-adapter.ts';
 import type { BrowserAction } from './adapters/spec-actions.ts';
 import type { ComputerUseError } from './errors.ts';
@@ -40,6 +40,10 @@ export interface StepRecord {
   Error?: ComputerUseError;
   /** It came from a trace, not from a model. */
   Replayed?: boolean;
+  /** The fact that the controller asked its user for. */
+  Asked?: { Question: string; Answer?: string };
+  /** What the actions brought up that was no longer in view afterwards. */
+  Glimpsed?: string[];
 }
 
 export interface ReplayStepResult {
@@ -59,12 +63,20 @@ export interface ReplayReport {
   AllStepsSucceeded: boolean;
 }
 
+/** What happened while a run was stopped. */
+export interface Interruption {
+  AfterStep: number;
+  Note: string;
+}
+
 /** What an unfinished run needs in order to go on. It is plain data, without pictures. */
 export interface RunHistory {
   Steps: StepRecord[];
   Usage: TokenUsage;
   Memory: string;
   Recording?: DraftTrace;
+  Committed?: string[];
+  Interruptions?: Interruption[];
 }
 
 export interface ComputerUseResult {
@@ -81,7 +93,11 @@ export interface ComputerUseResult {
   FinalUrl?: string;
   FinalJudgeVerdict?: JudgeVerdict;
   Error?: ComputerUseError;
-  FailureReason?: 'LoopDetected';
+  FailureReason?: FailureReason;
+  /** What it needs to be told. Give the answer in `Resume`. */
+  Question?: string;
+  /** The steps that it carried out which paid, cancelled or deleted. */
+  Committed?: string[];
   Usage: TokenUsage;
   /** Of a completed run, for `Replay`. */
   Trace?: ComputerUseTrace;
@@ -91,4 +107,7 @@ export interface ComputerUseResult {
 }
 
 /** How a run ended. */
-export type RunEnd = Pick<ComputerUseResult, 'Status' | 'Detail' | 'Answer' | 'Error' | 'FailureReason' | 'Trace'>;
+export type RunEnd = Pick<
+  ComputerUseResult,
+  'Status' | 'Detail' | 'Answer' | 'Error' | 'FailureReason' | 'Question' | 'Trace'
+>;

@@ -171,9 +171,8 @@ export const buy = (product: string): Play => ({
     if (wasDenied(prompt)) return giveUp(DENIED);
     if (prompt.has('button "Pay now"')) {
       const Reason = `Pay ${prompt.find(/Total: (£\d+\.\d\d)/)} to Quay Stores for the ${product}`;
-      const browserAsks = prompt.instructions.includes('The browser itself asks a person');
-      const asking = browserAsks ? [] : [{ Type: 'RequestConfirmation', Reason }];
-      return { say: 'Paying for it.', actions: [...asking, click(prompt, 'button "Pay now"')], finishes: true };
+      const asking = { Type: 'RequestConfirmation', Reason };
+      return { say: 'Paying for it.', actions: [asking, click(prompt, 'button "Pay now"')], finishes: true };
     }
     if (prompt.has('link "Go to checkout"')) return follow(prompt, 'Go to checkout');
     if (!prompt.has('button "Add to basket"')) return follow(prompt, product);

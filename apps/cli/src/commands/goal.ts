@@ -5,6 +5,7 @@ import {
   Secrets,
   WheelhouseError,
   childController,
+  describeUnchecked,
   messageOf,
   parseInput,
   parseJson,
@@ -37,7 +38,14 @@ export async function run(goal: string, settings: ConfigFile, flags: RunFlags): 
   const Trace = flags.trace === undefined ? undefined : await readTrace(flags.trace);
   const judging = { JudgeModel: flags.judgeModel, JudgeFrequency: new OnStagnationFrequency() };
   await runInOwnChrome({ goal, startUrl: flags.url ?? Trace?.StartUrl }, flags, settings, (params) =>
-    new ComputerUseEngine().Run({ ...params, ...judging, MaxSteps, Trace, ScreenshotHistoryDepth: 2 }),
+    new ComputerUseEngine().Run({
+      ...params,
+      ...judging,
+      MaxSteps,
+      Trace,
+      ScreenshotHistoryDepth: 2,
+      EarlierScreenshots: 'needed',
+    }),
   );
 }
 
@@ -57,7 +65,7 @@ const INTERRUPTED = 130;
 async function runInOwnChrome(
   { goal, startUrl }: { goal: string; startUrl: string | undefined },
   flags: GoalFlags,
-  { Chrome, AllowPrivate }: ConfigFile,
+  { Chrome, AllowPrivate, UploadDir }: ConfigFile,
   work: (params: RunOptions) => Promise<ComputerUseResult>,
 ): Promise<void> {
   const { allowDomain: AllowedDomains, blockDomain: BlockedDomains, saveTrace, report } = flags;
@@ -80,6 +88,7 @@ async function runInOwnChrome(
       AllowedDomains,
       BlockedDomains,
       AllowPrivate,
+      UploadDir: flags.uploadDir ?? UploadDir,
       AllowLoopbackOnPurpose: true,
     }),
     Context,
@@ -88,7 +97,12 @@ async function runInOwnChrome(
     ReplayHeal: flags.heal ?? 'deterministic',
     Signal: stop.signal,
     Confirm: flags.approveAll ? () => true : confirmAtTerminal,
-    OnProgress: ({ Step, Message }) => console.error(printable(`${String(Step).padStart(3)}  ${Message}`)),
+    Approvals: flags.approvals ?? 'goals',
+    Ask: askAtTerminal,
+    OnProgress({ Step, Message, Unchecked }) {
+      console.error(printable(`${String(Step).padStart(3)}  ${Message}`));
+      if (Unchecked) console.error(printable(`     ${describeUnchecked(Unchecked)}`));
+    },
   });
   process.exitCode = result.Success ? 0 : stop.signal.aborted ? INTERRUPTED : 1;
   print(result, flags.json);
@@ -152,14 +166,20 @@ async function save(path: string, text: string, what: string): Promise<void> {
 export const printable = (text: string): string => text.replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, '');
 
 export async function confirmAtTerminal(reason: string, signal: AbortSignal): Promise<ConfirmationAnswer> {
-  if (!process.stdin.isTTY)
+  const answer = await askAtTerminal(`Approve? ${reason} [y/N]`, signal);
+  if (answer === undefined)
     return { Approved: false, Detail: 'There is no terminal to ask at; --approve-all approves in advance.' };
+  return { Approved: /^y(es)?$/i.test(answer.trim()), Detail: 'It was answered at the terminal.' };
+}
+
+/** Undefined where there is no terminal. */
+export async function askAtTerminal(question: string, signal: AbortSignal): Promise<string | undefined> {
+  if (!process.stdin.isTTY) return undefined;
   const terminal = createInterface({ input: process.stdin, output: process.stderr, terminal: false });
   const ended = childController(signal);
   terminal.once('close', () => ended.abort(new Error('The terminal gave no answer.')));
   try {
-    const answer = await terminal.question(`Approve? ${printable(reason)} [y/N] `, { signal: ended.signal });
-    return { Approved: /^y(es)?$/i.test(answer.trim()), Detail: 'It was answered at the terminal.' };
+    return await terminal.question(`${printable(question)} `, { signal: ended.signal });
   } finally {
     terminal.close();
   }

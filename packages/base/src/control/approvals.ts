@@ -73,7 +73,7 @@ export interface ApprovalOptions {
   Confirm?: Confirm;
   GoalID?: string;
   /** Hears that the call waits for approval, and that a control which commits is being activated. */
-  OnGate?: (stage: 'asking' | 'sent', control: PageControl, wasApproved: boolean) => void;
+  OnGate?: (stage: 'asking' | 'sent', control: PageControl) => void;
 }
 
 export type CommitKind = 'pay' | 'subscribe' | 'cancel' | 'delete';

@@ -3,6 +3,7 @@ import type { RemoteBrowserAction } from '../actions/actions.ts';
 import { hostsSchema, urlSchema, type Viewport } from '../browser/shapes.ts';
 import {
   answerTextSchema,
+  type ApprovalMode,
   type ApprovalOptions,
   type Ask,
   type Confirm,
@@ -154,6 +155,7 @@ export interface GoalBrowser {
   ExecuteAction(action: RemoteBrowserAction, options?: CallOptions): Promise<RemoteBrowserActionResult>;
   /** The same, with the result as values. */
   Act(action: RemoteBrowserAction, options?: ActOptions): Promise<ActionReport>;
+  readonly Approvals: ApprovalMode;
   /** Asks a person. The approval covers one activation of the control that the question showed. */
   Confirm(reason: string, options?: ConfirmOptions): Promise<ConfirmationAnswer>;
 }

@@ -84,7 +84,7 @@ async function admit(ctx: ActionContext, control: LiveControl, show: () => Promi
   if (!answer || answer.Outdated)
     throw new ActionError(
       'refused',
-      say`The page changed while a person was asked, so ${name} was not pressed. Check it before you try again.`,
+      say`The page changed while a person was asked, so ${name} was not pressed. ${hint`Check it before you try again.`}`,
     );
   if (!answer.Approved) {
     ctx.fault = 'denied';

@@ -152,10 +152,11 @@ export function commitKindOf(around: Surroundings): CommitKind | undefined {
   if (isPlain && (clues.inNavigation || lengthInWords(name) > MAX_LINK_WORDS)) return undefined;
   if (says(name, BARE_CANCEL)) return cancelsItsRow(around) ? 'cancel' : undefined;
   if (says(name, CANCELS)) return 'cancel';
-  if (says(name, DELETES)) return deletesForGood(name, around) ? 'delete' : undefined;
+  if (says(name, CANCELLING) && !isPlain && around.dialog.length === 0 && around.nearAmount && !says(name, UNDER_WAY)) return 'cancel';
+if (says(name, DELETES)) return deletesForGood(name, around) ? 'delete' : undefined;
   if (says(name, PAYS)) return isPlain && !around.amount && lengthInWords(name) < 2 ? undefined : 'pay';
   if (says(name, SUBSCRIBES)) return subscribes(around) ? 'subscribe' : undefined;
-  if (isPlain && around.dialog.length === 0 && !says(name, CONFIRMS)) return undefined;
+  if (isPlain && around.dialog.length === 0 && !(says(name, CONFIRMS) && lengthInWords(name) <= 2 && !amountsIn(clues.name)[0])) return undefined;
   return byWhatIsAround(name, around);
 }
 
@@ -169,7 +170,7 @@ function deletesForGood(name: string, { near, dialog, before, row, clues }: Surr
   if (says(near, NOT_YET)) return false;
   // A warning over a list is about each of its rows.
   const above = row.length > 0 ? clues.rings.map((ring) => ring.before.slice(0, NEAR)).join('\n') : '';
-  const isWarned = says(near, FOR_GOOD) || (says(above, FOR_GOOD) && says(above, DELETES));
+  const isWarned = says(near, FOR_GOOD) || says(above, FOR_GOOD);
   const isAsked = dialog.length > 0 && /[?？؟]/.test(before);
   return isWarned || isAsked || says(name, WEIGHTY);
 }
@@ -194,12 +195,13 @@ function byWhatIsAround(name: string, around: Surroundings): CommitKind | undefi
   if (takesCard && (confirms || goesOn || submits)) return 'pay';
   const isAsked = around.dialog.length > 0 || /[?？؟]/.test(before);
   // In a dialog or a form, whatever does not stand by is the answer.
-  const isMain = name !== '' && (submits || around.dialog.length > 0);
+  const isMain = name !== '' && (submits || (around.dialog.length > 0 && clues.acts === 'button'));
   const answers = confirms || (isMain && around.dialog.length > 0);
   const cancels = says(before, CANCELS) || (says(before, CANCELLING) && says(before, BOOKINGS));
   if (answers && cancels && (isAsked || says(near, FOR_GOOD))) return 'cancel';
   if ((answers || goesOn) && says(before, DELETES) && (says(near, FOR_GOOD) || (answers && isAsked))) return 'delete';
-  if (name && says(near, CHARGES) && around.amount && (confirms || goesOn || isMain || says(before, CHARGES)))
+  const beside = clues.rings.slice(0, 2).map((ring) => ring.before).join('\n').slice(-NEAR / 2);
+if (name && says(near, CHARGES) && around.amount && (confirms || goesOn || isMain || says(beside, CHARGES)))
     return 'pay';
   if ((answers || isMain) && says(near, FOR_GOOD)) return nearAmount ? 'pay' : 'delete';
   if (name && !goesOn && amountsIn(clues.name).length > 0 && (isMain || says(near, SAVED_CARD))) return 'pay';

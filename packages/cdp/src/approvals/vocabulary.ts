@@ -34,7 +34,7 @@ export const HARMLESS = words(
   '^(wie|wann|warum|was|so|nein|nicht|zurück|zur|zum|weiter (zu%|einkaufen)|meine), warenkorb, merkzettel, ändern, ansehen, anzeigen, herunterladen, behalten, suchen, anmelden$, %bedingungen, hilfe, später, gutschein',
   '^(comment|pourquoi|quand|non|retour|voir|modifier|mes|conserver|garder|rechercher|télécharger|passer (au|à)|continuer vers), panier, comment ça, moyens? de, en savoir, plus tard, se connecter, historique',
   '^(cómo|como|cuándo|quando|por qué|volver|voltar|ver|mis|meus|minhas|buscar|modificar|cambiar|alterar|mantener|manter|não|descargar|baixar|ir (a|al|para)|seguir comprando|continuar (a )?compra%|copiar), carrito, cesta, carrinho, sacola, (métodos?|formas?) de, más tarde, sesión, sessão, historial, histórico',
-  '^(come|perché|torna|indietro|vedi|modifica|mantieni|scarica|cerca|vai|procedi (al|con|all%)|i miei|le mie|ordina per|accedi), carrello, metodi di, gratuita',
+  '^(come|perché|torna|indietro|vedi|modifica|cambia|mantieni|scarica|cerca|vai|procedi (al|con|all%)|i miei|le mie|ordina per|accedi), carrello, metodi di, gratuita',
   '^(hoe|waarom|nee|terug|bekijk%|mijn|naar|verder (naar|winkelen)|veilig|kies), winkel(wagen|mand)%, wijzig%, behoud%, zoeken, inloggen, %voorwaarden',
   '^(hur|varför|nej|tillbaka|visa|mina|till|ändra|behåll), varukorg%, kundvagn%, kurv%, %villkor',
   '^(jak|nie|wróć|zobacz|moje|zmień|przejdź|szukaj), koszyk%, formy, regulamin, historia, košík%',
@@ -44,13 +44,13 @@ export const HARMLESS = words(
   'について, 方法, 履歴, カート, かご, 戻る, 変更, 検索, ログイン, 質問, 一覧, 詳細, 規約, ガイド, しない, 手続きへ, 画面へ, に進む, へ進む, 続ける$',
   '购物车, 購物車, 返回, 帮助, 幫助, 详情, 詳情, 我的, 如何, 方式, 记录, 記錄, 查看, 搜索, 登录, 修改, 说明, 政策, 须知, 去结算, 暂不, 保留, 优惠券',
   '장바구니, 내역, 안내, 변경, 검색, 로그인, 보기, 후기, 수단, 조회, 돌아가기, 유지, 정책, 쿠폰',
-  'كيف, رجوع, عرض, السلة, سلة, سجل, طرق, سياسة, رسوم, تعديل, بحث, الدخول, कैसे, इतिहास, कार्ट, वापस, देखें, बदलें, खोजें, तरीके, ตะกร้า, วิธี',
+  'كيف, رجوع, عرض, السلة, سلة, سجل, طرق, سياسة, رسوم, تعديل, تغيير, بحث, الدخول, कैसे, इतिहास, कार्ट, वापस, देखें, बदलें, खोजें, तरीके, ตะกร้า, วิธี',
 );
 
 /** It pays or orders, whatever is around it. */
 export const PAYS = words(
   'pay(?! (runs?|slips?|stubs?|periods?|grades?|dates?)), buy, purchase(?! (orders?|price|details)), donate, pre-?order now, order now, cash out, charge( (my|card|the|now|customer).*)?$, (book|reserve|rent|hire|order) (this|these|it|my), request to book, capture payment',
-  '(place|complete|confirm|submit|finish|finali[sz]e|authori[sz]e|approve|schedule|execute|process|send|make) ~ (order|purchase|payment|booking|reservation|transfer|donation|bid|bet|trade|ride|hire|rental|appointment|contribution|top-?up|recharge|withdrawal|transaction|wire|payout|refund|deposit|gift|pledge)',
+  '(place|complete|confirm|submit|finish|finali[sz]e|authori[sz]e|approve|schedule|execute|process|send|make|retry|repeat|release) ~ (order|purchase|payment|booking|reservation|transfer|donation|bid|bet|trade|ride|hire|rental|appointment|contribution|top-?up|recharge|withdrawal|transaction|wire|payout|refund|deposit|gift|pledge)',
   '(complete|finish) checkout, (send|transfer|withdraw|move|add) (money|funds), (transfer|book|reserve|rent|bid|withdraw|renew) now, (and|&) (book|reserve|order|transfer), (set up|confirm|start|create) ~ (direct debit|standing order|auto-?pay), (issue|run|submit) (refund|payroll)',
   '(be)?zahlen, kaufen, bestellen, spenden, überweisen, (zahlungs|kosten)pflichtig%, verbindlich, jetzt (buchen|reservieren), (bestellung|kauf|zahlung|buchung|überweisung|auftrag|reservierung) (ab%|aufgeben|bestätigen|senden|ausführen|freigeben)',
   'pay[e][rz], achet(er|ez), commander, régler, faire un don, je (paie|paye|donne|commande), (valider|confirmer|passer|finaliser|effectuer|envoyer) ~ (commande|paiement|achat|virement|réservation|don)',
@@ -111,25 +111,28 @@ export const CANCELLING = words(
   'cancel%, kündig%, gekündigt, stornier%, résili%, an+ul%, disd[ie]%, opzeg%, opgezegd, avbok%, rezygn%, iptal%, отмен%, dibatalkan, membatalkan, キャンセル, 取消, 취소, إلغاء, रद्द',
 );
 
+/** To cancel these only goes back. */
+export const UNDER_WAY = words('and (go|return|back), edit%, changes?, checkout, upload, search, selection, zurück, retour%, volver, voltar, torna, 戻, 返回');
+
 export const BOOKINGS = words(
   `${BOOKED}, abo, abonn?em%, suscripción, assinatura, abbonamento, prenumeration%, subskrypcj%, abonel%, подписк%, vertrag, mitgliedschaft, lidmaatschap, contrat%, sipariş%, zamówieni%, pesanan, bestelling%, boeking%, bestellung%, buchung%, commandes?, réservations?, pedidos?, reservas?, ordini, prenotazion%, заказ%, 注文, 予約, 订单, 주문, 예약`,
 );
 
 export const DELETES = words(
-  'delete, remove, erase, destroy, wipe, purge, drop, discard, terminate, revoke, empty, deletion, löschen, entfernen, leeren, gelöscht, supprim%, effacer, vider, elimin%, borrar%?, vaciar, exclu(ir|a|íd%), apagar, remover, esvaziar, cancella, rimuovi, svuota, verwijder%, wissen, radera%, ta bort, slett?, usu(ń|nąć|nięt%), smazat, sil, sil(in|mek)%, удал(ить|ен%), видалити, стереть, очистить, hapus, dihapus, xóa',
-  '削除, 消去, 删除, 刪除, 清空, 销毁, 삭제, حذف, احذف, हटा, मिटा, ลบ, מחק',
+  'delete, remove, erase, destroy, wipe, purge, drop, discard, terminate, revoke, empty, deletion, löschen, entfernen, leeren, gelöscht, supprim%, effacer, vider, elimin%, borrar%?, vaciar, exclu(ir|a|íd%), apagar, remover, esvaziar, cancella, rimuovi, svuota, verwijder%, wissen, radera%, ta bort, slett?, usu(ń|nąć|nięt%), opróżnij, leegmaken, töm, boşalt, kosongkan, smazat, sil, sil(in|mek)%, удал(ить|ен%), видалити, стереть, очистить, hapus, dihapus, xóa',
+  '削除, 消去, 空にする, 비우기, إفراغ, 删除, 刪除, 清空, 销毁, 삭제, حذف, احذف, हटा, मिटा, ลบ, מחק',
 );
 
 /** What is not deleted lightly. */
 export const WEIGHTY = words(
   'account, repo(sitory)?, project, workspace, organi[sz]ation, team, database, table, server, instance, cluster, bucket, volume, site, domain, profile, user, data, backups?, everything, all, trash, bin',
-  '%konto, projekt, alle, papierkorb, compte, projet, tout, corbeille, cuenta, conta, proyecto, projeto, tod[oa]s?, papelera, lixeira, progetto, tutt[oi], cestino, kontot, hesab%, аккаунт, профиль, учётную, всё, akun, tài khoản',
-  'アカウント, すべて, 账[号户], 帐[号户], 帳[號戶], 全部, 所有, 계정, حساب, खाता',
+  '%konto, projekt, alle, papierkorb, compte, projet, tout, corbeille, cuenta, conta, proyecto, projeto, tod[oa]s?, papelera, lixeira, progetto, tutt[oi], cestino, prullenbak, papperskorg%, kosz, wszystk%, çöp%, корзину, semua, kontot, hesab%, аккаунт, профиль, учётную, всё, akun, tài khoản',
+  'ゴミ箱, 回收站, 휴지통, アカウント, すべて, 账[号户], 帐[号户], 帳[號戶], 全部, 所有, 계정, حساب, खाता',
 );
 
 export const FOR_GOOD = words(
   "permanent%, for ?ever, for good, irreversibl%, irrevocabl%, unrecoverabl%, (cannot|can't|can not|won't|not) be (undone|reversed|recovered|restored|recalled|able to (undo|recover|restore|get)), (cannot|can't|no) (undo|going back|way back), is final, will be lost",
-  'endgültig%, dauerhaft, unwiderruflich%, nicht ~ (rückgängig|wiederhergestellt), définiti%, irréversible, para (siempre|sempre), no se (puede|podrá) (deshacer|recuperar), irreversível, não (pode|poderá) ser (desfeit|recuperad)%, per sempre, non (può|potrà) essere (annullat|recuperat)%, definitief, voorgoed, niet ~ ongedaan, inte ~ ångra%, trwale, na (zawsze|stałe), nieodwracaln%, nie (można|da się) ~ cofnąć, kalıcı, geri alınamaz, навсегда, безвозвратн%, необратим%, (нельзя|невозможно) ~ (отменить|восстановить), (отменить|восстановить) ~ (нельзя|невозможно), назавжди, permanen, selamanya, vĩnh viễn',
+  'endgültig%, dauerhaft, unwiderruflich%, nicht ~ (rückgängig|wiederhergestellt), définiti%, irréversible, para (siempre|sempre), no se (puede|podrá) (deshacer|recuperar), irreversível, não (pode|poderá) ser (desfeit|recuperad)%, per sempre, non (può|potrà) essere (annullat|recuperat)%, definitief, voorgoed, niet ~ ongedaan, inte ~ ångra%, trwale, na (zawsze|stałe), nieodwracaln%, nie (można|da się) ~ (cofnąć|odzyskać|przywrócić), kalıcı, geri alınamaz, навсегда, безвозвратн%, необратим%, (нельзя|невозможно) ~ (отменить|восстановить), (отменить|восстановить) ~ (нельзя|невозможно), назавжди, permanen, selamanya, vĩnh viễn',
   '完全に, 永久, 元に戻せ, 取り消せ, 復元でき, 取り消すことはでき, 戻すことはでき, 彻底, (无法|不可|不能|無法)(恢复|撤销|找回|復原|逆), 영구, 되돌릴 수 없, 복구할 수 없, 복구되지, نهائي, لا يمكن التراجع, स्थायी, हमेशा के लिए',
 );
 

@@ -6,6 +6,7 @@ import {
   renderReport,
   type ActionReport,
   type Cookie,
+  type PageControl,
   type Viewport,
   type Wording,
 } from '@wheelhouse/base';
@@ -35,7 +36,7 @@ export interface ActionResult {
   /** What happened, on the first line, then what changed on the page. */
   Detail?: string;
   /**
-   * `Summary` is the first line of `Detail`. `Brief` is `Detail` without an outline that the next step shows anyway.
+   * `Summary` is the first line of `Detail`. `Brief` leaves out what the next step's outline shows anyway.
    */
   Summary?: string;
   Brief?: string;
@@ -43,13 +44,21 @@ export interface ActionResult {
   /** Another page, tab or modal has come up, so the rest of a batch is not run. */
   NewView?: boolean;
   DurationMs?: number;
+  /** The run stopped during it. `Error` says how far it had got. */
+  Unfinished?: boolean;
 }
 
 /** An action's report, with the error category and page change that a run derives. */
-export type RunReport = ActionReport & { category?: ErrorCategory; isNewView?: boolean };
+export type RunReport = ActionReport & {
+  category?: ErrorCategory;
+  isNewView?: boolean;
+  /** The control that a person was asked about on the way. */
+  asked?: PageControl;
+};
 
 const CATEGORIES: Record<string, ErrorCategory> = {
   'not-found': 'ElementNotFound',
+  denied: 'ConfirmationDenied',
   blocked: 'DomainBlocked',
   timeout: 'NavigationTimeout',
   crashed: 'BrowserCrash',
@@ -67,7 +76,7 @@ export function resultOf(report: RunReport, reads = false, maskEcho?: Wording['m
   const withoutPage = renderReport({ ...report, view: undefined }, wording);
   const result = { CurrentUrl: url, NewView: isNewView, Detail, Summary: renderMessage(outcome, wording) };
   if (!succeeded(report)) return { Success: false, ...result, Error: withoutPage, Category: category };
-  return { Success: true, ...result, Brief: view?.kind === 'outline' && !reads ? withoutPage : Detail };
+  return { Success: true, ...result, Brief: reads ? Detail : withoutPage };
 }
 
 export const errorOfResult = ({ Category, Error }: ActionResult, fallback: ErrorCategory = 'ActionFailed'): RunError =>

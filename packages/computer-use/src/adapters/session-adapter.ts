@@ -27,6 +27,9 @@ import {
 } from './base-adapter.ts';
 import { fromBrowserAction, type BrowserAction } from './spec-actions.ts';
 
+/** No meeting waits on a run of its own, so only its time budget hurries whoever is asked. */
+const MAX_ANSWER_WAIT_MS = 7 * 24 * 3_600_000;
+
 /** A Wheelhouse browser, which has an outline and refs, settles after each action and fills in labels itself. */
 export abstract class SessionAdapter extends BaseBrowserAdapter {
   abstract readonly Session: GoalBrowser;
@@ -103,6 +106,7 @@ export class CdpBrowserAdapter extends SessionAdapter {
       },
       takeDriver: () => new SelfHostRemoteBrowser(),
       maxRelaunches: 0,
+      timeouts: { ConfirmationTimeoutMs: MAX_ANSWER_WAIT_MS },
       onError: (error) => process.emitWarning(messageOf(error)),
     });
     await session.start();

@@ -20,6 +20,7 @@ export const GRID = 1000;
 const text = z.string().max(100_000);
 const name = z.string().min(1).max(32_000);
 const coordinate = z.number().min(0).max(GRID, `expected 0 to ${GRID}, whatever the screenshot's size`);
+const AXIS = /^(Start|End|Delta)?([XY])(Min|Max)?$/;
 const box = z.object({ XMin: coordinate, YMin: coordinate, XMax: coordinate, YMax: coordinate });
 const element = { Ref: name.optional(), Selector: name.optional() };
 const target = { ...element, X: coordinate.optional(), Y: coordinate.optional() };
@@ -43,12 +44,16 @@ const schemas = [
   action('KeyDown', { Key: name }),
   action('KeyUp', { Key: name }),
   action('Scroll', { ...target, DeltaX: z.number().optional(), DeltaY: z.number().optional() }),
-  action('Wait', { ...element, DurationMs: z.number().min(0).optional(), Text: name.optional() }),
-
+  action('Wait', {
+    ...element,
+    DurationMs: z.number().min(0).optional(),
+    Text: name.optional(),
+    Gone: z.boolean().optional(),
+  }),
   action('GoBack', {}),
   action('GoForward', {}),
   action('Refresh', {}),
-  action('Hover', target),
+  action('Hover', { ...target, Text: name.optional() }),
   action('Drag', {
     StartRef: name.optional(),
     StartX: coordinate.optional(),
@@ -136,7 +141,7 @@ function requireTarget(given: BrowserAction): BrowserAction {
   const isAimed = (ref?: string, x?: number, y?: number) => ref !== undefined || (x !== undefined && y !== undefined);
   const lacksOne =
     (given.Type === 'Click' && !isAimed(given.Ref ?? given.Selector ?? given.Text, given.X, given.Y)) ||
-    (given.Type === 'Hover' && !isAimed(given.Ref ?? given.Selector, given.X, given.Y)) ||
+    (given.Type === 'Hover' && !isAimed(given.Ref ?? given.Selector ?? given.Text, given.X, given.Y)) ||
     (given.Type === 'Drag' &&
       !(isAimed(given.StartRef, given.StartX, given.StartY) && isAimed(given.EndRef, given.EndX, given.EndY)));
   if (!lacksOne) return given;
@@ -165,9 +170,29 @@ export function denormalizeCoordinate(value: number, size: number): number {
   return Math.round((Math.min(Math.max(value, 0), GRID) / GRID) * size);
 }
 
+/** An action that a model wrote in pixels of its picture, as it would have written it on the grid. */
+export function onGrid(written: unknown, picture: Viewport): unknown {
+  if (typeof written !== 'object' || written === null || Array.isArray(written)) return written;
+  const fields = Object.entries(written).map(([field, value]: [string, unknown]) => {
+    const [, kind, axis] = new RegExp(AXIS, 'i').exec(field.replaceAll('_', '')) ?? [];
+    const pixels = typeof value === 'string' && value.trim() ? Number(value) : value;
+    if (!axis || typeof pixels !== 'number' || Number.isNaN(pixels))
+      return [field, /box$/i.test(field) ? onGrid(value, picture) : value];
+    const size = axis.toUpperCase() === 'X' ? picture.Width : picture.Height;
+    if (kind?.toLowerCase() !== 'delta' && (pixels < 0 || pixels > size))
+      throw new WheelhouseError(
+        'bad-input',
+        `${field} is ${pixels}, outside the ${picture.Width}x${picture.Height} screenshot.`,
+      );
+    // Two decimals bring every pixel back exactly.
+    return [field, Math.round((pixels / size) * GRID * 100) / 100];
+  });
+  return Object.fromEntries(fields);
+}
+
 export function inPixels(action: BrowserAction, { Width, Height }: Viewport): BrowserAction {
   const fields = Object.entries(action).map(([field, value]: [string, unknown]) => {
-    const axis = /^(Start|End|Delta)?([XY])$/.exec(field);
+    const axis = AXIS.exec(field);
     if (!axis || typeof value !== 'number') return [field, value];
     const size = axis[2] === 'X' ? Width : Height;
     // The grid's far edge is one pixel past the viewport.

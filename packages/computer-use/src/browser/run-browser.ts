@@ -1,12 +1,20 @@
+import { randomUUID } from 'node:crypto';
 import {
   MAX_WAIT_MS,
+  describeNotice,
   fromActionResult,
   messageOf,
   pageOf,
+  renderMessage,
   renderReport,
   reportOf,
   unlessAborted,
+  type ActOptions,
   type ActionOf,
+  type ActionReport,
+  type ApprovalOptions,
+  type Confirm,
+  type ConfirmOptions,
   type GoalBrowser,
   type OutlineLine,
   type PageElement,
@@ -28,6 +36,7 @@ import {
 import { AuthHandler, type ComputerUseAuthConfig } from '../auth/auth.ts';
 import { RunError } from '../errors.ts';
 import { pause } from '../waiting.ts';
+import { askCaller, confirmation } from './confirmation.ts';
 
 export interface NavigationDecision {
   Allowed: boolean;
@@ -55,6 +64,8 @@ export class NavigationGuard {
 
 export type ElementQuery = Omit<ActionOf<'elements'>, 'Kind'>;
 
+export type GateOptions = Pick<ApprovalOptions, 'AsksApproval' | 'OnGate'>;
+
 /** The page at one moment. */
 export interface PageView {
   Url: string;
@@ -69,6 +80,10 @@ export class RunBrowser {
   readonly auth: AuthHandler;
   readonly redactor: Pick<GoalBrowser, 'Redact'>;
   readonly #heldKeys = new Set<string>();
+  /** What was last said of each download, by its id. */
+  readonly downloads = new Map<string, string>();
+  /** A session's lease puts its own goal's id in place of it. */
+  readonly #id = randomUUID();
   /** For an adapter that does not say where it is. */
   #lastKnownUrl = 'about:blank';
   #checkedUrl: string | undefined;
@@ -77,7 +92,7 @@ export class RunBrowser {
     readonly adapter: BaseBrowserAdapter,
     private readonly guard: NavigationGuard,
     private readonly secrets: Secrets,
-    private readonly params: { Auth?: ComputerUseAuthConfig; BrowserConfig: BrowserConfig },
+    private readonly params: { Auth?: ComputerUseAuthConfig; BrowserConfig: BrowserConfig; Confirm?: Confirm },
     private readonly signal: AbortSignal,
   ) {
     this.auth = new AuthHandler(params.Auth, adapter, secrets);
@@ -107,6 +122,7 @@ export class RunBrowser {
       await this.#leaveIfBlocked();
       // The outline comes first, since reading the page is what masks a secret that it has echoed.
       const outline = await this.session?.Act({ Kind: 'inspect' }, { Signal: this.signal });
+      if (outline) this.#noteDownloads(outline);
       const Screenshot = await this.adapter.CaptureScreenshot().catch((error: unknown) => {
         // Behind a dialog there is no picture, and the outline says why.
         if (outline) return '';
@@ -120,17 +136,27 @@ export class RunBrowser {
   }
 
   /** It throws only if the run cannot go on. */
-  async act(action: RemoteBrowserAction): Promise<RunReport> {
+  async act(action: RemoteBrowserAction, gate: GateOptions = {}): Promise<RunReport> {
     const { signal } = this;
     await pause(this.params.BrowserConfig.SlowMo ?? 0, signal);
-    const report = await unlessAborted(signal, () => this.#perform(action)).catch((error: unknown): RunReport => {
+    const report = await unlessAborted(signal, () => this.#perform(action, gate)).catch((error: unknown): RunReport => {
       signal.throwIfAborted();
       const { category, message } = RunError.from(error, categoryOf(error, action));
       if (category === 'BrowserCrash') throw RunError.from(error, category);
       return { ...reportOf(false, this.redactor.Redact(message)), category };
     });
     signal.throwIfAborted();
+    this.#noteDownloads(report);
     return { ...report, url: this.url };
+  }
+
+  /** In our own browser the question shows the control, and the gate holds the run to the answer. */
+  async confirm(reason: string, options: GateOptions & Pick<ConfirmOptions, 'Next' | 'Recorded'>): Promise<RunReport> {
+    const { session, signal } = this;
+    const asking = session
+      ? () => session.Confirm(reason, this.#optionsWith(options))
+      : () => askCaller(this.params.Confirm, reason, signal);
+    return confirmation(reason, asking, signal);
   }
 
   /** What a target matches now. With no target, every control. Nothing, for an adapter other than ours. */
@@ -150,12 +176,22 @@ export class RunBrowser {
     return this.session?.GetCurrentUrl() ?? (this.adapter.CurrentUrl || this.#lastKnownUrl);
   }
 
-  async #perform(action: RemoteBrowserAction): Promise<RunReport> {
+  #optionsWith(gate: GateOptions): ActOptions {
+    return { ...gate, Signal: this.signal, Confirm: this.params.Confirm, GoalID: this.#id };
+  }
+
+  #noteDownloads({ notices }: ActionReport): void {
+    for (const notice of notices)
+      if (notice.kind === 'download')
+        this.downloads.set(notice.download.DownloadID, renderMessage(describeNotice(notice), CONTROLLER_WORDING));
+  }
+
+  async #perform(action: RemoteBrowserAction, gate: GateOptions): Promise<RunReport> {
     const before = this.#url;
     const destination = 'Url' in action && action.Url ? await this.#prepareFor(action.Url) : undefined;
     this.signal.throwIfAborted();
     if (action.Kind === 'key' && action.Hold) this.#heldKeys[action.Hold === 'down' ? 'add' : 'delete'](action.Key);
-    const report = await (this.session?.Act(action, { Signal: this.signal }) ??
+    const report = await (this.session?.Act(action, this.#optionsWith(gate)) ??
       this.#performOnAdapter(toBrowserAction(action), destination));
     this.#lastKnownUrl = report.url ?? this.#lastKnownUrl;
     const refusal = await this.#leaveIfBlocked();
@@ -228,3 +264,7 @@ function categoryOf(error: unknown, action: RemoteBrowserAction): RunError['cate
   if (/timeout|timed out/i.test(message) && action.Kind === 'navigate') return 'NavigationTimeout';
   return /not found|no such element|waiting for locator/i.test(message) ? 'ElementNotFound' : 'ActionFailed';
 }
+
+/** What the lines say, a line each, without refs. */
+export const statementsOf = (lines: OutlineLine[]): string[] =>
+  lines.map(({ name, value }) => [name, value].filter(Boolean).join(': ').trim()).filter(Boolean);

@@ -21,12 +21,8 @@ import {
 } from '../judging/judges.ts';
 import { askModel, chooseModel } from '../models/model-client.ts';
 import { truncate } from '../models/templates.ts';
-import {
-  askJudgeModel,
-  jsonController,
-  type ControllerPromptRequest,
-  type JudgePromptRequest,
-} from '../prompts/prompts.ts';
+import { jsonController, type ControllerPromptRequest } from '../prompts/controller.ts';
+import { askJudgeModel, type JudgePromptRequest } from '../prompts/judge.ts';
 import { Replayer, askHealerModel, type Divergence, type HealAnswer, type HealRequest } from '../replay/replayer.ts';
 import type { ComputerUseResult, RunEnd, StepRecord } from '../results.ts';
 import { RunComputerUseParams, freezeParams, type RunOptions } from '../run/params.ts';
@@ -46,7 +42,7 @@ class OutOfTime extends RunError {}
 
 /** Reaches a goal in a browser by looking, asking a model what to do, and judging the outcome. One run at a time. */
 export class ComputerUseEngine implements GoalEngine {
-  /** Called for each step once its actions have been taken. */
+  /** Called for each step once its actions have been taken, and again if the judge rejects its `Unchecked`. */
   OnProgress?: (progress: GoalProgress) => void;
   protected authHandler: AuthHandler | undefined;
   protected browserAdapter: BaseBrowserAdapter | undefined;
@@ -117,8 +113,32 @@ export class ComputerUseEngine implements GoalEngine {
 
   async RunGoal(goal: ComputerUseGoalRun): Promise<GoalOutcome> {
     const result = await this.Run(paramsOfGoal(goal));
-    const { Success, Status, TotalSteps, FinalUrl, Detail, Answer, Usage, Trace, History } = result;
-    return { Success, Status, StepCount: TotalSteps, CurrentUrl: FinalUrl, Detail, Answer, Usage, Trace, History };
+    const {
+      Success,
+      Status,
+      TotalSteps: StepCount,
+      FinalUrl: CurrentUrl,
+      Detail,
+      Answer,
+      Usage,
+      Trace,
+      History,
+    } = result;
+    const { FailureReason, Question, Committed } = result;
+    return {
+      Success,
+      Status,
+      StepCount,
+      CurrentUrl,
+      Detail,
+      Answer,
+      FailureReason,
+      Question,
+      Committed,
+      Usage,
+      Trace,
+      History,
+    };
   }
 
   WhyNotReady({ Trace, ControllerModelId, JudgeModelId }: GoalSettings): string | undefined {
@@ -160,7 +180,11 @@ export class ComputerUseEngine implements GoalEngine {
     const execute = (request: JudgePromptRequest) => this.executeJudgePrompt(request);
     return {
       ...this.#listener(run),
-      controller: jsonController(run, (request) => this.executeControllerPrompt(request)),
+      controller: jsonController(
+        run,
+        (request) => this.executeControllerPrompt(request),
+        this.constructor === ComputerUseEngine,
+      ),
       judge: (situation) =>
         (run.Params.Judge ?? this.judge).Evaluate({
           ...situation,
@@ -245,16 +269,22 @@ export class ComputerUseEngine implements GoalEngine {
   }
 
   #listener(run: RunContext): StepListener {
-    return {
-      acted: ({ StepNumber, ControllerReasoning, ActionResults, Error }) => {
-        const said = ControllerReasoning || Error?.Message || ActionResults[0]?.Summary;
-        const Message = truncate(said || 'Working on it.', MAX_PROGRESS_LENGTH);
-        const progress = { Step: StepNumber, Message, Url: run.CurrentUrl };
-        void this.#callHook('log', () => this.log(`Step ${StepNumber}: ${progress.Message}`));
-        void this.#callHook('OnProgress', () => this.OnProgress?.(progress));
-        void this.#callHook('OnProgress', () => run.Params.OnProgress?.(progress));
-      },
-      completed: async (step) => {
+let hasStated = false;
+const tell = (Step: number, said: string | undefined, Unchecked?: string) => {
+hasStated = Boolean(Unchecked);
+const Message = truncate(said || 'Working on it.', MAX_PROGRESS_LENGTH);
+const progress = { Step, Message, Url: run.CurrentUrl, ...(Unchecked && { Unchecked }) };
+void this.#callHook('log', () => this.log(`Step ${Step}: ${Message}`));
+void this.#callHook('OnProgress', () => this.OnProgress?.(progress));
+void this.#callHook('OnProgress', () => run.Params.OnProgress?.(progress));
+};
+return {
+acted: ({ StepNumber, ControllerReasoning, ActionResults, Error }, unchecked) =>
+tell(StepNumber, ControllerReasoning || Error?.Message || ActionResults[0]?.Summary, unchecked),
+rejected({ StepNumber, JudgeVerdict }) {
+if (hasStated) tell(StepNumber, `The check did not bear that out. ${JudgeVerdict?.Reason ?? ''}`.trim());
+},
+completed: async (step) => {
         const hook = this.#callHook('onStepComplete', () => this.onStepComplete(step, run));
         await unlessAborted(run.Signal, () => hook).catch(() => undefined);
       },
@@ -309,10 +339,13 @@ function paramsOfGoal(goal: ComputerUseGoalRun): RunOptions {
     ...shared,
     OnProgress: (progress) => goal.OnProgress(progress),
     Confirm: (reason) => goal.Confirm(reason),
+    Ask: (question) => goal.Ask(question),
+    Approvals: Browser.Approvals,
     ControllerModel: ControllerModelId,
     JudgeModel: JudgeModelId,
     JudgeFrequency: new OnStagnationFrequency(),
     ScreenshotHistoryDepth: MAX_SCREENSHOTS_SHOWN,
+    EarlierScreenshots: 'needed',
     BrowserConfig: { ActionTimeoutMs: TARGET_WAIT_MS },
     BrowserAdapter: new LentSessionAdapter(Browser),
     Resume: goal.Resume as RunOptions['Resume'],
@@ -320,6 +353,14 @@ function paramsOfGoal(goal: ComputerUseGoalRun): RunOptions {
 }
 
 function defaultAdapter(params: Readonly<RunComputerUseParams>): CdpBrowserAdapter {
-  const { StartUrl, AllowedDomains, BlockedDomains, StrictNetwork, PrivateHosts, AllowPrivate } = params;
-  return new CdpBrowserAdapter({ StartUrl, AllowedDomains, BlockedDomains, StrictNetwork, PrivateHosts, AllowPrivate });
+  const { StartUrl, AllowedDomains, BlockedDomains, StrictNetwork, PrivateHosts, AllowPrivate, UploadDir } = params;
+  return new CdpBrowserAdapter({
+    StartUrl,
+    AllowedDomains,
+    BlockedDomains,
+    StrictNetwork,
+    PrivateHosts,
+    AllowPrivate,
+    UploadDir,
+  });
 }

@@ -11,8 +11,8 @@ export interface JudgeContext {
   CurrentUrl: string;
   CurrentScreenshot: string;
   Outline: string;
-  /** What the controller says of its work, if it has asked for a verdict. */
-  Claim?: 'done' | 'stuck';
+  /** The controller says that it is done, and none of its last actions failed. */
+  Claim?: 'done';
   Answer?: string;
   /** The run cannot end, or get unstuck, on heuristics alone. */
   NeedsModel: boolean;
@@ -27,7 +27,7 @@ export abstract class BaseJudge {
 /** Costs nothing. It detects stagnation, and otherwise believes the controller. */
 export class HeuristicJudge extends BaseJudge {
   Evaluate(context: JudgeContext): Promise<JudgeVerdict> {
-    const Done = context.Claim === 'done' && !context.StepHistory.at(-1)?.Error;
+    const Done = context.Claim === 'done';
     const Reason = Done ? 'The controller says so. No model has checked it.' : 'Nothing suggests a problem.';
     const inconclusive = { Done, Confidence: 0, Reason, Feedback: '' };
     return Promise.resolve(Done ? inconclusive : (stagnationVerdict(context) ?? inconclusive));
@@ -71,10 +71,12 @@ function trailing<T>(items: readonly T[], test: (item: T, index: number) => bool
   return items.length - 1 - items.findLastIndex((item, index) => !test(item, index));
 }
 
-/** Reading and calling tools are progress that no screenshot shows. */
+/** Reading, asking and calling tools are progress that no screenshot shows. */
 const learned = (step: StepRecord) =>
   !step.Error &&
-  (step.ToolCalls.length > 0 || step.ActionsRequested.some(({ Type }) => Type === 'Inspect' || Type === 'GetPageText'));
+  (step.ToolCalls.length > 0 ||
+    step.Asked !== undefined ||
+    step.ActionsRequested.some(({ Type }) => Type === 'Inspect' || Type === 'GetPageText'));
 
 /** The strongest sign of stagnation in the steps that led to this page. */
 export function stagnationOf(steps: readonly StepRecord[], url: string, screenshot: string): Stagnation {

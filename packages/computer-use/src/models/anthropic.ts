@@ -53,13 +53,19 @@ export function converse({ id, apiKey, baseURL }: ChosenModel, { system, tools }
   };
 }
 
-function blocksOf({ results = [], text, pictures }: UserMessage): Anthropic.ContentBlockParam[] {
+function blocksOf({ results = [], stable = [], text, pictures }: UserMessage): Anthropic.ContentBlockParam[] {
   return [
     ...results.map((result) => ({
       type: 'tool_result' as const,
       tool_use_id: result.id,
       content: result.text,
       is_error: result.failed,
+    })),
+    // The next request finds this breakpoint by looking back from its own.
+    ...stable.map((part, at) => ({
+      type: 'text' as const,
+      text: part,
+      ...(at === stable.length - 1 && { cache_control: CACHED }),
     })),
     ...pictures.map(({ mediaType, base64 }) => ({
       type: 'image' as const,

@@ -1,4 +1,4 @@
-import { MAX_RETRY_WAIT_MS, jsonOr, retryAfterMs, type TokenUsage } from '@wheelhouse/base';
+import { MAX_RETRY_WAIT_MS, jsonOr, retryAfterMs, type TokenUsage, type Viewport } from '@wheelhouse/base';
 import { RunError } from '../errors.ts';
 
 export const VENDORS = ['anthropic', 'openai', 'openai-compatible'] as const;
@@ -19,6 +19,8 @@ interface Picture {
 export interface UserMessage {
   /** One for each tool call of the model's last reply. */
   results?: { id: string; text: string; failed: boolean }[];
+  /** The texts that go first, and that the next request will begin with too. */
+  stable?: string[];
   text: string;
   pictures: Picture[];
 }
@@ -80,12 +82,28 @@ export async function fitPictures(screenshots: readonly string[]): Promise<Pictu
 export const mediaTypeOf = (base64: string): Picture['mediaType'] =>
   base64.startsWith('/9j/') ? 'image/jpeg' : base64.startsWith('UklGR') ? 'image/webp' : 'image/png';
 
-async function fitPicture(base64: string): Promise<Picture> {
+/** Undefined for another format. */
+export function sizeOfPng(base64: string): Viewport | undefined {
   const header = Buffer.from(base64.slice(0, 32), 'base64');
   const isPng = header.length === 24 && header.toString('latin1', 12, 16) === 'IHDR';
-  const side = isPng ? Math.max(header.readUInt32BE(16), header.readUInt32BE(20)) : 0;
+  return isPng ? { Width: header.readUInt32BE(16), Height: header.readUInt32BE(20) } : undefined;
+}
+
+/** Anthropic scales a picture down past a longest side, or a number of 28-pixel squares. Older models take less. */
+const UNSCALED = { older: { side: 1568, squares: 1568 }, current: { side: 2576, squares: 4784 } };
+
+/** Anthropic advises pixels for its models. They hold only if the model sees the picture at its own size. */
+export function takesPixels({ vendor, id }: ChosenModel, { Width, Height }: Viewport, base64: string): boolean {
+  const { side, squares } = UNSCALED[/claude-(3|[a-z]+-4(?!-[7-9]))/.test(id) ? 'older' : 'current'];
+  const fits = Math.max(Width, Height) <= side && Math.ceil(Width / 28) * Math.ceil(Height / 28) <= squares;
+  return vendor === 'anthropic' && fits && base64.length <= MAX_CHARACTERS;
+}
+
+async function fitPicture(base64: string): Promise<Picture> {
+  const size = sizeOfPng(base64);
+  const side = size ? Math.max(size.Width, size.Height) : 0;
   if (base64.length <= MAX_CHARACTERS && side <= MAX_SIDE_PIXELS) return { mediaType: mediaTypeOf(base64), base64 };
-  if (isPng) return fitPicture(await halved(base64));
+  if (size) return fitPicture(await halved(base64));
   throw new RunError(
     'InvalidInput',
     'A screenshot is over 5 MB in base64. Lower its quality, or give a PNG, which is scaled down.',

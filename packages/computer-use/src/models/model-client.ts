@@ -5,6 +5,7 @@ import {
   messageOf,
   parseInput,
   parseJson,
+  quote,
   within,
   type TokenUsage,
 } from '@wheelhouse/base';
@@ -106,14 +107,23 @@ export interface PromptRequest {
   Instructions: string;
   /** In base64, oldest first. */
   Screenshots: string[];
+  /** The parts of `Prompt` after `Instructions` that the next step's will have too. */
+  Stable?: string[];
   Model: ModelConfig | string | undefined;
   /** Aborts when the reply is no longer wanted. */
   Signal: AbortSignal;
 }
 
-export const promptOf = (Instructions: string, rest: string): Pick<PromptRequest, 'Prompt' | 'Instructions'> => ({
+const GAP = '\n\n';
+
+export const promptOf = (
+  Instructions: string,
+  rest: string,
+  Stable: string[] = [],
+): Pick<PromptRequest, 'Prompt' | 'Instructions' | 'Stable'> => ({
   Instructions,
-  Prompt: `${Instructions}\n\n${rest}`,
+  Stable,
+  Prompt: [Instructions, ...Stable, rest].join(GAP),
 });
 
 /** Adds each reply's cost to `usage`, and throws a `RunError` for every way in which a model can fail. */
@@ -149,14 +159,13 @@ export const CUT_SHORT = 'The reply was cut short, so none of it was used. Give 
 
 /** One question and its answer. */
 export async function askModel(request: PromptRequest, usage: TokenUsage): Promise<string> {
-  const { Prompt, Instructions, Screenshots, Model, Signal } = request;
+  const { Prompt, Instructions, Stable = [], Screenshots, Model, Signal } = request;
   // A subclass may have rewritten the prompt.
   const system = Prompt.startsWith(Instructions) ? Instructions : '';
   const send = await openConversation(Model, { system }, usage);
-  const reply = await send(
-    { text: Prompt.slice(system.length).trim(), pictures: await fitPictures(Screenshots) },
-    Signal,
-  );
+  const stable = Prompt.startsWith([system, ...Stable, ''].join(GAP)) ? Stable : [];
+  const text = Prompt.slice([system, ...stable].join(GAP).length).trim();
+  const reply = await send({ stable, text, pictures: await fitPictures(Screenshots) }, Signal);
   if (reply.unusable) throw new RunError('LLMParseError', CUT_SHORT);
   return reply.text;
 }
@@ -188,11 +197,14 @@ export function readJsonReply<Schema extends z.ZodType>(schema: Schema, reply: u
       complaint ??= messageOf(error);
     }
   }
-  throw new RunError(
-    'LLMParseError',
-    `${complaint ?? 'The reply held no whole JSON object.'} Reply with one JSON object, in the form given.`,
-  );
+  const words = text.includes('{') ? '' : text.trim();
+  if (REFUSAL.test(words)) throw new RunError('LLMError', `The model would not go on. It said: ${quote(words, 400)}`);
+  complaint ??= words ? `The reply was in plain words: ${quote(words, 400)}` : 'The reply held no whole JSON object.';
+  throw new RunError('LLMParseError', `${complaint} Reply with one JSON object, in the form given.`);
 }
+
+const REFUSAL =
+  /\b(I (can['’]?t|cannot|won['’]t|will not|must decline)|I(['’]m| am) (not able|unable) to) (help|assist|do|comply|continue|proceed|complete|carry|support|provide|make|go)\b/i;
 
 /** Only balanced ones: repairing a reply that was cut off would act on half of it. */
 function* objectsIn(text: string): Generator<string> {

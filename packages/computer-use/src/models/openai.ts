@@ -9,6 +9,9 @@ import {
   type ConversationSetup,
 } from './conversation.ts';
 
+/** Models before GPT-5.6 have only the implicit one. */
+const takesBreakpoints = (id: string) => !/^(ft:)?(o\d|chatgpt|gpt-([34]|5(?!\.([6-9]|\d\d))))/.test(id);
+
 /** Through the Responses API, the only one in which OpenAI's reasoning models take tools. */
 export function converseByResponses(
   { id, apiKey, baseURL }: ChosenModel,
@@ -16,12 +19,16 @@ export function converseByResponses(
 ): Conversation {
   const client = new OpenAI({ apiKey, baseURL, fetch: fetchWithoutLongRetries });
   const input: OpenAI.Responses.ResponseInputItem[] = [];
-  return async ({ results = [], text, pictures }, signal) => {
+  // The implicit breakpoint is at a request's end, which only a growing conversation sends again.
+  const setsBreakpoints = !tools && takesBreakpoints(id);
+  const breakpoint = setsBreakpoints && ({ prompt_cache_breakpoint: { mode: 'explicit' } } as const);
+  return async ({ results = [], stable = [], text, pictures }, signal) => {
     for (const result of results) input.push({ type: 'function_call_output', call_id: result.id, output: result.text });
     const images = pictures.map(
       (picture) => ({ type: 'input_image', image_url: dataUrlOf(picture), detail: 'auto' }) as const,
     );
-    input.push({ role: 'user', content: [...images, { type: 'input_text', text }] });
+    const opening = stable.map((part) => ({ type: 'input_text', text: part, ...breakpoint }) as const);
+    input.push({ role: 'user', content: [...opening, ...images, { type: 'input_text', text }] });
     const { output, status, incomplete_details, error, usage } = await client.responses.create(
       {
         model: id,
@@ -29,6 +36,7 @@ export function converseByResponses(
         input,
         tools: tools?.map((tool) => ({ type: 'function', ...tool, strict: false })),
         max_output_tokens: MAX_OUTPUT_TOKENS,
+        prompt_cache_options: setsBreakpoints ? { mode: 'explicit' } : undefined,
         // Pages are not left on the provider's servers, so reasoning has to travel with the conversation.
         store: false,
         include: tools && ['reasoning.encrypted_content'],
@@ -69,10 +77,11 @@ export function converseByChat(
   // The SDK would otherwise send the ids of an OpenAI account to another vendor's server.
   const client = new OpenAI({ apiKey, baseURL, organization: null, project: null, fetch: fetchWithoutLongRetries });
   const messages: OpenAI.ChatCompletionMessageParam[] = system ? [{ role: 'system', content: system }] : [];
-  return async ({ results = [], text, pictures }, signal) => {
+  return async ({ results = [], stable = [], text, pictures }, signal) => {
     for (const result of results) messages.push({ role: 'tool', tool_call_id: result.id, content: result.text });
     const images = pictures.map((picture) => ({ type: 'image_url', image_url: { url: dataUrlOf(picture) } }) as const);
-    messages.push({ role: 'user', content: [...images, { type: 'text', text }] });
+    const opening = stable.length > 0 ? [{ type: 'text', text: stable.join('\n\n') } as const] : [];
+    messages.push({ role: 'user', content: [...opening, ...images, { type: 'text', text }] });
     const { choices, usage } = await client.chat.completions.create(
       { model: id, messages, tools: tools?.map((tool) => ({ type: 'function', function: tool })) },
       { signal },

@@ -2,7 +2,15 @@ import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 
 type PromptName =
-  'controller' | 'controller-step' | 'outline-actions' | 'safety' | 'judge' | 'judge-step' | 'healer' | 'tool-calling';
+  | 'controller'
+  | 'controller-goal'
+  | 'controller-step'
+  | 'outline-actions'
+  | 'safety'
+  | 'judge'
+  | 'judge-step'
+  | 'healer'
+  | 'tool-calling';
 
 export type Variables = Record<string, string | number>;
 

@@ -2,13 +2,14 @@ import { isDeepStrictEqual } from 'node:util';
 import { messageOf, unlessAborted, withoutCounts, type ActionTarget, type PageElement } from '@wheelhouse/base';
 import { z } from 'zod';
 import { errorOfResult } from '../adapters/base-adapter.ts';
-import { toBrowserAction } from '../adapters/spec-actions.ts';
+import { toBrowserAction, type GoalAction } from '../adapters/spec-actions.ts';
 import { RunError } from '../errors.ts';
 import { askModel, readJsonReply } from '../models/model-client.ts';
 import { render, template, truncate } from '../models/templates.ts';
-import type { RunEnd, ReplayReport, ReplayStepResult, StepRecord } from '../results.ts';
+import type { ReplayReport, ReplayStepResult, RunEnd, StepRecord } from '../results.ts';
+import { callTool, takeAction } from '../run/decision.ts';
 import type { RunContext } from '../run/run-context.ts';
-import { callTool, takeAction, type StepListener } from '../run/step-loop.ts';
+import type { StepListener } from '../run/step-loop.ts';
 import { GeneratedIds } from '../traces/addresses.ts';
 import { withPlaceholders, withUuidsRestored } from '../traces/generated.ts';
 import { findRecorded, isVisible, isWhereRecorded, targetOf } from '../traces/matching.ts';
@@ -130,7 +131,13 @@ export class Replayer {
   }
 
   #failure(summary: string, failure: RunError): RunEnd {
-    return { Status: 'Failed', Detail: `${summary} ${failure.message}`, Error: this.run.errorOf(failure) };
+    const FailureReason = failure.category === 'ConfirmationDenied' ? 'Denied' : undefined;
+    return {
+      Status: 'Failed',
+      Detail: `${summary} ${failure.message}`,
+      Error: this.run.errorOf(failure),
+      FailureReason,
+    };
   }
 
   /** Returns why the step diverged, if it did. */
@@ -196,7 +203,23 @@ export class Replayer {
     return there?.Blank && withoutCounts(Row) === withoutCounts(target.Row) ? there : undefined;
   }
 
-  async #perform(step: TraceStep, record: StepRecord, elements: PageElement[]): Promise<RunError | undefined> {
+  /** What the step after a confirmation would press, so that the question can show it. */
+  async #nextAction(): Promise<GoalAction | undefined> {
+    const step = this.#filled.Steps[this.#report.Steps.length + 1];
+    const Action = step && this.#ids.fill(step).Action;
+    if (Action?.Method !== 'click' && Action?.Method !== 'keypress') return undefined;
+    const target = step && this.#targetsOf(step)[0]?.[1];
+    const aim = target && (await this.#aim(target, await this.#eventually(() => this.#find(target))));
+    return target && !aim ? undefined : fromTraceAction(Action, aim);
+  }
+
+  /** A trace without a confirmation is its author's word, but not for an element that a healer has chosen. */
+  async #perform(
+    step: TraceStep,
+    record: StepRecord,
+    elements: PageElement[],
+    isAsRecorded = true,
+  ): Promise<RunError | undefined> {
     const { run } = this;
     const { Action, Postcondition: after = {} } = this.#ids.fill(step);
     if (Action.Method === 'stop') return new RunError('ActionFailed', 'The trace goes no further.');
@@ -214,11 +237,16 @@ export class Replayer {
     if (href && after.UrlPattern) this.#ids.keepIfLinked(after.UrlPattern, href, this.#recordedIds);
     const before = run.browser.url;
     const action = fromTraceAction(Action, ...aims);
-    const result = await takeAction(run, record, [action]);
     const requested = run.Redact(toBrowserAction(action));
     record.ActionsRequested.push(requested);
-    record.ActionResults.push({ ...result, Action: requested });
-    if (!result.Success && !step.MayFail) return errorOfResult(result);
+    const isVouched = isAsRecorded && !this.#trace.Steps.some((other) => other.Action.Method === 'confirm');
+    const next = action.Kind === 'confirm' ? await this.#nextAction() : undefined;
+    const result = await takeAction(run, record, [action], {
+      Action: requested,
+      next,
+      replay: isVouched ? 'vouched' : 'checked',
+    });
+    if (!result.Success && (!step.MayFail || result.Category === 'ConfirmationDenied')) return errorOfResult(result);
     return this.#unmet(
       [
         ...(after.UrlPattern ? [{ Kind: 'url', UrlPattern: after.UrlPattern } as const] : []),
@@ -239,8 +267,10 @@ export class Replayer {
   async #heal(step: TraceStep, index: number, record: StepRecord, failure: RunError): Promise<RunError | undefined> {
     const elements: PageElement[] = [];
     const changes: [Slot, TraceTarget][] = [];
+    let isAsRecorded = true;
     for (const [slot, target] of this.#targetsOf(step)) {
       const same = await this.#find(target);
+      isAsRecorded &&= same !== undefined;
       const found = same ?? (await this.#askHealer(target, step));
       if (typeof found === 'string') return new RunError('ElementNotFound', `${failure.message} ${found}`.trim());
       elements.push(found);
@@ -251,7 +281,7 @@ export class Replayer {
         same ? { ...recorded, Selector: same.Selector } : { ...(await this.#describe(found)), Offset },
       ]);
     }
-    const miss = await this.#perform(step, record, elements);
+    const miss = await this.#perform(step, record, elements, isAsRecorded);
     if (miss) return miss;
     // In the result's trace, and in the caller's own object.
     for (const { Steps } of [this.#trace, this.given as Partial<ComputerUseTrace>]) {

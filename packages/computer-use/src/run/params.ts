@@ -1,5 +1,7 @@
 import {
   LOST_DIGITS,
+  answerTextSchema,
+  approvalsSchema,
   contextSchema,
   goalSettingsSchema,
   goalTextSchema,
@@ -7,7 +9,9 @@ import {
   keepsDigits,
   parseInput,
   viewportSideSchema,
-  type ConfirmationAnswer,
+  type ApprovalMode,
+  type Ask,
+  type Confirm,
   type GoalProgress,
   type GoalSettings,
   type SecretContext,
@@ -21,9 +25,6 @@ import type { RunHistory } from '../results.ts';
 import type { AnyTool } from '../tools/custom-tools.ts';
 import type { TraceInput } from '../traces/trace.ts';
 
-type Answer = boolean | ConfirmationAnswer;
-export type Confirm = (reason: string, signal: AbortSignal) => Answer | Promise<Answer>;
-
 export class RunComputerUseParams {
   Goal = '';
   StartUrl?: string;
@@ -33,8 +34,12 @@ export class RunComputerUseParams {
   OnProgress?: (progress: GoalProgress) => void;
   /** Decides on risky steps. Without it they are denied. */
   Confirm?: Confirm;
-  /** Goes on from an unfinished run's `History`. `Note` tells the controller what has happened since. */
-  Resume?: { History?: RunHistory; Note?: string };
+  /** Whether a control that pays, cancels or deletes is held back for `Confirm`. It takes our own browser. */
+  Approvals: ApprovalMode = 'never';
+  /** Gives a fact that the controller lacks. Without it the run ends with its `Question`. */
+  Ask?: Ask;
+  /** Goes on from an unfinished run's `History`. `Note` says what has happened since, and `Answer` answers its `Question`. */
+  Resume?: { History?: RunHistory; Note?: string; Answer?: string };
 
   /** Also as text, such as `anthropic/ID`. Default: `WHEELHOUSE_MODEL`, or else chosen by the key that is set. */
   ControllerModel?: ModelConfig | string;
@@ -49,6 +54,8 @@ export class RunComputerUseParams {
   ValidationCriteria: string[] = [];
   Tools: AnyTool[] = [];
   ScreenshotHistoryDepth = 5;
+  /** With `needed`, the controller gets them only where the outline cannot tell what its last step did. */
+  EarlierScreenshots: 'always' | 'needed' = 'always';
   /** The least time from a step's last action to its screenshot. Our own browser also waits for the page to settle. */
   ScreenshotDelayMs = 0;
 
@@ -61,6 +68,8 @@ export class RunComputerUseParams {
   StrictNetwork?: boolean;
   PrivateHosts?: string[];
   AllowPrivate?: boolean;
+  /** The folder whose files may be uploaded by name. */
+  UploadDir?: string;
   Auth?: ComputerUseAuthConfig;
   /** Values that the controller types by label, such as `{{creds.password}}`, and never sees. */
   Context?: SecretContext;
@@ -93,6 +102,8 @@ const dataSchema = z.object({
   Goal: goalTextSchema,
   ScreenshotHistoryDepth: z.int().min(0).max(1000),
   ScreenshotDelayMs: duration,
+  EarlierScreenshots: z.enum(['always', 'needed']),
+  Approvals: approvalsSchema,
   ValidationCriteria: z.array(z.string()),
   Resume: z
     .object({
@@ -103,6 +114,7 @@ const dataSchema = z.object({
         )
         .optional(),
       Note: z.string().optional(),
+      Answer: answerTextSchema.optional(),
     })
     .optional(),
   Tools: z.array(

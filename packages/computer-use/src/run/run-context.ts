@@ -3,19 +3,22 @@ import {
   WheelhouseError,
   domainsOfStartUrl,
   maskData,
+  quote,
   unlessAborted,
   type TokenUsage,
 } from '@wheelhouse/base';
 import { errorOfResult, resultOf, type BaseBrowserAdapter } from '../adapters/base-adapter.ts';
 import { CdpBrowserAdapter } from '../adapters/session-adapter.ts';
 import { bindingsOf } from '../auth/auth.ts';
+import { RunBrowser, statementsOf, type NavigationGuard, type PageView } from '../browser/run-browser.ts';
 import { RunError, type ComputerUseError } from '../errors.ts';
-import type { ComputerUseResult, RunEnd, JudgeVerdict, ReplayReport, StepRecord } from '../results.ts';
+import type { ComputerUseResult, Interruption, JudgeVerdict, ReplayReport, RunEnd, StepRecord } from '../results.ts';
 import { ToolProvider } from '../tools/custom-tools.ts';
 import { TraceRecorder } from '../traces/recorder.ts';
 import { pause } from '../waiting.ts';
 import type { RunComputerUseParams } from './params.ts';
-import { RunBrowser, type NavigationGuard, type PageView } from '../browser/run-browser.ts';
+
+const MAX_LINES_REMEMBERED = 20_000;
 
 /** Everything about one run so far. */
 export class RunContext {
@@ -27,6 +30,12 @@ export class RunContext {
   ScreenshotHistory: string[] = [];
   /** The controller's own notes. */
   Memory = '';
+  /** The steps that paid, cancelled or deleted, from the moment that their input was sent. */
+  readonly Committed: string[] = [];
+  readonly interruptions: Interruption[] = [];
+  /** Each line of text that an outline has shown, with the address of its page. */
+  readonly seen = new Map<string, string>();
+  previousView: PageView | undefined;
   /** The number of the step at which `MaxSteps` runs out. */
   lastStepNumber = 0;
   view: PageView | undefined;
@@ -55,13 +64,22 @@ export class RunContext {
   }
 
   restoreHistory(): void {
-    const { History, Note } = this.Params.Resume ?? {};
+    const { History, Note, Answer } = this.Params.Resume ?? {};
     if (!History) return;
     this.Steps.push(...History.Steps);
+    this.Committed.push(...(History.Committed ?? []));
+    this.interruptions.push(
+      ...(History.Interruptions ?? []),
+      ...(Note ? [{ AfterStep: this.Steps.length, Note }] : []),
+    );
+    const last = this.Steps.at(-1);
+    if (Answer && last?.Asked) this.Steps.splice(-1, 1, { ...last, Asked: { ...last.Asked, Answer } });
+    else if (Answer)
+      this.interruptions.push({ AfterStep: this.Steps.length, Note: `The user said: ${quote(Answer, 4000)}` });
     Object.assign(this.Usage, History.Usage);
     this.Memory = History.Memory;
     // What a person did in between is in no recording.
-    this.recorder.draft = Note ? undefined : structuredClone(History.Recording);
+    this.recorder.draft = (Note ?? Answer) ? undefined : structuredClone(History.Recording);
   }
 
   /** Takes a browser that has been launched, and gives it the run's secrets and credentials. */
@@ -73,6 +91,11 @@ export class RunContext {
       throw new WheelhouseError('bad-input', 'Context needs StartUrl or ContextDomains, to say where it may be typed.');
     secrets.Add(Context, ContextDomains);
     this.#browser = new RunBrowser(adapter, guard, secrets, this.Params, this.Signal);
+    if (this.Params.Approvals !== 'never' && !this.#browser.session)
+      throw new WheelhouseError(
+        'bad-input',
+        "Approvals are enforced in Wheelhouse's own browser. Leave the adapter out, or set Approvals to never.",
+      );
   }
 
   /** Signs in, and opens the start address. A resumed run stays on the page that its browser has open. */
@@ -96,6 +119,7 @@ export class RunContext {
     for (const step of this.Steps) {
       step.ControllerReasoning = Redact(step.ControllerReasoning);
       step.ActionsRequested = Redact(step.ActionsRequested);
+      if (step.Asked) step.Asked = Redact(step.Asked);
       for (const result of step.ActionResults) result.Action = Redact(result.Action);
       for (const call of step.ToolCalls)
         Object.assign(call, maskData({ Input: call.Input, Output: call.Output }, Redact));
@@ -113,7 +137,10 @@ export class RunContext {
 
   async look(): Promise<PageView> {
     await pause(this.Params.ScreenshotDelayMs, this.Signal);
-    const view = (this.view = await this.browser.look());
+    const view = await this.browser.look();
+    [this.previousView, this.view] = [this.view, view];
+    for (const text of statementsOf(view.Lines))
+      if (this.seen.size < MAX_LINES_REMEMBERED) this.seen.set(text, view.Url);
     this.recorder.answers.look(view.Lines);
     const depth = Math.max(this.Params.ScreenshotHistoryDepth, 1);
     if (view.Screenshot) this.ScreenshotHistory = [...this.ScreenshotHistory, view.Screenshot].slice(-depth);
@@ -139,10 +166,13 @@ export class RunContext {
     this.redactSteps();
     const { Steps, Usage, Memory } = this;
     const Success = ending.Status === 'Completed';
+    const Committed = this.Committed.length > 0 ? this.Redact([...this.Committed]) : undefined;
+    const carriedOut = Committed && !Success ? ` Already carried out: ${Committed.join('; ')}.` : '';
     const withoutPictures = Steps.map((step) => ({ ...step, Screenshot: '' }));
     return {
       ...ending,
-      ...this.Redact({ Detail: ending.Detail, Answer: ending.Answer }),
+      ...this.Redact({ Detail: ending.Detail + carriedOut, Answer: ending.Answer, Question: ending.Question }),
+      Committed,
       Success,
       Steps,
       TotalSteps: Steps.length,
@@ -155,7 +185,14 @@ export class RunContext {
       History:
         Success || (Steps.length === 0 && !this.view)
           ? undefined
-          : { Steps: withoutPictures, Usage: { ...Usage }, Memory, Recording: this.recorder.resumable },
+          : {
+              Steps: withoutPictures,
+              Usage: { ...Usage },
+              Memory,
+              Recording: this.recorder.resumable,
+              Committed,
+              Interruptions: this.Redact(this.interruptions),
+            },
     };
   }
 }

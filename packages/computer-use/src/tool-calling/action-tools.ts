@@ -9,10 +9,10 @@ import {
   type ScrollDirection,
 } from '../adapters/base-adapter.ts';
 import { GRID, inPixels, type BrowserAction } from '../adapters/spec-actions.ts';
+import { askCaller, confirmation } from '../browser/confirmation.ts';
 import { NavigationGuard } from '../browser/run-browser.ts';
 import { render, template } from '../models/templates.ts';
-import { describeResult } from '../prompts/prompts.ts';
-import { confirmation } from '../run/step-loop.ts';
+import { describeResult } from '../prompts/history.ts';
 
 const DEFAULT_MAGNITUDE = 800;
 
@@ -128,8 +128,12 @@ export function defineComputerUseTools(
 ): LocalTool[] {
   const adapter = new ControllerAdapter(controller);
   const perform = async (action: BrowserAction): Promise<ActionResult> => {
-    if (action.Type === 'RequestConfirmation')
-      return resultOf(await confirmation(options.confirm, action.Reason, new AbortController().signal));
+    if (action.Type === 'RequestConfirmation') {
+      const { signal } = new AbortController();
+      return resultOf(
+        await confirmation(action.Reason, () => askCaller(options.confirm, action.Reason, signal), signal),
+      );
+    }
     const refusal = action.Type === 'Navigate' && new NavigationGuard().CheckNavigation(action.Url).Reason;
     if (refusal) throw new WheelhouseError('refused', refusal);
     await adapter.refresh();

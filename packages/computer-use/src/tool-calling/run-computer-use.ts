@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { messageOf, type SecretContext } from '@wheelhouse/base';
+import { messageOf, type ApprovalMode, type SecretContext } from '@wheelhouse/base';
 import { ControllerAdapter, type BrowserController, type Screenshot } from '../adapters/base-adapter.ts';
 import { ComputerUseEngine } from '../engine/engine.ts';
 import {
@@ -13,10 +13,12 @@ import {
 } from '../models/conversation.ts';
 import { CUT_SHORT, openConversation, type ModelConfig } from '../models/model-client.ts';
 import { section } from '../models/templates.ts';
-import { historyOf } from '../prompts/prompts.ts';
+import { historyOf } from '../prompts/history.ts';
+import { today } from '../prompts/step-prompt.ts';
 import type { ComputerUseResult, ComputerUseStatus, StepRecord } from '../results.ts';
+import type { Decision } from '../run/decision.ts';
 import type { RunContext } from '../run/run-context.ts';
-import type { Controller, Decision, LoopParts } from '../run/step-loop.ts';
+import type { Controller, LoopParts } from '../run/step-loop.ts';
 import {
   acknowledgement,
   actionTools,
@@ -53,6 +55,8 @@ export interface RunComputerUseOptions extends ComputerUseToolOptions, SystemPro
   blockedDomains?: string[];
   context?: SecretContext;
   contextDomains?: string[];
+  /** As for the engine. Default: `never`. */
+  approvals?: ApprovalMode;
   signal?: AbortSignal;
   /** The next turn waits for it. */
   onStep?: (step: ComputerUseStep) => unknown;
@@ -113,6 +117,7 @@ export async function runComputerUse(options: RunComputerUseOptions): Promise<Ru
     Context: options.context,
     ContextDomains: options.contextDomains,
     Confirm: options.confirm,
+    Approvals: options.approvals,
     Signal: options.signal,
   });
   const stoppedReason = REASONS[result.Status] ?? 'error';
@@ -146,8 +151,9 @@ function toolController(
       ? []
       : [
           section('Goal', run.Redact(run.Params.Goal)),
+          today(),
           section('Labels that may be typed', run.browser.labels.join(', ')),
-          section('Your steps so far', historyOf(run.Steps)),
+          section('Your steps so far', historyOf(run).join('\n')),
         ];
     const where = view.Url === 'about:blank' ? '' : ` The address is ${view.Url}`;
     const now = [

@@ -1,4 +1,5 @@
 import {
+  describeControl,
   isAlike,
   isReadAction,
   looseName,
@@ -63,6 +64,11 @@ export class TraceRecorder {
     this.#add({ Method: 'tool', ToolName, Input, Output }, url, url);
   }
 
+  /** A replay goes no further than this. */
+  stop(Reason: string, url: string): void {
+    this.#add({ Method: 'stop', Reason }, url, url);
+  }
+
   async record(browser: RunBrowser, action: GoalAction, act: () => Promise<RunReport>): Promise<RunReport> {
     if (!browser.session) this.draft = undefined;
     if (!this.draft) return act();
@@ -85,6 +91,9 @@ export class TraceRecorder {
       const masked = browser.session?.Redact(typed) ?? typed;
       if (masked !== typed && !browser.labels.some((label) => masked.includes(label))) this.#markSensitive(typed);
     }
+    // A replay has to ask wherever the recording did.
+    if (result.asked)
+      this.#add(toTraceAction({ Kind: 'confirm', Reason: `Press ${describeControl(result.asked)}?` }), before, before);
     for (const part of actions) {
       const step = this.#add(part, before, part === actions.at(-1) ? browser.url : before, isPartial);
       step.Observed = { ...this.answers.to(step, result), Href: part.Target && this.#links.get(part.Target) };
@@ -108,7 +117,13 @@ export class TraceRecorder {
     if (Name) GoalPostconditions.push({ Kind: 'visible', Target: { Name } });
     const head = { Version: TRACE_VERSION, Goal, StartUrl, RecordedAt: new Date().toISOString() } as const;
     const body = { Viewport: browser.viewport, Variables: [], NeedsAnswer: needsAnswer || undefined };
-    const run = { ...head, ...body, Steps: withoutFalseStarts(Steps), GoalPostconditions };
+    const stop = Steps.findIndex(({ Action }) => Action.Method === 'stop');
+    const run = {
+      ...head,
+      ...body,
+      Steps: withoutFalseStarts(stop < 0 ? Steps : Steps.slice(0, stop + 1)),
+      GoalPostconditions,
+    };
     const learnt = withPlaceholders(withoutDerived(run, VariableValues)).trace;
     // A replay never gets past a stop, so it has no outcome to check.
     if (learnt.Steps.at(-1)?.Action.Method === 'stop') learnt.GoalPostconditions = [];

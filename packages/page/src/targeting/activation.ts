@@ -21,7 +21,7 @@ const BUTTONS =
 const SUBMITS = 'button:not([type=button i],[type=reset i]),input:is([type=submit],[type=image])';
 const DIALOGS = 'dialog,[role=dialog],[role=alertdialog]';
 const NAVIGATION = 'nav,[role=navigation],[role=tablist],[role=contentinfo],body > header,body > footer,h1,h2,h3,h4';
-const OPENERS = 'summary,[aria-expanded],[aria-haspopup]:not([aria-haspopup=false])';
+const OPENERS = 'summary,[aria-expanded],[aria-pressed],[aria-haspopup]:not([aria-haspopup=false])';
 const CARD_FRAME = /card|payment|checkout|cvc|cvv|iban|stripe|adyen|braintree|karte|carte|tarjeta/i;
 
 const formOf = (element: Element) =>

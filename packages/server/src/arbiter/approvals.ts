@@ -109,7 +109,7 @@ export class Approvals {
       remembers,
       admit: (control) => this.#admit(control, caller, previous),
       ask: (control) => {
-        caller.OnGate?.('asking', control.shown, false);
+        caller.OnGate?.('asking', control.shown);
         return aside(this.#ask(`Press ${describeControl(control.shown)}?`, control, caller));
       },
     };
@@ -127,12 +127,11 @@ export class Approvals {
     const numbers = (text: string): string[] => text.match(/\d[\d.,]*\d|\d/g) ?? [];
     const isStale = Amount && numbers(words).length > 0 && !numbers(words).includes(numbers(Amount).join());
     if (caller.Recorded && isStale) return this.#ask(`Press ${described}?`, control, caller);
-    const addsFacts = this.#asks(caller) || (caller.Recorded && Amount && !words.includes(Amount));
-    return this.#ask(
-      addsFacts ? `${shorten(words, MAX_WORDS_LENGTH)} (This presses ${described}.)` : words,
-      control,
-      caller,
-    );
+    const addsFacts =
+      (this.#asks(caller) || (caller.Recorded && Amount && !words.includes(Amount))) && !words.includes(described);
+    const when = caller.Recorded && !Amount && numbers(words).length > 0 ? 'When this was recorded: ' : '';
+    const withFacts = `${when}${shorten(words, MAX_WORDS_LENGTH)} (This presses ${described}.)`;
+    return this.#ask(addsFacts ? withFacts : words, control, caller);
   }
 
   #asks({ AsksApproval }: Caller): boolean {
@@ -149,8 +148,10 @@ export class Approvals {
     // The page's own "Are you sure?" belongs to the click that was approved, unless it names another amount.
     if (control.isDialog && previous && (shown.Amount ?? previous.shown.Amount) === previous.shown.Amount) return true;
     if (!isApproved && this.#needsApproval(control, caller)) return false;
-    if (commits ?? isApproved) this.#approval = undefined;
-    if (commits ?? isApproved) caller.OnGate?.('sent', shown, isApproved);
+    if (commits ?? isApproved) {
+      this.#approval = undefined;
+      caller.OnGate?.('sent', shown);
+    }
     if (!isApproved) return true;
     this.#justApproved = control;
     this.#spent.add(state);

@@ -5,7 +5,6 @@ import {
   roleMay,
   type ActOptions,
   type ActionReport,
-  type ApprovalMode,
   type Attendee,
   type BaseRemoteBrowserProvider,
   type CallOptions,
@@ -189,10 +188,6 @@ class HostBrowser extends AgentBrowser implements IRemoteBrowserSession, Session
     this.#session = own.session;
     this.#parts = own;
     this.#addresses = addresses;
-  }
-
-  get Approvals(): ApprovalMode {
-    return this.#session.approvals.setting.mode;
   }
 
   Navigate(Url: string, options?: CallOptions): Promise<RemoteBrowserActionResult> {

@@ -6,6 +6,7 @@ import {
   toActionResult,
   type ActOptions,
   type ActionReport,
+  type ApprovalMode,
   type ApprovalOptions,
   type ConfirmOptions,
   type ConfirmationAnswer,
@@ -61,6 +62,10 @@ export class AgentBrowser implements GoalBrowser {
     const call = childController(lease.Signal, options?.Signal);
     const leased = { AsksApproval: true, ...options, ...lease, Signal: call.signal, Reader: this };
     return this.#session.act(action, leased).finally(() => call.abort('ended'));
+  }
+
+  get Approvals(): ApprovalMode {
+    return this.#session.approvals.setting.mode;
   }
 
   Confirm(reason: string, options?: ConfirmOptions): Promise<ConfirmationAnswer> {
