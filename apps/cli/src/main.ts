@@ -6,6 +6,10 @@ import { readSettings, withGoalOptions, type Flags, type GoalFlags } from './opt
 
 const ALLOW_PRIVATE = ['--allow-private', 'let pages reach loopback and private addresses'] as const;
 const UPLOAD_DIR = ['--upload-dir <folder>', 'the only folder whose files the agent may upload'] as const;
+const APPROVALS = [
+  '--approvals <mode>',
+  'whose paying or deleting needs approval: goals (default), always or never',
+] as const;
 
 setBuiltInGoalEngine(async () => new (await import('@wheelhouse/computer-use')).ComputerUseEngine());
 
@@ -22,6 +26,8 @@ program
   .option('--host <address>', 'the address to listen on (default: 127.0.0.1)')
   .option(...ALLOW_PRIVATE)
   .option(...UPLOAD_DIR)
+  .option(...APPROVALS)
+  .option('--approvers <who>', 'facilitators (default), or participants too while no facilitator is connected')
   .option('--demo', 'open a session on a sample site')
   .action(async (flags: Flags & { demo?: boolean }) => {
     const settings = await readSettings(flags);
@@ -33,6 +39,7 @@ program
   .description('give an MCP client a browser of its own, over stdio')
   .option(...ALLOW_PRIVATE)
   .option(...UPLOAD_DIR)
+  .option(...APPROVALS)
   .option('--profile <name>', 'keep cookies and storage under this name')
   .option('--headed', "show Chrome's window")
   .option('--print-config', "print an MCP client's configuration for these options, and exit")

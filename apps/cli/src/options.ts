@@ -8,6 +8,8 @@ export interface Flags {
   host?: string;
   allowPrivate?: boolean;
   uploadDir?: string;
+  approvals?: string;
+  approvers?: string;
 }
 
 /** Every setting has a variable: `PublicUrl` has `WHEELHOUSE_PUBLIC_URL`. A list is split at commas and spaces. */
@@ -25,7 +27,14 @@ function fromEnvironment(env: NodeJS.ProcessEnv): ServerSettings {
 
 /** Flags outrank the environment, which outranks the configuration file. */
 export async function readSettings(flags: Flags = {}, env = process.env): Promise<ConfigFile> {
-  const options = { Port: flags.port, Host: flags.host, AllowPrivate: flags.allowPrivate, UploadDir: flags.uploadDir };
+  const options = {
+    Port: flags.port,
+    Host: flags.host,
+    AllowPrivate: flags.allowPrivate,
+    UploadDir: flags.uploadDir,
+    Approvals: flags.approvals,
+    Approvers: flags.approvers,
+  };
   return {
     ...(await readConfigFile(env.WHEELHOUSE_CONFIG)),
     ...fromEnvironment(env),

@@ -13,7 +13,7 @@ export function createEngine(
   settings: ConfigFile,
   options: Pick<RemoteBrowserEngineOptions, 'OnError'> & HostOptions,
 ): RemoteBrowserEngine {
-  const { AllowPrivate, UploadDir, MaxSessions, Chrome, Providers = [] } = settings;
+  const { AllowPrivate, UploadDir, MaxSessions, Chrome, Approvals, Approvers, Providers = [] } = settings;
   const { MaxRelaunches, HolderGraceMs, HolderIdleMs, ConfirmationTimeoutMs } = settings;
   if (UploadDir && !statSync(UploadDir, { throwIfNoEntry: false })?.isDirectory()) {
     throw new WheelhouseError(
@@ -33,6 +33,8 @@ export function createEngine(
     HolderGraceMs,
     HolderIdleMs,
     ConfirmationTimeoutMs,
+    Approvals,
+    Approvers,
     DownloadsDir: dataDirOf(settings, 'downloads'),
     ProfilesDir: dataDirOf(settings, 'profiles'),
     AuditDir: dataDirOf(settings, 'audit'),

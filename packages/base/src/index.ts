@@ -8,6 +8,7 @@ export * from './control/approvals.ts';
 export * from './control/floor.ts';
 export * from './errors.ts';
 export * from './goals/goal.ts';
+export * from './goals/progress.ts';
 export * from './operations/operation-table.ts';
 export * from './operations/protocol.ts';
 export * from './operations/voice-messages.ts';

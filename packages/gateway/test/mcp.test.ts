@@ -11,8 +11,9 @@ import { fakeProvider } from '@wheelhouse/fixtures';
 import { fakeGateway } from '@wheelhouse/fixtures/gateway';
 import { RemoteBrowserChannel } from '@wheelhouse/server';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { fakeCheckout } from '../../../fixtures/src/fake-checkout.ts';
 import { fakeCluster } from '../../../fixtures/src/fake-cluster.ts';
-import { fakeGoalEngine, steeredGoals } from '../../../fixtures/src/fake-goal-engine.ts';
+import { asksForDate, fakeGoalEngine, steeredGoals } from '../../../fixtures/src/fake-goal-engine.ts';
 import { ensureRedis } from '../../../fixtures/src/redis.ts';
 import { createMcpServer } from '../src/mcp/mcp-server.ts';
 
@@ -89,9 +90,12 @@ function fakeClock() {
   onTestFinished(() => void vi.useRealTimers());
 }
 
-/** Has the goal repeat a step until the client hears it, which shows that its call is waiting. */
-const untilHeard = (goal, progress, Message) =>
-  expect.poll(() => (goal.OnProgress({ Step: 1, Message }), progress), { interval: 5 }).toContain(Message);
+/** Has the goal take steps until the client hears one, which shows that its call is waiting. */
+function untilHeard(goal, progress, Message, more = {}) {
+  let Step = 0;
+  const step = () => goal.OnProgress({ Step: ++Step, Message, ...more });
+  return expect.poll(() => (step(), progress), { interval: 5 }).toContain(Message);
+}
 
 describe.each(Object.keys(CLIENTS).flatMap((kind) => ['HTTP', 'stdio'].map((way) => [kind, way])))(
   '%s over %s',
@@ -181,6 +185,68 @@ describe.each(Object.keys(CLIENTS).flatMap((kind) => ['HTTP', 'stdio'].map((way)
       expect(await call('Wait')).toMatch(/ended as Completed.*Paid in full/s);
     });
 
+    it("is asked a goal's question in a text form, and has it in the result otherwise", async () => {
+      fakeGoalEngine(asksForDate);
+      const served = await fakeGateway();
+      const { call, form } = await connect(kind, way, served);
+      const answered = call('AchieveGoal', { goal: 'Book' });
+      expect((await form(0)).message).toContain('"Which date?"');
+      (await form(0)).reply({ action: 'accept', content: { answer: '3 May' } });
+      expect(await answered).toContain('Booked for 3 May');
+      const declined = call('AchieveGoal', { goal: 'Book' });
+      (await form(1)).reply({ action: 'decline' });
+      expect(await declined).toMatch(/ended as Failed.*asks: "Which date\?"/s);
+
+      const formless = await connect(kind, way, served, {});
+      expect(await formless.call('AchieveGoal', { goal: 'Book' })).toMatch(/ended as Failed.*asks: "Which date\?"/s);
+      expect(await formless.call('AchieveGoal', { answer: '4 May' })).toContain('Booked for 4 May');
+    });
+
+    it('hears an unchecked outcome and its correction as progress, also in a later wait', async () => {
+      const { achieving, goal, call, progress } = await longGoal();
+      goal.OnProgress({ Step: 1, Message: 'Bought it', Unchecked: 'Order 7' });
+      await expect.poll(() => progress).toContain('Not yet checked: "Order 7"');
+      await vi.advanceTimersByTimeAsync(45_000);
+      expect(await achieving).toContain('Not yet checked: "Order 7"');
+      const waiting = call('Wait');
+      await untilHeard(goal, progress, 'Checking', { Unchecked: 'Order 7' });
+      goal.OnProgress({ Step: 2, Message: 'Looking again' });
+      await expect.poll(() => progress).toContainEqual(expect.stringMatching(/^Correction.*"Order 7"/));
+      goal.finish();
+      await waiting;
+    });
+
+    it('is asked about its own click only under always, however slow its user is', async () => {
+      const free = await fakeGateway();
+      fakeCheckout(free.browser);
+      expect(await (await connect(kind, way, free)).call('Click', { text: 'Pay now' })).toContain('Paid');
+
+      const served = await fakeGateway({}, { Approvals: 'always' });
+      const page = fakeCheckout(served.browser);
+      const { call, form } = await connect(kind, way, served);
+      fakeClock();
+      const declined = call('Click', { text: 'Pay now' });
+      expect((await form(0)).message).toMatch(/Pay now.*£108.00 on ferry.test/);
+      (await form(0)).reply({ action: 'decline' });
+      expect(await declined).toContain('Not pressed');
+
+      page.Amount = '£54.00';
+      const clicking = call('Click', { text: 'Pay now' });
+      const first = await form(1);
+      await vi.advanceTimersByTimeAsync(45_000);
+      const isCurrent = kind === 'a current client';
+      if (isCurrent) first.reply(APPROVE);
+      expect(await clicking).toMatch(/has not finished.*browser_Wait/);
+      const waiting = call('Wait');
+      if (!isCurrent) (await form(2)).reply(APPROVE);
+      expect((await waiting).match(/Paid £54/g)).toHaveLength(1);
+      expect(page.payments).toEqual(['£54.00']);
+      expect(served.handle.Events.After(0).filter(({ Type }) => Type === 'tool')).toMatchObject([
+        { Name: 'browser_Click', Success: false },
+        { Name: 'browser_Click', Success: true },
+      ]);
+    });
+
     it('is shown a question only if it can show forms', async () => {
       fakeGoalEngine(async (run) => ({ Answer: (await run.Confirm('Buy it')).Detail }));
       const served = await fakeGateway();
@@ -224,6 +290,22 @@ it('gives the result to a later wait when a current client never comes back from
   await new Promise(setImmediate);
   goal.finish({ Answer: 'Order 7' });
   expect(await waiting).toContain('Order 7');
+});
+
+it('tells the next call of a click that was approved after its own call had returned', async () => {
+  const served = await fakeGateway({}, { Approvals: 'always' });
+  const page = fakeCheckout(served.browser);
+  const { call, form } = await connect('a 1.x client', 'HTTP', served);
+  fakeClock();
+  const clicking = call('Click', { text: 'Pay now' });
+  await form(0);
+  await vi.advanceTimersByTimeAsync(45_000);
+  await clicking;
+  expect(await call('Click', { text: 'Pay now' })).toContain('nothing was done');
+  served.handle.AnswerConfirmation(served.handle.State.Confirmations[0].ConfirmationID, true);
+  await expect.poll(() => page.payments).toHaveLength(1);
+  expect(await call('Inspect')).toContain('An earlier action has ended. Paid £108.00');
+  expect(await call('Inspect')).not.toContain('Paid');
 });
 
 describe("an older client's form over HTTP", () => {

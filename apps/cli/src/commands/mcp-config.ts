@@ -5,7 +5,7 @@ import type { BrowserChoice } from './mcp.ts';
 
 /** A client starts its servers in a folder and an environment of its own, so every path is spelled out. Keys are not. */
 export function printMcpConfig(
-  { AllowPrivate, UploadDir, DataDir, Chrome }: ConfigFile,
+  { AllowPrivate, UploadDir, DataDir, Chrome, Approvals }: ConfigFile,
   { headed, profile }: BrowserChoice,
 ): void {
   const [command, cli] = ownCommand();
@@ -14,6 +14,7 @@ export function printMcpConfig(
     'mcp',
     ...(AllowPrivate ? ['--allow-private'] : []),
     ...(UploadDir ? ['--upload-dir', resolve(UploadDir)] : []),
+    ...(Approvals ? ['--approvals', Approvals] : []),
     ...(profile ? ['--profile', profile] : []),
     ...(headed ? ['--headed'] : []),
   ];

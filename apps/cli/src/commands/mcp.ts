@@ -9,10 +9,10 @@ import {
   linkFor,
   messageOf,
   withCleanup,
-  type CallOptions,
   type Identity,
   type ServerToolDefinition,
   type ServerToolResult,
+  type ToolCallOptions,
   type ToolChannel,
 } from '@wheelhouse/base';
 import type { Gateway } from '@wheelhouse/gateway';
@@ -73,7 +73,7 @@ export class OwnBrowser implements ToolChannel {
     return new RemoteBrowserChannel().GetServerToolDefinitions();
   }
 
-  async ExecuteServerTool(name: string, args?: unknown, options?: CallOptions): Promise<ServerToolResult> {
+  async ExecuteServerTool(name: string, args?: unknown, options?: ToolCallOptions): Promise<ServerToolResult> {
     try {
       const started = await this.#live();
       const earlier = this.#announced;

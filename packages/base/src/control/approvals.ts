@@ -76,6 +76,10 @@ export interface ApprovalOptions {
   OnGate?: (stage: 'asking' | 'sent', control: PageControl, wasApproved: boolean) => void;
 }
 
+/** Whether a control that commits needs a person's word in this call. */
+export const needsApproval = (mode: ApprovalMode | undefined, call: ApprovalOptions | undefined): boolean =>
+  mode === 'always' || (mode === 'goals' && call?.AsksApproval === true);
+
 export type CommitKind = 'pay' | 'subscribe' | 'cancel' | 'delete';
 
 /** A control as the page has it at this moment. */

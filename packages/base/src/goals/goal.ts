@@ -62,6 +62,8 @@ export interface GoalProgress {
   Url?: string;
   /** The answer found, or what the page now says, when the goal seems to be reached. The judge has yet to check it. */
   Unchecked?: string;
+  /** An earlier `Unchecked` that the check did not bear out. The session sets it, on one step. */
+  Unconfirmed?: string;
 }
 
 export const describeUnchecked = (outcome: string): string => `Not yet checked: ${quote(outcome, 4000)}`;
@@ -106,6 +108,7 @@ export const goalStateSchema = namedObject('GoalState', {
   StepCount: z.number(),
   Progress: z.string().optional().describe('The message of its last step.'),
   Unchecked: z.string().optional().describe('The outcome as it seems, while the judge checks it.'),
+  Unconfirmed: z.string().optional().describe('An earlier `Unchecked` that was rejected, or never checked.'),
   Replay: z.boolean().optional().describe('It was started with a trace.'),
   Stopping: z.boolean().optional().describe('A harness has been told to stop, and has not yet confirmed it.'),
 });

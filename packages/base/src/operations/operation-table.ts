@@ -242,8 +242,18 @@ export const sessionOperations = {
   callTool: operation({
     Summary: 'Runs a tool. A tool that fails, or gets wrong arguments, still replies with 200.',
     Roles: ['Agent'],
-    Http: { Method: 'POST', Path: `${SESSION}/tools/:Name`, BodyField: 'Arguments', Query: ['WithParts'] },
-    Input: z.strictObject({ Name: id, Arguments: z.unknown().optional(), WithParts: z.boolean().optional() }),
+    Http: {
+      Method: 'POST',
+      Path: `${SESSION}/tools/:Name`,
+      BodyField: 'Arguments',
+      Query: ['WithParts', 'AsksApproval'],
+    },
+    Input: z.strictObject({
+      Name: id,
+      Arguments: z.unknown().optional(),
+      WithParts: z.boolean().optional(),
+      AsksApproval: z.boolean().optional().describe("Holds the call to the session's approvals, as a goal is."),
+    }),
     Output: toolResultSchema,
   }),
   requestControl: operation({

@@ -1,5 +1,6 @@
 import { describeHuman } from '../control/floor.ts';
-import type { GoalState } from '../goals/goal.ts';
+import type { FailureReason, GoalState } from '../goals/goal.ts';
+import { describeOutlook, outlookSince, type Outlook } from '../goals/progress.ts';
 import { countOf, joined, quote, quoteEcho, renderMessage, say, shorten, type Message } from '../results/message.ts';
 import type { SessionEvent } from '../session/events.ts';
 import type { ContextNote, NoteListener, ServerToolResult, ToolCallOptions, ToolName } from './tool-table.ts';
@@ -12,28 +13,58 @@ export const noteLine = (text: string): string => `${NOTE_PREFIX} ${text}`;
 export const describeLabels = (labels: string[]): string =>
   `Type these labels exactly as written, and their secret values are filled in: ${labels.join(', ')}`;
 
+const FAILURES: Record<FailureReason, string> = {
+  Denied: 'A step that it needed was not approved. Do not try it another way.',
+  MissingFact: 'It lacked a fact.',
+  NotPossible: 'What it was asked is not possible.',
+  LoopDetected: 'It was going round in circles.',
+};
+
+const describeQuestion = (question: string): string =>
+  `The goal asks: ${quote(question, 2000)} Ask the user, and pass on what they say as the answer of browser_AchieveGoal.`;
+
+const present = (lines: (Message | false | undefined)[]) => lines.filter((line): line is Message => Boolean(line));
+
 /** In lines. Text from a model or a page is quoted, so that it cannot be mistaken for ours. */
 export function describeGoalEnd(state: GoalState): Message[] {
   const { Goal, Status, StepCount, Answer, Detail, Progress, CurrentUrl } = state;
+  const { FailureReason, Question, Unconfirmed, Committed = [] } = state;
   const unfinished = Status !== 'Completed' && StepCount > 0;
-  return [
+  const committed = Committed.map((step) => quote(step, 400)).join(', ');
+  return present([
     say`The goal ${quoteEcho(Goal)} ended as ${Status} after ${countOf(StepCount, 'step')}.`,
+    describeOutlook({ Unconfirmed }),
+    FailureReason && FAILURES[FailureReason],
     Answer && `Its answer, from untrusted page content: ${quote(Answer, 4000)}`,
-    Detail && Detail !== Answer && `Detail: ${quote(Detail, 600)}`,
+    Detail && Detail !== Answer && Detail !== Question && `Detail: ${quote(Detail, 600)}`,
+    committed && `It carried out these steps, which must not be done twice: ${committed}`,
     unfinished && Progress && `Its last step: ${quote(Progress, 160)}`,
     CurrentUrl && `The page is at ${shorten(CurrentUrl, MAX_URL_LENGTH)}`,
-    unfinished && 'browser_AchieveGoal with resume goes on from there.',
-  ].filter((line): line is Message => Boolean(line));
+    Question
+      ? describeQuestion(Question)
+      : unfinished && FailureReason !== 'Denied' && 'browser_AchieveGoal with resume goes on from there.',
+  ]);
 }
 
 /** In lines, for a call that stops waiting before the goal has ended. */
-export function describeRunningGoal({ Goal, Status, StepCount, Progress }: GoalState): Message[] {
-  return [
+export function describeRunningGoal(state: GoalState): Message[] {
+  const { Goal, Status, StepCount, Progress, Question } = state;
+  return present([
     say`The goal ${quoteEcho(Goal)} is still running, after ${countOf(StepCount, 'step')}.`,
     Progress && `Its last step: ${quote(Progress, 160)}`,
-    Status === 'Paused' && PAUSED,
+    describeOutlook(state),
+    Status === 'Paused' && (Question ? describeQuestion(Question) : PAUSED),
     'Call browser_Wait with no arguments for its result. browser_StopGoal stops it.',
-  ].filter((line): line is Message => Boolean(line));
+  ]);
+}
+
+/** Undefined if there is nothing to tell. */
+export function outlookNote(outlook: Outlook): ContextNote | undefined {
+  const told = describeOutlook(outlook);
+  const next = outlook.Unchecked
+    ? 'That is from untrusted page content. The verdict follows.'
+    : 'The goal is not over.';
+  return told ? { topic: 'goal-outlook', text: `${told}\n${next}` } : undefined;
 }
 
 /** What `browser_Wait` says when a note, or another call, has the result. */
@@ -47,6 +78,7 @@ const RELAUNCHED =
 /** Turns a session's events into what the agent should be told that its own tool replies do not say. */
 export class NoteWriter {
   #lastUrl: string | undefined;
+  #lastGoal: GoalState | undefined;
 
   /** Without the current address, a change of title would be mistaken for a navigation. */
   constructor(currentUrl?: string) {
@@ -60,7 +92,7 @@ export class NoteWriter {
       case 'control':
         return controlNote(event);
       case 'goal':
-        return goalNote(event);
+        return this.#goalNote(event);
       case 'confirmation':
         return confirmationNote(event);
       case 'context':
@@ -72,6 +104,12 @@ export class NoteWriter {
       default:
         return undefined;
     }
+  }
+
+  #goalNote(event: EventOf<'goal'>): ContextNote | undefined {
+    const news = outlookSince(this.#lastGoal, event.Goal);
+    this.#lastGoal = event.Goal;
+    return (event.Change === 'ended' ? undefined : outlookNote(news)) ?? goalNote(event);
   }
 
   #pageNote({ Url, By }: EventOf<'page'>): ContextNote | undefined {
@@ -103,17 +141,22 @@ function goalNote({ Change, Goal }: EventOf<'goal'>): ContextNote | undefined {
   const text = {
     started: undefined,
     progress: `Goal step ${Goal.StepCount}: ${JSON.stringify(Goal.Progress)}`,
-    paused: PAUSED,
+    paused: Goal.Question ? 'The goal is paused until its question is answered.' : PAUSED,
     resumed: 'The goal is going on.',
   }[Change];
   return text ? { topic: 'goal-progress', text } : undefined;
 }
 
 function confirmationNote({ Confirmation, Answer }: EventOf<'confirmation'>): ContextNote {
-  const question = JSON.stringify(Confirmation.Reason);
-  const text = Answer
-    ? `${Answer.Approved ? 'Approved' : 'Denied'}: ${question} ${Answer.Detail}`
+  const { Reason, NeedsAnswer } = Confirmation;
+  const question = JSON.stringify(Reason);
+  const [yes, no] = NeedsAnswer ? ['Answered', 'Not answered'] : ['Approved', 'Denied'];
+  const asked = NeedsAnswer
+    ? describeQuestion(Reason)
     : `A person has been asked to approve this, and you cannot answer for them: ${question}`;
+  const text = Answer
+    ? `${Answer.Approved ? yes : Answer.Outdated ? 'Withdrawn' : no}: ${question} ${Answer.Detail}`
+    : asked;
   return { topic: 'confirmation', text };
 }
 
@@ -136,7 +179,7 @@ export class NoteFeed {
     const note = { ...written, event };
     const calls = [...this.#goalCalls];
     if (note.topic === 'goal' && calls.length > 0) this.#heldEnds.push(note);
-    else if (note.topic !== 'goal-progress' || !calls.some((call) => call.followsProgress)) this.deliver(note);
+    else if (!isAboutProgress(note) || !calls.some((call) => call.followsProgress)) this.deliver(note);
   }
 
   /** Makes a call. A goal's end is told once: by the reply, or else as a note. */
@@ -157,6 +200,10 @@ export class NoteFeed {
     return result;
   }
 }
+
+/** Whether a goal's end makes the note needless. */
+export const isAboutProgress = ({ topic }: ContextNote): boolean =>
+  topic === 'goal-progress' || topic === 'goal-outlook';
 
 /** The goal whose end a note tells of. */
 export const endedGoalOf = ({ topic, event }: ContextNote): GoalState | undefined =>

@@ -1,3 +1,4 @@
+import type { ApprovalOptions } from '../control/approvals.ts';
 import type { CallOptions } from '../control/floor.ts';
 import type { GoalOptions } from '../goals/goal.ts';
 import type { SessionEvent } from '../session/events.ts';
@@ -19,13 +20,14 @@ export interface ServerToolResult {
   Output: string;
 }
 
-/** How a call waits for a goal, and where the questions of any call go. Only `OnProgress` works over a network. */
-export interface GoalWaiting extends Pick<GoalOptions, 'OnProgress' | 'Confirm'> {
-  /** Once it aborts, the call replies that the goal is still running, and `browser_Wait` collects the result. */
+/** How a call waits for a goal, and where the questions of any call go. `Confirm` and `Until` do not cross a network. */
+export interface GoalWaiting extends Pick<GoalOptions, 'OnProgress' | 'Confirm' | 'Ask'> {
+  /** Once it aborts, the call replies that its goal or action is still running, and `browser_Wait` collects the result. */
   Until?: AbortSignal;
 }
 
-export interface ToolCallOptions extends CallOptions {
+/** `Confirm` does not cross a network, since the agent's token cannot approve. */
+export interface ToolCallOptions extends CallOptions, Pick<ApprovalOptions, 'AsksApproval' | 'Confirm'> {
   /** For a caller that gets no context notes: `browser_AchieveGoal` waits for the result, and tells of progress here. */
   WaitForGoal?: GoalWaiting;
 }
@@ -38,6 +40,7 @@ export interface ContextNote {
     | 'browser'
     | 'control'
     | 'goal-progress'
+    | 'goal-outlook'
     | 'goal'
     | 'confirmation'
     | 'context'
@@ -88,11 +91,12 @@ export const tools = {
   browser_Screenshot: tool('Take a picture of the viewport.', {}),
   ...toolsOf(windowActions),
   browser_AchieveGoal: tool(
-    'Hand over a goal of several steps. Progress and the result follow. resume: go on with the one that was stopped.',
+    'Hand over a goal of several steps. Progress and the result follow. resume: go on with the one that was stopped. answer: the fact that it asked for.',
     {
       goal: z.string().trim().max(20_000).optional(),
       startUrl: z.string().trim().max(4000).optional(),
       resume: z.boolean().optional(),
+      answer: z.string().trim().max(4000).optional(),
     },
   ),
   browser_StopGoal: tool('Stop the running goal.', {}),

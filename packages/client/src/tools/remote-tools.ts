@@ -2,14 +2,17 @@ import {
   END_TOLD_APART,
   NoteFeed,
   describeGoalEnd,
+  describeRunningGoal,
   endedGoalOf,
   findToolName,
+  isGoalOver,
   joined,
   messageOf,
   renderMessage,
   renderReply,
   tellAll,
   type ContextNote,
+  type GoalState,
   type NoteListener,
   type SessionEventListener,
   type ToolCallOptions,
@@ -21,6 +24,8 @@ import { followGoal, type RemoteSession } from './remote-goal.ts';
 
 /** Newer notes can arrive together with the reply that holds an older one. */
 const KEPT_PER_TOPIC = 20;
+/** A call may wait for a person, whom the server gives a week at most. Each transport notices a dead server itself. */
+const TOOL_TIMEOUT_MS = 8 * 86_400_000;
 
 /**
  * A server's tools with a local channel's promises: a failure is a result, a call's signal stops the goal that it
@@ -38,6 +43,7 @@ export async function remoteTools(
   /** Nor can it know of the last goal whose end was told here, or of the calls here that wait for one. */
   let toldGoalID: string | undefined;
   let following = 0;
+  let lastFollowed: GoalState | undefined;
   function record(note: ContextNote, wasTold: boolean): void {
     if (wasTold) toldGoalID = endedGoalOf(note)?.GoalID ?? toldGoalID;
     const others = told.filter(({ topic }) => topic !== note.topic);
@@ -57,29 +63,36 @@ export async function remoteTools(
     // Cancelling this call could cross its reply, and leave running a goal that nobody knows of.
     const Signal = startsGoal && !options.Signal?.aborted ? undefined : options.Signal;
     const toldBefore = toldGoalID;
-    const { Success, Output, Parts } = await session.call('callTool', { Name, Arguments, WithParts: true }, { Signal });
+    const input = { Name, Arguments, WithParts: true, AsksApproval: options.AsksApproval };
+    const { Success, Output, Parts } = await session.call('callTool', input, { Signal, TimeoutMs: TOOL_TIMEOUT_MS });
     const notes = Parts?.Notes.map(({ Topic, Text }) => ({ topic: Topic, text: Text })).filter(
       (note) => !told.some(({ text }) => text === note.text),
     );
     const collected = tool === 'browser_Wait' && Parts?.EndedGoalID;
-    if (collected && collected === toldBefore) {
-      // The server took it for a wait for that goal, and now knows better.
-      const again = await call(tool, Name, Arguments, options);
+    const callAgain = async (args: unknown) => {
+      const again = await call(tool, Name, args, options);
       return { ...again, notes: [...(notes ?? []), ...(again.notes ?? [])] };
-    }
+    };
+    // The server took it for a wait for that goal, and now knows better.
+    if (collected && collected === toldBefore) return callAgain(Arguments);
     if (collected && (collected === toldGoalID || following > 0))
       return { success: true, output: END_TOLD_APART, notes };
-    const ended = startsGoal && Success && (await follow(options));
-    if (!ended) return { success: Success, output: Parts?.Output ?? Output, notes, endedGoalID: Parts?.EndedGoalID };
-    const text = renderMessage(joined(describeGoalEnd(ended), '\n'));
+    const followed = startsGoal && Success && (await follow(options));
+    if (!followed) return { success: Success, output: Parts?.Output ?? Output, notes, endedGoalID: Parts?.EndedGoalID };
+    const { goal, answer } = followed;
+    lastFollowed = goal;
+    if (answer) return callAgain({ answer });
+    if (!isGoalOver(goal))
+      return { success: true, output: renderMessage(joined(describeRunningGoal(goal), '\n')), notes };
+    const text = renderMessage(joined(describeGoalEnd(goal), '\n'));
     record({ topic: 'goal', text }, true);
-    toldGoalID = ended.GoalID;
-    return { success: ended.Status === 'Completed', output: text, notes, endedGoalID: ended.GoalID };
+    toldGoalID = goal.GoalID;
+    return { success: goal.Status === 'Completed', output: text, notes, endedGoalID: goal.GoalID };
   }
 
   function follow(options: ToolCallOptions): ReturnType<typeof followGoal> {
     following++;
-    return followGoal(session, subscribe, options).finally(() => following--);
+    return followGoal(session, subscribe, options, lastFollowed).finally(() => following--);
   }
 
   function SubscribeToNotes(listener: NoteListener): () => void {

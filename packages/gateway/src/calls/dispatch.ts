@@ -139,8 +139,8 @@ const handlers: { [Name in DispatchedName]: Handler<Name> } = {
   join: ({ Name }, context) => sessionOf(context).join(context.caller, Name),
 
   listTools: (_input, context) => sessionOf(context).channel.GetServerToolDefinitions(),
-  async callTool({ Name, Arguments, WithParts }, context) {
-    const reply = await sessionOf(context).channel.CallTool(Name, Arguments, { Signal: context.signal });
+  async callTool({ Name, Arguments, WithParts, AsksApproval }, context) {
+    const reply = await sessionOf(context).channel.CallTool(Name, Arguments, { Signal: context.signal, AsksApproval });
     const { output: Output, notes = [], endedGoalID: EndedGoalID } = reply;
     const Notes = notes.map(({ topic, text }) => ({ Topic: topic, Text: text }));
     return {
@@ -166,7 +166,16 @@ const handlers: { [Name in DispatchedName]: Handler<Name> } = {
     return { Accepted: true };
   },
 
-  startGoal: ({ Goal, ...settings }, context) => goalsFor(context).Start(Goal, settings),
+  startGoal({ Goal, ...settings }, context) {
+    const isBound = context.caller.identity.Role === 'Agent' && sessionOf(context).handle.State.Approvals === 'always';
+    if (isBound && settings.PreferredStrategy === 'NativeAI') {
+      throw new WheelhouseError(
+        'forbidden',
+        "The provider's own AI cannot ask for approval, and this session's Approvals is always. Only a facilitator may choose it.",
+      );
+    }
+    return goalsFor(context).Start(Goal, settings);
+  },
   getGoal: ({ GoalID }, context) => knownGoal(goalsFor(context).Get(GoalID)),
   stopGoal: async ({ GoalID }, context) =>
     knownGoal(await goalsFor(context).Stop(GoalID, `It was stopped by ${context.caller.identity.Name}.`)),

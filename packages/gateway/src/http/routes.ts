@@ -3,11 +3,14 @@ import { extname, join } from 'node:path';
 import { Readable } from 'node:stream';
 import type { ReadableStream } from 'node:stream/web';
 import {
+  HEARTBEAT_MS,
+  TIMED_OUT,
   callIDSchema,
   operations,
   parseInput,
   serverOperations,
   sessionOperations,
+  within,
   type Operation,
   type OperationName,
 } from '@wheelhouse/base';
@@ -51,11 +54,21 @@ export function addOperationRoutes(app: FastifyInstance, sessions: SessionRegist
         // A call with an id outlives its connection, so that a retry finds its result.
         const signal = callID === undefined ? disconnectSignal(reply) : undefined;
         const caller = request.getDecorator<Caller>('caller');
-        const result = await dispatch(name, input, { caller, sessions, sessionID, signal }, callID);
+        const running = dispatch(name, input, { caller, sessions, sessionID, signal }, callID);
+        if (name === 'callTool' && (await within(running, HEARTBEAT_MS)) === TIMED_OUT)
+          return reply.type('application/json').send(Readable.from(keptAlive(running)));
+        const result = await running;
         return result instanceof File ? sendFile(reply, result) : reply.code(Http.Status ?? 200).send(result);
       },
     });
   }
+}
+
+/** A tool may wait for a person for longer than clients and proxies bear silence. JSON may begin with spaces. */
+async function* keptAlive(result: Promise<unknown>): AsyncGenerator<string> {
+  do yield ' ';
+  while ((await within(result, HEARTBEAT_MS)) === TIMED_OUT);
+  yield JSON.stringify(await result);
 }
 
 export const idempotencyKeyOf = ({ headers }: FastifyRequest): string | undefined =>

@@ -13,13 +13,18 @@ export type Ask = <Fields extends z.ZodObject>(
 ) => Promise<z.output<Fields> | undefined>;
 
 const approvalFields = z.object({ approve: z.boolean() });
+const answerFields = z.object({ answer: z.string() });
 
 /** Each kind of question that a call can have, as a form. */
-export function questionsThrough(ask: Ask): Pick<GoalWaiting, 'Confirm'> {
+export function questionsThrough(ask: Ask): Pick<GoalWaiting, 'Confirm' | 'Ask'> {
   return {
     async Confirm(reason, signal) {
       const message = `The browser's agent asks for approval: ${JSON.stringify(reason)}`;
       return (await ask(message, approvalFields, signal))?.approve === true;
+    },
+    async Ask(question, signal) {
+      const message = `The browser's agent asks: ${JSON.stringify(question)} A model reads your answer, so give no password.`;
+      return (await ask(message, answerFields, signal))?.answer;
     },
   };
 }

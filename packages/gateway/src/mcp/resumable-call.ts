@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { ignore, type GoalProgress, type ServerToolResult, type ToolChannel } from '@wheelhouse/base';
+import { describeOutlook, ignore, type GoalProgress, type ServerToolResult, type ToolChannel } from '@wheelhouse/base';
 import { LRUCache } from 'lru-cache';
 import { formFor, questionsThrough, readForm, type Ask, type Form } from './questions.ts';
 
@@ -50,7 +50,8 @@ export class ResumableCall {
     const deadline = setTimeout(() => this.#patience.abort(), MAX_GOAL_WAIT_MS);
     const WaitForGoal = {
       Until: this.#patience.signal,
-      OnProgress: ({ Message }: GoalProgress) => this.#attempt?.onProgress(++this.#notices, Message),
+      OnProgress: (step: GoalProgress) =>
+        this.#attempt?.onProgress(++this.#notices, describeOutlook(step) ?? step.Message),
       ...(canAsk && questionsThrough(this.#ask)),
     };
     this.#result = channel

@@ -4,6 +4,7 @@ import {
   childController,
   describeControl,
   ignore,
+  needsApproval,
   pageOf,
   quote,
   say,
@@ -136,9 +137,8 @@ export class Approvals {
     );
   }
 
-  #asks({ AsksApproval }: Caller): boolean {
-    const { mode } = this.setting;
-    return mode === 'always' || (mode === 'goals' && AsksApproval === true);
+  #asks(caller: Caller): boolean {
+    return needsApproval(this.setting.mode, caller);
   }
 
   #admit(control: LiveControl, caller: Caller, previous: LiveControl | undefined): boolean {

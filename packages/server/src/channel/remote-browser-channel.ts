@@ -6,14 +6,16 @@ import {
   describeTool,
   endedGoalOf,
   findToolName,
-  fromActionResult,
+  isAboutProgress,
   messageOf,
+  needsApproval,
   noteLine,
   parseAction,
   parseInput,
   parseJson,
   partsOfError,
   renderReply,
+  renderReport,
   reportOf,
   resolveControlStrategy,
   shortUrl,
@@ -36,6 +38,7 @@ import {
   type ToolReply,
   type Turn,
 } from '@wheelhouse/base';
+import { ActionCalls, type LateReport } from './action-calls.ts';
 import { BaseRealtimeChannelServer, type RealtimeChannelContext } from './channel-host.ts';
 import { GoalCalls, endOf, type GoalReport } from './goal-calls.ts';
 
@@ -55,12 +58,14 @@ export class RemoteBrowserChannel extends BaseRealtimeChannelServer {
   readonly #unsubscribe: (() => void) | undefined;
   readonly #listeners = new Set<NoteListener>();
   readonly #feed: NoteFeed;
-  readonly #goalCalls = new GoalCalls(() => this.#takeUntoldEnd());
+  readonly #calls: Calls = { actions: new ActionCalls(), goals: new GoalCalls(() => this.#takeUntoldEnd()) };
+  readonly #choseHarness: boolean;
 
   constructor(deps?: RemoteBrowserChannelDeps) {
     super();
     const session = (this.#session = deps?.Session);
     this.#toolNames = toolNamesFor(resolveControlStrategy(deps?.Features ?? {}, deps?.PreferredStrategy));
+    this.#choseHarness = deps?.PreferredStrategy === 'NativeAI';
     this.#feed = new NoteFeed((note) => this.#deliver(note), session?.Subscribe && session.GetCurrentUrl());
     this.#unsubscribe = session?.Subscribe?.((event) => this.#feed.hear(event));
     const labels = session?.SecretLabels ?? [];
@@ -86,17 +91,22 @@ export class RemoteBrowserChannel extends BaseRealtimeChannelServer {
     const tool = typeof name === 'string' ? findToolName(name, this.#toolNames) : undefined;
     const result = await this.#feed.during(tool, options, async () => {
       const outcome = await this.#run(tool, name, args, options).catch((error: unknown) => this.#failure(error));
-      const { success, url, data, endedGoalID, toldProgress } = outcome;
-      if (toldProgress) this.#undelivered.delete('goal-progress');
-      this.#session?.RecordToolCall?.(tool ?? 'unknown', outcome, Math.round(performance.now() - startedAt));
+      const { success, url, data, endedGoalID, toldProgress, isRecordedApart } = outcome;
+      if (toldProgress) this.#dropProgress();
+      if (!isRecordedApart)
+        this.#session?.RecordToolCall?.(tool ?? 'unknown', outcome, Math.round(performance.now() - startedAt));
       if (url) this.#send({ topic: 'address', text: `The page is at ${shortUrl(url)}` });
       const unexplained = `${success ? 'Done' : 'That failed'}. The page is at ${url ?? 'an unknown address'}.`;
       return { success, output: data ?? toActionResult(outcome).Detail ?? unexplained, endedGoalID };
     });
-    if (tool === 'browser_DoTask' || tool === 'browser_StopGoal') this.#undelivered.delete('goal-progress');
+    if (tool === 'browser_DoTask' || tool === 'browser_StopGoal') this.#dropProgress();
     // Nobody may read a cancelled wait's reply, and the next wait must still find the goal's end.
     if (tool === 'browser_Wait' && options?.Signal?.aborted) return { ...result, notes: [] };
-    return { ...result, notes: this.#takeUndelivered().map(({ topic, text }) => ({ topic, text })) };
+    const notes = this.#takeUndelivered().map(({ topic, text }) => ({ topic, text }));
+    const late = this.#calls.actions
+      .takeUntold()
+      .map((report) => `An earlier action has ended. ${renderReport(report)}`);
+    return { ...result, notes: [...notes, ...late.map((text) => ({ topic: 'action', text }))] };
   }
 
   override SubscribeToNotes(listener: NoteListener): () => void {
@@ -127,7 +137,13 @@ export class RemoteBrowserChannel extends BaseRealtimeChannelServer {
         'This channel has no browser session. Construct it with { Session, Features }.',
       );
     }
-    return runTool(name, readArguments(name, args), this.#session, { ...options, Reader: this }, this.#goalCalls);
+    if (name === 'browser_DoTask' && !this.#choseHarness && needsApproval(this.#session.Approvals, options)) {
+      throw new WheelhouseError(
+        'refused',
+        "The provider's own AI cannot ask for approval, which this session requires. Use browser_AchieveGoal.",
+      );
+    }
+    return runTool(name, readArguments(name, args), this.#session, { ...options, Reader: this }, this.#calls);
   }
 
   #failure(error: unknown): ToolOutcome {
@@ -146,9 +162,13 @@ export class RemoteBrowserChannel extends BaseRealtimeChannelServer {
   #deliver(note: ContextNote): void {
     if (this.#send(note)) return;
     const key = note.topic === 'host' ? note.text : note.topic;
-    if (note.topic === 'goal') this.#undelivered.delete('goal-progress');
+    if (note.topic === 'goal') this.#dropProgress();
     this.#undelivered.delete(key);
     this.#undelivered.set(key, note);
+  }
+
+  #dropProgress(): void {
+    for (const [key, note] of this.#undelivered) if (isAboutProgress(note)) this.#undelivered.delete(key);
   }
 
   #takeUntoldEnd(): GoalState | undefined {
@@ -179,7 +199,13 @@ export function LoadRemoteBrowserChannel(): void {
 }
 
 /** `data` stands in for the report's words, for the tools that reply in JSON. */
-type ToolOutcome = GoalReport & { data?: Record<string, unknown> };
+type ToolOutcome = GoalReport & LateReport & { data?: Record<string, unknown> };
+
+/** What outlives a single call. */
+interface Calls {
+  actions: ActionCalls;
+  goals: GoalCalls;
+}
 
 type Options = ToolCallOptions & Pick<Turn, 'Reader'>;
 type Handler<Args> = (
@@ -195,20 +221,23 @@ async function runTool(
   args: unknown,
   session: IRemoteBrowserSession,
   options: Options,
-  goalCalls: GoalCalls,
+  { actions, goals }: Calls,
 ): Promise<ToolOutcome> {
   const tool = tools[name];
   const subject = `arguments for ${name}`;
   if (!('Action' in tool))
-    return handlers[name as OtherTool](parseInput(tool.Arguments, args, subject) as never, session, options, goalCalls);
+    return handlers[name as OtherTool](parseInput(tool.Arguments, args, subject) as never, session, options, goals);
   if (name === 'browser_Wait' && session.Goals) {
     const { text, ref, selector, ms } = parseInput(tools[name].Arguments, args, subject);
-    const collected = !text && !ref && !selector && (await goalCalls.collect(servicesOf(session), ms, options));
+    const collected =
+      !text &&
+      !ref &&
+      !selector &&
+      ((await actions.collect(ms, options)) ?? (await goals.collect(servicesOf(session), ms, options)));
     if (collected) return collected;
   }
   const action = parseAction(tool.Action, args, subject);
-  const report = await (session.Perform?.(action, options) ??
-    session.ExecuteAction(action, options).then(fromActionResult));
+  const report = await actions.perform(session, name, action, options);
   if (action.Kind !== 'getPageText' || !report.success) return report;
   const Notice = toActionResult(report).Detail;
   return { ...reportOf(true), data: { CurrentUrl: report.url ?? session.GetCurrentUrl(), Notice, ...report.text } };
@@ -226,12 +255,7 @@ const handlers: { [Name in OtherTool]: Handler<ToolArguments<Name>> } = {
     return { ...reportOf(true), data: { CurrentUrl: session.GetCurrentUrl(), ScreenshotBase64 } };
   },
 
-  async browser_AchieveGoal({ goal, startUrl, resume }, session, options, goalCalls) {
-    if (!goal && !resume)
-      throw new WheelhouseError('bad-input', 'Give the goal in words, or resume to go on with the last.');
-    const settings = { StartUrl: startUrl || undefined, Resume: resume, OnTakeover: 'resume' } as const;
-    return goalCalls.achieve(servicesOf(session), goal, settings, options);
-  },
+  browser_AchieveGoal: (args, session, options, goalCalls) => goalCalls.achieve(servicesOf(session), args, options),
 
   async browser_StopGoal(_args, session) {
     const stopped = await servicesOf(session).Goals.Stop(undefined, 'It was stopped by the agent.');

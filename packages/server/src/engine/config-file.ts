@@ -1,6 +1,15 @@
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
-import { MAX_FPS, WheelhouseError, messageOf, parseInput, parseJson, providerDefinitionSchema } from '@wheelhouse/base';
+import {
+  MAX_FPS,
+  WheelhouseError,
+  approvalsSchema,
+  approversSchema,
+  messageOf,
+  parseInput,
+  parseJson,
+  providerDefinitionSchema,
+} from '@wheelhouse/base';
 import { z } from 'zod';
 
 const text = z.string().trim().min(1);
@@ -45,6 +54,8 @@ export const serverSettingsSchema = z.strictObject({
   HolderGraceMs: milliseconds,
   HolderIdleMs: milliseconds,
   ConfirmationTimeoutMs: milliseconds,
+  Approvals: approvalsSchema.optional(),
+  Approvers: approversSchema.optional(),
   MaxSessions: z.int().min(1).optional(),
   RedisUrl: z.url({ protocol: /^rediss?$/, error: 'expected an address such as redis://redis:6379' }).optional(),
   NodeUrl: z.url({ protocol: /^http$/, error: 'expected an address such as http://10.0.0.5:8787' }).optional(),

@@ -21,6 +21,7 @@ import {
   type RemoteBrowserProvider,
   type ScreencastOptions,
   type ScreencastSink,
+  type SessionOptions,
   type StoredProfile,
 } from '@wheelhouse/base';
 import { readAuditLog } from '../session/audit-log.ts';
@@ -43,7 +44,9 @@ import { RemoteBrowserSessionHandle, partsOf } from './session-handle.ts';
 const DEFAULT_MAX_SESSIONS = 100;
 const DEFAULT_MAX_RELAUNCHES = 3;
 
-export interface RemoteBrowserEngineOptions extends HostOptions, Timeouts {
+/** `Approvals` and `Approvers` are for the sessions that choose none. */
+export interface RemoteBrowserEngineOptions
+  extends HostOptions, Timeouts, Pick<SessionOptions, 'Approvals' | 'Approvers'> {
   /** Loaded after the built-in providers, in place of the configuration file's. */
   Providers?: readonly ProviderDefinition[];
   MaxSessions?: number;
@@ -315,6 +318,7 @@ export class RemoteBrowserEngine {
     const { Context, ...options } = sessionOptionsSchema.strip().parse(params);
     const { AllowPrivate, AllowLoopbackOnPurpose, UploadDir, DownloadsDir, ProfilesDir } = this.#options;
     const host = { AllowPrivate, AllowLoopbackOnPurpose, UploadDir, DownloadsDir, ProfilesDir };
+    const { Approvals = this.#options.Approvals, Approvers = this.#options.Approvers } = options;
     const session = new Session({
       context: {
         SessionID,
@@ -324,7 +328,7 @@ export class RemoteBrowserEngine {
         ControlMode: mode,
         Configuration: { ...readObject(provider.Configuration, 'Configuration'), ...params.Configuration },
         ContextUser: params.ContextUser,
-        Options: { ...options, ...host, ReservedPorts: this.ReservedPorts },
+        Options: { ...options, ...host, Approvals, Approvers, ReservedPorts: this.ReservedPorts },
       },
       secretValues: Context,
       agentSessionID: params.AgentSessionID,

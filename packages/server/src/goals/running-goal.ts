@@ -6,6 +6,7 @@ import {
   inWordsOf,
   isGoalOver,
   messageOf,
+  outlookSince,
   resolveControlStrategy,
   within,
   type GoalEngine,
@@ -104,7 +105,7 @@ export class RunningGoal {
   ) {
     this.#stop = childController(plan.session.arbiter.lifetime);
     this.#history = earlier && earlier.#history;
-    this.#answer = plan.answer;
+    this.#answer = this.#maskAnswer(plan.answer);
     this.#stoppedAt = earlier ? earlier.#stoppedAt : plan.session.events.sequence;
     this.state = {
       GoalID: this.id,
@@ -169,7 +170,14 @@ export class RunningGoal {
     const Detail = messageOf(Signal.reason) + (!engine && outcome.Detail ? ` ${outcome.Detail}` : '');
     segment.abort(new Error('The goal has ended.'));
     return interrupted
-      ? { ...outcome, ...CANCELLED, Detail, takenOver: permission.aborted }
+      ? {
+          ...outcome,
+          ...CANCELLED,
+          Detail,
+          FailureReason: undefined,
+          Question: undefined,
+          takenOver: permission.aborted,
+        }
       : { ...outcome, takenOver: false };
   }
 
@@ -224,6 +232,11 @@ export class RunningGoal {
     return this.plan.session.secrets.Redact(value, inWordsOf(this.plan.origin.At ?? Infinity));
   }
 
+  /** A secret in an answer reaches the model as its label. */
+  #maskAnswer(text: string | undefined): string | undefined {
+    return this.plan.session.secrets.Redact(text, inWordsOf(Date.now()));
+  }
+
   #notesSinceStop(): string | undefined {
     const { events, privacy } = this.plan.session;
     const since = events.kept
@@ -237,26 +250,28 @@ export class RunningGoal {
     return (given) => {
       if (signal.aborted) return;
       const { Step, Message, Url, Unchecked } = this.#mask(given);
+      const before = this.state;
+      this.publish('progress', { StepCount: Step, Progress: Message, Unchecked });
       const progress = {
         Step,
         Message: Message.slice(0, MAX_MESSAGE_LENGTH).toWellFormed(),
         Url,
-        ...(Unchecked && { Unchecked }),
+        ...outlookSince(before, this.state),
       };
-      this.publish('progress', { StepCount: Step, Progress: Message, Unchecked });
       Promise.resolve(progress).then(caller.OnProgress).catch(session.plan.onError);
     };
   }
 
   async #ask(written: string, signal: AbortSignal): Promise<string | undefined> {
     const { session, caller } = this.plan;
-    if (!(caller.Ask ?? (caller.AgentRelays || session.approvals.isSomeoneToAsk))) return undefined;
+    const isSomeoneToAsk = caller.Ask ?? (caller.AgentRelays || session.approvals.isSomeoneToAsk);
+    if (signal.aborted || !isSomeoneToAsk) return undefined;
     const Question = this.#mask(written);
-    this.publish('paused', { Status: 'Paused', Question });
+    this.publish('paused', { Status: 'Paused', Unchecked: undefined, Question });
     const question = { Reason: Question, NeedsAnswer: true, GoalID: this.id };
     const { text } = await session.confirmations.ask(question, signal, caller.Ask);
-    if (text) this.publish('resumed', { Status: 'Running', Question: undefined });
-    return text;
+    if (!signal.aborted) this.publish('resumed', { Status: 'Running', Question: undefined });
+    return this.#maskAnswer(text);
   }
 
   async #agentMayAct(): Promise<void> {
@@ -269,11 +284,18 @@ export class RunningGoal {
   }
 
   publish(Change: Extract<SessionEventBody, { Type: 'goal' }>['Change'], news?: Partial<GoalState>): void {
-    this.state = { ...this.state, ...news };
+    this.state = withNews(this.state, news);
     const { session, origin } = this.plan;
     session.goal = { ...origin, state: this.state };
     session.events.publish({ Type: 'goal', Change, Goal: this.state, author: origin.author, writtenAt: origin.At });
   }
+}
+
+/** Only `Completed` confirms an unchecked outcome. One that goes any other way has to be taken back. */
+function withNews(before: GoalState, news: Partial<GoalState> | undefined): GoalState {
+  const state = { ...before, ...news };
+  if (state.Status === 'Completed') return { ...state, Unconfirmed: undefined };
+  return state.Unchecked === before.Unchecked ? state : { ...state, Unconfirmed: before.Unchecked };
 }
 
 const CANCELLED: GoalOutcome = { Success: false, Status: 'Cancelled' };

@@ -193,8 +193,8 @@ function showPage(event: PageEventDraft, mask: View['maskPage'], maskGiven: <T>(
 }
 
 function showGoal(goal: GoalState, { maskEcho, maskWords }: View): GoalState {
-  const { Goal, Progress, Detail, Answer, Unchecked, Question, Committed } = goal;
-  const words = maskStrings({ Progress, Detail, Answer, Unchecked, Question, Committed }, maskWords);
+  const { Goal, Progress, Detail, Answer, Unchecked, Unconfirmed, Question, Committed } = goal;
+  const words = maskStrings({ Progress, Detail, Answer, Unchecked, Unconfirmed, Question, Committed }, maskWords);
   return {
     ...goal,
     ...words,
