@@ -85,7 +85,7 @@ it('closing the agent stops its goal, and leaves the browser', async () => {
 
 it("a provider's own task is acknowledged at once, and stopped by speech", async () => {
   const row = { DefaultControlMode: 'AgentOnly', SupportedFeatures: { NativeAIControl: true } };
-  const { model, browser, said } = await conversation({ engine: { row } });
+  const { model, browser, said } = await conversation({ engine: { row, Approvals: 'never' } });
   browser.InvokeNativeAIControl = (_intent, { Signal }) => untilAborted(Signal).then(() => ({ Success: false }));
   model.when(/pay/, { call: 'browser_DoTask', args: { intent: 'Pay' } }).when(/Still running/, { say: 'On it.' });
   model.session.speak('pay');

@@ -112,5 +112,7 @@ export function resultItems(name: string, args: string, reply: Content): Convers
 }
 
 export function noteItems({ topic, text }: ContextNote): ConversationItem[] {
-  return topic === 'goal' ? resultItems('browser_AchieveGoal', '{}', { text }) : [noteItem(text)];
+  return topic === 'goal' || topic === 'goal-outlook'
+    ? resultItems('browser_AchieveGoal', '{}', { text })
+    : [noteItem(text)];
 }

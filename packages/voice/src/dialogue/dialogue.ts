@@ -1,4 +1,14 @@
-import { messageOf, type ContextNote, type GoalProgress, type ToolChannel } from '@wheelhouse/base';
+import {
+  messageOf,
+  outlookNote,
+  parseInput,
+  parseJson,
+  tools,
+  type ContextNote,
+  type GoalProgress,
+  type ToolCallOptions,
+  type ToolChannel,
+} from '@wheelhouse/base';
 import {
   noteItem,
   noteItems,
@@ -8,6 +18,7 @@ import {
   type ConversationItem,
   type ToolOutput,
 } from '../protocol.ts';
+import { GoalTracker } from './goal-tracker.ts';
 
 /** How long a response waits for a goal that was stopped, so that the model knows how far it got. */
 const STOP_WAIT_MS = 500;
@@ -31,6 +42,8 @@ export interface Pacing {
   narrateAfterMs?: number;
 }
 
+type CallSettings = Pick<ToolCallOptions, 'AsksApproval'>;
+
 /** The browser's side of a spoken conversation: what the model is told, and when it is asked to speak. */
 export class Dialogue {
   readonly goal = new GoalTracker();
@@ -42,9 +55,13 @@ export class Dialogue {
   #interruptedAt = 0;
   #timer: NodeJS.Timeout | undefined;
 
-  constructor(channel: ToolChannel, { acknowledgeAfterMs = 1000, narrateAfterMs = 8000 }: Pacing) {
+  constructor(
+    channel: ToolChannel,
+    { acknowledgeAfterMs = 1000, narrateAfterMs = 8000 }: Pacing,
+    settings: CallSettings = {},
+  ) {
     this.#narrateAfterMs = narrateAfterMs;
-    this.calls = new ToolCalls(channel, this.goal, this.backlog, acknowledgeAfterMs, () => this.proceed());
+    this.calls = new ToolCalls(channel, this.goal, this.backlog, acknowledgeAfterMs, settings, () => this.proceed());
     this.#unsubscribe = channel.SubscribeToNotes?.((note) => this.#note(note));
   }
 
@@ -95,7 +112,9 @@ export class Dialogue {
     if (topic !== 'goal-progress') {
       const wasInterrupted = this.goal.isStopping && event?.Type === 'goal' && event.Goal.Status === 'Cancelled';
       const note = wasInterrupted ? { ...given, text: `${given.text}\n${STOPPED_FOR_SPEECH}` } : given;
-      this.backlog.hold({ note, items: noteItems(note), needsResponse: callsForResponse(note, this.goal.isUnderWay) });
+      const needsResponse = callsForResponse(note, this.goal.isUnderWay, this.calls.areRunning);
+      this.backlog.hold({ note, items: noteItems(note), needsResponse });
+      if (event?.Type === 'confirmation' && !event.Answer && !event.Confirmation.GoalID) this.calls.awaitApproval();
       if (topic === 'goal') this.goal.end();
     }
     this.proceed();
@@ -122,6 +141,11 @@ const STILL_RUNNING: ToolOutput = {
   text: 'Still running. Its result will follow: do not call it again.',
 };
 
+const AWAITS_APPROVAL: ToolOutput = {
+  success: true,
+  text: 'Not done yet: a person is being asked for approval. Its result will follow: do not call it again.',
+};
+
 export interface Call {
   name: string;
   /** As JSON. */
@@ -134,10 +158,12 @@ export interface Call {
 
 interface Running extends Call {
   stop: AbortController;
+  /** False for one that only answers the running goal's question. */
+  beginsGoal: boolean;
   /** The goal that was running when the call was made. */
   goalBefore: AbortController | null;
   /** Set while the model awaits this call's output. */
-  ackTimer: NodeJS.Timeout | undefined;
+  ackTimer?: NodeJS.Timeout;
 }
 
 /** Runs the model's calls. None keeps it from talking for long: a slow one is acknowledged, and its result follows. */
@@ -153,6 +179,7 @@ class ToolCalls {
     private readonly goal: GoalTracker,
     private readonly backlog: Backlog,
     private readonly acknowledgeAfterMs: number,
+    private readonly settings: CallSettings,
     private readonly onChange: () => void,
   ) {
     this.#waitsForGoals = !channel.SubscribeToNotes;
@@ -163,20 +190,23 @@ class ToolCalls {
     return [...this.#running].some(({ ackTimer }) => ackTimer);
   }
 
+  get areRunning(): boolean {
+    return this.#running.size > 0;
+  }
+
   start(given: Call): void {
-    const ackTimer = setTimeout(
-      () => this.#acknowledge(call),
-      this.#awaitsGoalEnd(given) ? 0 : this.acknowledgeAfterMs,
-    );
-    const call: Running = { ...given, stop: new AbortController(), goalBefore: this.goal.current, ackTimer };
+    const beginsGoal = isGoalCall(given) && !(this.goal.hasQuestion && givesAnswer(given));
+    const call: Running = { ...given, beginsGoal, stop: new AbortController(), goalBefore: this.goal.current };
+    call.ackTimer = setTimeout(() => this.#acknowledge(call), this.#awaitsGoalEnd(call) ? 0 : this.acknowledgeAfterMs);
     this.#running.add(call);
-    if (beginsGoal(call)) this.goal.begin(call.stop);
+    if (beginsGoal) this.goal.begin(call.stop);
     const stop = () => call.stop.abort();
     if (given.signal?.aborted) stop();
     given.signal?.addEventListener('abort', stop);
     const WaitForGoal = this.#waitsForGoals ? { OnProgress: (step: GoalProgress) => this.#noteStep(step) } : undefined;
-    const run = () => runTool(this.channel, call.name, call.args, { Signal: call.stop.signal, WaitForGoal });
-    const finished = (beginsGoal(call) ? this.#lastStop.then(run) : run())
+    const run = () =>
+      runTool(this.channel, call.name, call.args, { ...this.settings, Signal: call.stop.signal, WaitForGoal });
+    const finished = (beginsGoal ? this.#lastStop.then(run) : run())
       .catch((error: unknown): ToolOutput => ({ success: false, text: messageOf(error) }))
       .then((reply) => {
         given.signal?.removeEventListener('abort', stop);
@@ -196,6 +226,11 @@ class ToolCalls {
     }
   }
 
+  /** A person has been asked about an action, so the model should say so now. */
+  awaitApproval(): void {
+    for (const call of this.#running) this.#acknowledge(call, AWAITS_APPROVAL);
+  }
+
   /** The conversation that made these calls is gone. Their results follow in the next. */
   orphan(): void {
     for (const call of this.#running) stopWaiting(call);
@@ -207,24 +242,29 @@ class ToolCalls {
     this.#running.clear();
   }
 
-  #awaitsGoalEnd(call: Call): boolean {
-    return beginsGoal(call) && (this.#waitsForGoals || toolNamed(call.name) === 'browser_DoTask');
+  #awaitsGoalEnd(call: Running): boolean {
+    return call.beginsGoal && (this.#waitsForGoals || toolNamed(call.name) === 'browser_DoTask');
   }
 
-  #noteStep({ Step, Message }: GoalProgress): void {
-    this.goal.follow({ topic: 'goal-progress', text: `Goal step ${Step}: ${JSON.stringify(Message)}` });
+  #noteStep({ Step, Message, ...outlook }: GoalProgress): void {
+    const note = outlookNote(outlook);
+    this.goal.follow(note ?? { topic: 'goal-progress', text: `Goal step ${Step}: ${JSON.stringify(Message)}` });
+    if (note) {
+      this.goal.followOutlook(outlook);
+      this.backlog.hold({ note, items: noteItems(note), needsResponse: true });
+    }
     this.onChange();
   }
 
-  #acknowledge(call: Running): void {
+  #acknowledge(call: Running, reply = STILL_RUNNING): void {
     if (!stopWaiting(call)) return;
-    call.answer(STILL_RUNNING);
+    call.answer(reply);
     this.onChange();
   }
 
   #finish(call: Running, given: ToolOutput): void {
     if (!this.#running.delete(call)) return;
-    const goalIsOver = this.#awaitsGoalEnd(call) || (beginsGoal(call) && !given.success);
+    const goalIsOver = this.#awaitsGoalEnd(call) || (call.beginsGoal && !given.success);
     const wasInterrupted = goalIsOver && this.goal.isStopping && !given.success;
     const reply = wasInterrupted ? { ...given, text: `${given.text}\n${STOPPED_FOR_SPEECH}` } : given;
     if (goalIsOver) this.goal.end(call.stop);
@@ -235,9 +275,18 @@ class ToolCalls {
   }
 }
 
-function beginsGoal({ name }: Call): boolean {
+function isGoalCall({ name }: Call): boolean {
   const tool = toolNamed(name);
   return tool === 'browser_AchieveGoal' || tool === 'browser_DoTask';
+}
+
+function givesAnswer({ args }: Call): boolean {
+  try {
+    return Boolean(parseInput(tools.browser_AchieveGoal.Arguments, parseJson(args), 'arguments').answer);
+  } catch {
+    // The channel tells the model what is wrong with them.
+    return false;
+  }
 }
 
 /** Says whether the model was waiting. */
@@ -246,73 +295,6 @@ function stopWaiting(call: Running): boolean {
   clearTimeout(call.ackTimer);
   call.ackTimer = undefined;
   return wasAwaited;
-}
-
-/** Tracks the browser's goal for the agent, and stops the ones that the agent began. */
-class GoalTracker {
-  /** The latest step, until it has been spoken of. */
-  progress: string | undefined;
-  /** What stops each goal that the agent has asked for, oldest first. Only the first can be running. */
-  #own: AbortController[] = [];
-  #paused = false;
-  readonly #confirmations = new Set<string>();
-  #interrupted = false;
-
-  get current(): AbortController | null {
-    return this.#own[0] ?? null;
-  }
-
-  /** Whether a goal has the page, or will take it again by itself. */
-  get isUnderWay(): boolean {
-    return this.#own.length > 0 || this.#paused;
-  }
-
-  /** Whether it has been stopped for someone who spoke, and has yet to say how far it got. */
-  get isStopping(): boolean {
-    return this.#interrupted;
-  }
-
-  begin(stop: AbortController): void {
-    this.#own.push(stop);
-  }
-
-  /** A goal has ended, or was refused. Default: the one that was running. */
-  end(stop = this.current): void {
-    const wasRunning = stop === this.current;
-    this.#own = this.#own.filter((other) => other !== stop);
-    if (!wasRunning) return;
-    this.progress = undefined;
-    this.#paused = this.#interrupted = false;
-    this.#confirmations.clear();
-  }
-
-  /**
-   * A goal that waits for a person is doing nothing that speech should stop, and stopping it would withdraw the very
-   * question that they are talking about.
-   */
-  interrupt(): void {
-    if (this.#own.length === 0 || this.#paused || this.#confirmations.size > 0) return;
-    this.#interrupted = true;
-    this.progress = undefined;
-    this.abandon();
-  }
-
-  abandon(): void {
-    for (const stop of this.#own) stop.abort();
-  }
-
-  follow({ topic, text, event }: ContextNote): void {
-    if (event?.Type === 'confirmation' && event.Confirmation.GoalID) {
-      const { ConfirmationID } = event.Confirmation;
-      if (event.Answer) this.#confirmations.delete(ConfirmationID);
-      else this.#confirmations.add(ConfirmationID);
-      this.progress = undefined;
-    }
-    if (topic !== 'goal-progress') return;
-    const change = event?.Type === 'goal' ? event.Change : 'progress';
-    this.#paused = change === 'paused';
-    this.progress = change === 'progress' && !this.#interrupted ? text : undefined;
-  }
 }
 
 const MAX_BACKLOG = 200;
@@ -367,9 +349,9 @@ const STOPPED_FOR_SPEECH =
   'It stopped only because someone spoke. Resume it, unless they asked you to stop or to do something else.';
 
 /** Whether the agent should respond to a note now, or only have it as context. */
-function callsForResponse({ topic, event }: ContextNote, goalIsUnderWay: boolean): boolean {
-  // A goal goes on by itself once it has its answer, or the wheel.
-  if (event?.Type === 'confirmation') return !event.Answer || !event.Confirmation.GoalID;
+function callsForResponse({ topic, event }: ContextNote, goalIsUnderWay: boolean, callIsRunning: boolean): boolean {
+  // A goal or a call goes on by itself once it has its answer, and a goal once it has the wheel.
+  if (event?.Type === 'confirmation') return !event.Answer || !(event.Confirmation.GoalID || callIsRunning);
   if (event?.Type === 'control') return !goalIsUnderWay && (!!event.Note || event.Change === 'help-dismissed');
-  return topic === 'goal' || topic === 'ended';
+  return topic === 'goal' || topic === 'goal-outlook' || topic === 'ended';
 }

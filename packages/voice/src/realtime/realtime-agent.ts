@@ -50,7 +50,7 @@ export class RealtimeAgent implements VoiceAgent {
     options.signal?.throwIfAborted();
     options.signal?.addEventListener('abort', () => this.close(), { signal: this.closed });
     this.#transcript = new Transcript((line) => options.onTranscript?.(line));
-    this.#dialogue = new Dialogue(channel, options);
+    this.#dialogue = new Dialogue(channel, options, { AsksApproval: true });
   }
 
   /** Aborts when the agent closes. */
@@ -262,7 +262,7 @@ function recap(
   const goal = goalIsUnderWay ? ' Your goal is still running, and its result will follow.' : '';
   return [
     ...said,
-    ...[...standing].flatMap(noteItems),
+    ...[...standing].filter(({ topic }) => goalIsUnderWay || topic !== 'goal-outlook').flatMap(noteItems),
     noteItem(
       `Your connection was renewed. The browser is as it was. Go on without a greeting, and redo nothing.${goal}`,
     ),
