@@ -33,6 +33,18 @@ it.each(['local', 'WebSocket'])('the agent says at once that it awaits approval,
   expect([page.payments.length, model.session.responses.length - before]).toEqual([1, 1]);
 });
 
+it.each(KINDS)('the agent withdraws its request when told to, and can act again, on a %s channel', async (kind) => {
+  const { model, browser, handle, channel } = await conversation({ kind });
+  const page = fakeCheckout(browser);
+  handle.Connect(FACILITATOR);
+  model.when(/pay/, CLICK).session.speak('pay');
+  await expect.poll(() => handle.State.Confirmations).toHaveLength(1);
+  model.when(/Never mind/, { call: 'browser_StopGoal' }).session.speak('Never mind');
+  await expect.poll(() => model.session.text).toContain('The request for approval is withdrawn');
+  expect([handle.State.Confirmations, page.payments]).toEqual([[], []]);
+  expect((await channel.ExecuteServerTool('browser_Back')).Success).toBe(true);
+});
+
 it("the agent cannot get round approvals by the provider's own AI", async () => {
   const row = { DefaultControlMode: 'AgentOnly', SupportedFeatures: { NativeAIControl: true } };
   const { model, browser } = await conversation({ engine: { row } });

@@ -1,11 +1,15 @@
 import {
   MAX_WAIT_MS,
+  childController,
   fromActionResult,
+  needsApproval,
   reportOf,
   within,
+  type ActOptions,
   type ActionReport,
   type IRemoteBrowserSession,
   type RemoteBrowserAction,
+  type SessionServices,
   type ToolCallOptions,
   type ToolName,
   type Turn,
@@ -29,6 +33,7 @@ export class ActionCalls {
   readonly #questions = new CallQuestions();
   readonly #unfinished = new Set<Promise<void>>();
   readonly #untold: ActionReport[] = [];
+  readonly #awaitingApproval = new Set<AbortController>();
 
   async perform(
     session: IRemoteBrowserSession,
@@ -38,10 +43,11 @@ export class ActionCalls {
   ): Promise<LateReport> {
     if (!session.Perform) return fromActionResult(await session.ExecuteAction(action, { Signal }));
     const options = { Signal, Reader, AsksApproval, Confirm: WaitForGoal?.Confirm ?? Confirm };
-    if (!WaitForGoal?.Until) return session.Perform(action, options);
+    const gated = session as SessionServices;
+    if (!WaitForGoal?.Until) return this.#run(gated, action, options);
 
     const startedAt = performance.now();
-    const work = session.Perform(action, { ...options, Confirm: this.#questions.callbacksFor(options).Confirm });
+    const work = this.#run(gated, action, { ...options, Confirm: this.#questions.callbacksFor(options).Confirm });
     const report = await this.#questions.during(options, () => patiently(work, WaitForGoal));
     if (report) return report;
     const ending: Promise<void> = work.then((late) => {
@@ -51,6 +57,13 @@ export class ActionCalls {
     });
     this.#unfinished.add(ending);
     return UNFINISHED;
+  }
+
+  /** Cancels the action that waits for approval. Says whether there was one. */
+  withdraw(): boolean {
+    const calls = [...this.#awaitingApproval];
+    for (const call of calls) call.abort();
+    return calls.length > 0;
   }
 
   /** Undefined if no action has outlived its call. */
@@ -73,5 +86,17 @@ export class ActionCalls {
   /** The outcomes that nobody has collected. */
   takeUntold(): ActionReport[] {
     return this.#untold.splice(0);
+  }
+
+  async #run(session: SessionServices, action: RemoteBrowserAction, options: ActOptions): Promise<ActionReport> {
+    // Listening to the gate makes it read every control, which a call that is never asked about should not pay for.
+    if (!needsApproval(session.Approvals, options)) return session.Perform(action, options);
+    const call = childController(options.Signal);
+    const OnGate: ActOptions['OnGate'] = (stage) =>
+      void (stage === 'asking' ? this.#awaitingApproval.add(call) : this.#awaitingApproval.delete(call));
+    return session.Perform(action, { ...options, Signal: call.signal, OnGate }).finally(() => {
+      this.#awaitingApproval.delete(call);
+      call.abort('ended');
+    });
   }
 }

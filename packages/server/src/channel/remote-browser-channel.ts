@@ -212,7 +212,7 @@ type Handler<Args> = (
   args: Args,
   session: IRemoteBrowserSession,
   options: Options,
-  goalCalls: GoalCalls,
+  calls: Calls,
 ) => Promise<ToolOutcome>;
 type OtherTool = { [Name in ToolName]: (typeof tools)[Name] extends { Action: string } ? never : Name }[ToolName];
 
@@ -221,12 +221,13 @@ async function runTool(
   args: unknown,
   session: IRemoteBrowserSession,
   options: Options,
-  { actions, goals }: Calls,
+  calls: Calls,
 ): Promise<ToolOutcome> {
+  const { actions, goals } = calls;
   const tool = tools[name];
   const subject = `arguments for ${name}`;
   if (!('Action' in tool))
-    return handlers[name as OtherTool](parseInput(tool.Arguments, args, subject) as never, session, options, goals);
+    return handlers[name as OtherTool](parseInput(tool.Arguments, args, subject) as never, session, options, calls);
   if (name === 'browser_Wait' && session.Goals) {
     const { text, ref, selector, ms } = parseInput(tools[name].Arguments, args, subject);
     const collected =
@@ -255,14 +256,17 @@ const handlers: { [Name in OtherTool]: Handler<ToolArguments<Name>> } = {
     return { ...reportOf(true), data: { CurrentUrl: session.GetCurrentUrl(), ScreenshotBase64 } };
   },
 
-  browser_AchieveGoal: (args, session, options, goalCalls) => goalCalls.achieve(servicesOf(session), args, options),
+  browser_AchieveGoal: (args, session, options, { goals }) => goals.achieve(servicesOf(session), args, options),
 
-  async browser_StopGoal(_args, session) {
+  async browser_StopGoal(_args, session, _options, { actions }) {
+    const withdrew = actions.withdraw();
     const stopped = await servicesOf(session).Goals.Stop(undefined, 'It was stopped by the agent.');
-    return stopped ? endOf(stopped, true) : reportOf(true, 'No goal is running.');
+    return stopped
+      ? endOf(stopped, true)
+      : reportOf(true, withdrew ? 'The request for approval is withdrawn.' : 'No goal is running.');
   },
 
   browser_RequestHelp: async ({ reason }, session) => reportOf(true, servicesOf(session).RequestHelp(reason)),
 
-  browser_DoTask: ({ intent }, session, options, goalCalls) => goalCalls.doTask(session, intent, options),
+  browser_DoTask: ({ intent }, session, options, { goals }) => goals.doTask(session, intent, options),
 };
