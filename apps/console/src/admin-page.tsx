@@ -78,6 +78,7 @@ export function AdminPage() {
 const clock = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
 
 function statusOf({ Holder, Help, Confirmations, Requests }: SessionState): string {
+  if (Confirmations.some(({ NeedsAnswer }) => NeedsAnswer)) return 'Needs an answer';
   if (Confirmations.length > 0) return 'Needs approval';
   if (Holder) return `${Holder.Name} is driving`;
   if (Help !== null) return 'Needs a person';

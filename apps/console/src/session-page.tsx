@@ -4,7 +4,8 @@ import { useEffect, useState } from 'preact/hooks';
 import { describeEvents } from './activity/describe-events.ts';
 import { Downloads, Recordings } from './activity/files.tsx';
 import { DriverBar, HelpRequest, announceControlLoss, driverOf } from './driver-bar.tsx';
-import { Approvals, GoalPanel } from './goals/goal-panel.tsx';
+import { OpenConfirmations, announceWithdrawal, decides } from './goals/confirmations.tsx';
+import { GoalPanel } from './goals/goal-panel.tsx';
 import { Icon } from './parts/icon.tsx';
 import { isFacilitator, useSession } from './parts/session.ts';
 import { Brand, EndSession, FullPageState, useToast } from './parts/widgets.tsx';
@@ -69,8 +70,9 @@ function SessionPage({ connection }: { connection: SessionConnection }) {
   const { kind, headline } = driverOf(connection);
   const { Requests, Confirmations, Limits } = connection.state;
   const live = connection.status === 'open';
-  const toDecide = isFacilitator(connection) ? Requests.length + Confirmations.length : 0;
+  const toDecide = (isFacilitator(connection) ? Requests.length : 0) + (decides(connection) ? Confirmations.length : 0);
   useEffect(() => announceControlLoss(connection, say), [connection]);
+  useEffect(() => announceWithdrawal(connection, say), [connection]);
   useEffect(() => {
     document.title = `${toDecide > 0 ? `(${toDecide}) ` : ''}${headline} · Wheelhouse`;
     return () => {
@@ -102,7 +104,7 @@ function SessionPage({ connection }: { connection: SessionConnection }) {
       </main>
       <aside aria-label="The session">
         <div class="calls" aria-live="polite">
-          <Approvals {...props} />
+          <OpenConfirmations {...props} />
           <HelpRequest {...props} />
         </div>
         <Talk {...props} />
@@ -134,8 +136,8 @@ function Timeline({ events }: { events: readonly SessionEvent[] }) {
       <h2>Activity</h2>
       {entries.length === 0 && <p class="empty">What the agent and people do will appear here.</p>}
       <ol tabIndex={entries.length > 0 ? 0 : -1} aria-label="Activity, newest first">
-        {entries.map(({ Sequence, At, icon, tone, text, by }) => (
-          <li key={Sequence} data-tone={tone}>
+        {entries.map(({ key, At, icon, tone, text, by }) => (
+          <li key={key} data-tone={tone}>
             <span class="badge">
               <Icon name={icon} />
             </span>

@@ -1,5 +1,5 @@
-import type { SessionEvent } from '@wheelhouse/base';
-import { GOAL_STATUSES } from '../goals/goal-status.ts';
+import { outlookSince, type GoalState, type SessionEvent } from '@wheelhouse/base';
+import { statusOf } from '../goals/goal-status.ts';
 import type { IconName } from '../parts/icon.tsx';
 
 export interface Entry {
@@ -37,27 +37,44 @@ function controlText({ Change, Who, By, Help }: EventOf<'control'>): string {
   return texts[Change];
 }
 
-function goalEntry({ Change, Goal }: EventOf<'goal'>): Entry {
-  const texts: Record<typeof Change, string> = {
+function goalEntries({ Change, Goal }: EventOf<'goal'>, before: GoalState | undefined): Entry[] {
+  const { Unchecked, Unconfirmed } = outlookSince(before, Goal);
+  // A question and its answer have events of their own.
+  const texts: Record<typeof Change, string | undefined> = {
     started: `${Goal.Replay ? 'Replaying a recorded run' : 'New goal'}: ${Goal.Goal}`,
-    progress: Goal.Progress ?? '',
-    paused: 'The goal is paused while a person drives',
-    resumed: 'The goal goes on',
-    ended: `${GOAL_STATUSES[Goal.Status]}: ${Goal.Answer ?? Goal.Detail ?? Goal.Goal}`,
+    progress: Unchecked ? `Not yet checked: ${Unchecked}` : Goal.Progress,
+    paused: Goal.Question ? undefined : 'The goal is paused while a person drives',
+    resumed: before?.Question ? undefined : 'The goal goes on',
+    ended: `${statusOf(Goal)}: ${Goal.Question ?? Goal.Answer ?? Goal.Detail ?? Goal.Goal}`,
   };
   const failed = Change === 'ended' && !Goal.Success && Goal.Status !== 'Cancelled';
   const by = Change === 'progress' ? `Step ${Goal.StepCount}` : 'Goal';
-  return { icon: 'flag', tone: failed ? 'trouble' : 'agent', text: texts[Change], by };
+  const text = texts[Change];
+  const entries: Entry[] = [];
+  if (Unconfirmed) entries.push({ icon: 'alert', tone: 'trouble', text: `Not confirmed: ${Unconfirmed}`, by: 'Goal' });
+  if (text) entries.push({ icon: 'flag', tone: failed ? 'trouble' : 'agent', text, by });
+  return entries;
+}
+
+function confirmationEntry({ Confirmation: { Reason, NeedsAnswer }, Answer }: EventOf<'confirmation'>): Entry {
+  const [icon, asked, yes, no] = NeedsAnswer
+    ? (['help', 'Asked', 'Answered', 'Not answered'] as const)
+    : (['shield', 'Asked for approval', 'Approved', 'Not approved'] as const);
+  if (!Answer) return { icon, tone: 'agent', text: `${asked}: ${Reason}`, by: 'Agent' };
+  if (Answer.Outdated) return { icon, tone: 'plain', text: `Withdrawn: ${Reason}`, by: 'The page changed' };
+  const text = `${Answer.Approved ? yes : no}: ${Reason}`;
+  return { icon, tone: Answer.Approved ? 'person' : 'trouble', text, by: Answer.Detail.replace(/\.$/, '') };
 }
 
 /** The events worth a line, in words, newest first. */
-export function describeEvents(events: readonly SessionEvent[]): (Entry & Pick<SessionEvent, 'Sequence' | 'At'>)[] {
+export function describeEvents(events: readonly SessionEvent[]): (Entry & { key: string; At: number })[] {
   const names = new Map<string, string>();
   let holder: string | undefined;
   let url: string | undefined;
   let opened: string | undefined;
+  let goal: GoalState | undefined;
 
-  function describe(event: SessionEvent): Entry | undefined {
+  function describe(event: SessionEvent): Entry | Entry[] | undefined {
     switch (event.Type) {
       case 'tool':
       case 'action': {
@@ -86,15 +103,13 @@ export function describeEvents(events: readonly SessionEvent[]): (Entry & Pick<S
       case 'control':
         holder = event.Holder?.Name;
         return { icon: event.Change.endsWith('covered') ? 'lock' : 'wheel', tone: 'person', text: controlText(event) };
-      case 'goal':
-        return goalEntry(event);
-      case 'confirmation': {
-        const { Confirmation, Answer } = event;
-        const outcome = !Answer ? 'Asked for approval' : Answer.Approved ? 'Approved' : 'Not approved';
-        const tone = !Answer ? 'agent' : Answer.Approved ? 'person' : 'trouble';
-        const by = Answer?.Detail.replace(/\.$/, '') ?? 'Agent';
-        return { icon: 'shield', tone, text: `${outcome}: ${Confirmation.Reason}`, by };
+      case 'goal': {
+        const entries = goalEntries(event, goal);
+        goal = event.Goal;
+        return entries;
       }
+      case 'confirmation':
+        return confirmationEntry(event);
       case 'refused':
         return {
           icon: 'alert',
@@ -145,9 +160,10 @@ export function describeEvents(events: readonly SessionEvent[]): (Entry & Pick<S
   }
 
   return events
-    .flatMap((event) => {
-      const entry = describe(event);
-      return entry ? { ...entry, Sequence: event.Sequence, At: event.At } : [];
-    })
+    .flatMap((event) =>
+      [describe(event) ?? []]
+        .flat()
+        .map((entry, index) => ({ ...entry, key: `${event.Sequence} ${index}`, At: event.At })),
+    )
     .reverse();
 }

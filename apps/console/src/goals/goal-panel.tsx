@@ -2,28 +2,51 @@ import { isGoalOver, type GoalState } from '@wheelhouse/base';
 import { useState } from 'preact/hooks';
 import { Icon } from '../parts/icon.tsx';
 import { isFacilitator, type SessionProps } from '../parts/session.ts';
-import { Countdown } from '../parts/widgets.tsx';
-import { GOAL_STATUSES } from './goal-status.ts';
+import { AnswerBox } from './answer-box.tsx';
+import { statusOf } from './goal-status.ts';
 
-const RESUMABLE = new Set<GoalState['Status']>(['Cancelled', 'MaxStepsReached', 'TimeBudgetExceeded']);
+const RESUMABLE = new Set<GoalState['Status']>(['Cancelled', 'MaxStepsReached', 'TimeBudgetExceeded', 'Error']);
+
+function newsOf(goal: GoalState): string | undefined {
+  const { Status, Question, Unchecked, Progress, Answer, Detail } = goal;
+  if (isGoalOver(goal)) return Question ? undefined : (Answer ?? Detail);
+  if (Status !== 'Paused') return Unchecked ? undefined : Progress;
+  return Question ? undefined : 'It goes on when the wheel comes back.';
+}
+
+function Finding({ label, text }: { label: string; text: string | undefined }) {
+  return text ? (
+    <p class="finding">
+      <strong>{label}:</strong> {text}
+    </p>
+  ) : null;
+}
 
 function CurrentGoal({ goal, connection, attempt }: SessionProps & { goal: GoalState }) {
-  const { GoalID, Goal, Status, StepCount, Progress, Answer, Detail, Replay, Stopping } = goal;
+  const { GoalID, Goal, Status, StepCount, Unchecked, Unconfirmed, Question, Committed = [], Replay, Stopping } = goal;
   const isOver = isGoalOver(goal);
-  const resume = () =>
-    attempt(connection.call('startGoal', { ResumeGoalID: GoalID, Resume: true, OnTakeover: 'resume' }));
+  const news = newsOf(goal);
+  const resume = (Answer?: string) =>
+    attempt(connection.call('startGoal', { ResumeGoalID: GoalID, Resume: true, OnTakeover: 'resume', Answer }));
   return (
     <div class="current-goal" data-status={Status}>
       <p class="aim" title={Goal}>
         {Goal}
       </p>
-      <p class="empty" role="status">
-        {isOver ? (Answer ?? Detail) : Status === 'Paused' ? 'It goes on when the wheel comes back.' : Progress}
-      </p>
+      <div class="news" role="status">
+        {news && <p class="empty">{news}</p>}
+        <Finding label="Not confirmed" text={Unconfirmed} />
+        <Finding label="Not yet checked" text={Unchecked} />
+        <Finding label="It asks" text={Question} />
+        {Committed.map((step, index) => (
+          <Finding key={index} label="Carried out" text={step} />
+        ))}
+      </div>
+      {isFacilitator(connection) && isOver && Question && <AnswerBox key={GoalID} onAnswer={resume} />}
       <div class="buttons">
         <span class="chip">
           {Status === 'Running' && <Icon name="spinner" />}
-          {Stopping ? 'Stopping…' : GOAL_STATUSES[Status]}
+          {Stopping ? 'Stopping…' : statusOf(goal)}
         </span>
         {Replay && (
           <span class="chip plain" title="It repeats the steps of a recorded run.">
@@ -34,7 +57,7 @@ function CurrentGoal({ goal, connection, attempt }: SessionProps & { goal: GoalS
         {isFacilitator(connection) && !isOver && (
           <button onClick={() => attempt(connection.call('stopGoal', { GoalID }))}>Stop</button>
         )}
-        {isFacilitator(connection) && RESUMABLE.has(Status) && <button onClick={resume}>Resume</button>}
+        {isFacilitator(connection) && RESUMABLE.has(Status) && <button onClick={() => resume()}>Resume</button>}
       </div>
     </div>
   );
@@ -75,36 +98,5 @@ export function GoalPanel(props: SessionProps) {
       {Goal && <CurrentGoal goal={Goal} {...props} />}
       {mayStart && <GoalBox {...props} />}
     </section>
-  );
-}
-
-export function Approvals({ connection, attempt }: SessionProps) {
-  const decides = isFacilitator(connection);
-  return (
-    <>
-      {connection.state.Confirmations.map(({ ConfirmationID, Reason, ExpiresAt }) => {
-        const answer = (Approve: boolean) => () =>
-          attempt(connection.call('answerConfirmation', { ConfirmationID, Approve }));
-        return (
-          <section class="panel call" key={ConfirmationID}>
-            <h2>
-              <Icon name="shield" /> {decides ? 'Your approval is needed' : 'Waiting for the facilitator'}
-            </h2>
-            <p>{Reason}</p>
-            <div class="buttons">
-              <small>
-                Denied in <Countdown connection={connection} until={ExpiresAt} />
-              </small>
-              {decides && <button onClick={answer(false)}>Deny</button>}
-              {decides && (
-                <button class="primary" onClick={answer(true)}>
-                  Approve
-                </button>
-              )}
-            </div>
-          </section>
-        );
-      })}
-    </>
   );
 }

@@ -1,6 +1,6 @@
-import type { GoalState } from '@wheelhouse/base';
+import type { FailureReason, GoalState } from '@wheelhouse/base';
 
-export const GOAL_STATUSES: Record<GoalState['Status'], string> = {
+const GOAL_STATUSES: Record<GoalState['Status'], string> = {
   Running: 'Working',
   Paused: 'Paused',
   Completed: 'Done',
@@ -11,3 +11,15 @@ export const GOAL_STATUSES: Record<GoalState['Status'], string> = {
   Cancelled: 'Stopped',
   Error: 'Failed',
 };
+
+const FAILURES: Record<FailureReason, string> = {
+  Denied: 'Not approved',
+  MissingFact: 'Needs an answer',
+  NotPossible: 'Not possible',
+  LoopDetected: 'Stuck',
+};
+
+export function statusOf({ Status, FailureReason, Unchecked }: GoalState): string {
+  if (FailureReason) return FAILURES[FailureReason];
+  return Unchecked ? 'Checking' : GOAL_STATUSES[Status];
+}
