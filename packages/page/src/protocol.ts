@@ -1,5 +1,13 @@
 // What the server and the scripts inside a page agree on.
-import type { FieldQuestion, Fingerprint, HolderMessage, Message, PageElement, Rectangle } from '@wheelhouse/base';
+import type {
+  FieldQuestion,
+  Fingerprint,
+  HolderMessage,
+  Meaning,
+  Message,
+  PageElement,
+  Rectangle,
+} from '@wheelhouse/base';
 
 export interface Point {
   x: number;
@@ -23,6 +31,12 @@ export interface Described {
 }
 
 export type Identified = Omit<PageElement, 'Ref'> & { id: number };
+
+/** What some elements meant at one moment, and the document's address then. */
+export interface Meanings {
+  address: string;
+  elements: (Meaning & { id: number; Name: string })[];
+}
 
 /** One line of an outline. A `gap` stands for content that is too far from the view to have been read. */
 export interface Line extends Described {
@@ -85,6 +99,8 @@ export interface Matches {
   /** Lower is a better kind of match. */
   tier: number;
   count: number;
+  ids: number[];
+  /** The first few. */
   found: (Described & { context?: string })[];
   /** Matches that a person could not see. */
   hidden: number;
@@ -129,6 +145,27 @@ export interface Focus extends Described {
   /** Undefined for a password. */
   value?: string;
   length: number;
+}
+
+/** What one more ancestor of a control adds to the text around it. */
+export interface Ring {
+  before: string;
+  after: string;
+  holder?: 'row' | 'form' | 'dialog';
+  /** It adds a field for a card or a bank account, or a frame that seems to hold one. */
+  takesCard: boolean;
+
+  /** The text fields that it adds, other than sensitive ones. */
+  fields: { name: string; value: string }[];
+}
+
+/** What the page shows of a control's purpose. */
+export interface Clues extends Described {
+  /** `link` only leads elsewhere, by the look of it. `opener` shows a menu or a panel. */
+  acts: 'submit' | 'button' | 'link' | 'opener';
+  inNavigation: boolean;
+  /** Nearest first. */
+  rings: Ring[];
 }
 
 export interface SettleResult {

@@ -27,7 +27,7 @@ import {
   watchPointer,
   watchTitle,
 } from '../holder/status.ts';
-import { startListening, listening, watchSteps } from '../holder/steps.ts';
+import { listening, startListening, watchSteps } from '../holder/steps.ts';
 import { refreshMasks, watchRoot } from '../masking/text.ts';
 import {
   SIGNAL,
@@ -41,10 +41,12 @@ import {
 } from '../protocol.ts';
 import { acceptPreview, preview, read } from '../reading/read.ts';
 import { frameIds } from '../reading/walk.ts';
+import { meanings } from '../semantics/places.ts';
 import { describe, fingerprintOf, forgetLabels } from '../semantics/names.ts';
 import { CONTROL_SELECTOR, takesText } from '../semantics/roles.ts';
 import { optionNames } from '../semantics/states.ts';
 import { beginAction, drawn, nextFrame, settle, watch, watchForDownloads } from '../settling/settle.ts';
+import { activatedBy, cluesOfControl, controlAt, fieldValues, pressables } from '../targeting/activation.ts';
 import {
   aim,
   aimThroughFrame,
@@ -55,6 +57,7 @@ import {
   scrollOffset,
   scrollToCentre,
 } from '../targeting/aim.ts';
+import { isBlankAt } from '../targeting/blank.ts';
 import { identify, locate } from '../targeting/locate.ts';
 import {
   endFilling,
@@ -85,9 +88,15 @@ export const pageApi = {
   focus,
   locate,
   identify,
+  meanings,
+  isBlankAt,
   aimThroughFrame,
   collectClickGuard,
   planFill,
+  controlAt,
+  activatedBy,
+  pressables,
+  fieldValues,
   paste,
   readField,
   commitField,
@@ -106,6 +115,7 @@ export const pageApi = {
   isShown: onElement(isShown),
   isInSight: onElement(isInSight),
 
+  clues: onElement(cluesOfControl),
   marksAround: onElement(marksAround),
   scrollToCentre: onElement(scrollToCentre),
   options: onElement((element) => (element instanceof HTMLSelectElement ? optionNames(element, 40) : [])),
