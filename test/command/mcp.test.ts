@@ -13,15 +13,18 @@ import { CLI, cleanEnvironment, serveCommand } from '../../fixtures/src/command.
 const about = { name: 'test', version: '1' };
 let site, server;
 beforeAll(async () => {
-  site = await serveSite({ '/': `<title>Counter</title><button onclick="this.after('Pressed')">Press</button>` });
+  site = await serveSite({
+    '/': `<title>Counter</title><button onclick="this.after('Pressed')">Press</button>`,
+    '/checkout': `<title>Checkout</title><p>Total: £108.00</p><button onclick="this.after('Receipt 7')">Pay now</button>`,
+  });
   server = await serveCommand(['--allow-private'], { WHEELHOUSE_TOKEN: 'admin-token' });
 });
 afterAll(() => Promise.all([site.close(), server.stop()]));
 
-function overStdio(Transport) {
+function overStdio(Transport, flags = []) {
   const { env, folder, remove } = cleanEnvironment();
   onTestFinished(remove);
-  return new Transport({ command: process.execPath, args: [CLI, 'mcp'], env, cwd: folder });
+  return new Transport({ command: process.execPath, args: [CLI, 'mcp', ...flags], env, cwd: folder });
 }
 
 async function overHttp(Transport, role = 'Agent') {
@@ -62,6 +65,19 @@ describe.each([
     const image = (await call('Screenshot')).content.find(({ type }) => type === 'image');
     expect([image.mimeType, Buffer.from(image.data, 'base64').readUInt32BE(16)]).toEqual(['image/png', 1280]);
   });
+});
+
+it('asks its user before a click pays, with --approvals always', async () => {
+  const client = new Client(about, { capabilities: { elicitation: {} }, versionNegotiation: { mode: 'auto' } });
+  const asked = [];
+  client.setRequestHandler('elicitation/create', ({ params }) => {
+    asked.push(params.message);
+    return { action: 'accept', content: { approve: true } };
+  });
+  const call = await connected(client, overStdio(StdioClientTransport, ['--approvals', 'always']));
+  await call('OpenUrl', { url: `${site.url}/checkout` });
+  expect((await call('Click', { text: 'Pay now' })).content[0].text).toContain('Receipt 7');
+  expect(asked).toEqual([expect.stringMatching(/Pay now.*£108\.00/)]);
 });
 
 it("turns away a token that is not the agent's", async () => {

@@ -60,6 +60,8 @@ describe('settings', () => {
     ['{', {}, [], 'config.json'],
     ['{}', { WHEELHOUSE_PUBLIC_URL: 'example' }, [], 'WHEELHOUSE_PUBLIC_URL'],
     ['{}', {}, ['--port', 'http'], 'Port'],
+    ['{}', {}, ['--approvals', 'off'], 'Approvals'],
+    ['{}', {}, ['--approvers', 'anyone'], 'Approvers'],
     ['{}', {}, ['--upload-dir', 'nowhere'], 'not a folder'],
   ])('refuse %s with %j and %j by name', (text, variables, flags, cause) => {
     const { status, stderr } = spawnSync(process.execPath, [CLI, 'serve', ...flags], {

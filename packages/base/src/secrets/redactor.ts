@@ -5,7 +5,7 @@ export const MIN_SECRET_LENGTH = 3;
 
 /** In our own structures these hold our own vocabulary, which must survive a password such as "click". */
 const OWN_WORDS =
-  /^(Type|Kind|State|Status|Strategy|By|Role|Ref|Fault|Method|Button|Action|Category|(Download|Goal|Participant)ID)$/;
+  /^(Type|Kind|State|Status|Strategy|FailureReason|By|Role|Ref|Fault|Method|Button|Action|Category|(Download|Goal|Participant)ID)$/;
 
 export type SecretFilter = (secret: Fingerprint) => boolean;
 
