@@ -327,11 +327,13 @@ export const sessionOperations = {
     Summary: "Answers one of the state's `Confirmations`. A participant may only where `Approvers` allows it.",
     Roles: ['Participant'],
     Http: { Method: 'POST', Path: `${SESSION}/confirmations/:ConfirmationID` },
-    Input: z.strictObject({
-      ConfirmationID: id,
-      Approve: z.boolean().optional(),
-      Answer: answerTextSchema.optional().describe('In place of `Approve`, for one that has `NeedsAnswer`.'),
-    }),
+    Input: z
+      .strictObject({
+        ConfirmationID: id,
+        Approve: z.boolean().optional(),
+        Answer: answerTextSchema.optional().describe('In place of `Approve`, for one that has `NeedsAnswer`.'),
+      })
+      .meta({ anyOf: [{ required: ['Approve'] }, { required: ['Answer'] }] }),
     Output: sessionStateSchema,
   }),
   updateContext: operation({

@@ -43,7 +43,7 @@ function bodyOf(schema: JsonSchema, { BodyField }: Http, inPath: string[]) {
   if (!schema.properties) return { required: true, schema };
   const properties = Object.fromEntries(Object.entries(schema.properties).filter(([name]) => !inPath.includes(name)));
   const required = (schema.required ?? []).filter((name) => !inPath.includes(name));
-  return { required: required.length > 0, schema: { ...schema, properties, required } };
+  return { required: required.length > 0 || 'anyOf' in schema, schema: { ...schema, properties, required } };
 }
 
 /** Adds the schema of the operation's body, if it has one, to `schemas`. */
