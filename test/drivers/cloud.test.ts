@@ -137,7 +137,12 @@ it("runs Hyperbrowser's agent on our session, and after a takeover shows it as s
   const { cloud, start } = await onStandIn('Hyperbrowser');
   const { handle, call } = await start();
   const OnProgress = vi.fn();
-  const first = handle.Goals.Achieve('Find the price', { StartUrl: 'about:blank', MaxSteps: 4, OnProgress });
+  const first = handle.Goals.Achieve('Find the price', {
+    StartUrl: 'about:blank',
+    MaxSteps: 4,
+    OnProgress,
+    PreferredStrategy: 'NativeAI',
+  });
   await expect.poll(() => cloud.jobs.length).toBe(1);
   expect(cloud.jobs[0].asked).toEqual({
     task: 'Find the price',

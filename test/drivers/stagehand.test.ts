@@ -55,6 +55,7 @@ it('real Stagehand completes a task through the relay, and a takeover stops it',
   const result = await handle.Goals.Achieve('Subscribe', {
     StartUrl: site.url,
     MaxSteps: 5,
+    PreferredStrategy: 'NativeAI',
     OnProgress: ({ Message }) => progress.push(Message),
   });
   expect(result).toMatchObject({ Success: true, Strategy: 'NativeAI', Detail: 'It is subscribed.' });

@@ -2,6 +2,7 @@ import { partsOf } from '../src/index.ts';
 import { ClassFactory, NoteWriter } from '@wheelhouse/base';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { fakeGoalEngine } from '../../../fixtures/src/fake-goal-engine.ts';
 import {
   BaseRealtimeChannelServer,
   LoadRemoteBrowserChannel,
@@ -45,6 +46,33 @@ it('offers browser_DoTask only under the NativeAI strategy', async () => {
   const { channel, browser, handle } = await fakeChannel(native);
   await channel.ExecuteServerTool('browser_DoTask', { intent: 'Pay' });
   expect([browser.intents, handle.FloorHolder]).toEqual([['Pay'], 'Agent']);
+});
+
+describe("a provider's own AI, where approvals apply", () => {
+  const options = {
+    row: { DefaultControlMode: 'AgentOnly', SupportedFeatures: { NativeAIControl: true } },
+    Approvals: 'always',
+  };
+
+  it.each([
+    [undefined, []],
+    ['NativeAI', ['Pay', 'Order']],
+  ])('is given, on a channel that prefers %s, %j', async (PreferredStrategy, intents) => {
+    fakeGoalEngine(() => ({}));
+    const { channel, browser } = await fakeChannel(options, { PreferredStrategy });
+    await channel.ExecuteServerTool('browser_DoTask', { intent: 'Pay' });
+    await channel.ExecuteServerTool('browser_AchieveGoal', { goal: 'Order' }, { WaitForGoal: {} });
+    expect(browser.intents).toEqual(intents);
+  });
+
+  it("is not given the agent's new words by a resume", async () => {
+    const runs = fakeGoalEngine(() => ({}));
+    const { channel, browser, handle } = await fakeChannel(options);
+    browser.InvokeNativeAIControl = async () => ({ Success: false });
+    await handle.Goals.Achieve('Look', { PreferredStrategy: 'NativeAI' });
+    await channel.ExecuteServerTool('browser_AchieveGoal', { goal: 'Pay', resume: true }, { WaitForGoal: {} });
+    expect(runs).toMatchObject([{ Goal: 'Pay' }]);
+  });
 });
 
 describe('never throws', () => {

@@ -92,8 +92,10 @@ export class ActionCalls {
     // Listening to the gate makes it read every control, which a call that is never asked about should not pay for.
     if (!needsApproval(session.Approvals, options)) return session.Perform(action, options);
     const call = childController(options.Signal);
-    const OnGate: ActOptions['OnGate'] = (stage) =>
-      void (stage === 'asking' ? this.#awaitingApproval.add(call) : this.#awaitingApproval.delete(call));
+    const OnGate: ActOptions['OnGate'] = (stage) => {
+      if (stage === 'asking') this.#awaitingApproval.add(call);
+      else this.#awaitingApproval.delete(call);
+    };
     return session.Perform(action, { ...options, Signal: call.signal, OnGate }).finally(() => {
       this.#awaitingApproval.delete(call);
       call.abort('ended');

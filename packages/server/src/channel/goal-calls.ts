@@ -6,6 +6,7 @@ import {
   describeRunningGoal,
   fromActionResult,
   isGoalOver,
+  needsApproval,
   progressSince,
   reportOf,
   within,
@@ -32,8 +33,11 @@ export class GoalCalls {
   /** The last goal that was begun with an `Ask` callback. */
   #askableGoalID: string | undefined;
 
-  /** `takeUntoldEnd` gives the goal whose end the caller has yet to hear of, once. */
-  constructor(private readonly takeUntoldEnd: () => GoalState | undefined) {}
+  /** `takeUntoldEnd` gives the goal whose end the caller has yet to hear of, once. `choseHarness` is the host's choice. */
+  constructor(
+    private readonly takeUntoldEnd: () => GoalState | undefined,
+    private readonly choseHarness: boolean,
+  ) {}
 
   async achieve(
     session: SessionServices,
@@ -52,7 +56,13 @@ export class GoalCalls {
         'No goal is waiting for an answer, so nothing was done. An answer cannot approve a step: only a person can.',
       );
     }
-    const settings = { StartUrl: startUrl || undefined, Resume: resume, Answer: answer || undefined };
+    const usesHarness = this.choseHarness && session.SecretLabels.length === 0;
+    const settings = {
+      StartUrl: startUrl || undefined,
+      Resume: resume,
+      Answer: answer || undefined,
+      ...(usesHarness && { PreferredStrategy: 'NativeAI' as const }),
+    };
     const waiter = WaitForGoal && { Confirm, ...WaitForGoal };
     const callbacks = waiter
       ? { ...progressOf(waiter), ...this.#questions.callbacksFor(waiter) }
@@ -81,8 +91,14 @@ export class GoalCalls {
   async doTask(
     session: IRemoteBrowserSession,
     intent: string,
-    { Signal, WaitForGoal = {} }: ToolCallOptions,
+    { Signal, AsksApproval, WaitForGoal = {} }: ToolCallOptions,
   ): Promise<GoalReport> {
+    if (!this.choseHarness && needsApproval(session.Approvals, { AsksApproval })) {
+      throw new WheelhouseError(
+        'refused',
+        "The provider's own AI cannot ask for approval, which this session requires. Use browser_AchieveGoal.",
+      );
+    }
     const earlier = session.Goals?.Get();
     const task = session.InvokeNativeAIControl(intent, { Signal, ...progressOf(WaitForGoal) });
     await patiently(task, WaitForGoal);

@@ -8,7 +8,6 @@ import {
   findToolName,
   isAboutProgress,
   messageOf,
-  needsApproval,
   noteLine,
   parseAction,
   parseInput,
@@ -58,14 +57,14 @@ export class RemoteBrowserChannel extends BaseRealtimeChannelServer {
   readonly #unsubscribe: (() => void) | undefined;
   readonly #listeners = new Set<NoteListener>();
   readonly #feed: NoteFeed;
-  readonly #calls: Calls = { actions: new ActionCalls(), goals: new GoalCalls(() => this.#takeUntoldEnd()) };
-  readonly #choseHarness: boolean;
+  readonly #calls: Calls;
 
   constructor(deps?: RemoteBrowserChannelDeps) {
     super();
     const session = (this.#session = deps?.Session);
     this.#toolNames = toolNamesFor(resolveControlStrategy(deps?.Features ?? {}, deps?.PreferredStrategy));
-    this.#choseHarness = deps?.PreferredStrategy === 'NativeAI';
+    const choseHarness = deps?.PreferredStrategy === 'NativeAI' && this.#toolNames.includes('browser_DoTask');
+    this.#calls = { actions: new ActionCalls(), goals: new GoalCalls(() => this.#takeUntoldEnd(), choseHarness) };
     this.#feed = new NoteFeed((note) => this.#deliver(note), session?.Subscribe && session.GetCurrentUrl());
     this.#unsubscribe = session?.Subscribe?.((event) => this.#feed.hear(event));
     const labels = session?.SecretLabels ?? [];
@@ -135,12 +134,6 @@ export class RemoteBrowserChannel extends BaseRealtimeChannelServer {
       throw new WheelhouseError(
         'unavailable',
         'This channel has no browser session. Construct it with { Session, Features }.',
-      );
-    }
-    if (name === 'browser_DoTask' && !this.#choseHarness && needsApproval(this.#session.Approvals, options)) {
-      throw new WheelhouseError(
-        'refused',
-        "The provider's own AI cannot ask for approval, which this session requires. Use browser_AchieveGoal.",
       );
     }
     return runTool(name, readArguments(name, args), this.#session, { ...options, Reader: this }, this.#calls);

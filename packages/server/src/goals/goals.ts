@@ -86,7 +86,9 @@ export class Goals {
       'goal options',
     );
     const earlier = Resume || ResumeGoalID || Answer ? this.#toResume(ResumeGoalID) : undefined;
-    const settings = { ...earlier?.plan.settings, ...chosen };
+    // Whoever chose a harness, which cannot ask for approval, did not choose it for the agent's new words.
+    const dropsHarness = author === 'agent' && written?.trim() && session.approvals.setting.mode === 'always';
+    const settings = { ...earlier?.plan.settings, ...(dropsHarness && { PreferredStrategy: undefined }), ...chosen };
     const text = parseInput(goalTextSchema, written?.trim() || earlier?.state.Goal, 'goal');
     const strategy = this.#strategyFor({ ...settings, Context });
     const engine = strategy === 'ComputerUse' ? await createGoalEngine() : undefined;
