@@ -242,8 +242,18 @@ export const sessionOperations = {
   callTool: operation({
     Summary: 'Runs a tool. A tool that fails, or gets wrong arguments, still replies with 200.',
     Roles: ['Agent'],
-    Http: { Method: 'POST', Path: `${SESSION}/tools/:Name`, BodyField: 'Arguments', Query: ['WithParts'] },
-    Input: z.strictObject({ Name: id, Arguments: z.unknown().optional(), WithParts: z.boolean().optional() }),
+    Http: {
+      Method: 'POST',
+      Path: `${SESSION}/tools/:Name`,
+      BodyField: 'Arguments',
+      Query: ['WithParts', 'AsksApproval'],
+    },
+    Input: z.strictObject({
+      Name: id,
+      Arguments: z.unknown().optional(),
+      WithParts: z.boolean().optional(),
+      AsksApproval: z.boolean().optional().describe("Holds the call to the session's approvals, as a goal is."),
+    }),
     Output: toolResultSchema,
   }),
   requestControl: operation({
@@ -317,11 +327,13 @@ export const sessionOperations = {
     Summary: "Answers one of the state's `Confirmations`. A participant may only where `Approvers` allows it.",
     Roles: ['Participant'],
     Http: { Method: 'POST', Path: `${SESSION}/confirmations/:ConfirmationID` },
-    Input: z.strictObject({
-      ConfirmationID: id,
-      Approve: z.boolean().optional(),
-      Answer: answerTextSchema.optional().describe('In place of `Approve`, for one that has `NeedsAnswer`.'),
-    }),
+    Input: z
+      .strictObject({
+        ConfirmationID: id,
+        Approve: z.boolean().optional(),
+        Answer: answerTextSchema.optional().describe('In place of `Approve`, for one that has `NeedsAnswer`.'),
+      })
+      .meta({ anyOf: [{ required: ['Approve'] }, { required: ['Answer'] }] }),
     Output: sessionStateSchema,
   }),
   updateContext: operation({

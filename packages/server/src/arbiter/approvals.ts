@@ -4,6 +4,7 @@ import {
   childController,
   describeControl,
   ignore,
+  needsApproval,
   pageOf,
   quote,
   say,
@@ -134,9 +135,8 @@ export class Approvals {
     return this.#ask(addsFacts ? withFacts : words, control, caller);
   }
 
-  #asks({ AsksApproval }: Caller): boolean {
-    const { mode } = this.setting;
-    return mode === 'always' || (mode === 'goals' && AsksApproval === true);
+  #asks(caller: Caller): boolean {
+    return needsApproval(this.setting.mode, caller);
   }
 
   #admit(control: LiveControl, caller: Caller, previous: LiveControl | undefined): boolean {
