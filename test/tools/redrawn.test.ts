@@ -40,6 +40,26 @@ it('goes by the row that a reused element was last shown in', async () => {
   expect(await agent.ok('Click', { ref: refOf(page, '"Delete"') })).toContain('"deleted Jam"');
 });
 
+it.each([
+  ['a row above it has gone', ['Milk', 'Jam', ''], 'Jam'],
+  ['the rows have moved down', ['Rice', 'Salt', 'Milk'], 'Salt'],
+])('refuses a ref once, if its element is reused when %s', async (_name, names, now) => {
+  const row = (name) =>
+    `<li><b>${name}</b> <button onclick="say('deleted ' + parentNode.firstChild.textContent)">Delete</button>`;
+  const page = await agent.open(`${SAY}<ul>${['Tea', 'Milk', 'Jam'].map(row).join('')}</ul>
+    <button onclick='document.querySelectorAll("b").forEach((b, at) => (b.textContent = ${JSON.stringify(names)}[at]))'>Redraw</button>`);
+  await agent.ok('Click', { ref: refOf(page, 'Redraw') });
+  const ref = refsOf(page, '"Delete"')[1];
+  expect(await agent.fails('Click', { ref })).toContain(`[${ref}] in "${now} Delete"`);
+  expect(await agent.ok('Click', { ref })).toContain(`"deleted ${now}"`);
+});
+
+it('keeps a ref whose row has only been edited', async () => {
+  const row = (name) => `<li>${name}: <b>0</b> <button onclick="previousElementSibling.textContent++">More</button>`;
+  const ref = refOf(await agent.open(`<ul>${row('Tea')}${row('Milk')}</ul>`), '"More"');
+  for (const count of [1, 2]) expect(await agent.ok('Click', { ref })).toContain(`Tea: ${count}`);
+});
+
 const alone = (text) => `<div>${text}<div><button onclick="say('deleted')">Delete</button></div></div>`;
 
 it.each([

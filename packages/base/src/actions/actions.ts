@@ -196,9 +196,15 @@ export const pageActions = {
     readOnly: true,
     describe: () => 'Read the page',
   }),
-  /** Describes what a target matches now, without waiting. With no target: every control on the page. */
+  /** Describes what a target matches now, without waiting. With no target: every control on the page. With `renew`, each ref stands for its element as described, and not as the agent was last shown it. */
   elements: define({
-    args: { ...target, focused: z.boolean().optional(), role: z.string().optional(), name: z.string().optional() },
+    args: {
+      ...target,
+      focused: z.boolean().optional(),
+      role: z.string().optional(),
+      name: z.string().optional(),
+      renew: z.boolean().optional(),
+    },
     readOnly: true,
     describe: (_action, what) => `Describe ${what}`,
   }),

@@ -4,6 +4,15 @@
 export const CELL_BREAK = ' | ';
 /** Stands in a row's text for a field that holds a number. */
 export const NUMBER_FIELD = '[#]';
+/** Follows a bare number that the page shows as a count, by its column, its icon or its badge. */
+export const COUNT_MARK = ' [count]';
+/** Stands for a cell that gives the moment at which a run made its row. */
+export const RUN_TIME = '{time}';
+export const CLOCK_TIME = /(?<![\d:])([01]?\d|2[0-3]):([0-5]\d)(?!\d)/;
+
+/** A row's text as a person reads it. */
+export const withoutMarks = (text: string): string =>
+  text.replaceAll(CELL_BREAK, ' ').replaceAll(NUMBER_FIELD, '').replaceAll(COUNT_MARK, '');
 
 /** Ignores letter case, spacing, quotes and trailing punctuation. Signs and separators in numbers count. */
 export const foldText = (text = ''): string =>
@@ -24,7 +33,8 @@ const UNITS = ['second', 'minute', 'hour', 'day', 'week', 'month', 'year'] as co
 const AMOUNTS = [1, 2, 5, 21];
 const INFORMAL_AGES = [
   String.raw`(?:(?:about|over|almost|less than) )?(?:an?|a few|\d+) ?(?:s|m|h|d|w|y|mo|(?:sec|second|min|minute|hr|hour|day|week|month|year)s?)\.? ago`,
-  'just now|(?:a )?moments? ago|gerade eben|yesterday|today',
+  'just now|(?:a )?moments? ago|gerade eben|yesterday|today|last (?:week|month|year)',
+  String.raw`(?<=\| |ed )now`,
 ];
 
 /** Made on first use, since loading the languages takes a few milliseconds. */
@@ -61,34 +71,47 @@ export function monthNamed(word: string): number | undefined {
 export const withoutAges = (text = ''): string =>
   foldText(foldText(text).replace((ages ??= agePattern()), '⏱')).replace(/⏱[.!]$/, '⏱');
 
-const COUNTED =
-  'in stock|left|available|remaining|sold|unread|new|(?:item|unit|comment|view|like|vote|star|result|review|seat|point|message|download|follower)s?|repl(?:y|ies)';
-const NAMED_COUNT = new RegExp(
-  String.raw`(?<![\w#.,/-])(?:\d{1,3}(?:,\d{3})*|(?<!\p{L} )\d+) (?:${COUNTED})\b|(?<=\b(?:stock|count|qty|quantity):? )\d+\b`,
+/** What is counted before or after a number. Any other number may be what tells one row from the next. */
+const COUNTED = [
+  'in stock|left|available|remaining|sold|unread|new|open|closed|auf lager|verfügbar|en stock|disponibles?',
+  '(?:item|comment|view|like|vote|star|result|review|point|message|download|follower|issue|task|commit|fork)s?',
+  'repl(?:y|ies)|kommentare?|commentaires?|comentarios?',
+].join('|');
+/** In the singular, as in "item 7", a word names one thing. */
+const COUNT_LABELS = [
+  'stock|count|qty|quantity|left|available|remaining|sold|unread|lager|bestand|menge|anzahl|quantité|cantidad',
+  'items|comments|views|likes|votes|stars|reviews|points|messages|downloads|followers|replies',
+].join('|');
+const NUMBER = String.raw`\d{1,3}(?:,\d{3})*|(?<!\p{L} )\d+`;
+const COUNT = new RegExp(
+  [
+    String.raw`(?<![\w#.,/\p{Sc}-])(?:${NUMBER}) (?:${COUNTED})(?!\p{L})`,
+    String.raw`(?<=\b(?:${COUNT_LABELS}):? )\d+\b`,
+  ].join('|'),
   'gu',
 );
-/** A small number that opens a cell or a clause, or follows a colon. */
-const BARE_COUNT = /(?<=[|·•—–,:] |\()\d{1,3}(?=$|\)| [|·•—–]| (\p{L}+)(.?.?))/gu;
-const NAMES_AN_ID = /\b(id|no|nr|number|nummer|ref|order|invoice|ticket|room|seat|table|size|version)\.?:? $/;
+/** It goes with its cell, since a page often leaves out a count of none. */
+const MARKED_COUNT = new RegExp(String.raw`(?: \| | )?[\d,]+${escapeRegExp(COUNT_MARK)}`, 'g');
+const NAMES_AN_ID = /\b(id|no|nr|number|nummer|ref|order|invoice|ticket|issue|task|item|room|seat|table)\.?:? $/;
 const AMOUNT = /\p{Sc} ?\d[\d.,]*|\d[\d.,]* ?\p{Sc}/gu;
 
-const followsIdWord = (text: string, at: number) => NAMES_AN_ID.test(text.slice(Math.max(0, at - 12), at));
+/** Whether a column with this heading holds counts. */
+export const labelsCounts = (heading: string): boolean => new RegExp(`(^| )(${COUNT_LABELS})$`).test(foldText(heading));
 
-/** The same, and without the numbers that say what they count, such as "3 in stock". */
-export const withoutNamedCounts = (text = ''): string =>
-  withoutAges(text).replace(NAMED_COUNT, (count, at: number, whole: string) =>
-    followsIdWord(whole, at) ? count : count.replace(/[\d,]+/, '#').replace(/(ies|y|s)$/, ''),
-  );
-
-/** The same, and without what only looks like a count. Any other number may be what tells one row from the next. */
+/** The same as `withoutAges`, and without the numbers that say what they count, such as "3 in stock". */
 export function withoutCounts(text = ''): string {
-  const steady = withoutNamedCounts(text).replace(
-    BARE_COUNT,
-    (count, word: string | undefined, next: string | undefined, at: number, whole: string) => {
-      const isUnit = word !== undefined && word.length <= 2 && /^( \|)?$/.test(next ?? '');
-      return isUnit || (word && monthNamed(word)) || followsIdWord(whole, at) ? count : '#';
-    },
+  const steady = withoutAges(text.replace(MARKED_COUNT, '')).replace(COUNT, (count, at: number, whole: string) =>
+    NAMES_AN_ID.test(whole.slice(Math.max(0, at - 12), at))
+      ? count
+      : count.replace(/[\d,]+/, '#').replace(/(ies|y|e?s|e)$/, ''),
   );
   // A line's total follows its quantity.
   return steady.includes(NUMBER_FIELD) ? steady.replace(AMOUNT, '#') : steady;
+}
+
+/** A heading also counts what is under it, as in "4 labels" and "Inbox (3)". */
+export function steadyHeading(heading = ''): string {
+  const [, counted] = /^\d{1,3} (\p{Ll}.*|\p{Lu}\p{Ll}+)$/u.exec(heading) ?? [];
+  if (counted && !monthNamed(foldText(counted))) return `# ${withoutCounts(counted).replace(/(ies|y|s)$/, '')}`;
+  return withoutCounts(heading.replace(/ \(\d+\)$/, ''));
 }

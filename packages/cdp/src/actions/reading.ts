@@ -156,7 +156,7 @@ export async function elements(ctx: ActionContext, action: ActionOf<'elements'>)
     const answers = (await ctx.askFrame(document, () => document.call('identify', ids))) ?? [];
     const seen = action.Name === undefined ? undefined : ctx.browser.refs.witness(document, ids);
     return answers.map(({ id, ...rest }) => ({
-      Ref: ctx.browser.refs.lend(document, id, { name: rest.Name }, seen),
+      Ref: ctx.browser.refs[action.Renew ? 'give' : 'lend'](document, id, { name: rest.Name }, seen),
       ...rest,
       ...(chosen[0]?.isBlank && { Blank: true }),
     }));

@@ -8,13 +8,15 @@ import {
   quoteEcho,
   say,
   toolFor,
+  withoutMarks,
   type ActionTarget,
+  type Meaning,
   type Message,
 } from '@wheelhouse/base';
-import type { AimOptions, Aimed, Matches, Obstacle, Query } from '@wheelhouse/page';
+import type { AimOptions, Aimed, Described, Matches, Obstacle, Query } from '@wheelhouse/page';
 import type { PageDocument } from '../browser/frames.ts';
 import { NotYet, type ActionContext } from '../context/action-context.ts';
-import { asDrawnNow, findRedrawn } from '../perception/look-alikes.ts';
+import { asDrawnNow, findRedrawn, findReuse } from '../perception/look-alikes.ts';
 import { asRef, type Located } from '../perception/refs.ts';
 
 export type ElementTarget = Pick<ActionTarget, 'Ref' | 'Selector' | 'Text'> & { Label?: string; Option?: string };
@@ -162,7 +164,8 @@ export async function tryToAcquire(
   // A field in a frame is not focused until its parent documents have confirmed that nothing covers it.
   const options = { purpose, reported, evenIfMoving, prepare: document === frames.main ? prepare : undefined };
   ctx.signal.throwIfAborted();
-  const own = await ctx.ask(document.call('aim', id, options));
+  const [reuse, own] = await Promise.all([findReuse(ctx, located), ctx.ask(document.call('aim', id, options))]);
+  if (reuse && 'target' in own) throw reusedError(ctx, document, own.target, reuse);
   const redrawn = 'obstacle' in own && own.obstacle === 'gone' ? await findRedrawn(ctx, located) : undefined;
   if (redrawn) return tryToAcquire(ctx, redrawn, { purpose, prepare, evenIfMoving });
   if ('obstacle' in own) return explain(ctx, own, located, document);
@@ -181,6 +184,15 @@ export async function tryToAcquire(
   const label = mention(own.target);
   if (purpose !== 'reveal') ctx.showAim(nameElement(own.target), point, own.around);
   return { ...own, point, scrolled, document, id, label };
+}
+
+function reusedError(ctx: ActionContext, document: PageDocument, element: Described, { Row = '' }: Meaning): Error {
+  const { refs } = ctx.browser;
+  const named = refs.mention(document, element, refs.witness(document, [element.id]));
+  return new ActionError(
+    'refused',
+    say`That ref's element is in another row now, so nothing was done. It is ${named} in ${quote(withoutMarks(Row))}; use it again if that is what you mean. ${LOOK_AGAIN}`,
+  );
 }
 
 function explain(ctx: ActionContext, found: Obstacle, located: Located, coverDocument: PageDocument): NotYet {

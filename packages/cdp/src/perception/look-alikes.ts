@@ -1,18 +1,22 @@
-import { findSame, identityOf, isAlike, withoutAges, withoutCounts, type Meaning } from '@wheelhouse/base';
+import { findSame, foldText, identityOf, isAlike, steadyHeading, withoutCounts, type Meaning } from '@wheelhouse/base';
 import { listPage, type Item, type PageAccess } from './listing.ts';
 import type { Located } from './refs.ts';
 
 /** The page's elements that may have this role and name. A line does not always give them as its element has them. */
 export async function mayBeAlike(page: PageAccess, { Role, Name = '' }: Meaning): Promise<Item[]> {
-  const [mentioning] = withoutAges(Name).match(/[\p{L}\p{M}]{2,}/u) ?? [];
+  const words = wordsIn(Name);
+  const mentioning = words.find((word) => word.length > 1 && foldText(Name).includes(word));
   const { items } = await listPage(page, { whole: true, mentioning });
   const isShortened = ({ name, fingerprint }: Item) => fingerprint !== undefined || name.endsWith('…');
+  const hasWords = ({ name }: Item) => name === Name || wordsIn(name).join() === words.join();
   return items.filter((item) =>
     item.actionable
-      ? isShortened(item) || isAlike({ Role, Name }, { Role: item.role, Name: item.name })
-      : item.key.includes('t') && isAlike({ Name }, { Name: item.name }),
+      ? isShortened(item) || ((Role ?? item.role) === item.role && hasWords(item))
+      : item.key.includes('t') && hasWords(item),
   );
 }
+
+const wordsIn = (name: string): string[] => withoutCounts(name).match(/[\p{L}\p{M}]+/gu) ?? [];
 
 const longNumbersIn = ({ Around }: Meaning) =>
   withoutCounts(Around?.[0])
@@ -34,10 +38,29 @@ export async function findRedrawn(page: PageAccess, { document, id, seen }: Loca
   // Outside a row, only the view says what a button acts on. A replay checks that by the address of each step.
   const isSameView =
     now.address === then.address &&
-    withoutCounts(found.Section) === withoutCounts(before.Section) &&
+    steadyHeading(found.Section) === steadyHeading(before.Section) &&
     longNumbersIn(found) === longNumbersIn(before);
   if (before.Row === undefined && !isSameView) return undefined;
   return { document, id: found.id, reported: { name: found.Name } };
+}
+
+/**
+ * What a ref's element means now, if the page has given it to another row, as a list that reuses its elements does. A
+ * row that has only been edited is still the same row.
+ */
+export async function findReuse(page: PageAccess, located: Located): Promise<Meaning | undefined> {
+  const { document, id, listed } = located;
+  if (!listed) return undefined;
+  const [then, current] = await page.ask(Promise.all([listed, document.call('meanings', [id])]));
+  const [before, now] = [then, current].map((meanings) => meanings?.elements.find((element) => element.id === id));
+  if (!then || !before?.Row || !now || before.Row === now.Row || !isAlike(before, now)) return undefined;
+  const identity = identityOf(before, then.elements);
+  // Rows that differ only in ages or counts cannot be followed once those change.
+  if (findSame({ ...identity, Exact: false, Position: undefined }, [now])) return undefined;
+  if (then.elements.some((other) => isAlike(other, now) && withoutCounts(other.Row) === withoutCounts(now.Row)))
+    return now;
+  const moved = await findRedrawn(page, { document, id, seen: listed });
+  return moved && moved.id !== id ? now : undefined;
 }
 
 /** The ref's element, or the one drawn in its place. If there is neither, the ref as it was. */

@@ -11,8 +11,10 @@ export interface Located {
   id: number;
   /** Set when the agent named it by a ref, which holds only while this does. */
   reported?: Reported;
-  /** What it and its look-alikes meant when it was reported. */
+  /** What it and its look-alikes meant when it, or its row, was last reported. */
   seen?: Promise<Meanings | undefined>;
+  /** The same, from when it was last reported itself, with its ref. */
+  listed?: Located['seen'];
 }
 
 /** Reads `e12` as models write it: also `[e12]`, `@e12`, `ref=e12` or `E12`. */
@@ -30,7 +32,7 @@ export class Refs {
     const known = this.#byDocument.get(document) ?? new Map<number, string>();
     const ref = known.get(id) ?? `e${++this.count}`;
     this.#byDocument.set(document, known.set(id, ref));
-    this.#elements.set(ref, { document, id, reported, seen });
+    this.#elements.set(ref, { document, id, reported, seen, listed: seen });
     this.#elements.delete(`e${this.count - MAX_REFS_KEPT}`);
     return ref;
   }
@@ -63,8 +65,8 @@ export class Refs {
   mention(document: PageDocument, element: Described, seen?: Located['seen']): Message {
     const known = this.#known(document, element.id);
     const reported = { name: element.name };
-    const earlier = isDeepStrictEqual(known?.reported, reported) ? known?.seen : undefined;
-    return mention(element, this.give(document, element.id, reported, seen ?? earlier));
+    const isAsKnown = !seen && isDeepStrictEqual(known?.reported, reported);
+    return mention(element, this[isAsKnown ? 'lend' : 'give'](document, element.id, reported, seen));
   }
 
   resolve(written: string): Located {

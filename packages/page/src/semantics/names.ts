@@ -42,14 +42,16 @@ export function labelsOf(element: Element): HTMLLabelElement[] {
   return index.get(element) ?? [];
 }
 
+const AS_A_NAME = { betweenBlocks: ' ', written: (_node: Text, text: string) => text };
+
 /** The text inside an element, with images by their alternatives. The values of fields never become part of a name. */
-export function contentOf(root: Element, limit = MAX_NAME_LENGTH * 2, betweenBlocks = ' '): string {
+export function contentOf(root: Element, limit = MAX_NAME_LENGTH * 2, { betweenBlocks, written } = AS_A_NAME): string {
   let text = '';
   const gather = (element: Element, style: CSSStyleDeclaration) => {
     const readable = element === root || (style.visibility === 'visible' && !isUnreadable(style));
     for (const node of childrenOf(element)) {
       if (text.length > limit) return;
-      if (node instanceof Text && readable) text += textOf(node).replace(/\s+/g, ' ');
+      if (node instanceof Text && readable) text += written(node, textOf(node).replace(/\s+/g, ' '));
       if (
         !(node instanceof Element) ||
         node.matches('input,select,textarea,style,script,noscript,[role=menu],[role=group]')

@@ -1,10 +1,11 @@
 // Where a person would say that an element is: in which row, and under which heading.
 import type { Meaning } from '@wheelhouse/base';
-import { CELL_BREAK, NUMBER_FIELD } from '@wheelhouse/base/steady-text';
+import { CELL_BREAK, COUNT_MARK, NUMBER_FIELD, withoutMarks } from '@wheelhouse/base/steady-text';
 import { elementOf, elementsInside, lineageOf, parentOf } from '../dom/tree.ts';
 import { boxOfContents, isShown } from '../dom/visibility.ts';
 import { maskText, textOf } from '../masking/text.ts';
 import type { Meanings } from '../protocol.ts';
+import { isCount } from './counts.ts';
 import { clip, contentOf, describe, labelledBy, nameOf, tidy } from './names.ts';
 import { CONTROL_SELECTOR, TEXT_FIELDS, roleOf } from './roles.ts';
 import { isMasked, sensitiveKindOf } from './sensitive.ts';
@@ -24,9 +25,15 @@ const ROWS = 'tr,li,[role=row],[role=listitem]';
 const CARDS = 'article,dialog,[role=article],[role=dialog],[role=alertdialog]';
 const CARD_CLASS = /(^|[-_])(card|item|tile|entry|product|row)$/i;
 const HEADINGS = 'h1,h2,h3,h4,h5,h6,[role=heading],legend,caption,summary';
+const BUTTONS = 'button,[role=button]';
+const MAX_ELEMENTS_IN_A_ROW = 200;
 const BREAK = '\0';
+const ROW_STYLE = {
+  betweenBlocks: BREAK,
+  written: (node: Text, text: string) => (isCount(node) ? text.replace(/[\d,]+/, `$&${COUNT_MARK}`) : text),
+};
 
-type Place = Pick<Meaning, 'Row' | 'Around' | 'Section'>;
+type Place = Pick<Meaning, 'Row' | 'Around' | 'Section' | 'Outer'>;
 
 const cellsIn = (text: string) => text.split(BREAK).map(tidy).filter(Boolean).join(CELL_BREAK);
 const hasWords = (text: string) => /[\p{L}\p{N}]/u.test(text);
@@ -46,18 +53,29 @@ export class Places {
   meaningOf(element: Element): Meaning & { Role: string; Name: string } {
     const { role: Role, name: Name, hint } = describe(element);
     // A link's address names its row, and may be new on each visit.
-    return { Role, Name, Hint: Role === 'link' ? undefined : hint, ...this.#placeOf(element, Name) };
+    const Hint = Role === 'link' ? undefined : hint;
+    return { Role, Name, Parts: this.#partsOf(element, Name), Hint, ...this.#placeOf(element, Name) };
+  }
+
+  #partsOf(element: Element, name: string): string | undefined {
+    const text = this.#textOf(element);
+    if (!element.firstElementChild || !tidy(withoutMarks(text)).startsWith(name.replace(/…$/, ''))) return undefined;
+    return text.includes(CELL_BREAK) || text.includes(COUNT_MARK) ? clip(text, MAX_ROW_LENGTH) : undefined;
   }
 
   contextOf(element: Element, { Row, Around }: Place = this.meaningOf(element)): string | undefined {
     const text = Row ?? Around?.[0] ?? (document.body ? this.#textOf(document.body) : '');
-    return clip(tidy(text.replaceAll(CELL_BREAK, ' ').replaceAll(NUMBER_FIELD, '')), MAX_LONE_ROW_LENGTH) || undefined;
+    return clip(tidy(withoutMarks(text)), MAX_LONE_ROW_LENGTH) || undefined;
   }
 
   #placeOf(element: Element, name: string): Place {
     const own = [this.#textOf(element), name];
     const saysMore = (text: string) => hasWords(own.reduce((rest, said) => rest.replace(said, ''), text));
-    const inRow = (row: Element, Row: string) => ({ Row, Section: this.#headingOver(row) });
+    const mayBeRow = (row: Element, Row: string) => ({ Row, Section: this.#headingOver(row) });
+    const inRow = (row: Element, Row: string) => ({ ...mayBeRow(row, Row), Outer: this.#outerRow(row, element) });
+    // A bar of actions is the same in every row.
+    const isBar = (holder: Element, text: string, controls = BUTTONS) => !hasWords(without(controls, holder, text));
+    let bar: Place | undefined;
     const Around: string[] = [];
     let guess: Place | undefined;
     let wrapper = element;
@@ -79,27 +97,38 @@ export class Places {
         if (isRepeated) return inRow(holder, text);
         break;
       }
-      const isSmall = () =>
-        text.length <= MAX_LONE_ROW_LENGTH && holder.querySelectorAll(TEXT_FIELDS).length <= MAX_LONE_ROW_FIELDS;
-      if (isRepeated || (holder.matches(ROWS) && isSmall())) return inRow(holder, text);
-      if (!guess && (looksLikeCard(holder) || isNumbered(element)) && isSmall()) guess = inRow(holder, text);
+      if (isRepeated) return inRow(holder, text);
+      if (holder.matches(ROWS) && isSmall(holder, text)) {
+        if (!holder.matches('li') || !isBar(holder, text, `a,${BUTTONS}`)) return inRow(holder, text);
+        bar ??= inRow(holder, text);
+      }
+      const isCard = !guess && (looksLikeCard(holder) || isNumbered(element));
+      if (isCard && isSmall(holder, text) && !isBar(holder, text)) guess = mayBeRow(holder, text);
       if (Around.at(-1) !== text && Around.length < MAX_LAYERS) Around.push(text);
     }
+    if (bar) return bar;
     if (!guess && (isNumbered(element) || followsWords(wrapper, element))) {
       const line = this.#lineAt(wrapper, element);
-      if (saysMore(line)) guess = inRow(wrapper, line);
+      if (saysMore(line) && !isBar(parentOf(wrapper) ?? wrapper, line)) guess = mayBeRow(wrapper, line);
     }
     return { Section: this.#headingOver(element), ...guess, Around };
   }
 
+  #outerRow(row: Element, element: Element): string | undefined {
+    const outer = lineageOf(row)
+      .slice(1, MAX_LEVELS)
+      .find((holder) => this.#hasTwin(holder, element));
+    return outer && clip(this.#textOf(outer), MAX_LONE_ROW_LENGTH);
+  }
+
   #textOf(element: Element): string {
-    return remembered(this.#texts, element, () => cellsIn(contentOf(element, MAX_ROW_LENGTH * 2, BREAK)));
+    return remembered(this.#texts, element, () => cellsIn(contentOf(element, MAX_ROW_LENGTH * 2, ROW_STYLE)));
   }
 
   /** Whether it is, or holds, another element of the same tag and name. */
   #holdsLookAlike(holder: Element, element: Element): boolean {
     const nameOfKind = (of: Element) => remembered(this.#kinds, of, () => nameOf(of, roleOf(of)));
-    return remembered(this.#insides, holder, () => [holder, ...elementsInside(holder, 200)]).some(
+    return remembered(this.#insides, holder, () => [holder, ...elementsInside(holder, MAX_ELEMENTS_IN_A_ROW)]).some(
       (inner) =>
         inner.localName === element.localName &&
         inner.getAttribute('type') === element.getAttribute('type') &&
@@ -176,6 +205,17 @@ function isBuiltLike(one: Element, other: Element): boolean {
   return !classes[0] || !others[0] || classes.some((name) => others.includes(name)) || shape(one) === shape(other);
 }
 
+const isSmall = (holder: Element, text: string) =>
+  text.length <= MAX_LONE_ROW_LENGTH &&
+  holder.querySelectorAll(TEXT_FIELDS).length <= MAX_LONE_ROW_FIELDS &&
+  !holder.querySelector('[type=password]');
+
+/** What is left of a holder's text without that of these controls in it. */
+const without = (controls: string, holder: Element, text: string) =>
+  [...holder.querySelectorAll(controls)]
+    .slice(0, MAX_ELEMENTS_IN_A_ROW)
+    .reduce((rest, control) => rest.replace(nameOf(control, 'button'), ''), text);
+
 const looksLikeCard = (holder: Element) =>
   holder.matches(CARDS) ||
   [...holder.classList].some((name) => CARD_CLASS.test(name) && !/form|nav|menu|^row$/i.test(name)) ||
@@ -198,8 +238,7 @@ function withFields(text: string, row: Element, except: Element | undefined): st
   if (text.length > MAX_ROW_LENGTH) return text;
   const fields = [...row.querySelectorAll('input')].filter((field) => field.matches(TEXT_FIELDS));
   if (fields.length === 0 || fields.length > MAX_ROW_FIELDS) return text;
-  const controls = () => [...row.querySelectorAll('label,button,a')].map((control) => contentOf(control));
-  const isAllFields = except && !hasWords(controls().reduce((rest, said) => rest.replace(said, ''), text));
+  const isAllFields = except && !hasWords(without('label,button,a', row, text));
   const telling = (isAllFields ? fields : []).filter(
     (field) => field !== except && !isMasked(field) && !sensitiveKindOf(field) && /\p{L}/u.test(field.value),
   );
