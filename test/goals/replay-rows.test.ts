@@ -25,6 +25,10 @@ const LAYOUTS = {
   icons: table(
     (id, at) => `<tr><td>Invoice ${id}<td><button class="pencil">&nbsp;</button><td>${remove(id, at, '&nbsp;')}`,
   ),
+  'a list of actions in each row': table(
+    (id, at) => `<tr><td>Invoice ${id}<td><ul><li><a href="#">Edit</a> ${remove(id, at)}</ul>`,
+  ),
+  'a heading that counts': (ids) => `<h2>${ids.length} invoice${ids[1] ? 's' : ''}</h2>${LAYOUTS.list(ids)}`,
   'rows of fields': each((id, at) => `<div><input aria-label="Title" value="Invoice ${id}">${remove(id, at)}</div>`),
 };
 const deleting = (at) => finishing({ Type: 'Click', Selector: `#del-${at}` });
@@ -62,7 +66,8 @@ it.each([
   ['12 in stock', '7 in stock'],
   ['1 comment', '1,204 comments'],
   ['Lager: 4', 'Lager: 19'],
-  ['8', '11'],
+  ['now', 'last week'],
+  ['0 open issues', '1 open issues'],
 ])('knows a row whose "%s" has become "%s"', async (before, after) => {
   const { replay } = await record(
     described([
@@ -85,6 +90,10 @@ it.each([
   ['3 March', '4 March'],
   ['10:30', '11:30'],
   ['£12.00', '£40.00'],
+  ['100', '250'],
+  ['10 EUR', '500 EUR'],
+  ['12 High Street', '14 High Street'],
+  ['Amount: 10', 'Amount: 900'],
 ])('does not take a row with "%s" for one with "%s"', async (before, after) => {
   const { replay } = await record(
     described([
@@ -94,6 +103,71 @@ it.each([
     deleting(0),
   );
   expect([outcomes(await replay(described([['Tea', after]]))), sent()]).toEqual([['diverged'], []]);
+});
+
+it.each([
+  ['its column', (count) => `<td>${count}`, 'In stock'],
+  ['its icon', (count) => `<td><a href="#"><svg width="9" height="9"></svg> ${count}</a>`, ''],
+])('knows a bare number for a count by %s', async (_name, cell, heading) => {
+  const page = (rows) =>
+    table(([id, count], at) => `<tr><td>Invoice ${id}${cell(count)}<td>${remove(id, at)}`)(rows).replace(
+      'More',
+      heading,
+    );
+  const { replay } = await record(
+    page([
+      [1, 8],
+      [2, 8],
+    ]),
+    deleting(0),
+  );
+  await expectOnly(1, replay, page, {
+    hit: [
+      [
+        [2, 8],
+        [1, 11],
+      ],
+    ],
+    missed: [[[2, 8]]],
+  });
+});
+
+it('tells identical rows apart by the card that holds them', async () => {
+  const page = each(
+    (id, at) =>
+      `<div><b>Order ${id}</b><div><p>Tea ${remove(id, at)}</p><p>Milk <button>Delete</button></p></div></div>`,
+  );
+  const { replay } = await record(page([1040, 1041]), deleting(1));
+  await expectOnly(1041, replay, page, { hit: [[1041, 1040]], missed: [[1040, 1042]] });
+});
+
+it('does not take the bar of actions in a lone card for its row', async () => {
+  const page = each(
+    (id, at) => `<div class="card"><p>Invoice ${id}</p><div><button>Edit</button>${remove(id, at)}</div></div>`,
+  );
+  const { replay } = await record(page([1041]), deleting(0));
+  await expectOnly(1041, replay, page, { hit: [[1040, 1041]], missed: [[1042]] });
+});
+
+it('follows a row that the run has made, though it shows another time', async () => {
+  const page = (time) => `<input aria-label="Title" id="entry">
+    <button onclick="made.cells[0].textContent = entry.value; made.cells[1].textContent = ${time}">Add</button>
+    <table><tr><td>Tea<td>9:15<td>${remove('Tea', 0)}<tr id="made"><td><td><td>${remove('Milk', 1)}</table>`;
+  const adding = [{ Type: 'Fill', Fields: [{ Label: 'Title', Value: 'Milk' }] }, click('Add'), ...deleting(1).actions];
+  const { replay } = await record(page('new Date().toLocaleString()'), finishing(...adding));
+  await expectOnly('Milk', replay, page, { hit: ["'1 May 2031, 23:59'"], missed: [] });
+});
+
+it('follows rows through a list that reuses its elements', async () => {
+  const page = (names) => `<ul id="list">${each(() => '<li><b></b> <button>Delete</button>')(names)}</ul><script>
+    const names = ${JSON.stringify(names)};
+    const draw = () => [...list.children].forEach((row, at) => names[at] ? (row.firstChild.textContent = names[at]) : row.remove());
+    [...list.children].forEach((row, at) => (row.lastChild.onclick = () => (fetch('/sent?' + names.splice(at, 1)), draw())));
+    draw();</script>`;
+  const nth = (at) => ({ Type: 'Click', Selector: `li:nth-child(${at}) button` });
+  const { replay } = await record(page(['Tea', 'Milk', 'Jam']), finishing(nth(1), nth(1)));
+  const { Status, Detail } = await replay(page(['Salt', 'Tea', 'Jam', 'Milk', 'Rice']));
+  expect([Status, sent()], Detail).toEqual(['Completed', ['/sent?Tea', '/sent?Milk']]);
 });
 
 it('takes a lone card that has gained a message, but not one of another product', async () => {

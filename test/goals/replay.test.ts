@@ -161,6 +161,8 @@ describe('healing', () => {
     ['Pay $10.00', 'Pay $1,000'],
     ['Pay $1.000', 'Pay $1,000'],
     ['Add 5', 'Add -5'],
+    ['Delete 3 items', 'Delete 300 items'],
+    ['Clear today', 'Clear yesterday'],
     ['Save', 'Save and send to customer'],
     ['Save as draft', 'Save'],
     ['Löschen', 'Alle löschen'],
@@ -168,6 +170,29 @@ describe('healing', () => {
     const { replay } = await record(FORM.replace('Send', name), finishing(click(name)));
     expect([outcomes(await replay(FORM.replace('Send', other))), sent()]).toEqual([['diverged'], []]);
     expect(outcomes(await replay(FORM.replace('Send', `${name.toUpperCase()}…`)))).toEqual(['hit']);
+  });
+
+  it.each([
+    ['Issues <span class="badge">3</span>', 'Issues <span class="badge">14</span>', 'hit'],
+    ['Issues <span class="badge">3</span>', 'Issues', 'hit'],
+    ['Basket (2)', 'Basket (3)', 'hit'],
+    ['3 Open', '4 Open', 'hit'],
+    ['<div>Tea</div><div>2 reviews</div>', '<div>Tea</div><div>1 review</div>', 'hit'],
+    ['Invoice <b>7</b>', 'Invoice <b>8</b>', 'diverged'],
+    ['Buy a pack of 10 items', 'Buy a pack of 100 items', 'diverged'],
+    ['10 EUR', '500 EUR', 'diverged'],
+    ['Today', 'Yesterday', 'diverged'],
+  ])('a link "%s" that has become "%s": %s', async (before, after, outcome) => {
+    const [first, second] = [before, after].map((name) => `<a href="/sent">${name}</a>`);
+    const { replay } = await record(first, finishing({ Type: 'Click', Selector: 'a' }));
+    expect(outcomes(await replay(second))).toEqual([outcome]);
+  });
+
+  it('tells two links of one name apart by the nearest text that does', async () => {
+    const page = (count, news) => `<div><nav><a href="/sent?all">Issues</a> <a href="#">Explore</a></nav>${news}
+      <p><a href="#">Code</a> <a href="/sent?own">Issues <span class="badge">${count}</span></a></p></div>`;
+    const { replay } = await record(page(3, 'Updated in March'), finishing({ Type: 'Click', Selector: '[href$=own]' }));
+    expect([outcomes(await replay(page(4, 'Updated in April'))), sent()]).toEqual([['hit'], ['/sent?own']]);
   });
 
   it('keeps to the recorded row, and never takes another', async () => {

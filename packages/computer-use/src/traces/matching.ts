@@ -1,24 +1,23 @@
 // Finds a trace's elements on the page as it is now.
 import {
-  CELL_BREAK,
-  NUMBER_FIELD,
   findSame,
   foldText,
   identityOf,
   isAlike,
   withoutCounts,
+  withoutMarks,
   type PageElement,
 } from '@wheelhouse/base';
 import type { RunBrowser } from '../browser/run-browser.ts';
 import type { TraceTarget } from './trace.ts';
 
 /** The page's elements with the target's role and name. */
-async function lookAlikes(browser: RunBrowser, target: TraceTarget): Promise<PageElement[]> {
+async function lookAlikes(browser: RunBrowser, target: TraceTarget, Renew?: boolean): Promise<PageElement[]> {
   const { Role, Name, Selector } = target;
   // Something that is no control may have no line in the outline.
   const queries = [Name !== undefined && { Role, Name }, Name && { Text: Name }, Selector && { Selector }];
   for (const query of queries) {
-    const alike = query ? (await browser.elements(query)).filter((found) => isAlike(target, found)) : [];
+    const alike = query ? (await browser.elements({ ...query, Renew })).filter((found) => isAlike(target, found)) : [];
     if (alike.length > 0) return alike;
   }
   return [];
@@ -26,8 +25,8 @@ async function lookAlikes(browser: RunBrowser, target: TraceTarget): Promise<Pag
 
 /** What a trace keeps of an element. */
 export async function targetOf(browser: RunBrowser, element: PageElement): Promise<TraceTarget> {
-  const { Role, Name, Hint, Selector, Ref } = element;
-  const alike = await lookAlikes(browser, { Role, Name, Hint });
+  const { Role, Name, Parts, Hint, Selector, Ref } = element;
+  const alike = await lookAlikes(browser, { Role, Name, Parts, Hint });
   const self = alike.find((found) => found.Ref === Ref);
   const identity = self ? identityOf(self, alike) : identityOf(element, [element, ...alike]);
   return { ...identity, Selector };
@@ -38,11 +37,13 @@ const isPlain = ({ Row, Around }: TraceTarget) => Row === undefined && Around ==
 
 /** The recorded element, wherever it is now. */
 export async function findRecorded(browser: RunBrowser, target: TraceTarget): Promise<PageElement | undefined> {
-  if (!isPlain(target)) return findSame(target, await lookAlikes(browser, target));
+  if (!isPlain(target)) return findSame(target, await lookAlikes(browser, target, true));
   const { Selector, Context, Repeated } = target;
-  const selected = Selector ? (await browser.elements({ Selector })).filter((found) => isAlike(target, found)) : [];
+  const selected = Selector
+    ? (await browser.elements({ Selector, Renew: true })).filter((found) => isAlike(target, found))
+    : [];
   if (Context === undefined && selected.length > 0) return only(selected);
-  const alike = await lookAlikes(browser, target);
+  const alike = await lookAlikes(browser, target, true);
   const isAlone = alike.length === 1 && !Repeated;
   if (Context === undefined) return isAlone ? only(alike) : undefined;
   if (isAlone && alike[0]?.Row === undefined) return only(alike);
@@ -61,7 +62,7 @@ const only = (elements: PageElement[]) => (elements.length === 1 ? elements[0] :
 
 /** A `Context` is the nearest text around an element, on one line, and may have been cut short. */
 function hasContext({ Row, Around = [], Context = '' }: PageElement, recorded: string): boolean {
-  const steady = (text: string) => withoutCounts(text.replaceAll(CELL_BREAK, ' ').replaceAll(NUMBER_FIELD, ''));
+  const steady = (text: string) => withoutCounts(withoutMarks(text));
   const isCut = recorded.endsWith('…');
   const wanted = steady(recorded);
   return [Row ?? Context, ...Around].some((text) =>

@@ -15,9 +15,10 @@ import { normalizeUrl } from './addresses.ts';
 import { Answers, textsOf } from './answers.ts';
 import { withoutFalseStarts } from './attempts.ts';
 import { withoutDerived } from './derived.ts';
-import type { DraftStep } from './draft.ts';
+import { typedBy, type DraftStep } from './draft.ts';
 import { withPlaceholders } from './generated.ts';
 import { targetOf } from './matching.ts';
+import { markRunTimes } from './run-times.ts';
 import {
   TRACE_VERSION,
   aimsByText,
@@ -174,7 +175,8 @@ export class TraceRecorder {
     if (element.Sensitive && typeof typed === 'string' && !isLabelled(browser, typed)) this.#markSensitive(typed);
     if (element.Blank && !Focused && X !== undefined && Y !== undefined)
       return { Blank: true, Offset: { X, Y }, Row: element.Around ? undefined : element.Row };
-    const target = await targetOf(browser, element);
+    const entered = this.draft?.Steps.flatMap(({ Action }) => typedBy(Action)) ?? [];
+    const target = markRunTimes(await targetOf(browser, element), entered);
     if (element.Href) this.#links.set(target, element.Href);
     if (isNamed || X === undefined || Y === undefined || CONTROLS.test(element.Role)) return target;
     return Object.assign(target, { Offset: { X: Math.round(X - element.Box.X), Y: Math.round(Y - element.Box.Y) } });

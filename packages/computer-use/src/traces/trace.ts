@@ -35,10 +35,12 @@ const targetSchema = z
     Name: text.optional(),
     Selector: text.optional(),
     // These are the fields of an `ElementIdentity`.
+    Parts: text.optional(),
     Hint: text.optional(),
     Row: text.optional(),
     Around: z.array(text).max(20).optional(),
     Section: text.optional(),
+    Outer: text.optional(),
     Repeated: z.boolean().optional(),
     Exact: z.boolean().optional(),
     Position: z.strictObject({ Index: z.int().min(0), Of: z.int().min(1) }).optional(),
