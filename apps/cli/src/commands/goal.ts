@@ -65,7 +65,7 @@ const INTERRUPTED = 130;
 async function runInOwnChrome(
   { goal, startUrl }: { goal: string; startUrl: string | undefined },
   flags: GoalFlags,
-  { Chrome, AllowPrivate, UploadDir }: ConfigFile,
+  { Chrome, AllowPrivate, UploadDir, Approvals = 'goals' }: ConfigFile,
   work: (params: RunOptions) => Promise<ComputerUseResult>,
 ): Promise<void> {
   const { allowDomain: AllowedDomains, blockDomain: BlockedDomains, saveTrace, report } = flags;
@@ -97,7 +97,7 @@ async function runInOwnChrome(
     ReplayHeal: flags.heal ?? 'deterministic',
     Signal: stop.signal,
     Confirm: flags.approveAll ? () => true : confirmAtTerminal,
-    Approvals: flags.approvals ?? 'goals',
+    Approvals: flags.approvals ?? Approvals,
     Ask: askAtTerminal,
     OnProgress({ Step, Message, Unchecked }) {
       console.error(printable(`${String(Step).padStart(3)}  ${Message}`));

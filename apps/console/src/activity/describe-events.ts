@@ -61,7 +61,8 @@ function confirmationEntry({ Confirmation: { Reason, NeedsAnswer }, Answer }: Ev
     ? (['help', 'Asked', 'Answered', 'Not answered'] as const)
     : (['shield', 'Asked for approval', 'Approved', 'Not approved'] as const);
   if (!Answer) return { icon, tone: 'agent', text: `${asked}: ${Reason}`, by: 'Agent' };
-  if (Answer.Outdated) return { icon, tone: 'plain', text: `Withdrawn: ${Reason}`, by: 'The page changed' };
+  if (Answer.Withdrawn)
+    return { icon, tone: 'plain', text: `Withdrawn: ${Reason}`, by: Answer.Outdated ? 'The page changed' : 'Agent' };
   const text = `${Answer.Approved ? yes : no}: ${Reason}`;
   return { icon, tone: Answer.Approved ? 'person' : 'trouble', text, by: Answer.Detail.replace(/\.$/, '') };
 }

@@ -40,7 +40,8 @@ export type Confirmation = z.infer<typeof confirmationSchema>;
 export const confirmationAnswerSchema = namedObject('ConfirmationAnswer', {
   Approved: z.boolean(),
   Detail: z.string().describe('Who decided, or why nobody did.'),
-  Outdated: z.boolean().optional().describe('It was withdrawn because the page changed, so nobody has denied it.'),
+  Withdrawn: z.boolean().optional().describe('Nobody denied it: the goal or the call stopped, or the page changed.'),
+  Outdated: z.boolean().optional().describe('It was withdrawn because the page changed.'),
 });
 export type ConfirmationAnswer = z.infer<typeof confirmationAnswerSchema>;
 

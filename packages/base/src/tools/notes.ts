@@ -155,7 +155,7 @@ function confirmationNote({ Confirmation, Answer }: EventOf<'confirmation'>): Co
     ? describeQuestion(Reason)
     : `A person has been asked to approve this, and you cannot answer for them: ${question}`;
   const text = Answer
-    ? `${Answer.Approved ? yes : Answer.Outdated ? 'Withdrawn' : no}: ${question} ${Answer.Detail}`
+    ? `${Answer.Approved ? yes : Answer.Withdrawn ? 'Withdrawn' : no}: ${question} ${Answer.Detail}`
     : asked;
   return { topic: 'confirmation', text };
 }

@@ -1,6 +1,7 @@
 import {
   ActionError,
   WheelhouseError,
+  hint,
   ignore,
   quote,
   say,

@@ -21,6 +21,7 @@ import {
   STANDS_BY,
   SUBSCRIBES,
   TOTAL,
+  UNDER_WAY,
   WEIGHTY,
   amountsIn,
   says,
@@ -152,11 +153,17 @@ export function commitKindOf(around: Surroundings): CommitKind | undefined {
   if (isPlain && (clues.inNavigation || lengthInWords(name) > MAX_LINK_WORDS)) return undefined;
   if (says(name, BARE_CANCEL)) return cancelsItsRow(around) ? 'cancel' : undefined;
   if (says(name, CANCELS)) return 'cancel';
-  if (says(name, CANCELLING) && !isPlain && around.dialog.length === 0 && around.nearAmount && !says(name, UNDER_WAY)) return 'cancel';
-if (says(name, DELETES)) return deletesForGood(name, around) ? 'delete' : undefined;
+  if (says(name, CANCELLING) && !isPlain && around.dialog.length === 0 && around.nearAmount && !says(name, UNDER_WAY))
+    return 'cancel';
+  if (says(name, DELETES)) return deletesForGood(name, around) ? 'delete' : undefined;
   if (says(name, PAYS)) return isPlain && !around.amount && lengthInWords(name) < 2 ? undefined : 'pay';
   if (says(name, SUBSCRIBES)) return subscribes(around) ? 'subscribe' : undefined;
-  if (isPlain && around.dialog.length === 0 && !(says(name, CONFIRMS) && lengthInWords(name) <= 2 && !amountsIn(clues.name)[0])) return undefined;
+  if (
+    isPlain &&
+    around.dialog.length === 0 &&
+    !(says(name, CONFIRMS) && lengthInWords(name) <= 2 && !amountsIn(clues.name)[0])
+  )
+    return undefined;
   return byWhatIsAround(name, around);
 }
 
@@ -200,8 +207,12 @@ function byWhatIsAround(name: string, around: Surroundings): CommitKind | undefi
   const cancels = says(before, CANCELS) || (says(before, CANCELLING) && says(before, BOOKINGS));
   if (answers && cancels && (isAsked || says(near, FOR_GOOD))) return 'cancel';
   if ((answers || goesOn) && says(before, DELETES) && (says(near, FOR_GOOD) || (answers && isAsked))) return 'delete';
-  const beside = clues.rings.slice(0, 2).map((ring) => ring.before).join('\n').slice(-NEAR / 2);
-if (name && says(near, CHARGES) && around.amount && (confirms || goesOn || isMain || says(beside, CHARGES)))
+  const beside = clues.rings
+    .slice(0, 2)
+    .map((ring) => ring.before)
+    .join('\n')
+    .slice(-NEAR / 2);
+  if (name && says(near, CHARGES) && around.amount && (confirms || goesOn || isMain || says(beside, CHARGES)))
     return 'pay';
   if ((answers || isMain) && says(near, FOR_GOOD)) return nearAmount ? 'pay' : 'delete';
   if (name && !goesOn && amountsIn(clues.name).length > 0 && (isMain || says(near, SAVED_CARD))) return 'pay';

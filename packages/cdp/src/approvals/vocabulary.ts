@@ -112,7 +112,9 @@ export const CANCELLING = words(
 );
 
 /** To cancel these only goes back. */
-export const UNDER_WAY = words('and (go|return|back), edit%, changes?, checkout, upload, search, selection, zurück, retour%, volver, voltar, torna, 戻, 返回');
+export const UNDER_WAY = words(
+  'and (go|return|back), edit%, changes?, checkout, upload, search, selection, zurück, retour%, volver, voltar, torna, 戻, 返回',
+);
 
 export const BOOKINGS = words(
   `${BOOKED}, abo, abonn?em%, suscripción, assinatura, abbonamento, prenumeration%, subskrypcj%, abonel%, подписк%, vertrag, mitgliedschaft, lidmaatschap, contrat%, sipariş%, zamówieni%, pesanan, bestelling%, boeking%, bestellung%, buchung%, commandes?, réservations?, pedidos?, reservas?, ordini, prenotazion%, заказ%, 注文, 予約, 订单, 주문, 예약`,
@@ -160,7 +162,7 @@ export const GOES_ON = words(
 
 /** It leaves things as they are, or adjusts them, beside a control that commits. */
 export const STANDS_BY = words(
-  '^(close|dismiss|cancel|reset|clear|save|update|refresh|recalculate|add(?! ~ to (my |your )?plan)|use|enter|got it|decline|reject|leave it|stay|pause|remind|talk|chat|call|get help|increase|decrease|open|expand|upload|attach|create (an )?account|verify|resend|check|stop|exit|x|[+×−-])',
+  '^(close|dismiss|cancel|reset|clear|save|update|refresh|recalculate|add(?! ~ to (my |your )?plan)|use|enter|got it|decline|reject|leave it|stay|pause|remind|talk|chat|call|get help|increase|decrease|open|expand|zoom|upload|attach|create (an )?account|verify|resend|check|stop|exit|x|[+×−-])',
   '(aus)?wählen, choisir, elegir, seleccionar, escolher, selecionar, scegli, seleziona, wybierz, seç, выбрать, pilih, 選択, 选择, 선택',
   'schließen, speichern, aktualisieren, hinzufügen, einlösen, anwenden, verstanden, fermer, enregistrer, ajouter, appliquer, utiliser, actualiser, cerrar, guardar, añadir, agregar, aplicar, usar, actualizar, fechar, salvar, adicionar, chiudi, salva, aggiungi, applica, aggiorna, usa, sluiten, opslaan, toevoegen, toepassen, stäng, spara, lägg till, zamknij, zapisz, dodaj, zastosuj, kapat, kaydet, ekle, uygula, закрыть, сохранить, добавить, применить, tutup, simpan, tambah%, pakai, gunakan, terapkan',
   '閉じる, 保存, 追加, 適用, やめる, 关闭, 關閉, 添加, 使用, 再想想, 닫기, 저장, 추가, 적용, 아니, إغلاق, حفظ, إضافة, تطبيق, ^لا, बंद करें, सहेजें, जोड़ें, लगाएँ, नहीं',

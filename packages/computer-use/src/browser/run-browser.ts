@@ -73,6 +73,10 @@ export interface PageView {
   /** Empty for an adapter other than ours. */
   Outline: string;
   Lines: OutlineLine[];
+  /** The outline leaves some of the page out. */
+  IsPartial: boolean;
+  /** Lines from that part which bear on the goal. */
+  Further?: string[];
 }
 
 /** A run's only way to its adapter: the navigation guard, auth and labels going in, the redactor coming out. */
@@ -131,7 +135,13 @@ export class RunBrowser {
       const Outline = outline
         ? renderReport({ ...outline, outcome: outline.success ? undefined : outline.outcome }, CONTROLLER_WORDING)
         : '';
-      return { Url: this.url, Screenshot, Outline, Lines: outline?.view?.lines ?? [] };
+      return {
+        Url: this.url,
+        Screenshot,
+        Outline,
+        Lines: outline?.view?.lines ?? [],
+        IsPartial: Boolean(outline?.view?.footer.length),
+      };
     });
   }
 

@@ -1,11 +1,11 @@
-import { actions, describeTool, messageOf, unlessAborted, type ActionKind, type Viewport } from '@wheelhouse/base';
+import { actions, messageOf, unlessAborted, type ActionKind, type Viewport } from '@wheelhouse/base';
 import { z } from 'zod';
-import { inPixels, onGrid, parseBrowserAction, plainKinds, typeOf } from '../adapters/spec-actions.ts';
+import { capitalize, inPixels, onGrid, parseBrowserAction, plainKinds, typeOf } from '../adapters/spec-actions.ts';
 import type { PageView } from '../browser/run-browser.ts';
 import { RunError } from '../errors.ts';
 import { parseArguments, sizeOfPng, takesPixels } from '../models/conversation.ts';
 import { chooseModel, promptOf, readJsonReply } from '../models/model-client.ts';
-import { render, renderCustom, section, template, truncate } from '../models/templates.ts';
+import { render, renderCustom, section, template, truncate, type Variables } from '../models/templates.ts';
 import type { Decision } from '../run/decision.ts';
 import { RunContext } from '../run/run-context.ts';
 import type { Controller } from '../run/step-loop.ts';
@@ -19,6 +19,7 @@ const MAX_QUESTION_LENGTH = 600;
 
 const ON_GRID =
   'X and Y run from 0 to 1000 across and down the screenshot, whatever its size. Scroll distances use the same scale, so 1000 is one screen.';
+const CALLING_TOOLS = 'Call them in "toolCalls": [{"toolName": "…", "arguments": {}}]. They run before the actions.';
 const IN_PIXELS = 'X, Y and scroll distances are in pixels of the screenshot.';
 
 export interface ControllerPromptRequest extends StepPromptRequest {
@@ -30,8 +31,13 @@ export interface ControllerPromptRequest extends StepPromptRequest {
 
 /** Models fill in a field that they mean to leave out. */
 const wordsSchema = z
-  .string()
-  .transform((text) => (/^(false|no|none|null|n\/a|)$/i.test(text.trim()) ? undefined : text.trim()))
+  .union([z.string(), z.boolean()])
+  .transform(
+    (given) =>
+      String(given)
+        .trim()
+        .replace(/^(false|no|none|null|n\/a)$/i, '') || undefined,
+  )
   .optional();
 
 const replySchema = z
@@ -61,6 +67,7 @@ export function jsonController(
   return async (stepNumber, view, signal) => {
     try {
       const { ControllerPrompt, ControllerModel } = run.Params;
+      if (!ControllerPrompt) await run.lookAhead(view);
       const picture = view.Screenshot ? sizeOfPng(view.Screenshot) : run.browser.viewport;
       const aimsInPixels =
         mayUsePixels &&
@@ -90,16 +97,18 @@ function controllerRequest(
   const advice = verdict && [verdict.Feedback || verdict.Reason, verdict.SuggestedNextAction].filter(Boolean).join(' ');
   const steps = historyOf(run, run.Steps, (action) => (pixels ? inPixels(action, pixels) : action));
   const notes = section('Your notes', run.Memory);
-  const variables = {
+  const variables: Variables = {
     ...templateVariables(run, StepNumber, view.Url),
     history: [section('Your steps so far', steps.join('\n')), notes].filter(Boolean).join('\n\n'),
     notes,
     feedback: section('Feedback from the last check', run.Redact(advice)),
     screenshot: pixels ? `The screenshot is ${pixels.Width}x${pixels.Height} pixels.` : '',
     outline: view.Outline,
+    further: section('Out of view on this page, with words of the goal', view.Further?.join('\n')),
   };
   const instructions = render(template('controller'), {
     ...variables,
+    tools: variables.tools ? `${variables.tools}\n\n${CALLING_TOOLS}` : '',
     coordinates: pixels ? IN_PIXELS : ON_GRID,
     outlineActions: run.browser.session ? outlineActions() : '',
     safety: render(template('safety'), { confirmAction: 'RequestConfirmation' }),
@@ -139,18 +148,15 @@ function screenshotsFor({ Params, ScreenshotHistory, Steps, previousView }: RunC
 }
 
 /** The prompts explain these in their own words. */
-const EXPLAINED: ActionKind[] = ['navigate', 'fill', 'inspect', 'getPageText', 'dialog', 'tabs'];
+const EXPLAINED: ActionKind[] = ['navigate', 'fill', 'inspect', 'getPageText', 'dialog', 'tabs', 'upload'];
 
 /** Any other action is offered as its tool is. */
 function outlineActions(): string {
   const lines = [template('outline-actions').trim()];
   for (const kind of plainKinds) {
-    const [name] = actions[kind].tool ?? [];
-    if (!name || EXPLAINED.includes(kind)) continue;
-    const { Description, ParametersSchema } = describeTool(name);
-    lines.push(
-      `{"Type": "${typeOf(kind)}"}: ${Description} Its fields: ${JSON.stringify(ParametersSchema.properties)}`,
-    );
+    const [, description] = actions[kind].tool ?? [];
+    if (!description || EXPLAINED.includes(kind)) continue;
+    lines.push(`${typeOf(kind)}: ${Object.keys(actions[kind].args).map(capitalize).join(', ')}. ${description}`);
   }
   return lines.join('\n');
 }

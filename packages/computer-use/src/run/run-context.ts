@@ -3,13 +3,16 @@ import {
   WheelhouseError,
   domainsOfStartUrl,
   maskData,
+  pageOf,
   quote,
   unlessAborted,
+  type OutlineLine,
   type TokenUsage,
 } from '@wheelhouse/base';
 import { errorOfResult, resultOf, type BaseBrowserAdapter } from '../adapters/base-adapter.ts';
 import { CdpBrowserAdapter } from '../adapters/session-adapter.ts';
 import { bindingsOf } from '../auth/auth.ts';
+import { describeFound, lookAhead } from '../browser/look-ahead.ts';
 import { RunBrowser, statementsOf, type NavigationGuard, type PageView } from '../browser/run-browser.ts';
 import { RunError, type ComputerUseError } from '../errors.ts';
 import type { ComputerUseResult, Interruption, JudgeVerdict, ReplayReport, RunEnd, StepRecord } from '../results.ts';
@@ -43,6 +46,7 @@ export class RunContext {
   Replay: ReplayReport | undefined;
   readonly #began = performance.now();
   #browser: RunBrowser | undefined;
+  #searchedPage: string | undefined;
 
   constructor(
     public Params: Readonly<RunComputerUseParams>,
@@ -139,12 +143,23 @@ export class RunContext {
     await pause(this.Params.ScreenshotDelayMs, this.Signal);
     const view = await this.browser.look();
     [this.previousView, this.view] = [this.view, view];
-    for (const text of statementsOf(view.Lines))
-      if (this.seen.size < MAX_LINES_REMEMBERED) this.seen.set(text, view.Url);
-    this.recorder.answers.look(view.Lines);
+    this.#remember(view.Lines, view.Url);
     const depth = Math.max(this.Params.ScreenshotHistoryDepth, 1);
     if (view.Screenshot) this.ScreenshotHistory = [...this.ScreenshotHistory, view.Screenshot].slice(-depth);
     return view;
+  }
+
+  /** For the controller, once on each page. */
+  async lookAhead(view: PageView): Promise<void> {
+    if (pageOf(view.Url) === this.#searchedPage) return;
+    this.#searchedPage = pageOf(view.Url);
+    const lines = await lookAhead(this.browser, view, this.Redact(this.Params.Goal));
+    view.Further = lines.map(describeFound);
+    this.#remember(lines, view.Url);
+  }
+
+  #remember(lines: OutlineLine[], url: string): void {
+    for (const text of statementsOf(lines)) if (this.seen.size < MAX_LINES_REMEMBERED) this.seen.set(text, url);
   }
 
   beginStep({ Screenshot, Url }: PageView, reasoning: string): StepRecord {

@@ -11,6 +11,7 @@ import { RunContext } from './run-context.ts';
 export type Controller = (stepNumber: number, view: PageView, signal: AbortSignal) => Promise<Decision>;
 
 const MAX_EMPTY_STEPS = 3;
+const NO_ACTION = `The controller gave no action in ${MAX_EMPTY_STEPS} consecutive steps.`;
 /** A verdict that comes at once, as from heuristics or the cache, is waited for: it may save the next call. */
 const JUDGE_HEAD_START_MS = 100;
 
@@ -18,8 +19,8 @@ const JUDGE_HEAD_START_MS = 100;
 export interface StepListener {
   /** Its actions have been taken. `unchecked` is the outcome as it seems, if the judge is about to check it. */
   acted(step: StepRecord, unchecked?: string): void;
-/** The judge has not borne that outcome out. */
-rejected(step: StepRecord): void;
+  /** The judge has not borne that outcome out. */
+  rejected(step: StepRecord): void;
   /** It has its verdict, if it gets one. */
   completed(step: StepRecord): Promise<void>;
 }
@@ -70,7 +71,7 @@ export class StepLoop {
       if ('Status' in acted) return complete().then(() => acted);
       view = acted.view;
       const judging = this.#judge(step, acted, outcome.answer);
-concluding = judging.finally(complete);
+      concluding = judging.finally(complete);
       const mayOverlap = acted.isInDoubt || (!acted.claimsDone && this.#emptySteps === 0);
       const overlaps = mayOverlap && !(await settlesWithin(Promise.race([judging, concluding]), JUDGE_HEAD_START_MS));
       const ending = overlaps ? undefined : ((await concluding) ?? this.#afterEmptySteps(step, outcome));
@@ -123,7 +124,9 @@ concluding = judging.finally(complete);
   }
 
   /** No verdict could change these. A run with no judge, whose model ends it, goes on after a denial. */
-  #endWithoutJudge(step: StepRecord, { isFinal, answer, giveUp }: Decision): RunEnd | undefined {
+  #endWithoutJudge(step: StepRecord, { isFinal, answer, giveUp, parseError }: Decision): RunEnd | undefined {
+    if (parseError && this.#emptySteps >= MAX_EMPTY_STEPS)
+      throw new RunError('LLMParseError', `${NO_ACTION} ${parseError}`);
     if (isFinal) return { Status: 'Completed', Detail: step.ControllerReasoning, Answer: answer };
     const denial = step.ActionResults.find(({ Category }) => Category === 'ConfirmationDenied');
     if (denial && this.parts.judge)
@@ -176,16 +179,17 @@ concluding = judging.finally(complete);
     // One verdict that nobody asked for may have caught the page at a bad moment.
     if (verdict.Impossible && (claimsDone || earlier?.Impossible))
       return { Status: 'Impossible', FailureReason: 'NotPossible', Detail: verdict.Reason };
-if (claimsDone) this.parts.rejected(step);
-return undefined;
+    if (claimsDone) this.parts.rejected(step);
+    return undefined;
   }
 
-  #afterEmptySteps(step: StepRecord, { parseError, claimsDone }: Decision): RunEnd | undefined {
+  #afterEmptySteps(step: StepRecord, { claimsDone }: Decision): RunEnd | undefined {
     if (this.#emptySteps < MAX_EMPTY_STEPS) return undefined;
-    const empty = `The controller gave no action in ${MAX_EMPTY_STEPS} consecutive steps.`;
-    if (parseError) throw new RunError('LLMParseError', `${empty} ${parseError}`);
-    if (!claimsDone) throw new RunError('LLMError', `${empty} ${step.ControllerReasoning}`.trim());
-    return { Status: 'Failed', Detail: `${empty} The goal is not reached. ${step.JudgeVerdict?.Reason ?? ''}`.trim() };
+    if (!claimsDone) throw new RunError('LLMError', `${NO_ACTION} ${step.ControllerReasoning}`.trim());
+    return {
+      Status: 'Failed',
+      Detail: `${NO_ACTION} The goal is not reached. ${step.JudgeVerdict?.Reason ?? ''}`.trim(),
+    };
   }
 
   #outOfSteps({ Url, Screenshot }: PageView): RunEnd {

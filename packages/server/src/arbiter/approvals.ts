@@ -184,7 +184,7 @@ export class Approvals {
     this.#approval = undefined;
     this.#changed();
     if (control) this.#watch(control, open).catch(ignore);
-    const { answer, lapse } =
+    const { answer, isUnanswered } =
       (Confirm ?? this.isSomeoneToAsk)
         ? await confirmations.ask(
             question,
@@ -195,10 +195,10 @@ export class Approvals {
     open.abort();
     this.#asking = false;
     if (answer.Approved && control) this.#approval = { state: control.state, caller };
-    if (lapse !== 'withdrawn' && page !== undefined && page === this.#pageIn(tab)) {
+    if (!answer.Withdrawn && page !== undefined && page === this.#pageIn(tab)) {
       const isSettled = (known: Denial) => (control ? covers(known, control) : !known.control);
       const denials = (this.#denials.get(tab)?.denials ?? []).filter((known) => !isSettled(known));
-      if (!answer.Approved) denials.push({ control, goalID: GoalID, wasAnswered: !lapse });
+      if (!answer.Approved) denials.push({ control, goalID: GoalID, wasAnswered: !isUnanswered });
       if (denials.length > 0) this.#denials.set(tab, { page, denials });
       else this.#denials.delete(tab);
     }

@@ -14,8 +14,8 @@ type Question = Omit<Confirmation, 'ConfirmationID' | 'ExpiresAt'>;
 
 export interface Verdict {
   answer: ConfirmationAnswer;
-  /** Why nobody decided, if nobody did. */
-  lapse?: 'withdrawn' | 'unanswered';
+  /** Nobody was there, or answered in time. */
+  isUnanswered?: boolean;
   /** The fact that was asked for. It enters no event. */
   text?: string;
 }
@@ -26,12 +26,12 @@ type Callback = (reason: string, closed: AbortSignal) => unknown;
 /** As the reason of an abort, it withdraws a question because the page no longer says what was asked. */
 export const OUTDATED = Symbol('outdated');
 
-const lapsed = (lapse: Verdict['lapse'], Detail: string): Verdict => ({ answer: { Approved: false, Detail }, lapse });
+const unanswered = (Detail: string): Verdict => ({ answer: { Approved: false, Detail }, isUnanswered: true });
 
 function withdrawal({ reason }: AbortSignal): Verdict {
-  if (reason !== OUTDATED) return lapsed('withdrawn', 'It was withdrawn.');
-  const Detail = 'It was withdrawn, because the page changed.';
-  return { answer: { Approved: false, Detail, Outdated: true }, lapse: 'withdrawn' };
+  const Outdated = reason === OUTDATED;
+  const Detail = Outdated ? 'It was withdrawn, because the page changed.' : 'It was withdrawn.';
+  return { answer: { Approved: false, Detail, Withdrawn: true, ...(Outdated && { Outdated }) } };
 }
 
 /** The questions that await a person. Whatever is not approved in time is denied. */
@@ -62,7 +62,7 @@ export class Confirmations {
         resolve(verdict);
         this.onChange(confirmation, verdict.answer);
       };
-      const expiry = lapsed('unanswered', `Nobody answered within ${this.timeoutMs / 1000} s.`);
+      const expiry = unanswered(`Nobody answered within ${this.timeoutMs / 1000} s.`);
       const timer = setTimeout(settle, this.timeoutMs, expiry).unref();
       signal.addEventListener('abort', () => settle(withdrawal(signal)), { signal: closed.signal });
       this.#open.set(ConfirmationID, { confirmation, settle });
@@ -72,14 +72,14 @@ export class Confirmations {
         .then(() => callback(confirmation.Reason, closed.signal))
         .then(
           (said) => settle(verdictOf(confirmation, "The goal's caller", said)),
-          (error: unknown) => settle(lapsed('unanswered', `Asking failed: ${messageOf(error)}`)),
+          (error: unknown) => settle(unanswered(`Asking failed: ${messageOf(error)}`)),
         );
     });
   }
 
   /** Denies it without asking anyone, and still publishes the event. */
   deny(question: Question, detail: string): Verdict {
-    const verdict = lapsed('unanswered', detail);
+    const verdict = unanswered(detail);
     this.onChange(this.#create(question), verdict.answer);
     return verdict;
   }
@@ -95,6 +95,11 @@ export class Confirmations {
     }
     if (typeof said === 'string' && !open.confirmation.NeedsAnswer)
       throw new WheelhouseError('bad-input', 'That confirmation asks for approval. Give Approve, and no Answer.');
+    if (said === true && open.confirmation.NeedsAnswer)
+      throw new WheelhouseError(
+        'bad-input',
+        'That confirmation asks for a fact. Give it as Answer, or decline with Approve: false.',
+      );
     open.settle(verdictOf(open.confirmation, who, said));
   }
 
