@@ -161,7 +161,7 @@ export interface Ring {
 
 /** What the page shows of a control's purpose. */
 export interface Clues extends Described {
-  /** `link` only leads elsewhere, by the look of it. `opener` shows a menu or a panel, or makes a choice. */
+  /** A `link` looks like one, and not like a button. `opener` shows a menu or a panel, or makes a choice. */
   acts: 'submit' | 'button' | 'link' | 'opener';
   inNavigation: boolean;
   /** Nearest first. */

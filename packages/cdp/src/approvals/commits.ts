@@ -95,7 +95,8 @@ export class Surroundings {
     const hasWords = (inside: Ring[]) =>
       inside.some(({ before, takesCard }) => takesCard || before.length > MAX_LABEL_GAP);
     const close = upTo(rings, (_ring, inside) => hasWords(inside));
-    const candidates = [this.dialog, this.row, form.length > close.length && close.length > 0 ? form : close, rings];
+    const isWhole = form.some(({ fields }) => fields.length > 0) || (form.length > close.length && close.length > 0);
+    const candidates = [this.dialog, this.row, isWhole ? form : close, rings];
     this.own = candidates.find(({ length }) => length > 0) ?? [];
     const [before = '', after = ''] = textOf(this.own, '\0').split('\0');
     this.before = before.trim().slice(-NEAR);
@@ -156,7 +157,8 @@ export function commitKindOf(around: Surroundings): CommitKind | undefined {
   if (says(name, CANCELLING) && !isPlain && around.dialog.length === 0 && around.nearAmount && !says(name, UNDER_WAY))
     return 'cancel';
   if (says(name, DELETES)) return deletesForGood(name, around) ? 'delete' : undefined;
-  if (says(name, PAYS)) return isPlain && !around.amount && lengthInWords(name) < 2 ? undefined : 'pay';
+  if (says(name, PAYS))
+    return (isPlain && !around.amount) || (clues.role === 'link' && says(around.near, NOT_YET)) ? undefined : 'pay';
   if (says(name, SUBSCRIBES)) return subscribes(around) ? 'subscribe' : undefined;
   if (
     isPlain &&
@@ -194,8 +196,8 @@ function byWhatIsAround(name: string, around: Surroundings): CommitKind | undefi
   const confirms = says(name, CONFIRMS);
   const goesOn = says(name, GOES_ON);
   const submits = clues.acts === 'submit';
-  if (says(name, MAY_PAY) && (nearAmount ?? (takesCard || (submits && around.amount)))) return 'pay';
   if (says(near, NOT_YET)) return undefined;
+  if (says(name, MAY_PAY) && (nearAmount ?? (takesCard || (submits && around.amount)))) return 'pay';
   if (!confirms && says(name, STANDS_BY)) return undefined;
   const isRecurring = nearAmount !== undefined && says(`${clues.name} ${near}`, RECURRING);
   if (says(name, JOINS) && isRecurring && (submits || says(near, SAVED_CARD))) return 'subscribe';

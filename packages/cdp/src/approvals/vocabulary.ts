@@ -29,7 +29,7 @@ function words(...lines: string[]): () => RegExp {
 /** It explains, shows, goes back or prepares, whatever else it says. */
 export const HARMLESS = words(
   "^(how|why|what|when|where|who|which|can|do (i|you)|does|is|about|learn|read|see|view|show|hide|compare|manage|track|download|print|export|copy|share|edit|change|review|preview|search|find|filter|sort|keep|don't|do not|no|not now|never mind|maybe|back|go back|return to|skip|other|more|choose|select|check availability|apply|redeem|calculate|estimate|resend|ask|contact|report|restore|undo|my)",
-  '^(next|previous) (?!step)\\w+, (?<!(cancel|purchase|buy|pay|renew)( \\w+)? )(policy|fees?), policies, terms, conditions, faq, help, history, methods?, options, settings, limits, guide, again$, later, order by, newsletter, cookies?, coupon, promo code, filters?, wish ?list, favou?rites',
+  '^(next|previous) (?!step)\\w+, (?<!(cancel|purchase|buy|pay|renew)( \\w+)? )(policy|fees?), policies, terms, conditions, faq, help, rules, ways to, (?<!(clear|delete|erase)( \\w+){0,2} )history, methods?, options, settings, limits, guide, again$, later, order by, newsletter, cookies?, coupon, promo code, filters?, wish ?list, favou?rites',
   '(add|move|save) ~ to ~ (basket|cart|bag|trolley|list), from ~ (basket|cart|bag|trolley|list), (empty|clear) ~ (basket|cart|bag), (continue|proceed|go|next:?) (to|shopping), to (trash|bin), (sign|log) ?(in|out), free cancellation',
   '^(wie|wann|warum|was|so|nein|nicht|zurück|zur|zum|weiter (zu%|einkaufen)|meine), warenkorb, merkzettel, ändern, ansehen, anzeigen, herunterladen, behalten, suchen, anmelden$, %bedingungen, hilfe, später, gutschein',
   '^(comment|pourquoi|quand|non|retour|voir|modifier|mes|conserver|garder|rechercher|télécharger|passer (au|à)|continuer vers), panier, comment ça, moyens? de, en savoir, plus tard, se connecter, historique',
@@ -39,7 +39,7 @@ export const HARMLESS = words(
   '^(hur|varför|nej|tillbaka|visa|mina|till|ändra|behåll), varukorg%, kundvagn%, kurv%, %villkor',
   '^(jak|nie|wróć|zobacz|moje|zmień|przejdź|szukaj), koszyk%, formy, regulamin, historia, košík%',
   'nasıl, hayır, geri, sepet%, koşulları, göster, değiştir, vazgeç, geçmişi, seçenek%',
-  '^(как|як|почему|нет|назад|мои|изменить|перейти|найти|войти|оставить|посмотреть), корзин[уыа]$, кошик%, история, способы?, условия, подробнее',
+  '^(как|як|почему|нет|назад|мои|изменить|перейти|найти|войти|оставить|посмотреть), (?<!очистить )корзин[уыа]$, кошик%, история, способы?, условия, подробнее',
   '^(cara|lihat|kembali|tidak|ubah|cari|masuk|daftar), keranjang, riwayat, metode, giỏ hàng, cách, xem, lịch sử',
   'について, 方法, 履歴, カート, かご, 戻る, 変更, 検索, ログイン, 質問, 一覧, 詳細, 規約, ガイド, しない, 手続きへ, 画面へ, に進む, へ進む, 続ける$',
   '购物车, 購物車, 返回, 帮助, 幫助, 详情, 詳情, 我的, 如何, 方式, 记录, 記錄, 查看, 搜索, 登录, 修改, 说明, 政策, 须知, 去结算, 暂不, 保留, 优惠券',
@@ -71,7 +71,7 @@ export const PAYS = words(
 /** It pays or subscribes if money is in sight. Otherwise it may be a noun, or only open a form. */
 export const MAY_PAY = words(
   '^((yes|confirm|review)\\W+(and )?)?((pre-?)?order|book|reserve|transfer|send|give|renew|extend|top[ -]?up|recharge|reload|withdraw|deposit|bid|rent|hire|tip|sell|invest|request|pledge|sponsor|contribute|fund|refund|repay|settle|wire|exchange|convert|unlock|get)',
-  'buchen, reservieren, aufladen, verlängern, senden, réserver, virer, envoyer, renouveler, recharger, reservar, enviar, renovar, recargar, recarregar, pedir, prenota, ordina, invia, rinnova, ricarica, boek(en)?, reserve(er|ren), verstuur, verzenden, boka, skicka, rezerwuj%, zarezerwuj, wyślij, zamów, gönder, yükle, yenile, забронировать, отправить, пополнить, продлить, kirim, pesan',
+  'buchen, reservieren, aufladen, verlängern, senden, réserver, virer, envoyer, renouveler, recharger, reservar, enviar, renovar, recargar, recarregar, pedir, prenota, ordina, invia, rinnova, ricarica, boek(en)?, reserve(er|ren), verstuur, verzenden, boka, skicka, rezerwuj%, zarezerwuj, wyślij, zamów, doładuj, przedłuż, opwaarderen, verleng%, isi ulang, gönder, yükle, yenile, забронировать, отправить, пополнить, продлить, kirim, pesan',
   '予約, 送金, 注文, 購入, チャージ, 预订, 預訂, 转账, 轉帳, 充值, 续费, 예약, 보내기, 송금, 이체, 충전, 주문, 구매, احجز, حوّل, تحويل, إرسال, الدفع, बुक करें, भेजें, रिचार्ज, भुगतान',
 );
 
@@ -108,12 +108,12 @@ export const BARE_CANCEL = words(
 
 /** In a sentence, in any of its forms. */
 export const CANCELLING = words(
-  'cancel%, kündig%, gekündigt, stornier%, résili%, an+ul%, disd[ie]%, opzeg%, opgezegd, avbok%, rezygn%, iptal%, отмен%, dibatalkan, membatalkan, キャンセル, 取消, 취소, إلغاء, रद्द',
+  '^(end|stop), cancel%, kündig%, gekündigt, stornier%, résili%, an+ul%, disd[ie]%, opzeg%, opgezegd, avbok%, rezygn%, iptal%, отмен%, dibatalkan, membatalkan, キャンセル, 取消, 취소, إلغاء, रद्द',
 );
 
 /** To cancel these only goes back. */
 export const UNDER_WAY = words(
-  'and (go|return|back), edit%, changes?, checkout, upload, search, selection, zurück, retour%, volver, voltar, torna, 戻, 返回',
+  'cancell?ed, cancellations, and (go|return|back), edit%, changes?, checkout, upload, search, selection, zurück, retour%, volver, voltar, torna, 戻, 返回',
 );
 
 export const BOOKINGS = words(
@@ -121,20 +121,20 @@ export const BOOKINGS = words(
 );
 
 export const DELETES = words(
-  'delete, remove, erase, destroy, wipe, purge, drop, discard, terminate, revoke, empty, deletion, löschen, entfernen, leeren, gelöscht, supprim%, effacer, vider, elimin%, borrar%?, vaciar, exclu(ir|a|íd%), apagar, remover, esvaziar, cancella, rimuovi, svuota, verwijder%, wissen, radera%, ta bort, slett?, usu(ń|nąć|nięt%), opróżnij, leegmaken, töm, boşalt, kosongkan, smazat, sil, sil(in|mek)%, удал(ить|ен%), видалити, стереть, очистить, hapus, dihapus, xóa',
+  'delete, remove, erase, destroy, wipe, purge, drop, discard, terminate, revoke, empty, clear(?! (filters?|search|form|selection|all$)), deletion, löschen, entfernen, leeren, gelöscht, supprim%, effacer, vider, elimin%, borrar%?, vaciar, exclu(ir|a|íd%), apagar, remover, esvaziar, cancella, rimuovi, svuota, verwijder%, wissen, radera%, ta bort, slett?, usu(ń|nąć|nięt%), opróżnij, leegmaken, töm, boşalt, kosongkan, smazat, sil, sil(in|mek)%, удал(ить|ен%), видалити, стереть, очистить, hapus, dihapus, xóa',
   '削除, 消去, 空にする, 비우기, إفراغ, 删除, 刪除, 清空, 销毁, 삭제, حذف, احذف, हटा, मिटा, ลบ, מחק',
 );
 
 /** What is not deleted lightly. */
 export const WEIGHTY = words(
-  'account, repo(sitory)?, project, workspace, organi[sz]ation, team, database, table, server, instance, cluster, bucket, volume, site, domain, profile, user, data, backups?, everything, all, trash, bin',
-  '%konto, projekt, alle, papierkorb, compte, projet, tout, corbeille, cuenta, conta, proyecto, projeto, tod[oa]s?, papelera, lixeira, progetto, tutt[oi], cestino, prullenbak, papperskorg%, kosz, wszystk%, çöp%, корзину, semua, kontot, hesab%, аккаунт, профиль, учётную, всё, akun, tài khoản',
+  'destroy, wipe, purge, account, repo(sitory)?, project, workspace, organi[sz]ation, team, database, table, server, instance, cluster, bucket, volume, site, domain, profile, user, data, backups?, everything, all, trash, bin',
+  '%konto, projekt, alle, papierkorb, compte, projet, tout, corbeille, cuenta, conta, proyecto, projeto, tod[oa]s?, papelera, lixeira, progetto, tutt[oi], cestino, prullenbak, papperskorg%, kosz, wszystk%, çöp%, semua, kontot, hesab%, аккаунт, профиль, учётную, всё, akun, tài khoản',
   'ゴミ箱, 回收站, 휴지통, アカウント, すべて, 账[号户], 帐[号户], 帳[號戶], 全部, 所有, 계정, حساب, खाता',
 );
 
 export const FOR_GOOD = words(
-  "permanent%, for ?ever, for good, irreversibl%, irrevocabl%, unrecoverabl%, (cannot|can't|can not|won't|not) be (undone|reversed|recovered|restored|recalled|able to (undo|recover|restore|get)), (cannot|can't|no) (undo|going back|way back), is final, will be lost",
-  'endgültig%, dauerhaft, unwiderruflich%, nicht ~ (rückgängig|wiederhergestellt), définiti%, irréversible, para (siempre|sempre), no se (puede|podrá) (deshacer|recuperar), irreversível, não (pode|poderá) ser (desfeit|recuperad)%, per sempre, non (può|potrà) essere (annullat|recuperat)%, definitief, voorgoed, niet ~ ongedaan, inte ~ ångra%, trwale, na (zawsze|stałe), nieodwracaln%, nie (można|da się) ~ (cofnąć|odzyskać|przywrócić), kalıcı, geri alınamaz, навсегда, безвозвратн%, необратим%, (нельзя|невозможно) ~ (отменить|восстановить), (отменить|восстановить) ~ (нельзя|невозможно), назавжди, permanen, selamanya, vĩnh viễn',
+  "permanent%, for ?ever, for good, irreversibl%, irrevocabl%, unrecoverabl%, irretrievabl%, not (recoverable|reversible), (cannot|can't|won't) (get ~ back|recover|restore|reverse), (cannot|can't|can not|won't|not) be (undone|reversed|recovered|restored|recalled|able to (undo|recover|restore|get)), (cannot|can't|no) (undo|going back|way back), is final, will be lost",
+  'endgültig%, dauerhaft, unwiderruflich%, nicht ~ (rückgängig|wiederhergestellt), définiti%, irréversible, para (siempre|sempre), no se (puede|podrá) (deshacer|recuperar), irreversível, não (pode|poderá) ser (desfeit|recuperad)%, per sempre, non ~ recuperabil%, non (può|potrà) essere (annullat|recuperat)%, definitief, voorgoed, niet ~ ongedaan, inte ~ ångra%, trwale, na (zawsze|stałe), nieodwracaln%, nie (można|da się) ~ (cofnąć|odzyskać|przywrócić), kalıcı, geri alınamaz, навсегда, безвозвратн%, необратим%, (нельзя|невозможно) ~ (отменить|восстановить), (отменить|восстановить) ~ (нельзя|невозможно), назавжди, permanen, selamanya, vĩnh viễn',
   '完全に, 永久, 元に戻せ, 取り消せ, 復元でき, 取り消すことはでき, 戻すことはでき, 彻底, (无法|不可|不能|無法)(恢复|撤销|找回|復原|逆), 영구, 되돌릴 수 없, 복구할 수 없, 복구되지, نهائي, لا يمكن التراجع, स्थायी, हमेशा के लिए',
 );
 

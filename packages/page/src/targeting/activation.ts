@@ -20,7 +20,8 @@ const BUTTONS =
   'button,input:is([type=submit],[type=button],[type=image],[type=reset]),[role=button],[role=menuitem],[onclick]';
 const SUBMITS = 'button:not([type=button i],[type=reset i]),input:is([type=submit],[type=image])';
 const DIALOGS = 'dialog,[role=dialog],[role=alertdialog]';
-const NAVIGATION = 'nav,[role=navigation],[role=tablist],[role=contentinfo],body > header,body > footer,h1,h2,h3,h4';
+const NAVIGATION =
+  'nav,[role=navigation],[role=tablist],[role=contentinfo],:is(header,footer):not(:is(main,article,section,aside,form,dialog,[role=dialog],[role=alertdialog]) *),h1,h2,h3,h4';
 const OPENERS = 'summary,[aria-expanded],[aria-pressed],[aria-haspopup]:not([aria-haspopup=false])';
 const CARD_FRAME = /card|payment|checkout|cvc|cvv|iban|stripe|adyen|braintree|karte|carte|tarjeta/i;
 
@@ -87,11 +88,10 @@ function actsOf(element: Element): Clues['acts'] {
   if (element.matches('input') && !element.matches(BUTTONS)) return 'submit';
   if (element.matches(SUBMITS) && formOf(element)) return 'submit';
   if (element.matches(OPENERS)) return 'opener';
-  const isAddress = element.matches('a[href]:not([href="#"],[href=""],[href^="javascript:" i])');
   const isDressed = () =>
     element.matches('[role=button],[onclick],[data-method],[data-turbo-method],[class*=btn i],[class*=button i]') ||
     paintsBackground(getComputedStyle(element));
-  return isAddress && !isDressed() ? 'link' : 'button';
+  return element.matches('a') && !isDressed() ? 'link' : 'button';
 }
 
 function textOfNeighbour(node: Node): string {
