@@ -67,6 +67,7 @@ it.each([
   ['1 comment', '1,204 comments'],
   ['Lager: 4', 'Lager: 19'],
   ['now', 'last week'],
+  ['<time aria-label="4 May, 15:16">2 minutes ago</time>', '<time>3 minutes ago</time>'],
   ['0 open issues', '1 open issues'],
 ])('knows a row whose "%s" has become "%s"', async (before, after) => {
   const { replay } = await record(

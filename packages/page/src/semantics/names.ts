@@ -42,10 +42,21 @@ export function labelsOf(element: Element): HTMLLabelElement[] {
   return index.get(element) ?? [];
 }
 
-const AS_A_NAME = { betweenBlocks: ' ', written: (_node: Text, text: string) => text };
+/** How an element's content is put into one text. */
+export interface ContentStyle {
+  betweenBlocks: string;
+  written: (node: Text, text: string) => string;
+  /** Whether an element's `aria-label` stands in for what it holds. */
+  takesLabel: (element: Element) => boolean;
+}
+const AS_A_NAME: ContentStyle = { betweenBlocks: ' ', written: (_node, text) => text, takesLabel: () => true };
 
 /** The text inside an element, with images by their alternatives. The values of fields never become part of a name. */
-export function contentOf(root: Element, limit = MAX_NAME_LENGTH * 2, { betweenBlocks, written } = AS_A_NAME): string {
+export function contentOf(
+  root: Element,
+  limit = MAX_NAME_LENGTH * 2,
+  { betweenBlocks, written, takesLabel } = AS_A_NAME,
+): string {
   let text = '';
   const gather = (element: Element, style: CSSStyleDeclaration) => {
     const readable = element === root || (style.visibility === 'visible' && !isUnreadable(style));
@@ -61,7 +72,9 @@ export function contentOf(root: Element, limit = MAX_NAME_LENGTH * 2, { betweenB
       const inner = getComputedStyle(node);
       if (inner.display === 'none' || inner.opacity === '0') continue;
       const decorative = node.getAttribute('aria-hidden') === 'true';
-      const alternative = node.getAttribute('aria-label') ?? node.getAttribute('alt') ?? svgTitle(node);
+      const label = node.getAttribute('aria-label');
+      const alternative =
+        (label !== null && takesLabel(node) ? label : null) ?? node.getAttribute('alt') ?? svgTitle(node);
       const isInline = inner.display.startsWith('inline') && node.localName !== 'br';
       const gap = isInline ? (alternative ? ' ' : '') : betweenBlocks;
       text += gap;

@@ -6,7 +6,7 @@ import { boxOfContents, isShown } from '../dom/visibility.ts';
 import { maskText, textOf } from '../masking/text.ts';
 import type { Meanings } from '../protocol.ts';
 import { isCount } from './counts.ts';
-import { clip, contentOf, describe, labelledBy, nameOf, tidy } from './names.ts';
+import { clip, contentOf, describe, labelledBy, nameOf, tidy, type ContentStyle } from './names.ts';
 import { CONTROL_SELECTOR, TEXT_FIELDS, roleOf } from './roles.ts';
 import { isMasked, sensitiveKindOf } from './sensitive.ts';
 
@@ -28,9 +28,11 @@ const HEADINGS = 'h1,h2,h3,h4,h5,h6,[role=heading],legend,caption,summary';
 const BUTTONS = 'button,[role=button]';
 const MAX_ELEMENTS_IN_A_ROW = 200;
 const BREAK = '\0';
-const ROW_STYLE = {
+const ROW_STYLE: ContentStyle = {
   betweenBlocks: BREAK,
-  written: (node: Text, text: string) => (isCount(node) ? text.replace(/[\d,]+/, `$&${COUNT_MARK}`) : text),
+  written: (node, text) => (isCount(node) ? text.replace(/[\d,]+/, `$&${COUNT_MARK}`) : text),
+  // A tooltip may give words a label once the pointer has been over them.
+  takesLabel: (element) => element.matches(CONTROL_SELECTOR) || !hasWords(element.textContent),
 };
 
 type Place = Pick<Meaning, 'Row' | 'Around' | 'Section' | 'Outer'>;
