@@ -87,6 +87,29 @@ it('follows a link to what the step before has made', async () => {
   expect((await replay(page(5013))).Status).toBe('Completed');
 });
 
+it.each([
+  ['Order ID has been placed at 10:30', '5012', '5013'],
+  ['Thank you!</p><p>Your reference is ID.', 'WH-41A', 'WH-77C'],
+])('follows an id that only the words "%s" give', async (words, first, second) => {
+  const row = (id) => `<li>Parcel ${id} <button onclick="fetch('/sent?${id}')">Pay</button>`;
+  const page = (id, said = words) => `<button onclick="made.hidden = false">Create</button>
+    <div id="made" hidden><p>${said.replace('ID', id)}</p><ul>${row(id)}${row(first + 0)}</ul></div>`;
+  const { replay } = await record(page(first), [
+    doing(click('Create')),
+    finishing({ Type: 'Click', Selector: 'li:first-child button' }),
+  ]);
+  const { Status, Detail } = await replay(page(second));
+  expect([Status, sent()], Detail).toEqual(['Completed', [`/sent?${second}`]]);
+  expect([outcomes(await replay(page(second, 'Order ID was declined'))), sent()]).toEqual([['diverged'], []]);
+});
+
+it('does not take the id of a search result for a new one', async () => {
+  const page = (id) => `<button onclick="found.hidden = false">Search</button>
+    <ul id="found" hidden><li>Invoice ${id}, created in March <button onclick="fetch('/sent?${id}')">Pay</button></ul>`;
+  const { replay } = await record(page(1041), [doing(click('Search')), finishing(click('Pay'))]);
+  expect([outcomes(await replay(page(1042))), sent()]).toEqual([['hit', 'diverged'], []]);
+});
+
 const version1 = (Target, recorded, pattern = recorded) => {
   const { url } = setting.site;
   const UrlPattern = `${url}/orders/${pattern}`;
@@ -115,6 +138,12 @@ it.each([
     Status: 'Completed',
     FinalUrl: `${setting.site.url}/orders/${second}`,
   });
+});
+
+it('holds a trace that was written by hand to its ids', async () => {
+  creates('/orders/5013', '5013');
+  const trace = { ...version1({ Role: 'button', Name: 'Create' }, '5012'), RecordedAt: undefined };
+  expect(outcomes(await replayOn(trace, SHOP))).toEqual(['diverged']);
 });
 
 it("holds a version 1 trace's link to its id", async () => {

@@ -10,6 +10,7 @@ import type { RunEnd, ReplayReport, ReplayStepResult, StepRecord } from '../resu
 import type { RunContext } from '../run/run-context.ts';
 import { callTool, takeAction, type StepListener } from '../run/step-loop.ts';
 import { GeneratedIds } from '../traces/addresses.ts';
+import { textsOf } from '../traces/answers.ts';
 import { withPlaceholders, withUuidsRestored } from '../traces/generated.ts';
 import { findRecorded, isVisible, isWhereRecorded, targetOf } from '../traces/matching.ts';
 import {
@@ -71,8 +72,9 @@ export class Replayer {
   ) {
     this.#trace = parseTrace(given);
     const [from, to] = [this.#trace.StartUrl, run.Params.StartUrl].map((url) => URL.parse(url ?? '')?.origin);
+    // What an author asks for by hand is meant as it is written.
     const { trace, recorded } =
-      this.#trace.Version === 1
+      this.#trace.Version === 1 && this.#trace.RecordedAt
         ? withPlaceholders(withUuidsRestored(this.#trace))
         : { trace: this.#trace, recorded: new Map<string, string>() };
     this.#recordedIds = recorded;
@@ -213,19 +215,27 @@ export class Replayer {
     const href = elements[0]?.Href;
     if (href && after.UrlPattern) this.#ids.keepIfLinked(after.UrlPattern, href, this.#recordedIds);
     const before = run.browser.url;
+    const standing = textsOf(run.view?.Lines ?? []);
     const action = fromTraceAction(Action, ...aims);
     const result = await takeAction(run, record, [action]);
     const requested = run.Redact(toBrowserAction(action));
     record.ActionsRequested.push(requested);
     record.ActionResults.push({ ...result, Action: requested });
     if (!result.Success && !step.MayFail) return errorOfResult(result);
-    return this.#unmet(
+    const unmet = await this.#unmet(
       [
         ...(after.UrlPattern ? [{ Kind: 'url', UrlPattern: after.UrlPattern } as const] : []),
         ...(after.ExpectVisible ? [{ Kind: 'visible', Target: after.ExpectVisible } as const] : []),
       ],
       before,
     );
+    return unmet ?? (after.Announces ? this.#unannounced(after.Announces, standing) : undefined);
+  }
+
+  async #unannounced(words: string, standing: string[]): Promise<RunError | undefined> {
+    const news = async () => textsOf((await this.run.look()).Lines).filter((line) => !standing.includes(line));
+    if (await this.#eventually(async () => this.#ids.hears(this.run.Redact(words), await news()))) return undefined;
+    return new RunError('ElementNotFound', `The step was taken, but the page does not say "${words}".`);
   }
 
   async #aim({ Offset, Blank }: TraceTarget, element: PageElement | undefined): Promise<ActionTarget | undefined> {

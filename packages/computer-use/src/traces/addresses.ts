@@ -74,7 +74,7 @@ export function matchUrl(pattern: string, url: string): Map<string, string> | un
   return whole !== undefined && names.every(fits) ? found : undefined;
 }
 
-/** The ids that the site has made in one replay. Each is learnt from the first address that has it. */
+/** The ids that the site has made in one replay. Each is learnt from the first address or message that has it. */
 export class GeneratedIds {
   readonly #values = new Map<string, string>();
 
@@ -83,6 +83,17 @@ export class GeneratedIds {
     const found = matchUrl(this.#fill(pattern), url);
     if (!found || (found.size > 0 && url === before)) return false;
     for (const [name, value] of found) this.#values.set(name, value);
+    return true;
+  }
+
+  /** Learns an id from the page's new lines, if all that have these words give the same one. */
+  hears(words: string, lines: string[]): boolean {
+    const filled = this.#fill(words);
+    const [name] = filled.match(GENERATED) ?? [];
+    const pattern = new RegExp(filled.split(GENERATED).map(escapeRegExp).join('([a-z\\d-]*\\d[a-z\\d-]*)'), 'i');
+    const [value, other] = new Set(lines.flatMap((line) => pattern.exec(line)?.[name ? 1 : 0] ?? []));
+    if (value === undefined || other !== undefined) return false;
+    if (name) this.#values.set(name, value);
     return true;
   }
 

@@ -1,6 +1,8 @@
 // Learns which parts of a run's addresses the site made up, so that a replay may get others.
 import { escapeRegExp, foldText } from '@wheelhouse/base';
 import { FAILURE_PAGE, UUID, decoded, normalizeUrl, partsOf, withParts, type AddressPart } from './addresses.ts';
+import { announcedIn } from './announcements.ts';
+import { submits } from './attempts.ts';
 import { typedBy, type DraftStep } from './draft.ts';
 import type { ComputerUseTrace, GoalPostcondition } from './trace.ts';
 import { rewritten } from './variables.ts';
@@ -54,16 +56,31 @@ class Learner {
   learn(address: string | undefined, shown = ''): void {
     for (const part of partsOf(address ?? '')) {
       const id = this.#isChosen(part) ? undefined : this.#idIn(part, shown);
-      if (!id || this.#made.some((made) => isSameId(made, id))) continue;
-      const name = `{${/^[\d-]+$/.test(id.value) ? 'number' : 'id'}${this.#made.length + 1}}`;
-      // A slug that is just what was typed stands for itself in the page's text.
-      this.#made.push({
-        ...id,
-        name,
-        isInText: !this.typed.some((text) => foldText(text).includes(foldText(id.value))),
-      });
-      this.recorded.set(name, id.value);
+      if (id) this.#make(id);
     }
+  }
+
+  /** Learns an id that only the page's words give, and returns those words. */
+  hear(shown = ''): { name: string; words: string } | undefined {
+    const id = announcedIn(shown);
+    if (!id || this.#isSaid(id) || this.#chosen.some((part) => isSameId(part, id))) return undefined;
+    const name = this.#make(id);
+    return name === undefined ? undefined : { name, words: id.words };
+  }
+
+  /** Returns its placeholder, if it is new. */
+  #make({ label, value }: Id): string | undefined {
+    if (this.#made.some((made) => isSameId(made, { label, value }))) return undefined;
+    const name = `{${/^[\d-]+$/.test(value) ? 'number' : 'id'}${this.#made.length + 1}}`;
+    // A slug that is just what was typed stands for itself in the page's text.
+    const isInText = !this.typed.some((text) => foldText(text).includes(foldText(value)));
+    this.#made.push({ label, value, name, isInText });
+    this.recorded.set(name, value);
+    return name;
+  }
+
+  #isSaid(id: Id): boolean {
+    return [...this.#said, ...this.typed].some((text) => mentionOf(id).test(text));
   }
 
   /** With placeholders for the ids that have been made so far. */
@@ -84,7 +101,6 @@ class Learner {
 
   #idIn({ label, value, inQuery }: AddressPart, shown: string): Id | undefined {
     if (NAMES_NO_ID.test(label) || /[{*]|%\w+(\|\w+)?%(?![\dA-F]{2})/.test(value)) return undefined;
-    const isSaid = (id: Id) => [...this.#said, ...this.typed].some((text) => mentionOf(id).test(text));
     const slug = slugOf(decoded(value));
     const isSlugOf = (text: string) => /\p{L}{3}/u.test(text) && `-${slug}-`.includes(`-${slugOf(text)}-`);
     const isTypedId = /\d/.test(value) && this.typed.includes(value);
@@ -92,7 +108,8 @@ class Learner {
     const [, word = /^([a-z]+)\d$/i.exec(value)?.[1], number] = NUMBERED.exec(value) ?? [];
     if (word && NAMES_NO_ID.test(word.replace(/[-_]$/, ''))) return undefined;
     const id = number ? { label: word?.slice(0, -1) ?? label, value: number } : { label, value };
-    if (isSaid(id) || !/^[\w.~-]+$|^\S{16,}$/.test(decoded(value)) || decoded(value).includes('/')) return undefined;
+    if (this.#isSaid(id) || !/^[\w.~-]+$|^\S{16,}$/.test(decoded(value)) || decoded(value).includes('/'))
+      return undefined;
     if (/\d/.test(value)) return id;
     if (!NAMES_AN_ID.test(label) || FAILURE_PAGE.test(value)) return undefined;
     // The words of a fixed address, such as `thank-you`, are written out on its page.
@@ -123,7 +140,7 @@ function steadyPartOf(message: string, supplied: string[]): string | undefined {
   return /\p{L}{2}/u.test(longest) ? longest.trim() : undefined;
 }
 
-type Learnable = Pick<ComputerUseTrace, 'Goal' | 'StartUrl' | 'GoalPostconditions' | 'RecordedAt'> & {
+type Learnable = Pick<ComputerUseTrace, 'Goal' | 'StartUrl' | 'GoalPostconditions'> & {
   Steps: DraftStep[];
 };
 
@@ -133,7 +150,8 @@ export function withPlaceholders<T extends Learnable>(trace: T): { trace: T; rec
   // Another run may start at another record, such as a basket of its own.
   learner.choose(trace.StartUrl?.replace(UUID, ''));
   learner.say(trace.Goal);
-  const Steps = trace.Steps.map((step, index) => {
+  const heard = new Map<number, { name: string; words: string }>();
+  const marked = trace.Steps.map((step, index) => {
     const { Action, Precondition, Postcondition, Observed } = step;
     const last = trace.Steps[index - 1];
     if (index === 0 && !trace.StartUrl) learner.choose(Precondition?.UrlPattern?.replace(UUID, ''));
@@ -144,14 +162,21 @@ export function withPlaceholders<T extends Learnable>(trace: T): { trace: T; rec
     learner.say(Action.Target?.Name, Action.Target?.Row, Action.Target?.Repeated ? Action.Target.Context : undefined);
     learner.typed.push(...typedBy(Action));
     learner.learn(Postcondition?.UrlPattern, Observed?.Shown);
+    const isSending = submits(step) && Observed?.Href === undefined && !Observed?.Refused;
+    const news = isSending ? learner.hear(Observed?.Shown) : undefined;
+    if (news) heard.set(index, { ...news, words: learner.apply({ Text: news.words }).Text });
     return { ...before, Postcondition: learner.apply(Postcondition) };
+  });
+  // A replay listens for an id only if a later step needs it.
+  const Steps = marked.map((step, index) => {
+    const news = heard.get(index);
+    const isNeeded = news && marked.slice(index + 1).some(({ Action }) => JSON.stringify(Action).includes(news.name));
+    return isNeeded ? { ...step, Postcondition: { ...step.Postcondition, Announces: news.words } } : step;
   });
   const GoalPostconditions = trace.GoalPostconditions.flatMap((given): GoalPostcondition[] => {
     if (given.Kind === 'url' && Steps.length > 0) learner.learn(given.UrlPattern, trace.Steps.at(-1)?.Observed?.Shown);
     const condition = learner.apply(given);
-    // What an author asks for by hand is meant as it is written.
-    if (condition.Kind !== 'visible' || condition.Target.Role || !condition.Target.Name || !trace.RecordedAt)
-      return [condition];
+    if (condition.Kind !== 'visible' || condition.Target.Role || !condition.Target.Name) return [condition];
     const Name = steadyPartOf(condition.Target.Name, [trace.Goal ?? '', ...learner.typed]);
     return Name ? [{ ...condition, Target: { ...condition.Target, Name } }] : [];
   });

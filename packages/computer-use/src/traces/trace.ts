@@ -122,7 +122,14 @@ const stepSchema = z.strictObject({
       ReadyBeacon: z.unknown().optional(),
     })
     .optional(),
-  Postcondition: z.strictObject({ UrlPattern: text.optional(), ExpectVisible: targetSchema.optional() }).optional(),
+  Postcondition: z
+    .strictObject({
+      UrlPattern: text.optional(),
+      ExpectVisible: targetSchema.optional(),
+      /** New words on the page that give a generated id, such as "Order {number1} is placed". */
+      Announces: text.optional(),
+    })
+    .optional(),
   /** It may have failed when it was recorded, so it may fail again. */
   MayFail: z.boolean().optional(),
 });

@@ -4,7 +4,8 @@ import type { ComputerUseTrace } from './trace.ts';
 /** A shorter value counts only when it is the whole text, or the whole value of a query parameter. */
 const MIN_INSIDE_LENGTH = 3;
 /** The fields that hold free text, and so may contain variables. */
-const WORDS = /^(Goal|Instruction|Text|Value|Name|Parts|Context|Row|Around|Section|Outer|Reason|Input|Output)$/;
+const WORDS =
+  /^(Goal|Instruction|Text|Value|Name|Parts|Context|Row|Around|Section|Outer|Announces|Reason|Input|Output)$/;
 const ADDRESSES = /^(StartUrl|Url|UrlBefore|UrlPattern)$/;
 /** The other spellings that a replay can make, as in `%name|upper%`. */
 const CASES: Record<string, (value: string) => string> = {
