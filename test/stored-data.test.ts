@@ -1,4 +1,4 @@
-// The samples are as release 0.1.0 wrote or read them. They are never made again: a new format gets a new folder.
+// The samples of version 1 are as release 0.1.0 wrote or read them. They are never made again: a new format gets a new folder.
 import { execFileSync } from 'node:child_process';
 import { copyFileSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -8,7 +8,7 @@ import { CdpBrowserAdapter, ComputerUseEngine, parseTrace } from '@wheelhouse/co
 import { serveSite } from '@wheelhouse/fixtures';
 import { readConfigFile } from '@wheelhouse/server';
 import { afterAll, beforeAll, expect, it, vi } from 'vitest';
-import { PAGES } from '../fixtures/stored/pages.ts';
+import { PAGES, invoicePages } from '../fixtures/stored/pages.ts';
 import { filesWithTyped } from './drivers/checkout.ts';
 import { engineWith } from './drivers/providers.ts';
 
@@ -27,8 +27,9 @@ beforeAll(async () => {
 });
 afterAll(() => (rmSync(folder, { recursive: true, maxRetries: 10 }), site.close()));
 
-const sample = (name) => fileURLToPath(new URL(`../fixtures/stored/version-1/${name}`, import.meta.url));
-const textOf = (name) => readFileSync(sample(name), 'utf8');
+const sample = (name, version = 1) =>
+  fileURLToPath(new URL(`../fixtures/stored/version-${version}/${name}`, import.meta.url));
+const textOf = (name, version) => readFileSync(sample(name, version), 'utf8');
 
 it('reads every setting of a version 1 configuration file', async () => {
   const config = await readConfigFile(sample('wheelhouse.config.json'));
@@ -46,6 +47,17 @@ it('replays a version 1 trace', async () => {
   });
   expect(result, result.Detail).toMatchObject({ Success: true, Replay: { AllStepsSucceeded: true } });
   expect(site.requests).toContain('/sent?name=Customer&password=another-password&topic=Support');
+});
+
+it.each([1, 2])('keeps a version %i trace to its row, and follows its new id', async (version) => {
+  Object.assign(site.routes, invoicePages([1039, 1040, 1041], 5013));
+  site.requests.length = 0;
+  const result = await new ComputerUseEngine().Replay(JSON.parse(textOf('trace-of-a-row.json', version)), {
+    BrowserAdapter: new CdpBrowserAdapter({ AllowPrivate: true }),
+    StartUrl: `${ORIGIN}/invoices`,
+  });
+  expect(result, result.Detail).toMatchObject({ Success: true, FinalUrl: `${ORIGIN}/receipts/5013` });
+  expect(site.requests.filter((url) => url.startsWith('/pay'))).toEqual(['/pay?invoice=1041']);
 });
 
 it('reads every entry of a version 1 audit log', async () => {
