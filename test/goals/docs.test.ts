@@ -7,7 +7,7 @@ import { expect, it } from 'vitest';
 import { useSetting } from './setting.ts';
 
 const setting = useSetting();
-const examples = ['goals', 'computer-use'].flatMap((page) =>
+const examples = ['goals', 'computer-use', 'approvals'].flatMap((page) =>
   [...readFileSync(`docs/${page}.md`, 'utf8').matchAll(/^```ts\n(.*?)^```/gms)].map(([, code], index) => [
     page,
     index + 1,

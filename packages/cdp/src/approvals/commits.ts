@@ -94,7 +94,10 @@ export class Surroundings {
     const form = upTo(rings, ({ holder }) => holder === 'form');
     const hasWords = (inside: Ring[]) =>
       inside.some(({ before, takesCard }) => takesCard || before.length > MAX_LABEL_GAP);
-    const close = upTo(rings, (_ring, inside) => hasWords(inside));
+    const words = upTo(rings, (_ring, inside) => hasWords(inside));
+    const next = rings.slice(words.length).find(({ before, after }) => before || after);
+    const isTitle = words.length > 0 && next?.after === '' && next.before.length <= MAX_LABEL_GAP;
+    const close = isTitle ? upTo(rings, (ring) => ring === next) : words;
     const isWhole = form.some(({ fields }) => fields.length > 0) || (form.length > close.length && close.length > 0);
     const candidates = [this.dialog, this.row, isWhole ? form : close, rings];
     this.own = candidates.find(({ length }) => length > 0) ?? [];

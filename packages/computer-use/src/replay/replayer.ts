@@ -11,6 +11,7 @@ import { callTool, takeAction } from '../run/decision.ts';
 import type { RunContext } from '../run/run-context.ts';
 import type { StepListener } from '../run/step-loop.ts';
 import { GeneratedIds } from '../traces/addresses.ts';
+import { textsOf } from '../traces/answers.ts';
 import { withPlaceholders, withUuidsRestored } from '../traces/generated.ts';
 import { findRecorded, isVisible, isWhereRecorded, targetOf } from '../traces/matching.ts';
 import {
@@ -72,8 +73,9 @@ export class Replayer {
   ) {
     this.#trace = parseTrace(given);
     const [from, to] = [this.#trace.StartUrl, run.Params.StartUrl].map((url) => URL.parse(url ?? '')?.origin);
+    // What an author asks for by hand is meant as it is written.
     const { trace, recorded } =
-      this.#trace.Version === 1
+      this.#trace.Version === 1 && this.#trace.RecordedAt
         ? withPlaceholders(withUuidsRestored(this.#trace))
         : { trace: this.#trace, recorded: new Map<string, string>() };
     this.#recordedIds = recorded;
@@ -236,6 +238,7 @@ export class Replayer {
     const href = elements[0]?.Href;
     if (href && after.UrlPattern) this.#ids.keepIfLinked(after.UrlPattern, href, this.#recordedIds);
     const before = run.browser.url;
+    const standing = textsOf(run.view?.Lines ?? []);
     const action = fromTraceAction(Action, ...aims);
     const requested = run.Redact(toBrowserAction(action));
     record.ActionsRequested.push(requested);
@@ -247,13 +250,20 @@ export class Replayer {
       replay: isVouched ? 'vouched' : 'checked',
     });
     if (!result.Success && (!step.MayFail || result.Category === 'ConfirmationDenied')) return errorOfResult(result);
-    return this.#unmet(
+    const unmet = await this.#unmet(
       [
         ...(after.UrlPattern ? [{ Kind: 'url', UrlPattern: after.UrlPattern } as const] : []),
         ...(after.ExpectVisible ? [{ Kind: 'visible', Target: after.ExpectVisible } as const] : []),
       ],
       before,
     );
+    return unmet ?? (after.Announces ? this.#unannounced(after.Announces, standing) : undefined);
+  }
+
+  async #unannounced(words: string, standing: string[]): Promise<RunError | undefined> {
+    const news = async () => textsOf((await this.run.look()).Lines).filter((line) => !standing.includes(line));
+    if (await this.#eventually(async () => this.#ids.hears(this.run.Redact(words), await news()))) return undefined;
+    return new RunError('ElementNotFound', `The step was taken, but the page does not say "${words}".`);
   }
 
   async #aim({ Offset, Blank }: TraceTarget, element: PageElement | undefined): Promise<ActionTarget | undefined> {

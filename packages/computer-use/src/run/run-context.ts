@@ -144,6 +144,7 @@ export class RunContext {
     const view = await this.browser.look();
     [this.previousView, this.view] = [this.view, view];
     this.#remember(view.Lines, view.Url);
+    this.recorder.answers.look(view.Lines);
     const depth = Math.max(this.Params.ScreenshotHistoryDepth, 1);
     if (view.Screenshot) this.ScreenshotHistory = [...this.ScreenshotHistory, view.Screenshot].slice(-depth);
     return view;
