@@ -233,7 +233,7 @@ describe('a request', () => {
     expect(cached.map(({ length }) => length)).toEqual([2, 3, 4]);
     expect(cached[2].slice(0, 3)).toEqual(cached[1]);
     expect(new Set(requests.map(({ system }) => system)).size).toBe(1);
-    if (vendor === 'openai') expect(requests[0].body.prompt_cache_options).toEqual({ mode: 'explicit' });
+    expect(requests[0].body.prompt_cache_options).toEqual(vendor === 'openai' ? { mode: 'explicit' } : undefined);
   });
 
   test('to an older model of OpenAI has no breakpoints', async () => {
