@@ -10,7 +10,7 @@ import { isMasked, sensitiveKindOf } from '../semantics/sensitive.ts';
 // Which control a click or a key would set off, and what stands around it.
 
 const MAX_TEXT_EACH_WAY = 4000;
-/** A neighbour is read this far, since a list's total is at its end. */
+/** An earlier neighbour is read this far, since a list's total is at its end. */
 const MAX_NEIGHBOUR_LENGTH = 30_000;
 const MAX_NEIGHBOURS = 300;
 const MAX_FIELDS_IN_RING = 30;
@@ -94,19 +94,19 @@ function actsOf(element: Element): Clues['acts'] {
   return element.matches('a') && !isDressed() ? 'link' : 'button';
 }
 
-function textOfNeighbour(node: Node): string {
+function textOfNeighbour(node: Node, limit: number): string {
   if (node instanceof Text) return tidy(textOf(node));
   const isSilent = !(node instanceof Element) || node.matches('script,style,select,textarea,nav,[role=navigation]');
-  return isSilent || !isShown(node) ? '' : contentOf(node, MAX_NEIGHBOUR_LENGTH);
+  return isSilent || !isShown(node) ? '' : contentOf(node, limit);
 }
 
 /** The neighbours come nearest first. */
-function readNeighbours(nodes: Node[], room: number): { texts: string[]; read: Element[] } {
+function readNeighbours(nodes: Node[], room: number, limit = room): { texts: string[]; read: Element[] } {
   const texts: string[] = [];
   const read: Element[] = [];
   for (const node of nodes.slice(0, MAX_NEIGHBOURS)) {
     if (room <= 0) break;
-    const text = textOfNeighbour(node);
+    const text = textOfNeighbour(node, limit);
     if (text) texts.push(text);
     if (node instanceof Element) read.push(node);
     room -= text.length;
@@ -145,7 +145,7 @@ export function cluesOfControl(element: Element): Clues {
     if (!inner || holder === document.documentElement) continue;
     const children = childrenOf(holder);
     const at = children.indexOf(inner);
-    const earlier = readNeighbours(children.slice(0, at).reverse(), room.before);
+    const earlier = readNeighbours(children.slice(0, at).reverse(), room.before, MAX_NEIGHBOUR_LENGTH);
     const later = readNeighbours(children.slice(at + 1), room.after);
     const before = room.before > 0 ? earlier.texts.reverse().join('\n').slice(-room.before) : '';
     const after = later.texts.join('\n').slice(0, Math.max(room.after, 0));
