@@ -114,9 +114,11 @@ export function admitClick(ctx: ActionContext, point: Point, aimed?: Described):
   );
 }
 
-/** The pointer goes there first, since a row may show its buttons only then. */
+/** A row or a card may show its buttons only under the pointer, so that goes there first, which takes a frame. */
 export async function admitPoint(ctx: ActionContext, point: Point): Promise<Admission> {
-  if (ctx.turn.Gate?.isWatching) await ctx.input('move', point);
+  if (!ctx.turn.Gate?.isWatching) return 'free';
+  const [there] = await controlAt(ctx, point);
+  if (there?.element.role !== 'button' && there?.element.role !== 'textbox') await ctx.input('move', point);
   const admission = await admitClick(ctx, point);
   return admission === 'again' ? admitPoint(ctx, point) : admission;
 }
