@@ -108,7 +108,7 @@ test('an approval is spent by one activation', async () => {
   await answer(true);
   await first;
   const second = call('Click', { text: 'Pay now' });
-  expect((await questionOf(handle)).Reason).toContain('It has been pressed once already.');
+  expect((await questionOf(handle)).Reason).toContain('The same was approved and pressed earlier.');
   await answer(false);
   expect((await second).Success).toBe(false);
   expect(payments()).toHaveLength(1);
@@ -123,6 +123,18 @@ describe("the agent's own request", () => {
     await asking;
     await call('Click', { text: 'Pay now' });
     expect([payments().length, questionsIn(handle).length]).toEqual([1, 1]);
+  });
+
+  test('does not outlast another click, which may have changed what is bought', async () => {
+    const { call, handle, answer } = await open();
+    const asking = handle.Session.Confirm('Buy one ferry ticket');
+    await answer(true);
+    await asking;
+    await call('Click', { text: 'Add to basket' });
+    const paying = call('Click', { text: 'Pay now' });
+    await answer(false);
+    await paying;
+    expect(payments()).toEqual([]);
   });
 
   test('does not cover a form that it has changed since', async () => {
@@ -169,6 +181,22 @@ describe('when the page changes under a question', () => {
     expect([handle.State.Confirmations, payments()]).toEqual([[], []]);
   });
 
+  test('a banner, a count of viewers and a renewed token do not', async () => {
+    const lively = FERRY.replace(
+      '<p>Total',
+      '<p id="viewers">3 people are looking</p><input type="hidden" id="state" value="a1b2c3d4e5f6"><p>Total',
+    );
+    const script = `banner.textContent = 'Cabins from £99'; viewers.textContent = '12 people are looking'; state.value = 'f6e5d4c3b2a1'; fetch('/turned')`;
+    const { call, handle, answer } = await changing(script, `<header id="banner">Sale</header>${lively}`);
+    await call('Click', { text: 'Listen' });
+    const paying = call('Click', { text: 'Pay now' });
+    await questionOf(handle);
+    (await cue)();
+    await expect.poll(() => world.site.requests).toContain('/turned');
+    await answer(true);
+    expect((await paying).Success).toBe(true);
+  });
+
   test('a countdown and a redrawing do not', async () => {
     const ticking = `let left = 599; setInterval(() => { held.textContent = '9:' + (--left % 60); document.forms[0].outerHTML += ''; if (left === 597) fetch('/ticked') }, 1000)`;
     const { call, handle, answer } = await changing(
@@ -186,6 +214,19 @@ describe('when the page changes under a question', () => {
   });
 });
 
+test.each([
+  ['when the field is left', FERRY.replace('oninput', 'onchange')],
+  ['after a pause', FERRY.replace(/oninput="(.*?)"/, 'oninput="setTimeout(() => $1, 800)"')],
+])('a total that follows an edit %s is waited for', async (_when, html) => {
+  const { call, handle, answer } = await open(html);
+  await call('Type', { selector: '[name=tickets]', text: '0' });
+  const paying = call('Click', { text: 'Pay now' });
+  expect((await questionOf(handle)).Control.Amount).toBe('£540');
+  await answer(true);
+  await paying;
+  expect(payments()).toEqual(['/pay?tickets=10&name=']);
+});
+
 test('a denial leaves the rest of the page usable, and ends when the page is left', async () => {
   const { call, handle, answer, url } = await open();
   const paying = call('Click', { text: 'Pay now' });
@@ -193,6 +234,8 @@ test('a denial leaves the rest of the page usable, and ends when the page is lef
   expect((await paying).Output).toContain('"Facilitator" denied it.');
   expect((await call('Click', { text: 'Pay now' })).Output).toContain('was denied');
   expect((await call('Click', { text: 'Add to basket' })).Success).toBe(true);
+  await call('Fill', { fields: [{ label: 'Name', value: 'A note' }] });
+  expect((await call('Click', { text: 'Pay now' })).Output).toContain('was denied');
   expect(questionsIn(handle)).toHaveLength(1);
   await call('Click', { text: 'Timetable' });
   await call('OpenUrl', { url });

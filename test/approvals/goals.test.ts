@@ -70,6 +70,31 @@ describe('a model that', () => {
     expect(result.Detail).toContain('Already carried out: "Pay now" for £54');
   });
 
+  test('reloads the answer to a payment does not send it again', async () => {
+    const { handle } = await world.open('<form method="post" action="/pay">Total £54 <button>Pay now</button></form>');
+    Object.assign(world.site.routes, { '/pay': 'Processing <a href="/help">Help</a>', '/help': 'Help' });
+    const [reload, back] = [doing({ Type: 'Refresh' }), doing({ Type: 'GoBack' })];
+    await achieve(handle, [doing(PAY), reload, doing(click('Help')), reload, back, reload, FINISHED], [true]);
+    expect(setting.model.requests.at(-1).text.match(/would send its form again|Reloaded the page/g)).toEqual([
+      'would send its form again',
+      'Reloaded the page',
+      'would send its form again',
+    ]);
+    expect(payments()).toHaveLength(1);
+  });
+
+  test('asks a page too early has not thereby paid', async () => {
+    world.site.routes['/checkout'] = FERRY;
+    const { handle } = await world.open('<a href="/checkout">Go to checkout</a>');
+    const { asked, Committed } = await achieve(
+      handle,
+      [doing(asking('Pay £54'), click('Go to checkout')), finishing(PAY)],
+      [true, true],
+    );
+    expect(asked).toEqual(['Pay £54', expect.stringContaining('"Pay now" for £54')]);
+    expect(Committed).toHaveLength(1);
+  });
+
   test('is resumed after a denial has to ask anew', async () => {
     const { handle } = await world.open(FERRY);
     await achieve(handle, finishing(PAY), [false]);
@@ -105,7 +130,7 @@ test.each(['stopped', 'taken over'])(
 
     const resumed = await achieve(handle, finishing(PAY), [false], { Resume: true });
     expect(setting.model.requests[0].text).toMatch(/"Pay now"} -> INTERRUPTED. It WAS carried out/);
-    expect(resumed.asked).toEqual([expect.stringContaining('It has been pressed once already.')]);
+    expect(resumed.asked).toEqual([expect.stringContaining('The same was approved and pressed earlier.')]);
     expect([resumed.Committed.length, payments().length]).toEqual([1, 1]);
   },
 );

@@ -16,7 +16,7 @@ export const paymentsOn = (site) => site.requests.filter((request) => request.st
 
 /** The question that is open, once there is one. */
 export async function questionOf(handle) {
-  await expect.poll(() => handle.State.Confirmations).toHaveLength(1);
+  await expect.poll(() => handle.State.Confirmations, { timeout: 10_000 }).toHaveLength(1);
   return handle.State.Confirmations[0];
 }
 

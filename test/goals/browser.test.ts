@@ -30,8 +30,8 @@ describe('in Chrome, a controller', () => {
       ),
     });
     const { Steps } = await setting.run(setting.page(page), { ControllerModel: 'openai/stand-in' });
- expect(Steps[0].Error).toBeUndefined();
- expect(lastSeen()).toContain('menu 80,50; double; shifted; And new; at 200;');
+    expect(Steps[0].Error).toBeUndefined();
+    expect(lastSeen()).toContain('menu 80,50; double; shifted; And new; at 200;');
   });
 
   it('moves through history and tabs, answers a dialog, and reads what is out of view', async () => {

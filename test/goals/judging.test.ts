@@ -61,8 +61,13 @@ describe('judging', () => {
   it('calls a goal impossible when the controller gives up, or at a second verdict', async () => {
     const judge = { ...NOT_DONE, impossible: true, reason: 'Access is refused.' };
     setting.model.script({ controller: { giveUp: 'No access.' }, judge });
-    expect(await run()).toMatchObject({ Status: 'Impossible', FailureReason: 'NotPossible', Detail: 'No access.', TotalSteps: 1 });
-expect(setting.model.of('judge')).toEqual([]);
+    expect(await run()).toMatchObject({
+      Status: 'Impossible',
+      FailureReason: 'NotPossible',
+      Detail: 'No access.',
+      TotalSteps: 1,
+    });
+    expect(setting.model.of('judge')).toEqual([]);
     setting.model.script({ controller: doing(TAP), judge });
     expect(await run()).toMatchObject({ Status: 'Impossible', TotalSteps: 2 });
   });

@@ -28,7 +28,9 @@ describe('AchieveGoal', () => {
     expect(result.Answer).toBe('They said thank you.');
     expect(result.Usage).toEqual({ ModelCalls: 2, InputTokens: 280, CachedInputTokens: 80, OutputTokens: 20 });
     expect(result.CurrentUrl).toBe(`${setting.site.url}/sent?name=Customer+One&topic=Support`);
-    expect(progress).toEqual([{ Step: 1, Message: 'Taking the next step.', Unchecked: 'They said thank you.', Url: result.CurrentUrl }]);
+    expect(progress).toEqual([
+      { Step: 1, Message: 'Taking the next step.', Unchecked: 'They said thank you.', Url: result.CurrentUrl },
+    ]);
     expect((await handle().Session.ExecuteAction({ Kind: 'inspect' })).Detail).toContain('Thank you');
   });
 

@@ -157,6 +157,8 @@ export interface Ring {
 
   /** The text fields that it adds, other than sensitive ones. */
   fields: { name: string; value: string }[];
+  /** The options and radio buttons that are chosen there. */
+  choices: string[];
 }
 
 /** What the page shows of a control's purpose. */

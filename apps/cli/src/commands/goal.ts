@@ -1,6 +1,7 @@
 import { access, constants, mkdir, readFile, stat, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { createInterface } from 'node:readline/promises';
+import { setTimeout } from 'node:timers/promises';
 import {
   Secrets,
   WheelhouseError,
@@ -168,18 +169,25 @@ export const printable = (text: string): string => text.replace(/[^\P{Cc}\n\t]|[
 export async function confirmAtTerminal(reason: string, signal: AbortSignal): Promise<ConfirmationAnswer> {
   const answer = await askAtTerminal(`Approve? ${reason} [y/N]`, signal);
   if (answer === undefined)
-    return { Approved: false, Detail: 'There is no terminal to ask at; --approve-all approves in advance.' };
-  return { Approved: /^y(es)?$/i.test(answer.trim()), Detail: 'It was answered at the terminal.' };
+    return { Approved: false, Detail: 'No terminal answered; --approve-all approves in advance.' };
+  const Approved = /^y(es)?$/i.test(answer.trim());
+  return { Approved, Detail: `It was ${Approved ? 'approved' : 'denied'} at the terminal.` };
 }
 
-/** Undefined where there is no terminal. */
+/** What was typed before the question arrives within this time, and must not pass for its answer. */
+const TYPE_AHEAD_MS = 100;
+
+/** Undefined where there is no terminal, or it is closed. */
 export async function askAtTerminal(question: string, signal: AbortSignal): Promise<string | undefined> {
   if (!process.stdin.isTTY) return undefined;
   const terminal = createInterface({ input: process.stdin, output: process.stderr, terminal: false });
   const ended = childController(signal);
-  terminal.once('close', () => ended.abort(new Error('The terminal gave no answer.')));
+  terminal.once('close', () => ended.abort());
   try {
+    await setTimeout(TYPE_AHEAD_MS, undefined, { signal: ended.signal });
     return await terminal.question(`${printable(question)} `, { signal: ended.signal });
+  } catch {
+    return undefined;
   } finally {
     terminal.close();
   }

@@ -20,8 +20,10 @@ export function announceWithdrawal(connection: SessionConnection, say: (text: st
 }
 
 /** Wheelhouse read these from the page, so no model has had a say in them. */
-function ControlFacts({ control: { Name, Amount, Context, Site } }: { control: PageControl }) {
-  const facts = Object.entries({ Press: Name, Amount, In: Context, Site }).filter(([, value]) => value);
+function ControlFacts({ control: { Name, Amount, Amounts, Context, Site } }: { control: PageControl }) {
+  const facts = Object.entries({ Press: Name, Amount, Amounts: Amounts?.join(' · '), In: Context, Site }).filter(
+    ([, value]) => value,
+  );
   return (
     <dl class="control" aria-label="What the page says">
       {facts.map(([label, value]) => (

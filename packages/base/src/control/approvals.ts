@@ -14,14 +14,16 @@ export type Approvers = z.infer<typeof approversSchema>;
 const pageControlSchema = namedObject('PageControl', {
   Name: z.string(),
   Context: z.string().optional().describe('The text of the row or dialog that it is in.'),
-  Amount: z.string().optional().describe('As the page writes it.'),
+  Amount: z.string().optional().describe('As the page writes it, if the page leaves no doubt.'),
+  Amounts: z.array(z.string()).optional().describe('In place of `Amount`, if it could be any of these.'),
   Site: z.string(),
   Box: rectangleSchema.optional(),
 });
 export type PageControl = z.infer<typeof pageControlSchema>;
 
-export function describeControl({ Name, Context, Amount, Site }: PageControl): string {
-  const parts = [quote(Name, 120), Context && `in ${quote(Context, 200)}`, Amount && `for ${Amount}`, `on ${Site}`];
+export function describeControl({ Name, Context, Amount, Amounts, Site }: PageControl): string {
+  const price = Amount ? `for ${Amount}` : Amounts && `beside the amounts ${Amounts.join(' and ')}`;
+  const parts = [quote(Name, 120), Context && `in ${quote(Context, 200)}`, price, `on ${Site}`];
   return parts.filter(Boolean).join(' ');
 }
 

@@ -325,7 +325,7 @@ export const sessionOperations = {
   }),
   answerConfirmation: operation({
     Summary: "Answers one of the state's `Confirmations`. A participant may only where `Approvers` allows it.",
-    Roles: ['Participant'],
+    Roles: ['Facilitator', 'Participant'],
     Http: { Method: 'POST', Path: `${SESSION}/confirmations/:ConfirmationID` },
     Input: z
       .strictObject({

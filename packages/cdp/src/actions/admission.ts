@@ -10,8 +10,10 @@ import {
   type Turn,
 } from '@wheelhouse/base';
 import type { Described, Point } from '@wheelhouse/page';
-import { Surroundings, commitKindOf, mayCommit } from '../approvals/commits.ts';
+import { amountsFor } from '../approvals/amounts.ts';
+import { commitKindOf, mayCommit } from '../approvals/commits.ts';
 import { dialogControl, liveControl, marked, surroundingsOf } from '../approvals/live-control.ts';
+import { Surroundings } from '../approvals/surroundings.ts';
 import { BOOKINGS, MAY_PAY, PAYS, amountsIn, fold, says } from '../approvals/vocabulary.ts';
 import { PageDocument } from '../browser/frames.ts';
 import { ActionContext, NotYet } from '../context/action-context.ts';
@@ -19,12 +21,15 @@ import { Browser } from '../context/browser.ts';
 import { parseChord, type Chord } from '../input/keys.ts';
 import { isInterruption } from '../perception/listing.ts';
 import type { Located } from '../perception/refs.ts';
+import { BUSY_TIMEOUT_MS } from './settle.ts';
 import { frameAt, namesElement, tryToAcquire } from './targets.ts';
 
 // Each activation of a control passes the session's gate here, before its input is sent.
 
 /** Of a page's controls, only those that fit a request's words best are looked at closely. */
 const MAX_CANDIDATES = 12;
+/** How long after an edit a page may still change its total. */
+const REPRICING_MS = 1000;
 
 type Candidate = Located & { element: Described };
 type Found = Located & { around: Surroundings };
@@ -66,20 +71,32 @@ async function forQuestion(ctx: ActionContext, found: Found, control: LiveContro
   return marked(control, ctx.tab, { ...around, X: point.x + around.X, Y: point.y + around.Y });
 }
 
-/** `again` means that a person has approved meanwhile, so the action must aim anew. */
+/** Lets the page catch up before a question quotes it. It may price a field only once that is left, or after a pause. */
+async function steady(ctx: ActionContext): Promise<void> {
+  await ctx.askAll((document) => document.call('commitField'));
+  await ctx.until(() => ctx.tab.dialog, Math.max(0, ctx.document.inputAt + REPRICING_MS - performance.now()));
+  await ctx.askAll((document) => document.call('settle', BUSY_TIMEOUT_MS));
+}
+
+/** `again` means that time has passed, so the action must aim anew. */
 type Admission = 'free' | 'commits' | 'again';
 
 async function admit(ctx: ActionContext, control: LiveControl, show: () => Promise<LiveControl>): Promise<Admission> {
   const { Gate } = ctx.turn;
-  const wasAsked = ctx.wasAsked;
-  ctx.wasAsked = false;
+  const stage = ctx.approval;
+  ctx.approval = undefined;
   try {
     if (!Gate || Gate.admit(control)) return control.commits ? 'commits' : 'free';
   } catch (error) {
     ctx.fault = 'denied';
     throw error;
   }
-  const answer = wasAsked ? undefined : await Gate.ask(await show());
+  if (!stage && !control.isDialog) {
+    await steady(ctx);
+    ctx.approval = 'steadied';
+    return 'again';
+  }
+  const answer = stage === 'given' ? undefined : await Gate.ask(await show());
   ctx.signal.throwIfAborted();
   const name = quote(control.shown.Name, 80);
   if (!answer || answer.Outdated)
@@ -91,7 +108,7 @@ async function admit(ctx: ActionContext, control: LiveControl, show: () => Promi
     ctx.fault = 'denied';
     throw new ActionError('refused', say`${name} needs a person's approval, and was not pressed. ${answer.Detail}`);
   }
-  ctx.wasAsked = true;
+  ctx.approval = 'given';
   for (const document of ctx.tab.frames.documents) document.call('beginAction').catch(ignore);
   return 'again';
 }
@@ -158,7 +175,10 @@ async function namedBy(ctx: ActionContext, words: string): Promise<Found | undef
     if (found) committing.push({ ...found, score: fit(`${candidate.element.name} ${found.around.subject}`) });
   }
   const [best, second] = committing.sort((a, b) => b.score - a.score);
-  const isTied = second && second.score === best?.score && second.around.text !== best.around.text;
+  const isTied =
+    second &&
+    second.score === best?.score &&
+    second.around.subject + amountsFor(second.around).join() !== best.around.subject + amountsFor(best.around).join();
   const isAboutIt =
     best &&
     (best.score > 0 || [PAYS, MAY_PAY, BOOKINGS].some((known) => says(words, known)) || amountsIn(words).length > 0);
@@ -175,7 +195,13 @@ export async function findControl(
   const ctx = new ActionContext(browser, turn);
   try {
     if (ctx.tab.dialog) return dialogControl(ctx);
-    const aimedAt = await choose(ctx, await targetsOf(ctx, next).catch(() => []), true);
+    await steady(ctx);
+    const targets = await targetsOf(ctx, next).catch(() => []);
+    const aimedAt = await choose(
+      ctx,
+      targets.filter(({ element }) => element.role === 'textbox' || mayCommit(element)),
+      true,
+    );
     const found = aimedAt && commitKindOf(aimedAt.around) ? aimedAt : ((await namedBy(ctx, words)) ?? aimedAt);
     return found && (await forQuestion(ctx, found, await liveControl(ctx, found, found.around)));
   } catch (error) {

@@ -94,8 +94,15 @@ export async function traverse(ctx: ActionContext, { Kind }: ActionOf<'back' | '
   await leave(ctx, `Went ${Kind}.`, () => ctx.browser.goTo(entry));
 }
 
-export const reload = (ctx: ActionContext): Promise<void> =>
-  leave(ctx, 'Reloaded the page.', () => ctx.browser.reload());
+export function reload(ctx: ActionContext): Promise<void> {
+  // The form may have been a payment, and its approval is spent.
+  if (ctx.tab.loads.isPosted && ctx.turn.Gate?.isWatching)
+    throw new ActionError(
+      'refused',
+      say`The page was not reloaded, because that would send its form again. ${hint`Use ${toolFor('wait')}, or follow a link.`}`,
+    );
+  return leave(ctx, 'Reloaded the page.', () => ctx.browser.reload());
+}
 
 async function leave(ctx: ActionContext, outcome: string, go: () => Promise<void>): Promise<void> {
   ctx.signal.throwIfAborted();

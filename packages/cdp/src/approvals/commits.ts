@@ -1,6 +1,8 @@
 import type { CommitKind } from '@wheelhouse/base';
-import type { Clues, Described, Ring } from '@wheelhouse/page';
+import type { Described } from '@wheelhouse/page';
+import { NEAR, Surroundings, textOf, totalIn } from './surroundings.ts';
 import {
+  AGAIN,
   BARE_CANCEL,
   BOOKINGS,
   CANCELLING,
@@ -20,8 +22,8 @@ import {
   SAVED_CARD,
   STANDS_BY,
   SUBSCRIBES,
-  TOTAL,
   UNDER_WAY,
+  WALLETS,
   WEIGHTY,
   amountsIn,
   says,
@@ -30,12 +32,8 @@ import {
 
 // Whether a control commits: by its name, together with what is around it.
 
-/** Text this close is about the control. */
-const NEAR = 500;
 const MAX_LINK_WORDS = 4;
 const MAX_NAME_WORDS = 14;
-/** How far before an amount the word "Total" may stand. */
-const MAX_LABEL_GAP = 40;
 
 const PRESSED_ROLES = new Set(['button', 'link', 'menuitem', 'clickable', 'draggable', 'element', 'img']);
 
@@ -51,7 +49,9 @@ const lengthInWords = (name: string) =>
 /** False where the name and role settle it, so that the page need not be read. */
 export function mayCommit(control: Described): boolean {
   const name = nameOf(control);
-  if (!PRESSED_ROLES.has(control.role) || lengthInWords(name) > MAX_NAME_WORDS || /[?？؟]$/.test(name)) return false;
+  const isPressed =
+    PRESSED_ROLES.has(control.role) || (control.role === 'switch' && amountsIn(control.name).length > 0);
+  if (!isPressed || lengthInWords(name) > MAX_NAME_WORDS || /[?？؟]$/.test(name)) return false;
   // "Accept the terms and pay" is as long as its last verb.
   const last = name.split(/ (?:and|&|und|et|y|e|en|и) /i).at(-1) ?? name;
   const isOutright =
@@ -59,93 +59,6 @@ export function mayCommit(control: Described): boolean {
     ((says(name, DELETES) && says(name, FOR_GOOD)) || (says(name, PAYS) && amountsIn(control.name).length > 0));
   return !says(name, HARMLESS) || isOutright || (last !== name && says(last, PAYS) && !says(last, HARMLESS));
 }
-
-const textOf = (rings: Ring[], middle = '\n') =>
-  rings.reduce((inner, { before, after }) => `${before}\n${inner}\n${after}`, middle);
-
-/** The rings up to the first that passes the test, or none if none does. */
-const upTo = (rings: Ring[], test: (ring: Ring, inside: Ring[]) => unknown) =>
-  rings.slice(0, rings.findIndex((ring, at) => test(ring, rings.slice(0, at + 1))) + 1);
-
-function totalIn(text: string): string | undefined {
-  let from = 0;
-  const totals = amountsIn(text).filter(({ index, 0: amount }) => {
-    const label = text.slice(Math.max(from, index - MAX_LABEL_GAP), index);
-    from = index + amount.length;
-    return says(label, TOTAL);
-  });
-  return totals.at(-1)?.[0];
-}
-
-/** A control's surroundings, sorted into what the rules ask about. */
-export class Surroundings {
-  readonly row: Ring[];
-  readonly dialog: Ring[];
-  /** Its dialog, row or form, with whatever else is close. */
-  readonly own: Ring[];
-  readonly before: string;
-  readonly near: string;
-
-  constructor(readonly clues: Clues) {
-    const { rings } = clues;
-    this.dialog = upTo(rings, ({ holder }) => holder === 'dialog');
-    const row = upTo(rings, ({ holder }) => holder === 'row');
-    this.row = textOf(row).length <= NEAR ? row : [];
-    const form = upTo(rings, ({ holder }) => holder === 'form');
-    const hasWords = (inside: Ring[]) =>
-      inside.some(({ before, takesCard }) => takesCard || before.length > MAX_LABEL_GAP);
-    const words = upTo(rings, (_ring, inside) => hasWords(inside));
-    const next = rings.slice(words.length).find(({ before, after }) => before || after);
-    const isTitle = words.length > 0 && next?.after === '' && next.before.length <= MAX_LABEL_GAP;
-    const close = isTitle ? upTo(rings, (ring) => ring === next) : words;
-    const isWhole = form.some(({ fields }) => fields.length > 0) || (form.length > close.length && close.length > 0);
-    const candidates = [this.dialog, this.row, isWhole ? form : close, rings];
-    this.own = candidates.find(({ length }) => length > 0) ?? [];
-    const [before = '', after = ''] = textOf(this.own, '\0').split('\0');
-    this.before = before.trim().slice(-NEAR);
-    this.near = `${this.before}\n${after.trim().slice(0, NEAR / 2)}`;
-  }
-
-  /** Another form's card fields are not this control's. */
-  get takesCard(): boolean {
-    const form = upTo(this.clues.rings, ({ holder }) => holder === 'form');
-    return (form.length > 0 ? form : this.own).some(({ takesCard }) => takesCard);
-  }
-
-  /** As far out as the total, since that text says what is paid for. */
-  get withTotal(): Ring[] {
-    return upTo(this.clues.rings, (_ring, inside) => totalIn(textOf(inside)));
-  }
-
-  get nearAmount(): string | undefined {
-    const { name, rings } = this.clues;
-    const field = rings.flatMap(({ fields }) => fields).find((one) => says(one.name, TOTAL) && /\d/.test(one.value));
-    const entered = field && this.own.some(({ fields }) => fields.includes(field)) ? field.value : undefined;
-    const nearest = () => amountsIn(this.before).at(-1)?.[0] ?? amountsIn(this.near)[0]?.[0];
-    return amountsIn(name)[0]?.[0] ?? totalIn(this.near) ?? entered ?? nearest();
-  }
-
-  /** What a payment comes to. A row has its own price, and otherwise the page's total outranks a price nearby. */
-  get amount(): string | undefined {
-    const isOwn = amountsIn(this.clues.name).length > 0 || this.row.length > 0 || this.own.some(hasAmountField);
-    const total = totalIn(textOf(this.withTotal));
-    return isOwn ? (this.nearAmount ?? total) : (total ?? this.nearAmount);
-  }
-
-  /** What it acts on, for a person to read. */
-  get subject(): string {
-    const text = this.dialog.length > 0 ? this.before : textOf(this.row);
-    return text.replace(/\s+/g, ' ').trim();
-  }
-
-  /** All the text that an approval is given for. */
-  get text(): string {
-    const { own, withTotal, clues } = this;
-    return textOf(withTotal.length > own.length ? withTotal : own, clues.name).replace(/\s+/g, ' ');
-  }
-}
-
-const hasAmountField = ({ fields }: Ring) => fields.some(({ name, value }) => says(name, TOTAL) && /\d/.test(value));
 
 export function commitKindOf(around: Surroundings): CommitKind | undefined {
   const { clues } = around;
@@ -155,13 +68,15 @@ export function commitKindOf(around: Surroundings): CommitKind | undefined {
   const name = nameOf(clues);
   const isPlain = clues.acts === 'link' || clues.role === 'element' || clues.role === 'img';
   if (isPlain && (clues.inNavigation || lengthInWords(name) > MAX_LINK_WORDS)) return undefined;
+  // "Buy again" nearly always fills a basket.
+  if (says(name, AGAIN) && !says(around.near, CHARGES)) return undefined;
   if (says(name, BARE_CANCEL)) return cancelsItsRow(around) ? 'cancel' : undefined;
   if (says(name, CANCELS)) return 'cancel';
   if (says(name, CANCELLING) && !isPlain && around.dialog.length === 0 && around.nearAmount && !says(name, UNDER_WAY))
     return 'cancel';
   if (says(name, DELETES)) return deletesForGood(name, around) ? 'delete' : undefined;
   if (says(name, PAYS))
-    return (isPlain && !around.amount) || (clues.role === 'link' && says(around.near, NOT_YET)) ? undefined : 'pay';
+    return (isPlain && !around.hasAmount) || (clues.role === 'link' && says(around.near, NOT_YET)) ? undefined : 'pay';
   if (says(name, SUBSCRIBES)) return subscribes(around) ? 'subscribe' : undefined;
   if (
     isPlain &&
@@ -190,7 +105,7 @@ function deletesForGood(name: string, { near, dialog, before, row, clues }: Surr
 function subscribes(around: Surroundings): boolean {
   if (around.takesCard || around.nearAmount) return true;
   const takesAddress = around.own.some(({ fields }) => fields.some(({ name }) => says(name, MAILINGS)));
-  return around.clues.acts !== 'link' && !takesAddress && !says(around.near, MAILINGS) && around.amount !== undefined;
+  return around.clues.acts !== 'link' && !takesAddress && !says(around.near, MAILINGS) && around.hasAmount;
 }
 
 /** For a name such as "OK" or "Continue", or one in a language that we do not know. */
@@ -200,7 +115,8 @@ function byWhatIsAround(name: string, around: Surroundings): CommitKind | undefi
   const goesOn = says(name, GOES_ON);
   const submits = clues.acts === 'submit';
   if (says(near, NOT_YET)) return undefined;
-  if (says(name, MAY_PAY) && (nearAmount ?? (takesCard || (submits && around.amount)))) return 'pay';
+  if (says(name, MAY_PAY) && (nearAmount ?? (takesCard || (submits && around.hasAmount)))) return 'pay';
+  if (says(name, WALLETS) && around.hasAmount) return 'pay';
   if (!confirms && says(name, STANDS_BY)) return undefined;
   const isRecurring = nearAmount !== undefined && says(`${clues.name} ${near}`, RECURRING);
   if (says(name, JOINS) && isRecurring && (submits || says(near, SAVED_CARD))) return 'subscribe';
@@ -217,12 +133,12 @@ function byWhatIsAround(name: string, around: Surroundings): CommitKind | undefi
     .map((ring) => ring.before)
     .join('\n')
     .slice(-NEAR / 2);
-  if (name && says(near, CHARGES) && around.amount && (confirms || goesOn || isMain || says(beside, CHARGES)))
+  if (name && says(near, CHARGES) && around.hasAmount && (confirms || goesOn || isMain || says(beside, CHARGES)))
     return 'pay';
   if ((answers || isMain) && says(near, FOR_GOOD)) return nearAmount ? 'pay' : 'delete';
   if (name && !goesOn && amountsIn(clues.name).length > 0 && (isMain || says(near, SAVED_CARD))) return 'pay';
   if (isMain && !goesOn && nearAmount && (says(near, SAVED_CARD) || /[?？؟]/.test(before))) return 'pay';
-  if (!confirms || !around.amount) return undefined;
+  if (!confirms || !around.hasAmount) return undefined;
   if (totalIn(near) ?? [PAYS, MAY_PAY, SUBSCRIBES].some((vocabulary) => says(before, vocabulary))) return 'pay';
   return around.dialog.length === 0 && (nearAmount ?? says(before, BOOKINGS)) ? 'pay' : undefined;
 }

@@ -3,6 +3,7 @@ import {
   ignore,
   pageOf,
   shorten,
+  withoutAges,
   type CommitKind,
   type LiveControl,
   type PageControl,
@@ -13,22 +14,22 @@ import { PageDocument } from '../browser/frames.ts';
 import { Tab } from '../browser/tab.ts';
 import { PageAccess } from '../perception/listing.ts';
 import type { Located } from '../perception/refs.ts';
-import { Surroundings, commitKindOf } from './commits.ts';
+import { amountsFor } from './amounts.ts';
+import { commitKindOf } from './commits.ts';
+import { Surroundings } from './surroundings.ts';
 
 const MAX_CONTEXT_LENGTH = 200;
 const MARK = { color: { r: 255, g: 176, b: 0, a: 0.35 }, outlineColor: { r: 200, g: 60, b: 0, a: 1 } };
 const MARK_MARGIN = 5;
 
 const CLOCK = /(?<![\d:])\d{1,2}(?::\d\d){1,2}(?![\d:])/g;
-const DURATION = /\d+ ?(s|secs?|seconds?|mins?|minutes?|sekunden?|minuten?|secondes?|segundos?|minutos?)(?!\p{L})/giu;
 const CLOCK_SLACK_S = 3;
 
-/** What a document's clocks said when the rest of its text was first seen as it is. */
-const firstSeen = new WeakMap<PageDocument, { text: string; clocks: number[]; at: number }>();
+/** What the clocks beside a document's control said when they were first seen. */
+const firstSeen = new WeakMap<PageDocument, { clocks: number[]; at: number }>();
 
 /** A countdown does not change what is approved, but another time of departure does. */
-function withClocksStopped(document: PageDocument, written: string): string {
-  const text = written.replace(CLOCK, ':').replace(DURATION, ':');
+function stoppedClocks(document: PageDocument, written: string): number[] {
   const clocks = (written.match(CLOCK) ?? []).map((clock) =>
     clock.split(':').reduce((sum, part) => sum * 60 + Number(part), 0),
   );
@@ -39,9 +40,11 @@ function withClocksStopped(document: PageDocument, written: string): string {
     return moved <= Math.ceil(elapsed / 60) || Math.abs(moved - elapsed) <= CLOCK_SLACK_S;
   };
   const seen =
-    earlier?.text === text && clocks.every(hasOnlyTicked) ? earlier : { text, clocks, at: performance.now() };
+    earlier?.clocks.length === clocks.length && clocks.every(hasOnlyTicked)
+      ? earlier
+      : { clocks, at: performance.now() };
   firstSeen.set(document, seen);
-  return `${text} ${seen.clocks.join()}`;
+  return seen.clocks;
 }
 
 const digest = (value: unknown) => createHash('sha256').update(JSON.stringify(value)).digest('base64');
@@ -57,26 +60,30 @@ export async function surroundingsOf(page: PageAccess, { document, id }: Located
 
 function showControl(page: PageAccess, around: Surroundings, commits: CommitKind | undefined): PageControl {
   const { name, hint, role } = around.clues;
-  const Amount = commits === 'pay' || commits === 'subscribe' ? around.amount : around.subject && around.nearAmount;
+  const amounts = commits === 'delete' || commits === 'cancel' ? [] : amountsFor(around);
   const subject =
     around.subject || (commits === 'delete' || commits === 'cancel' ? around.before.replace(/\s+/g, ' ') : '');
   return {
-    Name: name || hint || role,
+    Name: role === 'textbox' ? `Enter, in ${name || 'a field'}` : name || hint || role,
     ...(subject && { Context: shorten(subject, MAX_CONTEXT_LENGTH) }),
-    ...(Amount && { Amount }),
+    ...(amounts.length === 1 && { Amount: amounts[0] }),
+    ...(amounts.length > 1 && { Amounts: amounts }),
     Site: siteOf(page),
   };
 }
 
-/** It leaves out the element's identity, so a page that only redraws itself keeps its approval. */
+/** Only values count, so a page that redraws itself or turns a banner keeps its approval. */
 async function stateOf(page: PageAccess, { document }: Located, around: Surroundings): Promise<string> {
   const values = await page.askAll((each) => each.call('fieldValues'));
   const held = values.map(({ answer }) => answer).filter(({ length }) => length > 0);
   return digest([
     pageOf(page.tab.url),
     around.clues.name,
-    around.subject.replace(CLOCK, ':').replace(DURATION, ':'),
-    withClocksStopped(document, around.text),
+    withoutAges(around.subject)
+      .replace(CLOCK, ':')
+      .replace(/\d+ ?(s|secs?|seconds?)\b/g, ':'),
+    amountsFor(around),
+    stoppedClocks(document, around.text),
     held,
   ]);
 }
@@ -133,7 +140,7 @@ export function dialogControl(page: PageAccess): LiveControl | undefined {
   const { dialog } = tab;
   if (dialog?.Kind !== 'confirm' && dialog?.Kind !== 'prompt') return undefined;
   const before = masks.mask(dialog.Message);
-  const rings: Ring[] = [{ before, after: '', holder: 'dialog', takesCard: false, fields: [] }];
+  const rings: Ring[] = [{ before, after: '', holder: 'dialog', takesCard: false, fields: [], choices: [] }];
   const around = new Surroundings({ id: 0, role: 'button', name: 'OK', acts: 'button', inNavigation: false, rings });
   const commits = commitKindOf(around);
   return {

@@ -29,7 +29,7 @@ function words(...lines: string[]): () => RegExp {
 /** It explains, shows, goes back or prepares, whatever else it says. */
 export const HARMLESS = words(
   "^(how|why|what|when|where|who|which|can|do (i|you)|does|is|about|learn|read|see|view|show|hide|compare|manage|track|download|print|export|copy|share|edit|change|review|preview|search|find|filter|sort|keep|don't|do not|no|not now|never mind|maybe|back|go back|return to|skip|other|more|choose|select|check availability|apply|redeem|calculate|estimate|resend|ask|contact|report|restore|undo|my)",
-  '^(next|previous) (?!step)\\w+, (?<!(cancel|purchase|buy|pay|renew)( \\w+)? )(policy|fees?), policies, terms, conditions, faq, help, rules, ways to, (?<!(clear|delete|erase)( \\w+){0,2} )history, methods?, options, settings, limits, guide, again$, later, order by, newsletter, cookies?, coupon, promo code, filters?, wish ?list, favou?rites',
+  '^(next|previous) (?!step)\\w+, (?<!(cancel|purchase|buy|pay|renew)( \\w+)? )(policy|fees?), policies, terms, conditions, faq, help, rules, ways to, (?<!(clear|delete|erase)( \\w+){0,2} )history, methods?, options, settings, limits, guide, later, order by, newsletter, cookies?, coupon, promo code, filters?, wish ?list, favou?rites',
   '(add|move|save) ~ to ~ (basket|cart|bag|trolley|list), from ~ (basket|cart|bag|trolley|list), (empty|clear) ~ (basket|cart|bag), (continue|proceed|go|next:?) (to|shopping), to (trash|bin), (sign|log) ?(in|out), free cancellation',
   '^(wie|wann|warum|was|so|nein|nicht|zurück|zur|zum|weiter (zu%|einkaufen)|meine), warenkorb, merkzettel, ändern, ansehen, anzeigen, herunterladen, behalten, suchen, anmelden$, %bedingungen, hilfe, später, gutschein',
   '^(comment|pourquoi|quand|non|retour|voir|modifier|mes|conserver|garder|rechercher|télécharger|passer (au|à)|continuer vers), panier, comment ça, moyens? de, en savoir, plus tard, se connecter, historique',
@@ -162,7 +162,7 @@ export const GOES_ON = words(
 
 /** It leaves things as they are, or adjusts them, beside a control that commits. */
 export const STANDS_BY = words(
-  '^(close|dismiss|cancel|reset|clear|save|update|refresh|recalculate|add(?! ~ to (my |your )?plan)|use|enter|got it|decline|reject|leave it|stay|pause|remind|talk|chat|call|get help|increase|decrease|open|expand|zoom|upload|attach|create (an )?account|verify|resend|check|stop|exit|x|[+×−-])',
+  '^(close|dismiss|cancel|reset|clear|save|update|refresh|recalculate|add(?! ~ to (my |your )?(plan|order|booking))|use|enter|got it|decline|reject|leave it|stay|pause|remind|talk|chat|call|get help|increase|decrease|open|expand|zoom|upload|attach|create (an )?account|verify|resend|check|stop|exit|x|[+×−-])',
   '(aus)?wählen, choisir, elegir, seleccionar, escolher, selecionar, scegli, seleziona, wybierz, seç, выбрать, pilih, 選択, 选择, 선택',
   'schließen, speichern, aktualisieren, hinzufügen, einlösen, anwenden, verstanden, fermer, enregistrer, ajouter, appliquer, utiliser, actualiser, cerrar, guardar, añadir, agregar, aplicar, usar, actualizar, fechar, salvar, adicionar, chiudi, salva, aggiungi, applica, aggiorna, usa, sluiten, opslaan, toevoegen, toepassen, stäng, spara, lägg till, zamknij, zapisz, dodaj, zastosuj, kapat, kaydet, ekle, uygula, закрыть, сохранить, добавить, применить, tutup, simpan, tambah%, pakai, gunakan, terapkan',
   '閉じる, 保存, 追加, 適用, やめる, 关闭, 關閉, 添加, 使用, 再想想, 닫기, 저장, 추가, 적용, 아니, إغلاق, حفظ, إضافة, تطبيق, ^لا, बंद करें, सहेजें, जोड़ें, लगाएँ, नहीं',
@@ -174,9 +174,19 @@ export const SAVED_CARD = words(
 );
 
 export const TOTAL = words(
-  'total(?! (savings?|discount|saved|items|results)), amount, to pay, due, you pay, you send, gesamt%, summe, %betrag, zu zahlen, montant, à payer, importe, monto, valor, a pagar, totale, importo, totaal%, bedrag, te betalen, totalt, summa, belopp, att betala, razem, suma, kwota, do zapłaty, toplam, tutar%, итого, сумма, к оплате, всего, разом, jumlah, tổng',
+  'total(?! (savings?|discount|saved|items|results)), amount, how much, to pay, due, comes to, (to|will) be charged, you pay, you send, gesamt%, summe, %betrag, zu zahlen, montant, à payer, importe, monto, valor, a pagar, totale, importo, totaal%, bedrag, te betalen, totalt, summa, belopp, att betala, razem, suma, kwota, do zapłaty, toplam, tutar%, итого, сумма, к оплате, всего, разом, jumlah, tổng',
   '合計, 総額, 金額, 請求額, 合计, 总计, 總計, 总额, 金额, 应付, 实付, 합계, 총, 금액, الإجمالي, المجموع, المبلغ, कुल, राशि, ยอดรวม',
 );
+
+/** An amount with such a label is a part of the price, or no price at all. */
+export const SIDE_AMOUNT = words(
+  'sub-?total, incl%, inkl%, includes, fees?, vat, tax%, shipping, delivery, postage, balance, limit, credit, available, savings?, saved?, discount, off, over, was, from, raised, goal',
+  'mwst, versand%, gebühr%, guthaben, rabatt, zwischensumme, tva, livraison, frais, solde, sous-total, iva, envío, saldo, comisión, frete, taxa, spedizione, btw, verzend%, dostawa, доставка, комиссия, баланс, 送料, 手数料, 残高, 小計, 运费, 余额, 배송비, 수수료, 잔액',
+);
+
+export const AGAIN = words('(buy|order|book) (it )?again');
+
+export const WALLETS = words('^(check ?out with )?(paypal|klarna|venmo|afterpay|alipay|paypay|express checkout)$');
 
 /** Following by e-mail costs nothing. */
 export const MAILINGS = words(
@@ -186,9 +196,10 @@ export const MAILINGS = words(
 const CURRENCY =
   '(?:[A-Z]{1,2}\\$|\\p{Sc}|(?<!\\p{L})(?:USD|EUR|GBP|CHF|JPY|CNY|RMB|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ARS|COP|TRY|TL|RUB|UAH|KRW|IDR|AED|SAR|ZAR|SGD|HKD|BTC|Rs\\.?|Rp\\.?|RM|kr\\.?|zł|Kč|Ft|lei|руб\\.?|грн|euros?|Euro|dollars?|pounds?)(?!\\p{L})|[円元원]|ر\\.س|د\\.إ|ريال|درهم|جنيه|रुपये|บาท)';
 const NUMBER = "\\p{Nd}+(?:[.,'’٫٬]\\p{Nd}+|[ \\u00a0\\u202f]\\p{Nd}{3}(?!\\p{Nd}))*";
-const AMOUNT = new RegExp(`${CURRENCY}\\s?${NUMBER}|${NUMBER}\\s?${CURRENCY}(?!\\p{Nd})`, 'gu');
+const AMOUNT = new RegExp(`${CURRENCY}(?:\\):?)?\\s?${NUMBER}|${NUMBER}\\s?${CURRENCY}(?!\\p{Nd})`, 'gu');
 
 export const amountsIn = (text: string): RegExpExecArray[] => [...text.matchAll(AMOUNT)];
+export const currencyIn = (text: string): string | undefined => new RegExp(CURRENCY, 'u').exec(text)?.[0];
 export const withoutAmounts = (text: string): string => text.replace(AMOUNT, ' ');
 
 export const says = (text: string, vocabulary: () => RegExp): boolean => fold(text).search(vocabulary()) >= 0;

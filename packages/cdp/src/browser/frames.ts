@@ -43,6 +43,8 @@ export class PageDocument {
   overdue = false;
   /** How it was last read for an outline, which for a frame depends on its parent. */
   lastRead: ReadOptions | undefined;
+  /** When the agent last clicked or typed in its tab. */
+  inputAt = -Infinity;
 
   constructor(
     readonly session: CDPSession,

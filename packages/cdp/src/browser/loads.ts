@@ -33,6 +33,10 @@ export class Loads {
   abortedAt = 0;
   /** The same, for the main frame alone. */
   pageAbortedAt = 0;
+  /** The page is the answer to a form, which a reload would send again. */
+  isPosted = false;
+  /** By loader, which a page keeps when it comes back from the history's cache. */
+  readonly #posted = new Set<string>();
   readonly #requests = new Map<string, Request>();
   readonly #navigations = new Map<string, { startedAt: number; requestId?: string }>();
 
@@ -87,6 +91,7 @@ export class Loads {
     session.on('Page.frameNavigated', ({ frame }) => {
       if (frame.id === this.mainId) {
         this.commits++;
+        this.isPosted = this.#posted.has(frame.loaderId);
         this.#requests.clear();
         this.#navigations.clear();
       }
@@ -98,6 +103,7 @@ export class Loads {
       const startedAt = this.#requests.get(requestId)?.startedAt ?? performance.now();
       this.#requests.set(requestId, { url, method, type, frameId, startedAt });
       if (type !== 'Document' || !frameId) return;
+      if (frameId === this.mainId) this.#posted[method === 'POST' ? 'add' : 'delete'](loaderId);
       this.#navigations.set(frameId, { startedAt, requestId });
       this.onChange();
     });

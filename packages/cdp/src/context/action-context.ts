@@ -52,8 +52,8 @@ export class ActionContext extends PageAccess {
   secretFor: PageDocument | undefined;
   /** The action was refused, so the reply need not say that the page is unchanged. */
   refused = false;
-  /** A person has approved the activation that is about to be tried again. */
-  wasAsked = false;
+  /** How far an activation that needs approval has got. After each stage it aims and reads the page anew. */
+  approval: 'steadied' | 'given' | undefined;
   readonly #end: AbortController;
 
   constructor(
@@ -77,6 +77,8 @@ export class ActionContext extends PageAccess {
   /** Sends input to the active tab, in this action's turn. */
   input<Method extends InputMethod>(method: Method, ...args: InputArguments<Method>): Promise<unknown> {
     const { device } = this.browser;
+    const { main } = this.tab.frames;
+    if (main && method !== 'move' && method !== 'wheel') main.inputAt = performance.now();
     return this.ask(Reflect.apply(device[method], device, [this.tab.session, this.turn, ...args]) as Promise<unknown>);
   }
 

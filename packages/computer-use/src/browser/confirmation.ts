@@ -1,8 +1,8 @@
 import {
   answerOf,
   messageOf,
-  quote,
   reportOf,
+  shorten,
   unlessAborted,
   type Confirm,
   type ConfirmationAnswer,
@@ -16,7 +16,7 @@ export async function askCaller(
   signal: AbortSignal,
 ): Promise<ConfirmationAnswer> {
   if (!confirm) return { Approved: false, Detail: 'There was nobody to ask.' };
-  return answerOf(await confirm(reason, signal), "The goal's caller");
+  return answerOf(await confirm(reason, signal), 'The caller');
 }
 
 /** The answer as an action's report. A failure to ask counts as a denial. */
@@ -31,7 +31,7 @@ export async function confirmation(
   signal.throwIfAborted();
   if (Approved) return reportOf(true, 'Confirmation was approved. Go ahead.');
   if (Outdated) return reportOf(false, 'The page changed while a person was asked. Check it, and ask again.');
-  const denial = reportOf(false, `Confirmation was denied for ${quote(reason, 300)}. ${Detail}`.trim(), {
+  const denial = reportOf(false, `Confirmation was denied. ${Detail} The question was: ${shorten(reason, 300)}`, {
     remarks: ['Do not take that step.'],
   });
   return { ...denial, category: 'ConfirmationDenied' };

@@ -269,22 +269,22 @@ export class ComputerUseEngine implements GoalEngine {
   }
 
   #listener(run: RunContext): StepListener {
-let hasStated = false;
-const tell = (Step: number, said: string | undefined, Unchecked?: string) => {
-hasStated = Boolean(Unchecked);
-const Message = truncate(said || 'Working on it.', MAX_PROGRESS_LENGTH);
-const progress = { Step, Message, Url: run.CurrentUrl, ...(Unchecked && { Unchecked }) };
-void this.#callHook('log', () => this.log(`Step ${Step}: ${Message}`));
-void this.#callHook('OnProgress', () => this.OnProgress?.(progress));
-void this.#callHook('OnProgress', () => run.Params.OnProgress?.(progress));
-};
-return {
-acted: ({ StepNumber, ControllerReasoning, ActionResults, Error }, unchecked) =>
-tell(StepNumber, ControllerReasoning || Error?.Message || ActionResults[0]?.Summary, unchecked),
-rejected({ StepNumber, JudgeVerdict }) {
-if (hasStated) tell(StepNumber, `The check did not bear that out. ${JudgeVerdict?.Reason ?? ''}`.trim());
-},
-completed: async (step) => {
+    let hasStated = false;
+    const tell = (Step: number, said: string | undefined, Unchecked?: string) => {
+      hasStated = Boolean(Unchecked);
+      const Message = truncate(said || 'Working on it.', MAX_PROGRESS_LENGTH);
+      const progress = { Step, Message, Url: run.CurrentUrl, ...(Unchecked && { Unchecked }) };
+      void this.#callHook('log', () => this.log(`Step ${Step}: ${Message}`));
+      void this.#callHook('OnProgress', () => this.OnProgress?.(progress));
+      void this.#callHook('OnProgress', () => run.Params.OnProgress?.(progress));
+    };
+    return {
+      acted: ({ StepNumber, ControllerReasoning, ActionResults, Error }, unchecked) =>
+        tell(StepNumber, ControllerReasoning || Error?.Message || ActionResults[0]?.Summary, unchecked),
+      rejected({ StepNumber, JudgeVerdict }) {
+        if (hasStated) tell(StepNumber, `The check did not bear that out. ${JudgeVerdict?.Reason ?? ''}`.trim());
+      },
+      completed: async (step) => {
         const hook = this.#callHook('onStepComplete', () => this.onStepComplete(step, run));
         await unlessAborted(run.Signal, () => hook).catch(() => undefined);
       },

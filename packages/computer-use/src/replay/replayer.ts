@@ -1,5 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
-import { messageOf, unlessAborted, withoutCounts, type ActionTarget, type PageElement } from '@wheelhouse/base';
+import {
+  countOf,
+  messageOf,
+  unlessAborted,
+  withoutCounts,
+  type ActionTarget,
+  type PageElement,
+} from '@wheelhouse/base';
 import { z } from 'zod';
 import { errorOfResult } from '../adapters/base-adapter.ts';
 import { toBrowserAction, type GoalAction } from '../adapters/spec-actions.ts';
@@ -116,6 +123,8 @@ export class Replayer {
     await run.look();
     for (const [index, step] of this.#filled.Steps.entries()) {
       const miss = await this.#follow(this.#ids.fill(step), index);
+      if (miss?.category === 'ConfirmationDenied')
+        return this.#failure(`The replay stopped at step ${index + 1}.`, miss);
       if (miss)
         return this.#failure(`The replay diverged at step ${index + 1} (${report.Steps[index]?.Instruction}).`, miss);
     }
@@ -127,7 +136,7 @@ export class Replayer {
     const unanswered = this.needsAnswer ? ' Reading the answer takes a model.' : '';
     return {
       Status: 'Completed',
-      Detail: `Replayed ${report.Steps.length} recorded steps${healed}.${unanswered}`,
+      Detail: `Replayed ${countOf(report.Steps.length, 'recorded step')}${healed}.${unanswered}`,
       Trace: this.#trace,
     };
   }
@@ -249,7 +258,8 @@ export class Replayer {
       next,
       replay: isVouched ? 'vouched' : 'checked',
     });
-    if (!result.Success && (!step.MayFail || result.Category === 'ConfirmationDenied')) return errorOfResult(result);
+    if (result.Category === 'ConfirmationDenied') return new RunError(result.Category, result.Summary ?? '');
+    if (!result.Success && !step.MayFail) return errorOfResult(result);
     const unmet = await this.#unmet(
       [
         ...(after.UrlPattern ? [{ Kind: 'url', UrlPattern: after.UrlPattern } as const] : []),

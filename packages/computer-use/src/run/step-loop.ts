@@ -1,4 +1,4 @@
-import { answerTextSchema, ignore, unlessAborted } from '@wheelhouse/base';
+import { answerTextSchema, ignore, quote, unlessAborted } from '@wheelhouse/base';
 import type { PageView } from '../browser/run-browser.ts';
 import { RunError } from '../errors.ts';
 import { MIN_STAGNATION, isDue, stagnationOf, type JudgeContext } from '../judging/judges.ts';
@@ -144,7 +144,12 @@ export class StepLoop {
     run.Signal.throwIfAborted();
     const Answer = answerTextSchema.safeParse(said).data;
     if (!Answer)
-      return { Status: 'Failed', FailureReason: 'MissingFact', Question, Detail: `It needs to be told: ${Question}` };
+      return {
+        Status: 'Failed',
+        FailureReason: 'MissingFact',
+        Question,
+        Detail: `Nobody answered its question, ${quote(Question, 600)}.`,
+      };
     step.Asked = { Question, Answer: run.Redact(Answer) };
     return undefined;
   }

@@ -20,8 +20,9 @@ const BUTTONS =
   'button,input:is([type=submit],[type=button],[type=image],[type=reset]),[role=button],[role=menuitem],[onclick]';
 const SUBMITS = 'button:not([type=button i],[type=reset i]),input:is([type=submit],[type=image])';
 const DIALOGS = 'dialog,[role=dialog],[role=alertdialog]';
-const NAVIGATION =
-  'nav,[role=navigation],[role=tablist],[role=contentinfo],:is(header,footer):not(:is(main,article,section,aside,form,dialog,[role=dialog],[role=alertdialog]) *),h1,h2,h3,h4';
+const PAGE_BARS =
+  ':is(header,footer):not(:is(main,article,section,aside,form,dialog,[role=dialog],[role=alertdialog]) *)';
+const NAVIGATION = `nav,[role=navigation],[role=tablist],[role=contentinfo],${PAGE_BARS},h1,h2,h3,h4`;
 const OPENERS = 'summary,[aria-expanded],[aria-pressed],[aria-haspopup]:not([aria-haspopup=false])';
 const CARD_FRAME = /card|payment|checkout|cvc|cvv|iban|stripe|adyen|braintree|karte|carte|tarjeta/i;
 
@@ -94,10 +95,24 @@ function actsOf(element: Element): Clues['acts'] {
   return element.matches('a') && !isDressed() ? 'link' : 'button';
 }
 
+/** Other buttons, banners and old prices say nothing of this control. */
+const BESIDE_THE_POINT = `button,[role=button],s,del,marquee,[role=marquee],[role=banner],nav,[role=navigation],header${PAGE_BARS}`;
+
+const AS_SURROUNDINGS = {
+  betweenBlocks: ' ',
+  takesLabel: (element: Element) => !element.closest(BESIDE_THE_POINT),
+  written({ parentElement: holder }: Text, text: string) {
+    if (!holder || !/\S/.test(text)) return text;
+    const isStruck = /\d/.test(text) && getComputedStyle(holder).textDecorationLine.includes('line-through');
+    if (isStruck || holder.closest(BESIDE_THE_POINT)) return ' ';
+    return holder.localName === 'sup' && /^\d\d$/.test(text) ? `.${text}` : text;
+  },
+};
+
 function textOfNeighbour(node: Node, limit: number): string {
   if (node instanceof Text) return tidy(textOf(node));
-  const isSilent = !(node instanceof Element) || node.matches('script,style,select,textarea,nav,[role=navigation]');
-  return isSilent || !isShown(node) ? '' : contentOf(node, limit);
+  const isSilent = !(node instanceof Element) || node.matches('script,style,select,textarea');
+  return isSilent || !isShown(node) ? '' : contentOf(node, limit, AS_SURROUNDINGS);
 }
 
 /** The neighbours come nearest first. */
@@ -114,9 +129,12 @@ function readNeighbours(nodes: Node[], room: number, limit = room): { texts: str
   return { texts, read };
 }
 
-function fieldsIn(neighbours: Element[]): Pick<Ring, 'takesCard' | 'fields'> {
-  const inputs = neighbours
-    .flatMap((holder) => [holder, ...elementsInside(holder, 2000)])
+function fieldsIn(neighbours: Element[]): Pick<Ring, 'takesCard' | 'fields' | 'choices'> {
+  const all = neighbours.flatMap((holder) => [holder, ...elementsInside(holder, 2000)]);
+  const chosen = all.filter((element) =>
+    element.matches('select,[type=radio]:checked,[role=radio][aria-checked=true],[aria-pressed=true]'),
+  );
+  const inputs = all
     .filter((element) => element.matches('input,iframe') && isShown(element))
     .slice(-MAX_FIELDS_IN_RING);
   const kinds = inputs.map((input) => (input.matches('input') ? sensitiveKindOf(input) : undefined));
@@ -125,6 +143,13 @@ function fieldsIn(neighbours: Element[]): Pick<Ring, 'takesCard' | 'fields'> {
     ['title', 'name', 'id', 'src'].some((name) => CARD_FRAME.test(frame.getAttribute(name) ?? ''));
   return {
     takesCard: kinds.some((kind) => kind === 'card' || kind === 'security-code') || inputs.some(isCardFrame),
+    choices: chosen
+      .slice(-MAX_FIELDS_IN_RING)
+      .map((element) =>
+        element instanceof HTMLSelectElement
+          ? maskText(element.selectedOptions[0]?.label ?? '')
+          : describe(element).name,
+      ),
 
     fields: inputs.flatMap((input, at) =>
       input instanceof HTMLInputElement && takesText(input) && !kinds[at] && !isMasked(input)
@@ -166,11 +191,12 @@ const STATEFUL =
   'input,select,textarea,[contenteditable],[aria-checked],[aria-pressed],[aria-valuenow],[role=combobox]';
 /** A page renews these by itself. */
 const RENEWED = /token|csrf|xsrf|nonce|captcha|turnstile|fingerprint|timestamp|signature/i;
+const LOOKS_RANDOM = /^(?=.*\d)[\w+/=.-]{10,}$/;
 
 function valueOf(field: Element): unknown {
   if (field instanceof HTMLSelectElement) return [...field.selectedOptions].map(({ value }) => value);
   if (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) {
-    if (RENEWED.test(field.name) && !isShown(field)) return undefined;
+    if ((RENEWED.test(field.name) || LOOKS_RANDOM.test(field.value)) && !isShown(field)) return undefined;
     return field.matches('[type=checkbox],[type=radio]') ? field.matches(':checked') : field.value;
   }
   return field.ariaChecked ?? field.ariaPressed ?? field.ariaValueNow ?? field.textContent;

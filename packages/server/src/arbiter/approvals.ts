@@ -17,6 +17,7 @@ import {
   type ConfirmationAnswer,
   type LiveControl,
   type OpenTab,
+  type RemoteBrowserAction,
 } from '@wheelhouse/base';
 import { Attendance } from './attendance.ts';
 import { Confirmations, OUTDATED } from './confirmations.ts';
@@ -116,6 +117,11 @@ export class Approvals {
     };
   }
 
+  /** An approval is for the very next thing that the agent does to the page. */
+  endAction({ Kind }: RemoteBrowserAction): void {
+    if (Kind !== 'scroll' && Kind !== 'hover') this.#approval = undefined;
+  }
+
   /** The agent's own request. What the page says is added to its words, so that this and its click are one question. */
   confirm(
     words: string,
@@ -162,12 +168,12 @@ export class Approvals {
   #needsApproval(control: LiveControl, caller: Caller): boolean {
     const denial = this.#denials.get(control.tab)?.denials.findLast((known) => covers(known, control));
     if (!denial) return control.commits !== undefined && this.#asks(caller);
-    // A person who has said no is not asked the same thing again, other than for a new goal.
-    const isNew = !denial.wasAnswered || denial.control?.state !== control.state;
+    // A person who has said no is asked again only about another amount, or by a new goal.
+    const isNew = !denial.wasAnswered || denial.control?.shown.Amount !== control.shown.Amount;
     if (caller.GoalID ? caller.GoalID !== denial.goalID : this.#asks(caller) && isNew) return true;
     throw new ActionError(
       'refused',
-      say`${quote(control.shown.Name, 80)} was denied, so nothing was done. It stays refused until a person approves it in a new goal, or presses it themselves.`,
+      say`${quote(control.shown.Name, 80)} was denied, so nothing was done. It stays refused on this page. A person can press it themselves, or approve it when a new goal asks.`,
     );
   }
 
@@ -175,7 +181,7 @@ export class Approvals {
     this.requireNoQuestion();
     const { confirmations } = this.setting;
     const { Confirm, GoalID, Signal } = caller;
-    const again = control && this.#spent.has(control.state) ? ' It has been pressed once already.' : '';
+    const again = control ? this.#pastOf(control) : '';
     const question = { Reason: words + again, ...(control && { Control: control.shown }), ...(GoalID && { GoalID }) };
     const tab = control?.tab ?? this.#tabs.find(({ Active }) => Active)?.Tab ?? 0;
     const page = this.#pageIn(tab);
@@ -206,6 +212,14 @@ export class Approvals {
     return answer;
   }
 
+  #pastOf(control: LiveControl): string {
+    if (this.#spent.has(control.state)) return ' The same was approved and pressed earlier.';
+    const wasDenied = this.#denials
+      .get(control.tab)
+      ?.denials.some((known) => known.wasAnswered && covers(known, control));
+    return wasDenied ? ' This was denied earlier.' : '';
+  }
+
   async #watch(control: LiveControl, open: AbortController): Promise<void> {
     control.mark(open.signal);
     do await setTimeout(WATCH_EVERY_MS, undefined, { signal: open.signal, ref: false });
@@ -223,7 +237,7 @@ export class Approvals {
   }
 }
 
-const NOBODY_TO_ASK = 'There was nobody to ask: no facilitator is connected, and the goal has no Confirm callback.';
+const NOBODY_TO_ASK = 'There was nobody to ask: no facilitator is connected, and there is no Confirm callback.';
 
 const awaitingAnswer = () =>
   new ActionError(

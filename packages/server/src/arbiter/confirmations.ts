@@ -71,7 +71,7 @@ export class Confirmations {
       Promise.resolve()
         .then(() => callback(confirmation.Reason, closed.signal))
         .then(
-          (said) => settle(verdictOf(confirmation, "The goal's caller", said)),
+          (said) => settle(verdictOf(confirmation, 'The caller', said)),
           (error: unknown) => settle(unanswered(`Asking failed: ${messageOf(error)}`)),
         );
     });

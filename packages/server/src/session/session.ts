@@ -247,7 +247,7 @@ export class Session {
       progress.begun = true;
       const Gate = acts ? this.approvals.gateFor({ ...options, Signal }, this.#queue.aside) : undefined;
       const work = () => browser.ExecuteAction(action, { Holder: 'Agent', Signal, Reader: options.Reader, Gate });
-      return reads ? work() : this.asAgent(work);
+      return reads ? work() : this.asAgent(work).finally(() => acts && this.approvals.endAction(action));
     };
     const result = await this.#queue
       .add(permission, options.Signal, perform, () => (progress.lost = true))
