@@ -67,7 +67,11 @@ async function stagehandOn(script, model = 'claude-sonnet-5-6') {
     Configuration: { Stagehand },
   });
   const { handle, call } = await start();
-  return { handle, call, result: handle.Goals.Achieve('Subscribe', { StartUrl: site.url, MaxSteps: 5 }) };
+  return {
+    handle,
+    call,
+    result: handle.Goals.Achieve('Subscribe', { StartUrl: site.url, MaxSteps: 5, PreferredStrategy: 'NativeAI' }),
+  };
 }
 
 it('completes a task on a model that refuses a forced tool and rebound thinking', async () => {

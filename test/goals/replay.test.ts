@@ -37,7 +37,7 @@ describe('a trace', () => {
         { Type: 'Upload', Ref: ref('"Attachment"'), Files: [{ Name: 'note.txt', Text: 'hello' }] },
       ),
     );
-    expect(setting.model.of('controller')[0].system).toContain('"Upload"');
+    expect(setting.model.of('controller')[0].system).toContain('Upload: Files');
     expect(trace.Steps.map(({ Action }) => Action.Method)).toEqual(['resize', 'upload']);
     await setting.browser.ExecuteAction({ Type: 'Resize', Width: 800, Height: 500 });
     expect(await replay()).toMatchObject({ Success: true, Replay: { Tier: 'replay' } });

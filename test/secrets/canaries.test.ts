@@ -141,7 +141,9 @@ it('lets no canary out in a reply, prompt, event, log, trace, file or frame', as
   const record = (name) => recordScreen(screenOf(engine, handle.SessionID), join(meeting.folder, name), { maxFps: 10 });
   const pursue = async (controller) => {
     setting.model.script({ controller });
-    const result = await handle.Goals.Achieve('Send the form');
+    const result = await handle.Goals.Achieve('Send the form', {
+      Confirm: (...[reason, , control]) => said.push(reason, control) > 0,
+    });
     said.push(result, setting.prompts());
     expect(result).toMatchObject({ Status: 'Completed', Trace: expect.anything() });
   };

@@ -191,7 +191,7 @@ describe('a confirmation', () => {
     expect(
       await ask((handle) => partsOf(handle).session.hearFrom(facilitator), {}, { ConfirmationTimeoutMs: 5 }),
     ).toEqual(denied('Nobody answered'));
-    expect(await ask(answering((handle) => handle.Goals.Stop()))).toEqual(denied('withdrawn'));
+    expect(await ask(answering((handle) => handle.Goals.Stop()))).toEqual({ ...denied('withdrawn'), Withdrawn: true });
   });
 });
 

@@ -67,6 +67,12 @@ export class HumanTurn {
     void Promise.allSettled(stopped).then(() => this.browser.tabs.reportListeners.delete(this.#onReport));
   }
 
+  /** Chrome may acknowledge an input before the page's report of it has come. A call is answered after the report. */
+  async hearReports(): Promise<void> {
+    if (this.browser.tabs.active.dialog) return;
+    await within(Promise.allSettled(Array.from(this.#entered, (document) => document.call('now'))), START_TIMEOUT_MS);
+  }
+
   tell(Message: HolderMessage): void {
     if (this.turn.Signal.aborted) return;
     const lasts = ['cursor', 'focus', 'history', 'masked'].includes(Message.Kind);

@@ -108,6 +108,7 @@ export class CdpSession implements IRemoteBrowserDriverSession {
 
   async InputDelivered(): Promise<void> {
     await within(Promise.resolve(this.#humanInput?.draining), READ_TIMEOUT_MS);
+    await this.#humanInput?.hearReports();
   }
 
   BeginTurn(turn: Turn): void {

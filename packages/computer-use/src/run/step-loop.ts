@@ -159,7 +159,8 @@ export class StepLoop {
     const { judge } = this.parts;
     const { JudgeFrequency, Goal } = run.Params;
     const { count } = stagnationOf(run.Steps, view.Url, view.Screenshot);
-    if (!judge || !(claimsDone || isDue(JudgeFrequency, step.StepNumber, count))) return undefined;
+    const wasUnreadable = this.#emptySteps > 0 && step.Error?.Category === 'LLMParseError';
+    if (!judge || wasUnreadable || !(claimsDone || isDue(JudgeFrequency, step.StepNumber, count))) return undefined;
     const answer = step.Error ? undefined : said;
     const earlier = run.LastVerdict;
     const verdict = await unlessAborted(run.Signal, () =>

@@ -93,7 +93,11 @@ export class Goals {
     const strategy = this.#strategyFor({ ...settings, Context });
     const engine = strategy === 'ComputerUse' ? await createGoalEngine() : undefined;
     const obstacle = engine?.WhyNotReady?.(settings);
-    if (obstacle) throw new WheelhouseError('unavailable', obstacle);
+    const harness =
+      session.plan.context.Features.NativeAIControl && !settings.PreferredStrategy && !settings.Trace
+        ? " Or set PreferredStrategy to NativeAI, for the provider's own harness, which asks for no approvals."
+        : '';
+    if (obstacle) throw new WheelhouseError('unavailable', obstacle + harness);
 
     session.arbiter.agentSignal().throwIfAborted();
     const refusal = !engine && session.approvals.whyOnlyReading;
