@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { ComputerUseEngine } from '@wheelhouse/computer-use';
 import { FINISHED } from '@wheelhouse/fixtures/model';
 import { beforeEach, describe, expect, test } from 'vitest';
@@ -174,6 +175,19 @@ describe('a replay', () => {
     expect(payments()).toEqual([]);
     expect(await replayIn('goals')).toMatchObject({ Status: 'Completed', asked: [] });
     expect(payments()).toHaveLength(1);
+  });
+
+  test("of the sample is asked about only under always, with the sample's fare", async () => {
+    world.site.routes['/sample'] = readFileSync('apps/cli/demo/index.html', 'utf8');
+    const Trace = JSON.parse(readFileSync('apps/cli/demo/trace.json', 'utf8'));
+    setting.model.script({});
+    const asked = [];
+    const params = { StartUrl: `${world.site.url}/sample`, Confirm: (reason) => asked.push(reason) > 0 };
+    Trace.Steps.forEach((step) => delete step.Precondition);
+    Trace.GoalPostconditions = Trace.GoalPostconditions.filter(({ Kind }) => Kind !== 'url');
+    for (const Approvals of ['goals', 'always'])
+      expect((await new ComputerUseEngine().Replay(Trace, { ...params, Approvals })).Status).toBe('Completed');
+    expect(asked).toEqual([expect.stringMatching(/^Press "Book the crossing" for €\d+ on /)]);
   });
 
   test('that fails after paying says so', async () => {

@@ -73,6 +73,7 @@ export function amountsFor({ clues, row, own }: Surroundings): string[] {
     () => withEntered(total(), enteredIn(own.map((ring) => ({ ...ring, choices: [] })))),
     () => enteredIn(own),
     () => pricesIn(own),
+    () => (pricesIn(clues.rings).length <= MAX_AMOUNTS ? pricesIn(clues.rings) : []),
   ];
   for (const source of sources) {
     const amounts = [...new Set(source())];

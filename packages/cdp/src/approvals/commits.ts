@@ -5,6 +5,7 @@ import {
   AGAIN,
   BARE_CANCEL,
   BOOKINGS,
+  BOOKS,
   CANCELLING,
   CANCELS,
   CHARGES,
@@ -116,6 +117,7 @@ function byWhatIsAround(name: string, around: Surroundings): CommitKind | undefi
   const submits = clues.acts === 'submit';
   if (says(near, NOT_YET)) return undefined;
   if (says(name, MAY_PAY) && (nearAmount ?? (takesCard || (submits && around.hasAmount)))) return 'pay';
+  if (submits && says(name, BOOKS) && amountsIn(textOf(clues.rings)).length > 0) return 'pay';
   if (says(name, WALLETS) && around.hasAmount) return 'pay';
   if (!confirms && says(name, STANDS_BY)) return undefined;
   const isRecurring = nearAmount !== undefined && says(`${clues.name} ${near}`, RECURRING);

@@ -184,6 +184,11 @@ export const SIDE_AMOUNT = words(
   'mwst, versand%, gebühr%, guthaben, rabatt, zwischensumme, tva, livraison, frais, solde, sous-total, iva, envío, saldo, comisión, frete, taxa, spedizione, btw, verzend%, dostawa, доставка, комиссия, баланс, 送料, 手数料, 残高, 小計, 运费, 余额, 배송비, 수수료, 잔액',
 );
 
+/** On a form's button, any price on the page is what these cost. */
+export const BOOKS = words(
+  '^(book|reserve|order|rent|hire), buchen, reservieren, réserver, reservar, prenota, boek(en)?, boka, zarezerwuj, забронировать, 予約, 预订, 예약',
+);
+
 export const AGAIN = words('(buy|order|book) (it )?again');
 
 export const WALLETS = words('^(check ?out with )?(paypal|klarna|venmo|afterpay|alipay|paypay|express checkout)$');
