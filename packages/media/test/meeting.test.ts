@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { existsSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { publishScreen, recordScreen, screenCodec, sendScreenRtp } from '../src/index.ts';
@@ -63,6 +64,8 @@ describe.each(['VP8', 'H264'])('in %s', (codec) => {
     source.show(await audience.flat(GREEN));
     await view.sees(GREEN);
     expect([source.sinks.size, children('encoder.js').length]).toEqual([1, 1]);
+    // A player guesses how long a frame lasts, so a seek may land on one up to a frame's gap earlier.
+    await setTimeout(1100);
     await recording.close();
     expect(readFileSync(file, 'latin1').slice(0, 50)).toContain(codec === 'VP8' ? 'webm' : 'matroska');
     expect((await audience.play(file, [-0.001, 0])).colours).toEqual([near(GREEN, 10), near(RED, 10)]);
