@@ -49,14 +49,19 @@ function totalsIn(text: string): string[] {
   return figures.slice(at, end < 0 ? undefined : end).map(({ amount }) => amount);
 }
 
-function enteredIn(rings: Ring[]): string[] {
-  const typed = rings
+const typedIn = (rings: Ring[]) =>
+  rings
     .flatMap(({ fields }) => fields)
     .filter(({ name, value }) => /\d/.test(value) && (says(name, TOTAL) || currencyIn(name)))
     .map(({ name, value }) => (currencyIn(value) ? value : `${currencyIn(name) ?? ''}${value.trim()}`));
-  const chosen = rings.flatMap(({ choices }) => choices).filter((choice) => !says(choice, SIDE_AMOUNT));
-  return typed.length > 0 ? typed : chosen.flatMap((choice) => amountsIn(choice).map(([amount]) => amount));
-}
+
+const chosenIn = (rings: Ring[]) =>
+  rings
+    .flatMap(({ choices }) => choices)
+    .filter((choice) => !says(choice, SIDE_AMOUNT))
+    .flatMap((choice) => amountsIn(choice).map(([amount]) => amount));
+
+const ifFew = (amounts: string[]) => (amounts.length <= MAX_AMOUNTS ? amounts : []);
 
 const pricesIn = (rings: Ring[]) =>
   figuresIn(textOf(rings)).flatMap(({ amount, label }) => (says(label, SIDE_AMOUNT) ? [] : amount));
@@ -70,10 +75,11 @@ export function amountsFor({ clues, row, own }: Surroundings): string[] {
     () => figuresIn(clues.name).map(({ amount }) => amount),
     () => (row.length > 0 && !isOwnTotal ? pricesIn(row) : []),
     // A page may not have caught up with what was typed, so a total beside another sum is given with it.
-    () => withEntered(total(), enteredIn(own.map((ring) => ({ ...ring, choices: [] })))),
-    () => enteredIn(own),
+    () => withEntered(total(), typedIn(own)),
+    () => typedIn(own),
+    () => chosenIn(own),
     () => pricesIn(own),
-    () => (pricesIn(clues.rings).length <= MAX_AMOUNTS ? pricesIn(clues.rings) : []),
+    () => ifFew(pricesIn(clues.rings)),
   ];
   for (const source of sources) {
     const amounts = [...new Set(source())];

@@ -1,4 +1,11 @@
-import { describeControl, isReadAction, maskData, type OutlineLine, type PageControl } from '@wheelhouse/base';
+import {
+  describeControl,
+  isReadAction,
+  maskData,
+  needsApproval,
+  type OutlineLine,
+  type PageControl,
+} from '@wheelhouse/base';
 import {
   ControllerAdapter,
   errorOfResult,
@@ -65,10 +72,8 @@ export async function executeDecision(run: RunContext, step: StepRecord, decisio
       step.ActionResults.push({ Success: false, Error: obstacle, Action });
       continue;
     }
-    const next = decision.actions
-      .slice(index + 1)
-      .flatMap(translate)
-      .find(({ Kind }) => Kind === 'click' || Kind === 'key');
+    const following = requested.Type === 'RequestConfirmation' ? decision.actions.slice(index + 1) : [];
+    const next = following.flatMap(translate).find(({ Kind }) => Kind === 'click' || Kind === 'key');
     const result = await takeAction(run, step, parts, { Action, next, onLines: (lines) => news.push(...lines) });
     if (!result.Success) obstacle ??= 'Not run, because an earlier action failed.';
     isNewView ||= result.NewView === true;
@@ -121,8 +126,7 @@ export async function takeAction(
   const began = performance.now();
   const pending = { Success: false, Unfinished: true, Error: UNFINISHED.begun, Action };
   const place = step.ActionResults.push(pending) - 1;
-  const { Approvals } = run.Params;
-  const AsksApproval = Approvals === 'always' || (Approvals === 'goals' && replay !== 'vouched');
+  const AsksApproval = needsApproval(run.Params.Approvals, { AsksApproval: replay !== 'vouched' });
   const take = async (part: GoalAction): Promise<RunReport> => {
     if (part.Kind === 'confirm') {
       pending.Error = UNFINISHED.asking;

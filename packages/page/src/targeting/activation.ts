@@ -43,8 +43,8 @@ export function controlAt({ x, y }: Point): Described | undefined {
   return element && describe(element);
 }
 
-const buttonsIn = (holder: Element, max?: number) =>
-  elementsInside(holder, max).filter((element) => element.matches(BUTTONS) && isShown(element));
+const buttonsIn = (holder: Element) =>
+  elementsInside(holder).filter((element) => element.matches(BUTTONS) && isShown(element));
 
 /** What the key may set off, the likeliest first. A field stands for a form that has no button. */
 export function activatedBy(key: 'Enter' | ' ', withShortcut: boolean): Described[] {
