@@ -37,6 +37,18 @@ const ROUTES = {
   ],
   'Enter on it': [focusingPay, ['Key', { key: 'Enter' }]],
   'Space on it': [focusingPay, ['Key', { key: 'Space' }]],
+  'submit after filling': [['Fill', { fields: [{ label: 'Name', value: 'A' }], submit: true }]],
+  'a step of a batch': [
+    [
+      'Batch',
+      {
+        steps: [
+          { tool: 'Hover', args: { text: 'Timetable' } },
+          { tool: 'Click', args: { text: 'Pay now' } },
+        ],
+      },
+    ],
+  ],
 };
 
 describe.each(Object.entries(ROUTES))('by %s', (_route, calls) => {
@@ -354,4 +366,21 @@ test('relayed CDP only reads while a question is open, and after a denial', asyn
   await expect
     .poll(async () => (await send('Runtime.evaluate', { expression: '6 * 7' }, sessionId)).result?.result.value)
     .toBe(42);
+});
+
+test('a denied step ends its batch, and each repeat of a key is asked about', async () => {
+  const { call, answer } = await open();
+  const steps = ['Pay now', 'Add to basket'].map((text) => ({ tool: 'Click', args: { text } }));
+  const [denied] = await Promise.all([call('Batch', { steps }), answer(false)]);
+  expect(denied.Output).toMatch(/^Stopped at step 1 of 2\..*approval/m);
+  expect(world.site.requests).not.toContain('/basket');
+
+  const session = await open();
+  await session.call(...focusingPay);
+  const pressing = session.call('Key', { key: 'Enter', count: 3 });
+  await session.answer(true);
+  await expect.poll(payments).toHaveLength(1);
+  await session.answer(false);
+  expect((await pressing).Output).toContain('Pressed Enter 1 of 3 times.');
+  expect(payments()).toHaveLength(1);
 });

@@ -15,6 +15,10 @@ let site, server;
 beforeAll(async () => {
   site = await serveSite({
     '/': `<title>Counter</title><button onclick="this.after('Pressed')">Press</button>`,
+    '/photos': `<canvas id="c" width="1260" height="700"></canvas><script>
+      const picture = new ImageData(1260, 700);
+      picture.data.forEach((_, at) => (picture.data[at] = at % 4 === 3 ? 255 : Math.random() * 256));
+      c.getContext('2d').putImageData(picture, 0, 0)</script>`,
     '/checkout': `<title>Checkout</title><p>Total: £108.00</p><button onclick="this.after('Receipt 7')">Pay now</button>`,
   });
   server = await serveCommand(['--allow-private'], { WHEELHOUSE_TOKEN: 'admin-token' });
@@ -104,4 +108,13 @@ it('exits, with its browser, when its input ends', async () => {
   const child = spawn(process.execPath, [CLI, 'mcp'], { env });
   child.stdin.end();
   expect(await once(child, 'close')).toEqual([0, null]);
+});
+
+it('gives a screenshot as a JPEG where a PNG would pass 1 MB', async () => {
+  const call = await connected(new Client(about), overHttp(StreamableHTTPClientTransport));
+  await call('OpenUrl', { url: `${site.url}/photos` });
+  const result = await call('Screenshot');
+  const { mimeType, data } = result.content[1];
+  expect([mimeType, Buffer.from(data, 'base64').toString('latin1', 6, 10)]).toEqual(['image/jpeg', 'JFIF']);
+  expect(JSON.stringify(result).length).toBeLessThan(1_000_000);
 });

@@ -106,6 +106,6 @@ it('goes on from the first part of a text that it has not read to the end', asyn
   expect(read).toEqual(read.map((_line, index) => `Line ${index}`));
 });
 
-it('lists the tools in under 2,000 tokens', () => {
-  expect(countTokens(JSON.stringify(agent.channel.GetServerToolDefinitions()))).toBeLessThan(2000);
+it('lists the tools in under 1,600 tokens', () => {
+  expect(countTokens(JSON.stringify(agent.channel.GetServerToolDefinitions()))).toBeLessThan(1600);
 });

@@ -28,6 +28,7 @@ export * from './session/options.ts';
 export * from './session/session.ts';
 export * from './session/state.ts';
 export * from './timing.ts';
+export * from './tools/batch.ts';
 export * from './tools/notes.ts';
 export * from './tools/tool-table.ts';
 export * from './version.ts';

@@ -95,6 +95,15 @@ const stepsAt = (url: string): Record<TimedTool, Step> => ({
   browser_Fill: [{ fields: [{ label: 'Words', value: 'filled' }] }, 'FILLED'],
   browser_Type: [{ selector: '#words', text: ' ten keys.' }, 'TEN KEYS.'],
   browser_Key: [{ key: 'Escape' }, 'ESCAPED'],
+  browser_Batch: [
+    {
+      steps: [
+        { tool: 'Click', args: { text: 'Press' } },
+        { tool: 'Fill', args: { fields: [{ label: 'Words', value: 'batched' }] } },
+      ],
+    },
+    'BATCHED',
+  ],
   browser_Drag: [{ from: { selector: '#box' }, to: { selector: '#bin' } }, 'DROPPED'],
   browser_Upload: [{ selector: '#file', files: [{ name: 'note.txt', text: 'A note' }] }, 'NOTE.TXT'],
   browser_Dialog: [{ accept: true }, 'ANSWER TRUE', ['browser_Click', { selector: '#ask' }]],

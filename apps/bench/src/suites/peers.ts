@@ -15,7 +15,7 @@ const TARGETS = {
   'Open the large page': 0.5,
   'Look at the large page': 0.1,
   'The large page, tokens': 2000,
-  'The tool list, tokens': 2000,
+  'The tool list, tokens': 1600,
 };
 const REPEATS = 8;
 const LARGE_REPEATS = 3;

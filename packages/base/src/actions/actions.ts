@@ -6,6 +6,7 @@ import { LOST_DIGITS, keepsDigits, parseInput } from '../schemas.ts';
 import { modifiersSchema, mouseButtonSchema } from './human-input.ts';
 
 export const MAX_WAIT_MS = 30_000;
+const MAX_KEY_PRESSES = 500;
 
 /** One element or point. The first of `Ref`, `Selector`, `Text`, and `X` with `Y` that is given counts. */
 export interface ActionTarget {
@@ -88,6 +89,16 @@ export interface FillField extends Pick<ActionTarget, 'Ref' | 'Selector'> {
   Value: string | string[];
 }
 
+/** How a ref, a CSS selector or an XPath begins. Anything else is what a person reads on the control. */
+const REF_OR_SELECTOR = /^(\[?(@|ref=)?e\d+\]?$|[#.][a-z_]|\[|\/\/|(text|css|xpath)=|(a|button|form|input)[#.:[])/i;
+
+function submitterOf(given: boolean | string | ActionTarget | undefined): true | ActionTarget | undefined {
+  if (typeof given === 'object') return aimed(given, 'submit a ref, a selector or visible text');
+  const written = String(given ?? '').trim();
+  if (/^(true|false|)$/i.test(written)) return /true/i.test(written) || undefined;
+  return REF_OR_SELECTOR.test(written) ? { Selector: written } : { Text: written };
+}
+
 export const pageActions = {
   navigate: define({
     tool: ['browser_OpenUrl', 'Open a URL. Replies with the page outline, whose [e12] refs other tools take.'],
@@ -114,7 +125,7 @@ export const pageActions = {
   fill: define({
     tool: [
       'browser_Fill',
-      'Replace field values and read them back: text, selects, checkboxes (true/false), radios, dates, editors.',
+      'Replace field values and read them back: text, selects, checkboxes (true/false), radios, dates, editors. submit: true, or the ref or text of the control to press after.',
     ],
     args: {
       fields: z
@@ -130,8 +141,13 @@ export const pageActions = {
         )
         .min(1)
         .max(200),
+      submit: z
+        .union([z.boolean(), z.string().max(4000), z.strictObject({ ...element, text: phrase })])
+        .meta({ type: 'string' })
+        .optional(),
     },
-    normalize: ({ Fields }) => ({
+    normalize: ({ Fields, Submit }): { Fields: FillField[]; Submit?: true | ActionTarget } => ({
+      ...(Submit !== undefined && { Submit: submitterOf(Submit) }),
       Fields: Fields.map(({ Label, Value, ...field }): FillField => ({
         ...(Label && !field.Ref && !field.Selector
           ? { Label }
@@ -151,10 +167,10 @@ export const pageActions = {
     describe: (_action, what) => `Type into ${what}`,
   }),
   key: define({
-    tool: ['browser_Key', 'Press a key or chord: Enter, Escape, Control+A.'],
-    args: { key: z.string().min(1).max(200) },
+    tool: ['browser_Key', 'Press a key or chord, count times: Enter, Escape, Control+A.'],
+    args: { key: z.string().min(1).max(200), count: z.int().min(1).max(MAX_KEY_PRESSES).optional() },
     /** With `Hold`, the key stays down until it is let `up`, or control changes hands. */
-    normalize: (given): { Key: string; Hold?: 'down' | 'up' } => given,
+    normalize: (given): { Key: string; Count?: number; Hold?: 'down' | 'up' } => given,
     describe: ({ Key, Hold }) => `${Hold ? { down: 'Hold', up: 'Let go of' }[Hold] : 'Press'} ${Key}`,
   }),
   scroll: define({

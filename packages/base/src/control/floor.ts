@@ -1,7 +1,8 @@
-import type { ApprovalGate } from './approvals.ts';
 import { z } from 'zod';
+import type { RemoteBrowserAction } from '../actions/actions.ts';
 import { personNamed, say, type Message } from '../results/message.ts';
 import { namedObject } from '../schemas.ts';
+import type { ApprovalGate } from './approvals.ts';
 
 export const floorHolderSchema = z.enum(['Agent', 'Human']);
 export type FloorHolder = z.infer<typeof floorHolderSchema>;
@@ -77,6 +78,8 @@ export interface Turn {
   readonly Reader?: object;
   /** In an agent's turn. A driver passes it each control before it activates one. */
   readonly Gate?: ApprovalGate;
+  /** The call's next action. Unless there is a surprise, a driver may leave the page to that one's report. */
+  readonly Next?: RemoteBrowserAction;
 }
 
 export interface CallOptions {

@@ -183,6 +183,8 @@ export interface ActionReport {
   fault?: RemoteBrowserActionResult['Fault'];
   text?: RemoteBrowserActionResult['Page'];
   elements?: PageElement[];
+  /** Why the turn's `Next` action must not follow. */
+  surprise?: Message;
 }
 
 export const reportOf = (success: boolean, outcome?: Message, more?: Partial<ActionReport>): ActionReport => ({

@@ -29,8 +29,8 @@ export type NativeTaskOptions = Pick<GoalOptions, 'StartUrl' | 'MaxSteps' | 'OnP
 /** What a driver's session and the gated one have in common: nothing here touches the page. */
 interface ObservableBrowser {
   GetCurrentUrl(): string;
-  /** A PNG of the viewport, in base64. */
-  CaptureScreenshot(): Promise<string>;
+  /** A PNG of the viewport, in base64. Where that would be longer than `maxLength`, a JPEG. */
+  CaptureScreenshot(maxLength?: number): Promise<string>;
   GetSelectionText(): Promise<string>;
   GetLiveViewUrl(): Promise<string>;
   StartScreencast(sink: ScreencastSink, options?: ScreencastOptions): Promise<void>;
@@ -54,6 +54,11 @@ export interface SessionGoals {
   Stop(goalID?: string, reason?: string): Promise<GoalState | undefined>;
 }
 
+export interface PerformOptions extends ActOptions, Pick<Turn, 'Reader'> {
+  /** Further actions of the same call. Each passes the gate by itself, and no other call's comes between them. */
+  Then?: RemoteBrowserAction[];
+}
+
 /** What a channel needs of an engine's session, beyond what any browser does. */
 export interface SessionServices {
   readonly Goals: SessionGoals;
@@ -64,7 +69,7 @@ export interface SessionServices {
   /** Shows everyone the reason. Says what has come of it so far, or throws if nobody could ever help. */
   RequestHelp(reason: string): Message;
   /** Carries out a tool's action, which `RecordToolCall` then tells of in place of an `action` event. */
-  Perform(action: RemoteBrowserAction, options: ActOptions & Pick<Turn, 'Reader'>): Promise<ActionReport>;
+  Perform(action: RemoteBrowserAction, options: PerformOptions): Promise<ActionReport>;
   RecordToolCall(name: string, report: ActionReport, durationMs: number): void;
   Redact<T>(value: T): T;
 }

@@ -30,6 +30,8 @@ export interface GoalWaiting extends Pick<GoalOptions, 'OnProgress' | 'Confirm' 
 export interface ToolCallOptions extends CallOptions, Pick<ApprovalOptions, 'AsksApproval' | 'Confirm'> {
   /** For a caller that gets no context notes: `browser_AchieveGoal` waits for the result, and tells of progress here. */
   WaitForGoal?: GoalWaiting;
+  /** `browser_Screenshot` gives a JPEG where a PNG would be longer than this in base64. */
+  MaxScreenshotLength?: number;
 }
 
 export interface ContextNote {
@@ -85,11 +87,22 @@ const toolsOf = <Table extends Record<string, Entry>>(table: Table) =>
     ),
   ) as ToolsOf<Table>;
 
+const MAX_STEPS = 20;
+
 /** A tool for each action that names one, and those that are more than an action. */
 export const tools = {
   ...toolsOf(pageActions),
   browser_Screenshot: tool('Take a picture of the viewport.', {}),
   ...toolsOf(windowActions),
+  browser_Batch: tool(
+    'Several calls in order, with one reply. Stops at the first surprise. Name what is not yet shown by text or label. Example step: {"tool":"Click","args":{"text":"Next"}}',
+    {
+      steps: z
+        .array(z.looseObject({ tool: z.string().optional(), args: z.unknown().meta({ type: 'object' }).optional() }))
+        .min(1)
+        .max(MAX_STEPS),
+    },
+  ),
   browser_AchieveGoal: tool(
     'Hand over a goal of several steps. Progress and the result follow. resume: go on with the one that was stopped. answer: the fact that it asked for.',
     {

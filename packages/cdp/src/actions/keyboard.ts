@@ -1,7 +1,7 @@
 import { ActionError, countOf, hint, mention, quote, say, toolFor, type ActionOf } from '@wheelhouse/base';
 import type { Focus } from '@wheelhouse/page';
 import type { PageDocument } from '../browser/frames.ts';
-import type { ActionContext } from '../context/action-context.ts';
+import { afterPart, type ActionContext } from '../context/action-context.ts';
 import { chordName, chordOf, keyFor, parseChord, type Chord } from '../input/keys.ts';
 import { destinationOf } from '../network/hosts.ts';
 import { admitKey, admitPoint } from './admission.ts';
@@ -24,17 +24,27 @@ export async function findFocus(ctx: ActionContext): Promise<FocusIn | undefined
   return focused?.answer && { ...focused.answer, document: focused.document };
 }
 
-export async function key(ctx: ActionContext, { Key, Hold }: ActionOf<'key'>): Promise<void> {
+export async function key(ctx: ActionContext, { Key, Count = 1, Hold }: ActionOf<'key'>): Promise<void> {
   const chord = parseChord(Key);
   if (Hold) return hold(ctx, chord, Hold === 'down');
   // A lone character may be part of a password.
   const isCharacter =
     chord.key.text !== undefined && /^\S$/u.test(chord.key.key) && chord.modifiers.every((name) => name === 'Shift');
-  ctx.succeed(isCharacter ? 'Pressed the key.' : `Pressed ${chordName(chord)}.`);
-  await press(ctx, chord);
+  const name = isCharacter ? 'the key' : chordName(chord);
+  const pressed = `Pressed ${name}${Count > 1 ? ` ${Count} times` : ''}.`;
+  const { document, tab } = ctx;
+  for (let count = 1; count <= Count; count++) {
+    // The rest were meant for the page as it was.
+    if (count > 1 && (document.gone || tab.loads.navigating || ctx.tab !== tab)) return;
+    if (count === Count) ctx.succeed(pressed);
+    else ctx.fail(`Pressed ${name} ${count} of ${Count} times, and then the page changed.`);
+    await press(ctx, chord).catch((error: unknown) => {
+      throw count > 1 ? afterPart(`Pressed ${name} ${count - 1} of ${Count} times.`, error) : error;
+    });
+  }
   if (chord.key.key !== 'Tab') return;
   const focus = await askLast(ctx, findFocus(ctx));
-  if (focus) ctx.remarks.push(say`The focus is on ${mention(focus)}.`);
+  if (focus) ctx.succeed(say`${pressed} The focus is on ${mention(focus)}.`);
 }
 
 async function hold(ctx: ActionContext, chord: Chord, down: boolean): Promise<void> {

@@ -8,6 +8,7 @@ import {
   isUnchanged,
   maskStrings,
   partsOfError,
+  quote,
   reportOf,
   say,
   shortUrl,
@@ -16,6 +17,7 @@ import {
   type ActionOf,
   type ActionReport,
   type Message,
+  type Notice,
   type RemoteBrowserAction,
   type Turn,
 } from '@wheelhouse/base';
@@ -23,12 +25,13 @@ import { ActionContext } from '../context/action-context.ts';
 import type { Browser } from '../context/browser.ts';
 import { isInterruption } from '../perception/listing.ts';
 import { HOST } from '../perception/observer.ts';
-import { fill } from './fill.ts';
 import { key, type } from './keyboard.ts';
 import { answerDialog, manageTabs, navigate, reload, resize, traverse } from './navigation.ts';
 import { click, drag, hover, scroll } from './pointer.ts';
 import { elements, getPageText, inspect, wait } from './reading.ts';
 import { NAVIGATION_TIMEOUT_MS, awaitDocument, settle } from './settle.ts';
+import { fillAndSubmit } from './submit.ts';
+import { glance, surpriseOf } from './surprise.ts';
 import { upload } from './upload.ts';
 
 const handlers: { [K in ActionKind]: (ctx: ActionContext, action: ActionOf<K>) => Promise<void> } = {
@@ -41,7 +44,7 @@ const handlers: { [K in ActionKind]: (ctx: ActionContext, action: ActionOf<K>) =
   drag,
   type,
   key,
-  fill,
+  fill: fillAndSubmit,
   scroll,
   wait,
   tabs: manageTabs,
@@ -61,23 +64,25 @@ const MAX_READING_ATTEMPTS = 3;
 export async function perform(browser: Browser, action: RemoteBrowserAction, turn: Turn): Promise<ActionReport> {
   const ctx = new ActionContext(browser, turn);
   try {
+    const { Next: next } = turn;
+    const before = next && (await glance(ctx));
     await act(ctx, action).catch((error: unknown) => recordFailure(ctx, error));
     if (!isReadAction(action) && !ctx.tab.frames.main?.overdue && !ctx.reading) await settle(ctx);
     browser.masks.finishTyping();
-    const reading = ctx.reading ?? (await readPage(ctx));
-    // A program that asks for elements would drop the notices unread.
-    const notices = action.Kind === 'elements' ? [] : browser.tabs.notices.take(turn.Reader ?? HOST, ctx.startedAt);
-    const { chooser } = ctx.tab;
-    if (chooser && chooser.openedAt >= ctx.startedAt)
-      notices.push({ kind: 'file-chooser', multiple: chooser.multiple });
-    if (action.Kind === 'navigate' && notices.some((notice) => notice.kind === 'auth' && notice.failed))
-      ctx.fault ??= 'auth';
+    const notices = before ? takeNotices(ctx, action) : [];
+    const surprise =
+      before && ctx.outcome.success ? await surpriseOf(ctx, { action, next, before, notices }) : undefined;
+    // The page is not read between two steps, so refs keep the meaning that their reader was shown.
+    const isPassing = next && ctx.outcome.success && !surprise && !isReadAction(action) && !isReadAction(next);
+    const reading = isPassing ? { body: dialogOf(ctx) } : (ctx.reading ?? (await readPage(ctx)));
+    if (!before) notices.push(...takeNotices(ctx, action));
     const { outcome, remarks, fault } = ctx;
     return reportOf(outcome.success, outcome.message, {
       url: browser.masks.mask(ctx.tab.url),
       remarks,
       notices,
       fault,
+      ...(surprise && { surprise }),
       ...reading,
     });
   } finally {
@@ -85,6 +90,19 @@ export async function perform(browser: Browser, action: RemoteBrowserAction, tur
     browser.masks.finishTyping();
   }
 }
+
+function takeNotices(ctx: ActionContext, { Kind }: RemoteBrowserAction): Notice[] {
+  // A program that asks for elements would drop the notices unread.
+  const notices = Kind === 'elements' ? [] : ctx.tabs.notices.take(ctx.turn.Reader ?? HOST, ctx.startedAt);
+  const { chooser } = ctx.tab;
+  if (chooser && chooser.openedAt >= ctx.startedAt) notices.push({ kind: 'file-chooser', multiple: chooser.multiple });
+  if (Kind === 'navigate' && notices.some((notice) => notice.kind === 'auth' && notice.failed)) ctx.fault ??= 'auth';
+  return notices;
+}
+
+/** What the next step is about to answer. */
+const dialogOf = ({ tab: { dialog }, masks }: ActionContext): Message[] =>
+  dialog ? [`The page's ${dialog.Kind} dialog said ${quote(masks.mask(dialog.Message), 600)}.`] : [];
 
 async function act<K extends ActionKind>(ctx: ActionContext, action: ActionOf<K>): Promise<void> {
   const kind: K = action.Kind as K;

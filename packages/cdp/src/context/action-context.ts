@@ -1,6 +1,9 @@
 import {
   ActionError,
+  WheelhouseError,
   childController,
+  partsOfError,
+  say,
   type ActionReport,
   type Message,
   type Rectangle,
@@ -18,6 +21,13 @@ export const TARGET_WAIT_MS = 2500;
 /** A result that asks for a retry. `failure` is reported if the time runs out. */
 export class NotYet {
   constructor(readonly failure: Message) {}
+}
+
+/** The error with what had been done before it, so that nobody does that twice. */
+export function afterPart(done: Message, error: unknown): unknown {
+  if (!(error instanceof WheelhouseError)) return error;
+  const { outcome, remarks } = partsOfError(error);
+  return new ActionError(error.Code, say`${done} ${outcome}`, remarks);
 }
 
 /** One `settle` call to each of a tab's documents, whose answers say whether they are idle and include a preview. */
@@ -72,6 +82,12 @@ export class ActionContext extends PageAccess {
 
   fail(message: Message): void {
     this.outcome = { success: false, message };
+  }
+
+  /** The action goes on after it has settled, so how the page looked then no longer holds. */
+  unsettle(): void {
+    this.settled = false;
+    this.previews = new Map();
   }
 
   /** Sends input to the active tab, in this action's turn. */

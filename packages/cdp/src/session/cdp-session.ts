@@ -35,7 +35,7 @@ import { findControl } from '../actions/admission.ts';
 import { perform } from '../actions/perform.ts';
 import { Connection } from '../browser/connection.ts';
 import { Notices } from '../browser/notices.ts';
-import { Changes, MAX_RAW_LENGTH } from '../browser/tab.ts';
+import { Changes, MAX_RAW_LENGTH, type ScreenshotOptions } from '../browser/tab.ts';
 import { Tabs } from '../browser/tabs.ts';
 import { Screencast } from '../capture/screencast.ts';
 import { Browser, type BrowserLink } from '../context/browser.ts';
@@ -47,6 +47,8 @@ import type { CdpRelay } from '../relay/cdp-relay.ts';
 const COMMAND_TIMEOUT_MS = 60_000;
 const READ_TIMEOUT_MS = 10_000;
 const LEAVE_TIMEOUT_MS = 3000;
+/** Tried in turn, for a screenshot that must fit a length. */
+const JPEG_QUALITIES = [80, 50, 20, 5, 0];
 
 const REMOTE_LIMITS = [
   'The browser is on another machine, so the network policy judges only the addresses that it requests: not what a name resolves to, nor WebSockets or WebRTC.',
@@ -143,11 +145,18 @@ export class CdpSession implements IRemoteBrowserDriverSession {
     return this.#tabs.active.url;
   }
 
-  async CaptureScreenshot(): Promise<string> {
+  async CaptureScreenshot(maxLength = Infinity): Promise<string> {
+    let picture = await this.#screenshot();
+    for (const quality of JPEG_QUALITIES)
+      if (picture.length > maxLength) picture = await this.#screenshot({ format: 'jpeg', quality });
+    return picture;
+  }
+
+  async #screenshot(options?: ScreenshotOptions): Promise<string> {
     const { masks } = this.#browser;
     const tab = this.#tabs.active;
     if (tab.dialog) throw new ActionError('refused', describeDialog(maskStrings(tab.dialog, masks.mask)));
-    const picture = await within(masks.screenshot(tab), READ_TIMEOUT_MS);
+    const picture = await within(masks.screenshot(tab, options), READ_TIMEOUT_MS);
     if (picture !== TIMED_OUT) return picture;
     throw new ActionError(
       'unavailable',

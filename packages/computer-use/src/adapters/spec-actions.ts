@@ -116,7 +116,11 @@ export function parseBrowserAction(written: unknown): BrowserAction {
   const schema = schemas.find(({ shape }) => looseName(shape.Type.value) === looseName(Type));
   if (schema) return requireTarget(withPoints(parseInput(schema, written, `${Type} action`)));
   const kind = plainKinds.find((known) => looseName(known) === looseName(Type));
-  if (kind) return toBrowserAction(parseAction(kind, fields, `${Type} action`, 'ignore-unknown'));
+  const ours = kind && parseAction(kind, fields, `${Type} action`, 'ignore-unknown');
+  // A trace records each press as a step of its own.
+  if (ours?.Kind === 'fill' && ours.Submit)
+    throw new WheelhouseError('bad-input', 'Fill takes no Submit. Add a Click on the button, in the same reply.');
+  if (ours) return toBrowserAction(ours);
   const known = [...schemas.map(({ shape }) => shape.Type.value), ...plainKinds.map(capitalize)].join(', ');
   throw new WheelhouseError('bad-input', `There is no action ${quote(Type, 60)}. Use one of: ${known}.`);
 }

@@ -28,6 +28,7 @@ const READ_ONLY: ToolName[] = ['browser_Inspect', 'browser_GetPageText', 'browse
 /** In place of the SDK's minute. A form is withdrawn when its question's own time is up. */
 const FORM_TIMEOUT_MS = 7 * 86_400_000;
 
+const JPEG_IN_BASE64 = '/9j/';
 const screenshotSchema = z.looseObject({ ScreenshotBase64: z.string() });
 
 /** What a server that lives for one HTTP request cannot know by itself. */
@@ -103,7 +104,11 @@ function toMcpResult(tool: string, { Success, Output }: ServerToolResult): CallT
   return {
     content: [
       { type: 'text', text: JSON.stringify(rest) },
-      { type: 'image', data: ScreenshotBase64, mimeType: 'image/png' },
+      {
+        type: 'image',
+        data: ScreenshotBase64,
+        mimeType: ScreenshotBase64.startsWith(JPEG_IN_BASE64) ? 'image/jpeg' : 'image/png',
+      },
     ],
   };
 }

@@ -7,6 +7,8 @@ import { formFor, questionsThrough, readForm, type Ask, type Form } from './ques
 const PROGRESS_EVERY_MS = 15_000;
 /** Others give up after a minute whatever is sent, and so cancel the goal. */
 const MAX_GOAL_WAIT_MS = 45_000;
+/** Claude Desktop refuses a result of more than 1 MB. */
+const MAX_SCREENSHOT_LENGTH = 950_000;
 
 export interface Attempt {
   signal: AbortSignal;
@@ -55,7 +57,11 @@ export class ResumableCall {
       ...(canAsk && questionsThrough(this.#ask)),
     };
     this.#result = channel
-      .ExecuteServerTool(name, args, { Signal: this.#cancel.signal, WaitForGoal })
+      .ExecuteServerTool(name, args, {
+        Signal: this.#cancel.signal,
+        WaitForGoal,
+        MaxScreenshotLength: MAX_SCREENSHOT_LENGTH,
+      })
       .then((result) => ({ result }))
       .finally(() => {
         clearTimeout(deadline);

@@ -41,8 +41,9 @@ import {
 } from '../protocol.ts';
 import { acceptPreview, preview, read } from '../reading/read.ts';
 import { frameIds } from '../reading/walk.ts';
-import { meanings } from '../semantics/places.ts';
+import { glance } from '../reading/warnings.ts';
 import { describe, fingerprintOf, forgetLabels } from '../semantics/names.ts';
+import { meanings } from '../semantics/places.ts';
 import { CONTROL_SELECTOR, takesText } from '../semantics/roles.ts';
 import { optionNames } from '../semantics/states.ts';
 import { beginAction, drawn, nextFrame, settle, watch, watchForDownloads } from '../settling/settle.ts';
@@ -59,6 +60,7 @@ import {
 } from '../targeting/aim.ts';
 import { isBlankAt } from '../targeting/blank.ts';
 import { identify, locate } from '../targeting/locate.ts';
+import { submitterOf } from '../targeting/submitter.ts';
 import {
   endFilling,
   listenForTyping,
@@ -96,6 +98,8 @@ export const pageApi = {
   controlAt,
   activatedBy,
   pressables,
+  glance,
+
   fieldValues,
   paste,
   readField,
@@ -121,6 +125,8 @@ export const pageApi = {
   options: onElement((element) => (element instanceof HTMLSelectElement ? optionNames(element, 40) : [])),
   maskField: onField(maskField),
   hasFocus: onField(hasFocus),
+  submitterOf: onField(submitterOf),
+
   listState: onField(listState),
   focusField: onField(
     (field, caret: 'all' | 'end') => (takesText(field) || field.matches('select')) && focusField(field, caret),

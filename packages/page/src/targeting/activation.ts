@@ -59,19 +59,28 @@ export function activatedBy(key: 'Enter' | ' ', withShortcut: boolean): Describe
   );
 }
 
-function enteredFrom(field: Element): Element[] {
+/** The buttons that submit the field's form. The first is its default one. */
+export function submitsOf(field: Element): Element[] {
   const form = formOf(field);
-  const submits = [...(field.getRootNode() as Document).querySelectorAll(SUBMITS)];
-  const byDefault = form && submits.find((button) => formOf(button) === form);
-  if (byDefault) return [byDefault];
-  if (roleOf(field) === 'searchbox') return [];
-  // A script decides, and it usually does what the next button does.
-  const follows = (button: Element) => field.compareDocumentPosition(button) & Node.DOCUMENT_POSITION_FOLLOWING;
-  const buttons = lineageOf(field)
+  return form
+    ? [...(field.getRootNode() as Document).querySelectorAll(SUBMITS)].filter((button) => formOf(button) === form)
+    : [];
+}
+
+export const follows = (button: Element, field: Element): boolean =>
+  Boolean(field.compareDocumentPosition(button) & Node.DOCUMENT_POSITION_FOLLOWING);
+
+export const buttonsAfter = (field: Element): Element[] =>
+  lineageOf(field)
     .slice(1, 6)
-    .map((holder) => buttonsIn(holder).filter(follows))
-    .find(({ length }) => length > 0);
-  return [...(buttons ?? []).slice(0, 2), field];
+    .map((holder) => buttonsIn(holder).filter((button) => follows(button, field)))
+    .find(({ length }) => length > 0) ?? [];
+
+function enteredFrom(field: Element): Element[] {
+  const [byDefault] = submitsOf(field);
+  if (byDefault) return [byDefault];
+  // A script decides, and it usually does what the next button does.
+  return roleOf(field) === 'searchbox' ? [] : [...buttonsAfter(field).slice(0, 2), field];
 }
 
 /** What can be pressed now, on the whole page or in its modal. */

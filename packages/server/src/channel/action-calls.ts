@@ -8,8 +8,10 @@ import {
   type ActOptions,
   type ActionReport,
   type IRemoteBrowserSession,
+  type PerformOptions,
   type RemoteBrowserAction,
   type SessionServices,
+  type Steps,
   type ToolCallOptions,
   type ToolName,
   type Turn,
@@ -38,11 +40,11 @@ export class ActionCalls {
   async perform(
     session: IRemoteBrowserSession,
     tool: ToolName,
-    action: RemoteBrowserAction,
+    [action, ...Then]: Steps,
     { Signal, Reader, AsksApproval, Confirm, WaitForGoal }: ToolCallOptions & Pick<Turn, 'Reader'>,
   ): Promise<LateReport> {
     if (!session.Perform) return fromActionResult(await session.ExecuteAction(action, { Signal }));
-    const options = { Signal, Reader, AsksApproval, Confirm: WaitForGoal?.Confirm ?? Confirm };
+    const options = { Signal, Reader, AsksApproval, Then, Confirm: WaitForGoal?.Confirm ?? Confirm };
     const gated = session as SessionServices;
     if (!WaitForGoal?.Until) return this.#run(gated, action, options);
 
@@ -88,7 +90,7 @@ export class ActionCalls {
     return this.#untold.splice(0);
   }
 
-  async #run(session: SessionServices, action: RemoteBrowserAction, options: ActOptions): Promise<ActionReport> {
+  async #run(session: SessionServices, action: RemoteBrowserAction, options: PerformOptions): Promise<ActionReport> {
     // Listening to the gate makes it read every control, which a call that is never asked about should not pay for.
     if (!needsApproval(session.Approvals, options)) return session.Perform(action, options);
     const call = childController(options.Signal);

@@ -10,6 +10,7 @@ import {
   messageOf,
   noteLine,
   parseAction,
+  parseBatch,
   parseInput,
   parseJson,
   partsOfError,
@@ -231,7 +232,7 @@ async function runTool(
     if (collected) return collected;
   }
   const action = parseAction(tool.Action, args, subject);
-  const report = await actions.perform(session, name, action, options);
+  const report = await actions.perform(session, name, [action], options);
   if (action.Kind !== 'getPageText' || !report.success) return report;
   const Notice = toActionResult(report).Detail;
   return { ...reportOf(true), data: { CurrentUrl: report.url ?? session.GetCurrentUrl(), Notice, ...report.text } };
@@ -244,8 +245,13 @@ function servicesOf(session: IRemoteBrowserSession): SessionServices {
 
 /** The tools that are more than an action. */
 const handlers: { [Name in OtherTool]: Handler<ToolArguments<Name>> } = {
-  async browser_Screenshot(_args, session) {
-    const ScreenshotBase64 = await session.CaptureScreenshot();
+  browser_Batch(args, session, options, { actions }) {
+    servicesOf(session);
+    return actions.perform(session, 'browser_Batch', parseBatch(args), options);
+  },
+
+  async browser_Screenshot(_args, session, { MaxScreenshotLength }) {
+    const ScreenshotBase64 = await session.CaptureScreenshot(MaxScreenshotLength);
     return { ...reportOf(true), data: { CurrentUrl: session.GetCurrentUrl(), ScreenshotBase64 } };
   },
 

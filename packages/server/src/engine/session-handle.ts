@@ -3,7 +3,6 @@ import {
   isGiven,
   personOf,
   roleMay,
-  type ActOptions,
   type ActionReport,
   type Attendee,
   type BaseRemoteBrowserProvider,
@@ -13,6 +12,7 @@ import {
   type IRemoteBrowserSession,
   type Message,
   type NativeTaskOptions,
+  type PerformOptions,
   type Person,
   type RemoteBrowserAction,
   type RemoteBrowserActionResult,
@@ -194,7 +194,7 @@ class HostBrowser extends AgentBrowser implements IRemoteBrowserSession, Session
     return this.ExecuteAction({ Kind: 'navigate', Url }, options);
   }
 
-  Perform(action: RemoteBrowserAction, options: ActOptions): Promise<ActionReport> {
+  Perform(action: RemoteBrowserAction, options: PerformOptions): Promise<ActionReport> {
     return this.#session.act(action, options, true);
   }
 

@@ -51,8 +51,8 @@ export class AgentBrowser implements GoalBrowser {
     return this.#session.url;
   }
 
-  CaptureScreenshot(): Promise<string> {
-    return this.#session.read((browser) => browser.CaptureScreenshot());
+  CaptureScreenshot(maxLength?: number): Promise<string> {
+    return this.#session.read((browser) => browser.CaptureScreenshot(maxLength));
   }
 
   async Act(action: RemoteBrowserAction, options?: ActOptions): Promise<ActionReport> {

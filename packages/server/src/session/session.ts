@@ -5,6 +5,7 @@ import {
   DEFAULT_VIEWPORT,
   RemoteBrowserCapabilityNotSupportedError,
   WheelhouseError,
+  batchReport,
   describeHuman,
   fromActionResult,
   hint,
@@ -16,7 +17,6 @@ import {
   requireFeature,
   say,
   toolFor,
-  type ActOptions,
   type ActionReport,
   type Attendee,
   type BaseRemoteBrowserProvider,
@@ -24,6 +24,7 @@ import {
   type ConfirmationAnswer,
   type IRemoteBrowserDriverSession,
   type Message,
+  type PerformOptions,
   type Person,
   type RemoteBrowserAction,
   type RemoteBrowserFeature,
@@ -32,7 +33,6 @@ import {
   type SecretContext,
   type SessionEvent,
   type SessionState,
-  type Turn,
   type Viewport,
 } from '@wheelhouse/base';
 import { Approvals } from '../arbiter/approvals.ts';
@@ -232,24 +232,31 @@ export class Session {
     };
   }
 
-  /** Carries out one of the agent's actions, and never throws. A tool tells of its action itself, so it is `quiet`. */
-  async act(
-    action: RemoteBrowserAction,
-    options: ActOptions & Pick<Turn, 'Reader'> = {},
-    quiet = false,
-  ): Promise<ActionReport> {
-    const reads = isReadAction(action);
+  /** Carries out an agent's action and any that follow it, and never throws. A tool tells of it itself, so it is `quiet`. */
+  async act(action: RemoteBrowserAction, options: PerformOptions = {}, quiet = false): Promise<ActionReport> {
+    const steps = [action, ...(options.Then ?? [])];
+    const reads = steps.every(isReadAction);
     const permission = reads ? this.arbiter.readerSignal() : this.arbiter.agentSignal();
     const progress = { begun: false, lost: false };
-    const perform = async ({ browser }: RunningBrowser, Signal: AbortSignal) => {
-      const acts = !reads && action.Kind !== 'wait';
+    const done: ActionReport[] = [];
+    const perform = async (running: RunningBrowser, Signal: AbortSignal, step = action): Promise<ActionReport> => {
+      const acts = !isReadAction(step) && step.Kind !== 'wait';
+      const Next = steps[done.length + 1];
+      Signal.throwIfAborted();
       if (acts) this.approvals.requireNoQuestion();
       progress.begun = true;
       const Gate = acts ? this.approvals.gateFor({ ...options, Signal }, this.#queue.aside) : undefined;
-      const work = () => browser.ExecuteAction(action, { Holder: 'Agent', Signal, Reader: options.Reader, Gate });
-      return reads ? work() : this.asAgent(work).finally(() => acts && this.approvals.endAction(action));
+      const work = () =>
+        running.browser.ExecuteAction(step, { Holder: 'Agent', Signal, Reader: options.Reader, Gate, Next });
+      const result = await (reads ? work() : this.asAgent(work).finally(() => acts && this.approvals.endAction(step)));
+      // A report was masked where the page was read. Another driver's words have not been.
+      const report = 'Success' in result ? fromActionResult(this.secrets.Redact(result)) : result;
+      const onlyLooksNext = steps.slice(done.length + 1).every(isReadAction);
+      if (!Next || !report.success || (report.surprise && !onlyLooksNext)) return report;
+      done.push(report);
+      return perform(running, Signal, Next);
     };
-    const result = await this.#queue
+    const last = await this.#queue
       .add(permission, options.Signal, perform, () => (progress.lost = true))
       .catch((error: unknown) => {
         const cause = error instanceof ActionError ? error.outcome : this.secrets.Redact(messageOf(error));
@@ -262,8 +269,7 @@ export class Session {
           url: this.url,
         });
       });
-    // A report was masked where the page was read. Another driver's words have not been.
-    const report = 'Success' in result ? fromActionResult(this.secrets.Redact(result)) : result;
+    const report = batchReport(done, last, steps.length);
     if (!reads && !quiet)
       this.events.publish({
         Type: 'action',
