@@ -22,7 +22,7 @@ program
   .option(
     '--suites <names...>',
     'what to run',
-    suiteSchema.options.filter((name) => name !== 'soak'),
+    suiteSchema.options.filter((name) => name !== 'soak' && name !== 'applications'),
   )
   .option('--rounds <count>', 'how often each server is started', '5')
   .option('--only <names...>', 'the contenders whose names hold one of these')

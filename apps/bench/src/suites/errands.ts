@@ -7,17 +7,13 @@
 // The first statement is the earliest progress whose `Unchecked` holds the expected words, in a goal that then ends
 // `Completed`. Otherwise it is the result. Text is counted with gpt-tokenizer and pictures by their size, so tokens
 // are estimates. A row has the medians of its rounds, and the total is the sum of the rows.
-import { resolve } from 'node:path';
-import { pathToFileURL } from 'node:url';
-import type { RemoteBrowserEngine } from '@wheelhouse/server';
 import { ERRANDS } from '../errands/errands.ts';
-import { buildRelease } from '../errands/release.ts';
+
 import { runErrand, type Figures } from '../errands/run-errand.ts';
-import { createEngine, type Bench } from '../measuring/bench.ts';
+import type { Bench } from '../measuring/bench.ts';
 import { Samples, format, markdownTable, targetsTable } from '../measuring/samples.ts';
 
-const [CHECKOUT, RELEASE] = ['this checkout', '0.1.0'];
-const FOLDERS = { [CHECKOUT]: () => '.', [RELEASE]: () => buildRelease('5745ca45b203cf31266ef04a0de48df1c0c74198') };
+import { CHECKOUT, RELEASE, openVersions } from '../measuring/versions.ts';
 
 const COLUMNS: [keyof Figures, string][] = [
   ['calls', 'Model calls'],
@@ -28,10 +24,7 @@ const COLUMNS: [keyof Figures, string][] = [
 ];
 
 export default async function errands(bench: Bench): Promise<string> {
-  const versions: { name: string; engine: RemoteBrowserEngine; samples: Samples }[] = [];
-  for (const [name, folder] of Object.entries(FOLDERS)) {
-    if (bench.includes(name)) versions.push({ name, engine: await engineIn(folder(), bench), samples: new Samples() });
-  }
+  const versions = (await openVersions(bench)).map((version) => ({ ...version, samples: new Samples() }));
   for (let round = 0; round < bench.rounds; round++) {
     for (const errand of ERRANDS) {
       for (const { name, engine, samples } of versions) {
@@ -43,12 +36,6 @@ export default async function errands(bench: Bench): Promise<string> {
     }
   }
   return report(new Map(versions.map(({ name, samples }) => [name, samples])));
-}
-
-async function engineIn(folder: string, { defer, chrome }: Bench): Promise<RemoteBrowserEngine> {
-  const entry = pathToFileURL(resolve(folder, 'dist/index.js'));
-  const built = (await import(entry.href)) as { RemoteBrowserEngine: typeof RemoteBrowserEngine };
-  return createEngine(defer, chrome, {}, built.RemoteBrowserEngine);
 }
 
 function report(versions: Map<string, Samples>): string {
