@@ -1,8 +1,5 @@
 import { randomBytes } from 'node:crypto';
 import { rmSync } from 'node:fs';
-import { createDeflateRaw } from 'node:zlib';
-import { buffer } from 'node:stream/consumers';
-import { Readable } from 'node:stream';
 import { CFB, utils, write } from '@e965/xlsx';
 import { describe, expect, it } from 'vitest';
 import { docxOf, pageOf, pdfOf, zipOf } from '../../fixtures/src/documents.ts';
@@ -32,13 +29,6 @@ async function partsOf(file) {
   return parts.map(({ Text }) => Text);
 }
 
-/** Some megabytes that unpack to a gigabyte of spaces. */
-async function hugeWhenUnpacked() {
-  const deflate = createDeflateRaw({ level: 1, finishFlush: 3 });
-  const block = await buffer(Readable.from([Buffer.alloc(2 ** 24, ' ')]).pipe(deflate));
-  return Buffer.concat([...Array(64).fill(block), Buffer.from([3, 0])]);
-}
-
 describe('reading a download', () => {
   it('gives a PDF page by page, by its id or its name, and parses it once', async () => {
     const lines = (page) => Array.from({ length: 30 }, (_, line) => `Item ${line} of sheet ${page} costs little`);
@@ -59,6 +49,12 @@ describe('reading a download', () => {
     const annotations = '<< /Subtype /Widget /FT /Tx /T (Payer) /V (Guest) /Rect [0 0 9 9] >>';
     const pdf = pdfOf(['BT /F2 10 Tf 50 750 Td <8d878c76> Tj ET'], { annotations });
     expect(await textOf('export.csv', pdf)).toBe('[Page 1 of 1]\n合計\nPayer: Guest\n');
+  });
+
+  it('puts figures beside their labels, and keeps columns of prose apart', async () => {
+    const atRight = (...lines) => pageOf(...lines).replace('50 750', '300 750');
+    const pdf = pdfOf([`${pageOf('Tax', 'Total', 'Pay soon')} ${atRight('4.20', 'EUR 84.20', 'Call us by 5')}`]);
+    expect(await textOf('form.pdf', pdf)).toContain('Tax\t4.20\nTotal\tEUR 84.20\nPay soon\nCall us by 5');
   });
 
   const PRICES = 'Café;Größe\n€ 5;“x”';
@@ -112,8 +108,11 @@ describe('reading a download', () => {
   });
 
   it('stops parsing when the call is cancelled, or memory runs out', async () => {
-    const stream = `\x78\x01${(await hugeWhenUnpacked()).toString('latin1')}`;
-    const pdf = pdfOf([stream]).toString('latin1').replace('/Length', '/Filter /FlateDecode /Length');
+    // Each round of decoding makes these bytes 64 times as many.
+    const filters = `/Filter [${'/RunLengthDecode '.repeat(5)}] /Length`;
+    const pdf = pdfOf(['\x81'.repeat(2)])
+      .toString('latin1')
+      .replace('/Length', filters);
     await download('bomb.pdf', Buffer.from(pdf, 'latin1'));
     const cancel = new AbortController();
     const call = agent.channel.ExecuteServerTool(
@@ -148,7 +147,7 @@ describe('reading a download', () => {
     await expect.poll(() => agent.handle.Downloads.at(-1).FileName).toBe('slow.json');
     expect(await agent.fails('GetPageText')).toContain('Thanks');
     const reading = read({ file: 'slow.json' });
-    setTimeout(finish, 100);
+    setTimeout(() => finish(), 100);
     expect((await reading).Text).toContain('{"total": 42}');
     await agent.ok('Dialog', { accept: true });
   });

@@ -18,7 +18,7 @@ interface Drop {
   /** Where the drag enters. Default: the middle of the view. */
   over?: Located;
   /** Finds a zone that shows only during a drag. */
-  revealed?(): Promise<Located | undefined>;
+  revealed?: () => Promise<Located | undefined>;
   done: Message;
 }
 
@@ -56,7 +56,9 @@ export async function drop(ctx: ActionContext, files: string[], { document, over
     isHeld = ctx.signal.aborted;
     await step('drop');
     const isTaken = await ctx.ask(document.call('wasDropTaken'));
-    if (!isTaken) ctx.outcome = outcome;
+    // Uploaders often draw on a loop of their own, which settling does not follow.
+    if (isTaken) await ctx.ask(document.call('painted'));
+    else ctx.outcome = outcome;
     return isTaken;
   } finally {
     // With no operation allowed, the page sees the drag leave, and takes its overlay down. `dragCancel` tells it nothing.

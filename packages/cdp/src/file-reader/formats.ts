@@ -14,7 +14,7 @@ const ZIP = 'PK\x03\x04';
 /** The container of Office's older formats, and of its newer ones once they are encrypted. */
 const COMPOUND_FILE = '\xd0\xcf\x11\xe0';
 
-export async function* piecesOf(path: string): AsyncGenerator<Piece> {
+export async function* piecesOf(path: string): AsyncGenerator<Piece, void> {
   const sample = await buffer(createReadStream(path, { end: SAMPLE_BYTES - 1 }));
   const head = sample.toString('latin1', 0, MAX_PDF_OFFSET);
   if (head.startsWith(ZIP)) return yield* archivePieces(await load(path));
@@ -33,7 +33,7 @@ async function load(path: string): Promise<Buffer> {
   return readFile(path);
 }
 
-async function* archivePieces(content: Buffer): AsyncGenerator<Piece> {
+async function* archivePieces(content: Buffer): AsyncGenerator<Piece, void> {
   const names: string[] = [];
   let unpacked = 0;
   // This lists the entries and unpacks none. An archive that understates their sizes meets the limit on memory.
@@ -52,7 +52,7 @@ async function* archivePieces(content: Buffer): AsyncGenerator<Piece> {
   else yield* (await import('./workbook.ts')).workbookPieces(content);
 }
 
-async function* compoundPieces(content: Buffer): AsyncGenerator<Piece> {
+async function* compoundPieces(content: Buffer): AsyncGenerator<Piece, void> {
   const hasStream = (name: string) => content.includes(`${name}\0`, 0, 'utf16le');
   if (hasStream('EncryptedPackage')) throw new Unreadable('encrypted');
   if (hasStream('WordDocument')) throw new Unreadable('unsupported', 'doc');

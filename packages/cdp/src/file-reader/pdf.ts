@@ -2,6 +2,7 @@
 import 'core-js/es/array-buffer/transfer-to-fixed-length.js';
 import 'core-js/es/promise/with-resolvers.js';
 import type { PDFPageProxy } from 'pdfjs-dist';
+import { linesOf } from './pdf-lines.ts';
 import { Unreadable, type Piece } from './protocol.ts';
 
 interface Annotation {
@@ -30,7 +31,7 @@ async function open(content: Buffer) {
   });
 }
 
-export async function* pdfPieces(content: Buffer): AsyncGenerator<Piece> {
+export async function* pdfPieces(content: Buffer): AsyncGenerator<Piece, void> {
   const pdf = await open(content);
   // Pages without text wait for one that has some, since a file with none is refused.
   const waiting: Piece[] = [];
@@ -52,10 +53,10 @@ export async function* pdfPieces(content: Buffer): AsyncGenerator<Piece> {
 async function textOf(page: PDFPageProxy): Promise<string> {
   const [{ items }, annotations] = await Promise.all([page.getTextContent(), page.getAnnotations()]);
   page.cleanup();
-  const printed = items.map((item) => ('str' in item ? item.str + (item.hasEOL ? '\n' : '') : '')).join('');
+  const printed = linesOf(items.filter((item) => 'str' in item));
   // What was filled into a form is not among the page's text.
   const filled = (annotations as Annotation[])
     .filter(({ fieldValue, password, hidden }) => fieldValue?.length && fieldValue !== 'Off' && !password && !hidden)
     .map(({ alternativeText, fieldName, fieldValue }) => `${alternativeText || fieldName}: ${String(fieldValue)}`);
-  return [printed, ...new Set(filled)].join('\n').trim();
+  return [...printed, ...new Set(filled)].join('\n').trim();
 }

@@ -32,7 +32,7 @@ function unmarkedUtf16(sample: Buffer): string | undefined {
   return /^(\0[\t-~]){8}/.test(start) ? 'utf-16be' : undefined;
 }
 
-export async function* textPieces(path: string, encoding: string): AsyncGenerator<Piece> {
+export async function* textPieces(path: string, encoding: string): AsyncGenerator<Piece, void> {
   const decoder = new TextDecoder(encoding);
   let carried = '';
   for await (const bytes of createReadStream(path) as AsyncIterable<Buffer>) {

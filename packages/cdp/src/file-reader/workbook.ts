@@ -11,7 +11,7 @@ function open(content: Buffer): WorkBook {
   }
 }
 
-export function* workbookPieces(content: Buffer): Generator<Piece> {
+export function* workbookPieces(content: Buffer): Generator<Piece, void> {
   const { SheetNames, Sheets, Workbook } = open(content);
   for (const [index, name] of SheetNames.entries()) {
     const sheet = Sheets[name];

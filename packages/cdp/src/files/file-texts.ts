@@ -76,7 +76,8 @@ export class FileTexts {
   of(path: string): FileText {
     const known = this.#byPath.get(path);
     if (known) return known;
-    for (const [other, { ending }] of [...this.#byPath.entries()]) if (!ending) this.forget(other);
+    const unfinished = [...this.#byPath.entries()].find(([, { ending }]) => !ending);
+    if (unfinished) this.forget(unfinished[0]);
     const text = new FileText(path, this.onChange);
     this.#byPath.set(path, text);
     return text;
