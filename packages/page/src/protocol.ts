@@ -234,6 +234,10 @@ export const SIGNAL = {
   isAnimating: 'wheelhouse:is-animating',
   takesClicks: 'wheelhouse:takes-clicks',
   takesDrops: 'wheelhouse:takes-drops',
+  beginDrag: 'wheelhouse:begin-drag',
+  endDrag: 'wheelhouse:end-drag',
+  wasDropped: 'wheelhouse:was-dropped',
+  wasDropTaken: 'wheelhouse:was-drop-taken',
 } as const;
 
 /** What every document needs to know in order to mask. */

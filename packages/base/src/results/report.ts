@@ -58,12 +58,15 @@ export function describeNotice(notice: Notice): Message {
   }
 }
 
-function describeDownload({ DownloadID, FileName, State, Bytes }: Download, path: string | undefined): string {
+const HOLDS_NO_TEXT = /\.(zip|gz|png|jpe?g|gif|webp|mp[34]|bin|exe|dmg)$/i;
+
+function describeDownload({ DownloadID, FileName, State, Bytes }: Download, path: string | undefined): Message {
   const file = `${quote(FileName, 120)} (${DownloadID})`;
+  const reading = hint` ${toolFor('getPageText')} with file ${DownloadID} reads it.`;
   if (State === 'in-progress') return `The download of ${file} is under way. A later reply will say when it ends.`;
   return State === 'failed'
     ? `The download of ${file} failed.`
-    : `Downloaded ${file}, ${Bytes} bytes${path ? `, to ${path}` : ''}.`;
+    : say`Downloaded ${file}, ${Bytes} bytes${path ? `, to ${path}` : ''}.${HOLDS_NO_TEXT.test(FileName) ? '' : reading}`;
 }
 
 export function describeDialog({ Kind, Message: text, DefaultText }: PageDialog): Message {

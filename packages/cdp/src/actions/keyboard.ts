@@ -8,6 +8,7 @@ import { admitKey, admitPoint } from './admission.ts';
 import { clickElement, pointerTarget } from './pointer.ts';
 import { askLast } from './settle.ts';
 import { acquire, namesElement } from './targets.ts';
+import { cancelChooser } from './upload.ts';
 
 const PRESSED_ROLES = new Set(['button', 'link', 'checkbox', 'radio', 'switch', 'menuitem', 'tab', 'option']);
 
@@ -31,6 +32,7 @@ export async function key(ctx: ActionContext, { Key, Hold }: ActionOf<'key'>): P
   const isCharacter =
     chord.key.text !== undefined && /^\S$/u.test(chord.key.key) && chord.modifiers.every((name) => name === 'Shift');
   ctx.succeed(isCharacter ? 'Pressed the key.' : `Pressed ${chordName(chord)}.`);
+  if (chord.key.key === 'Escape') await cancelChooser(ctx);
   await press(ctx, chord);
   if (chord.key.key !== 'Tab') return;
   const focus = await askLast(ctx, findFocus(ctx));

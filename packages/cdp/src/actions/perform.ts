@@ -27,6 +27,7 @@ import { fill } from './fill.ts';
 import { key, type } from './keyboard.ts';
 import { answerDialog, manageTabs, navigate, reload, resize, traverse } from './navigation.ts';
 import { click, drag, hover, scroll } from './pointer.ts';
+import { readFile, readsFile } from './read-file.ts';
 import { elements, getPageText, inspect, wait } from './reading.ts';
 import { NAVIGATION_TIMEOUT_MS, awaitDocument, settle } from './settle.ts';
 import { upload } from './upload.ts';
@@ -61,7 +62,9 @@ const MAX_READING_ATTEMPTS = 3;
 export async function perform(browser: Browser, action: RemoteBrowserAction, turn: Turn): Promise<ActionReport> {
   const ctx = new ActionContext(browser, turn);
   try {
-    await act(ctx, action).catch((error: unknown) => recordFailure(ctx, error));
+    await (readsFile(action) ? readFile(ctx, action) : act(ctx, action)).catch((error: unknown) =>
+      recordFailure(ctx, error),
+    );
     if (!isReadAction(action) && !ctx.tab.frames.main?.overdue && !ctx.reading) await settle(ctx);
     browser.masks.finishTyping();
     const reading = ctx.reading ?? (await readPage(ctx));

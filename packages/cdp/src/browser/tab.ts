@@ -148,6 +148,7 @@ export class Tab {
     session.on('Page.fileChooserOpened', ({ frameId, backendNodeId, mode }) => {
       if (backendNodeId)
         this.chooser = { frameId, backendNodeId, multiple: mode === 'selectMultiple', openedAt: performance.now() };
+      else notices.add({ kind: 'limit', reason: 'The page asked for a folder, and none can be given. Try files.' });
       changes.announce();
     });
     session.on('Runtime.exceptionThrown', ({ exceptionDetails: { exception, text } }) => {

@@ -23,6 +23,7 @@ import type { ConnectionTransport, Protocol } from 'puppeteer-core';
 import { afterHandover, type CDPSession } from '../browser/connection.ts';
 import { CookieCopy, type CookieStore, type Cookies } from '../browser/cookie-copy.ts';
 import { MAX_TABS, type Sharing, type Tabs } from '../browser/tabs.ts';
+import { FileTexts } from '../files/file-texts.ts';
 import { Downloads, Uploads } from '../files/transfers.ts';
 import { InputDevice } from '../input/input-device.ts';
 import { Masks } from '../masking/masks.ts';
@@ -72,6 +73,7 @@ export class Browser {
   readonly cookies: CookieCopy;
   readonly downloads: Downloads;
   readonly uploads: Uploads;
+  readonly fileTexts: FileTexts;
   readonly auth: SiteAuth;
   readonly gate: RequestGate;
   readonly masks: Masks;
@@ -111,6 +113,7 @@ export class Browser {
       },
     });
     this.uploads = new Uploads(scratchDir, this.downloads, UploadDir, proxy !== undefined);
+    this.fileTexts = new FileTexts(changes.announce);
     this.auth = new SiteAuth(tabs, context);
     this.gate = new RequestGate(tabs, this, this.auth, proxy !== undefined);
   }

@@ -27,7 +27,7 @@ export const normalized = (text: string): string =>
     .trim();
 
 const MAX_PART_TOKENS = 1400;
-const MAX_PART_LENGTH = 12_000;
+export const MAX_PART_LENGTH = 12_000;
 const CONTAINERS = new Set(['gap', 'iframe', 'scrollarea', 'navigation', 'menu', 'tablist']);
 
 function textOf({ role, name, value, states, glue }: Item): string {

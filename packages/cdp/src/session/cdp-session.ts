@@ -198,6 +198,7 @@ export class CdpSession implements IRemoteBrowserDriverSession {
     for (const relay of this.#relays) relay.Close('The session has ended.');
     this.#claimed?.reports.stop();
     this.#claimed?.browser.masks.close();
+    this.#claimed?.browser.fileTexts.close();
     await this.StopScreencast();
     try {
       await within(Promise.resolve(this.#claimed?.browser.cookies.stop()), LEAVE_TIMEOUT_MS);

@@ -24,7 +24,7 @@ export function signal(name: string, target: EventTarget | undefined = liveBridg
 }
 
 /** A popup's first real document reuses the blank one's window, so the node must be moved over to get events. */
-function liveBridge(): Node | undefined {
+export function liveBridge(): Node | undefined {
   return bridge && bridge.ownerDocument !== document ? document.adoptNode(bridge) : bridge;
 }
 

@@ -14,6 +14,7 @@ import {
   planFill,
   readField,
 } from '../fields/fill.ts';
+import { addCarrier, beginDrag, dropZones, endDrag, uploadTarget, wasDropTaken } from '../files/drops.ts';
 import { answer, replaceOpenPopup, watchPickers } from '../holder/pickers.ts';
 import {
   emptyClipboard,
@@ -134,6 +135,12 @@ export const pageApi = {
     watchRoot(root);
   },
 
+  dropZones,
+  uploadTarget: onElement(uploadTarget),
+  addCarrier,
+  beginDrag,
+  wasDropTaken,
+  endDrag,
   acceptOf: (input: HTMLInputElement): string => input.accept.slice(0, 2000),
   cancelChooser: (input: HTMLInputElement): void => void input.dispatchEvent(new Event('cancel', { bubbles: true })),
 

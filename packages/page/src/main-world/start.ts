@@ -1,6 +1,8 @@
 // Notices what an isolated world cannot: the page's timers, requests, listeners and closed shadow roots.
 // It holds no secrets, and a page that breaks it only makes settling less exact.
 import { BRIDGE_TEXT, SIGNAL } from '../protocol.ts';
+import { listenForDraggedFiles } from './dragged-files.ts';
+import { replaceFilePickers } from './file-pickers.ts';
 import { apply, dispatch, listen, answerYes, wrap, wrapSetter } from './natives.ts';
 import {
   beginWatch,
@@ -88,6 +90,8 @@ for (const prototype of [HTMLInputElement.prototype, HTMLTextAreaElement.prototy
   });
 }
 
+listenForDraggedFiles(bridge);
+replaceFilePickers();
 listenForEntryPoints();
 trackTimers();
 trackRequests();
