@@ -8,6 +8,7 @@ import { admitKey, admitPoint } from './admission.ts';
 import { clickElement, pointerTarget } from './pointer.ts';
 import { askLast } from './settle.ts';
 import { acquire, namesElement } from './targets.ts';
+import { cancelChooser } from './upload.ts';
 
 const PRESSED_ROLES = new Set(['button', 'link', 'checkbox', 'radio', 'switch', 'menuitem', 'tab', 'option']);
 
@@ -32,7 +33,8 @@ export async function key(ctx: ActionContext, { Key, Count = 1, Hold }: ActionOf
     chord.key.text !== undefined && /^\S$/u.test(chord.key.key) && chord.modifiers.every((name) => name === 'Shift');
   const name = isCharacter ? 'the key' : chordName(chord);
   const pressed = `Pressed ${name}${Count > 1 ? ` ${Count} times` : ''}.`;
-  const { document, tab } = ctx;
+    if (chord.key.key === 'Escape') await cancelChooser(ctx);
+const { document, tab } = ctx;
   for (let count = 1; count <= Count; count++) {
     // The rest were meant for the page as it was.
     if (count > 1 && (document.gone || tab.loads.navigating || ctx.tab !== tab)) return;

@@ -28,6 +28,7 @@ import { HOST } from '../perception/observer.ts';
 import { key, type } from './keyboard.ts';
 import { answerDialog, manageTabs, navigate, reload, resize, traverse } from './navigation.ts';
 import { click, drag, hover, scroll } from './pointer.ts';
+import { readFile, readsFile } from './read-file.ts';
 import { elements, getPageText, inspect, wait } from './reading.ts';
 import { NAVIGATION_TIMEOUT_MS, awaitDocument, settle } from './settle.ts';
 import { fillAndSubmit } from './submit.ts';
@@ -105,6 +106,8 @@ const dialogOf = ({ tab: { dialog }, masks }: ActionContext): Message[] =>
   dialog ? [`The page's ${dialog.Kind} dialog said ${quote(masks.mask(dialog.Message), 600)}.`] : [];
 
 async function act<K extends ActionKind>(ctx: ActionContext, action: ActionOf<K>): Promise<void> {
+    // A download can be read whatever state the tab is in.
+  if (readsFile(action)) return readFile(ctx, action);
   const kind: K = action.Kind as K;
   if (!Object.hasOwn(handlers, kind))
     throw new WheelhouseError('bad-input', `Unknown action. Use one of: ${Object.keys(handlers).join(', ')}.`);
