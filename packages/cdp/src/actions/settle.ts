@@ -1,4 +1,4 @@
-import { TIMED_OUT, hint, ignore, quote, say, toolFor } from '@wheelhouse/base';
+import { TIMED_OUT, hint, ignore, isUnchanged, quote, say, toolFor, type PageReading } from '@wheelhouse/base';
 import type { SettleResult } from '@wheelhouse/page';
 import type { PageDocument } from '../browser/frames.ts';
 import type { ActionContext, SettleRequest } from '../context/action-context.ts';
@@ -120,12 +120,21 @@ async function settleDocuments(ctx: ActionContext, deadline: number): Promise<'q
     return 'disturbed';
 
   noteValidationError(ctx, documents, answers);
+  if (answers.some((answer) => answer?.working)) ctx.remarks.push(STILL_BUSY);
+  ctx.touched = documents.filter((_document, index) => answers[index]?.mayHaveRepainted);
   const downloads = () => ctx.browser.downloads.all.filter((download) => download.startedAt >= startedAt);
   if (tab.loads.abortedAt >= startedAt || answers.some((answer) => answer?.download)) {
     await ctx.until(() => downloads().length > 0 || ctx.tabs.notices.refusal, EVENT_LAG_MS);
   } else if (downloads().length === 0) ctx.previews = previewsOf(settling, answers);
   await ctx.until(() => downloads().every(({ State }) => State !== 'in-progress'), remaining());
   return 'quiet';
+}
+
+/** Where the outline has not changed, asks whether the picture has. */
+export async function withRepaint(ctx: ActionContext, view: PageReading): Promise<PageReading> {
+  if (view.kind !== 'changes' || ctx.touched.length === 0 || !isUnchanged(view)) return view;
+  const asked = ctx.touched.map((document) => ctx.askFrame(document, () => document.call('hasRepainted')));
+  return { ...view, repainted: (await ctx.ask(Promise.all(asked))).includes(true) };
 }
 
 function noteValidationError(

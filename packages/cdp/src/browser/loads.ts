@@ -1,8 +1,9 @@
 import { ignore } from '@wheelhouse/base';
+import { isProgramAddress } from '@wheelhouse/page';
 import type { Protocol } from 'puppeteer-core';
 import type { CDPSession } from './connection.ts';
 
-/** A page may ask for a navigation that never starts, for example to `mailto:`. */
+/** A page may ask for a navigation that never starts. */
 const START_GRACE_MS = 150;
 const REPORTED_TYPES = new Set<string | undefined>(['Document', 'XHR', 'Fetch', 'Script']);
 const AWAITED_TYPES = new Set<string | undefined>(['Script', 'Stylesheet']);
@@ -44,6 +45,7 @@ export class Loads {
     private readonly mainId: string,
     private readonly onChange: () => void,
     private readonly onLoadFailure: (fault: LoadFailure) => void,
+    private readonly onProgram: (url: string, isPage: boolean) => void,
   ) {}
 
   /** The address that the tab is waiting to hear from. Until it does, its page answers no commands. */
@@ -74,11 +76,19 @@ export class Loads {
     if (this.#navigations.delete(frameId)) this.onChange();
   }
 
+  /** A frame's navigation has led to an address that is for another program, so no page or download will come of it. */
+  leaveForProgram(frameId: string, url: string): void {
+    this.#requests.delete(this.#navigations.get(frameId)?.requestId ?? '');
+    this.#navigations.delete(frameId);
+    this.onProgram(url, frameId === this.mainId);
+    this.onChange();
+  }
+
   watch(session: CDPSession): Promise<unknown> {
-    session.on(
-      'Page.frameRequestedNavigation',
-      ({ frameId, disposition }) => disposition === 'currentTab' && this.expect(frameId),
-    );
+    session.on('Page.frameRequestedNavigation', ({ frameId, disposition, url }) => {
+      if (isProgramAddress(url)) this.onProgram(url, false);
+      else if (disposition === 'currentTab') this.expect(frameId);
+    });
     session.on(
       'Page.navigatedWithinDocument',
       ({ frameId }) => !this.#navigations.get(frameId)?.requestId && this.endNavigation(frameId),
@@ -100,6 +110,7 @@ export class Loads {
     session.on('Network.requestWillBeSent', ({ requestId, request: { url, method }, type, frameId, loaderId }) => {
       // A worker's script has no loader, and only the worker is told that it has come.
       if (!loaderId || (!REPORTED_TYPES.has(type) && !AWAITED_TYPES.has(type))) return;
+      if (type === 'Document' && frameId && isProgramAddress(url)) return this.leaveForProgram(frameId, url);
       const startedAt = this.#requests.get(requestId)?.startedAt ?? performance.now();
       this.#requests.set(requestId, { url, method, type, frameId, startedAt });
       if (type !== 'Document' || !frameId) return;

@@ -1,4 +1,6 @@
-import type { Message, Notice } from '@wheelhouse/base';
+import { isDeepStrictEqual } from 'node:util';
+import { isBrowserRequest, type Message, type Notice } from '@wheelhouse/base';
+import type { PageReport } from '@wheelhouse/page';
 import type { LoadFailure } from './loads.ts';
 
 const MAX_NOTICES = 400;
@@ -39,6 +41,25 @@ export class Notices {
       this.add({ kind: 'request-failed', method, url, cause: status ?? reason }, undefined, startedAt);
   };
 
+  /** `document` is the serial number of the one that reports. */
+  hear(report: PageReport, document: number): void {
+    if (report.kind === 'withdraw') {
+      for (const key of this.#entries.keys())
+        if (key.startsWith(`${document}.${report.source} `)) this.#entries.delete(key);
+    } else if (report.kind === 'notice') {
+      const { notice, source } = report;
+      // A CAPTCHA is found by a reading, so it is the page as it stands, also just after a private turn.
+      if (notice.topic === 'captcha') this.keep(notice);
+      else if (notice.topic === 'message') this.add(notice, `${document}.${source} ${notice.text}`);
+      else if (notice.topic !== 'request' || isBrowserRequest(notice.request)) this.add(notice);
+    }
+  }
+
+  /** The page has tried to open an address that is for another program. */
+  program(url: string): void {
+    this.add({ kind: 'page', topic: 'program', url });
+  }
+
   /** Says whether this is the host's first refusal since the last reply. */
   blocked(host: string, reason: Message): boolean {
     const isFirst = !this.#recentlyBlocked.has(host) && this.#recentlyBlocked.size < MAX_NOTICES / 2;
@@ -57,7 +78,7 @@ export class Notices {
   keep(notice: Notice, key = JSON.stringify(notice), startedAt?: number): void {
     if (this.#entries.size >= MAX_NOTICES / 2)
       for (const [known, { deliveredAt }] of this.#entries) if (deliveredAt) this.#entries.delete(known);
-    const isNoise = ['request-failed', 'script-error', 'blocked'].includes(notice.kind);
+    const isNoise = ['request-failed', 'script-error', 'blocked', 'page'].includes(notice.kind);
     if (this.#entries.size < MAX_NOTICES / (isNoise ? 2 : 1))
       this.#entries.set(key, { notice, startedAt, deliveredTo: new WeakSet() });
   }
@@ -68,18 +89,23 @@ export class Notices {
     this.#firstReadAt.set(reader, arrivedAt);
     this.refusal = undefined;
     this.#recentlyBlocked.clear();
-    const kinds = new Map<Notice['kind'], Notice[]>();
+    const kinds = new Map<string, Notice[]>();
     for (const [key, entry] of this.#entries) {
       const { notice, startedAt = since, deliveredTo, deliveredAt = Infinity } = entry;
       if (!FOR_EVERY_READER.has(notice.kind)) this.#entries.delete(key);
       if (deliveredTo.has(reader) || deliveredAt < arrivedAt || startedAt < since) continue;
       deliveredTo.add(reader);
       entry.deliveredAt ??= performance.now();
-      kinds.set(notice.kind, [...(kinds.get(notice.kind) ?? []), notice]);
+      const kind = notice.kind === 'page' ? notice.topic : notice.kind;
+      const others = kinds.get(kind) ?? [];
+      // Several toasts may say the same.
+      if (!others.some((other) => isDeepStrictEqual(other, notice))) kinds.set(kind, [...others, notice]);
     }
     return [...kinds].flatMap(([kind, all]): Notice[] => {
       const max = kind === 'download' ? MAX_DOWNLOAD_NOTICES : MAX_NOTICES_OF_A_KIND;
-      return all.length > max ? [...all.slice(0, max), { kind: 'omitted', count: all.length - max }] : all;
+      // The last copy is the one on the clipboard, and the last message the page's last word.
+      const kept = kind === 'copied' || kind === 'message' ? all.slice(-max) : all.slice(0, max);
+      return all.length > max ? [...kept, { kind: 'omitted', count: all.length - max }] : all;
     });
   }
 }

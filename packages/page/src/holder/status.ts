@@ -149,6 +149,9 @@ export function selectedText(): string {
   return isDotted ? '' : (maskedSelection() ?? getSelection()?.toString() ?? '');
 }
 
+export const textCopiedBy = (event: ClipboardEvent): string | undefined =>
+  event.defaultPrevented ? event.clipboardData?.getData('text/plain') : selectedText();
+
 function copied(text: unknown): void {
   // As in any browser, a page gets at the clipboard only in answer to a press.
   if (typeof text === 'string' && text && navigator.userActivation.isActive)
@@ -177,10 +180,7 @@ export function emptyClipboard(): void {
 }
 
 export function watchClipboard(): void {
-  for (const type of ['copy', 'cut'] as const)
-    afterPage(type, (event) =>
-      copied(event.defaultPrevented ? event.clipboardData?.getData('text/plain') : selectedText()),
-    );
+  for (const type of ['copy', 'cut'] as const) afterPage(type, (event) => copied(textCopiedBy(event)));
   addEventListener(SIGNAL.copied, (event) => copied((event as CustomEvent<unknown>).detail), {
     signal: listening.signal,
   });

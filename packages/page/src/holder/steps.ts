@@ -13,10 +13,15 @@ export let listening = new AbortController();
 
 let turnNumber = 0;
 
+/** `actedLast` holds until the agent's next action, since a page may answer a press late. */
+export const person = { isDriving: false, actedLast: false };
+
 export function startListening(number: number): void {
   turnNumber = number;
   listening.abort();
   listening = new AbortController();
+  person.isDriving = person.actedLast = true;
+  listening.signal.addEventListener('abort', () => (person.isDriving = false));
 }
 
 export const tell = (message: HolderMessage): void => report({ kind: 'tell', message, turnNumber });
@@ -33,18 +38,20 @@ export function beforePage<Type extends keyof WindowEventMap>(type: Type, listen
   addEventListener(type, hear, { capture: true, signal: listening.signal });
 }
 
-/** Listens after the page's last listener, also where the page stops it from bubbling. */
+/** For an event that is being captured: runs after the page's last listener, also where that stops it from bubbling. */
+export function afterListeners(event: Event, listener: () => void): void {
+  const heard = new AbortController();
+  const hear = (passing: Event) => {
+    if (passing !== event || !(event.cancelBubble || event.currentTarget === window)) return;
+    heard.abort();
+    listener();
+  };
+  for (const stop of event.composedPath()) stop.addEventListener(event.type, hear, { signal: heard.signal });
+  setTimeout(() => heard.abort());
+}
+
 export function afterPage<Type extends keyof WindowEventMap>(type: Type, listener: Listener<Type>): void {
-  beforePage(type, (event) => {
-    const heard = new AbortController();
-    const hear = (passing: Event) => {
-      if (passing !== event || !(event.cancelBubble || event.currentTarget === window)) return;
-      heard.abort();
-      listener(event);
-    };
-    for (const stop of event.composedPath()) stop.addEventListener(type, hear, { signal: heard.signal });
-    setTimeout(() => heard.abort());
-  });
+  beforePage(type, (event) => afterListeners(event, () => listener(event)));
 }
 
 /** Runs once the browser has done whatever a press does by default. */

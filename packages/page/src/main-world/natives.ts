@@ -9,6 +9,7 @@ const functionSource = Function.prototype.toString;
 const promiseThen = Promise.prototype.then;
 /* oxlint-enable typescript/unbound-method */
 const NativeProxy = Proxy;
+const NativeCustomEvent = CustomEvent;
 
 export const now = performance.now.bind(performance);
 export const later = window.setTimeout.bind(window);
@@ -27,10 +28,17 @@ export const unlisten = (target: unknown, type: string, listener: (event: Event)
 export const observe = (target: unknown, type: string, listener: (event: Event) => void): void =>
   apply(addEventListener, target, [type, listener, { capture: true, passive: true }]);
 export const dispatch = (target: unknown, event: Event): boolean => apply(dispatchEvent, target, [event]);
+/** Tells the isolated world, which gets only a string intact. */
+export const send = (target: unknown, type: string, detail: string): boolean =>
+  dispatch(target, new NativeCustomEvent(type, { detail, composed: true }));
 export const answerYes = (event: Event): void => apply(preventDefault, event, []);
 export const sourceOf = (callback: unknown): string => apply(functionSource, callback, []) as string;
 export const whenSettled = (promise: unknown, fulfilled: Callable, rejected: Callable): unknown =>
   apply(promiseThen, promise, [fulfilled, rejected]);
+
+/** Undefined where this browser, or a page that is not secure, lacks the interface. */
+export const prototypeOf = (name: string): object | undefined =>
+  (window as unknown as Record<string, { prototype: object } | undefined>)[name]?.prototype;
 
 type Around = (original: Callable, self: unknown, args: unknown[]) => unknown;
 

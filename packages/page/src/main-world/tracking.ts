@@ -7,10 +7,12 @@ import {
   now,
   observe,
   onCreate,
+  prototypeOf,
   sourceOf,
   unlisten,
   whenSettled,
   wrap,
+  wrapSetter,
   type Callable,
 } from './natives.ts';
 
@@ -42,6 +44,8 @@ let watch: Watch | undefined = { pending: 0, loading: true, expectsScripts: true
 let current: Cause | undefined = { watch, since: now() };
 
 const currentCause = (): Cause | undefined => (current?.watch === watch ? current : undefined);
+export const currentWatch = (): object | undefined => watch;
+export const isCausedByAction = (): boolean => currentCause()?.watch.loading === false;
 export const isBusy = (): boolean => (watch?.pending ?? 0) > 0;
 export const attributeToAction = (): void => enter(watch && { watch, since: now() });
 const afterResponse = (cause: Cause | undefined): Cause | undefined =>
@@ -121,7 +125,8 @@ export function endWatch(): void {
 
 const MAX_AWAITED_TIMER_MS = 500;
 /** A callback that reschedules itself this quickly is a step of an animation or of rendering, not polling. */
-const QUICK_STEP_MS = 50;
+const QUICK_STEP_MS = 100;
+const MIN_CLOCK_TICK_MS = 50;
 const MAX_RUN_OF_STEPS_MS = 600;
 const FRAME_MS = 16;
 
@@ -136,7 +141,7 @@ function causeOfScheduled(callback: unknown, delay: number): Cause | undefined {
   const { watch, since } = parent;
   const signature = typeof callback === 'function' ? `${delay} ${sourceOf(callback)}` : 'task';
   // Clocks and polling start while a page loads, and settling should not wait for any of them.
-  let repeats = watch.loading && delay >= QUICK_STEP_MS && isCalledFrom(callback);
+  let repeats = watch.loading && delay >= MIN_CLOCK_TICK_MS && isCalledFrom(callback);
   for (let cause: Cause | undefined = parent; cause && !repeats; cause = cause.parent)
     repeats = cause.signature === signature;
   const isStep = delay <= (watch.loading ? 4 : QUICK_STEP_MS) && now() - since < MAX_RUN_OF_STEPS_MS;
@@ -156,26 +161,31 @@ type Releases = Record<string, (() => void) | undefined>;
 
 function trackScheduler(name: string, releases: Releases): void {
   const isFrame = name === 'requestAnimationFrame';
+  const repeats = name === 'setInterval';
   wrap(window, name, (original, self, args) => {
     const callback = args[0];
     if (typeof callback !== 'function') return apply(original, self, args);
-    // Some libraries debounce with an interval, so the first tick of one that an action starts is awaited.
-    const startedByLoad = name === 'setInterval' && currentCause()?.watch.loading;
-    let cause = startedByLoad ? undefined : causeOfScheduled(callback, isFrame ? FRAME_MS : +(args[1] as number) || 0);
-    const release = hold(cause);
+    const delay = isFrame ? FRAME_MS : +(args[1] as number) || 0;
+    // An interval that an action starts is awaited like a timer that sets itself again: it may debounce or animate.
+    let cause = repeats && currentCause()?.watch.loading ? undefined : causeOfScheduled(callback, delay);
+    const awaitCall = () => {
+      const release = hold(cause);
+      if (isFrame) framesRequested++;
+      releases[id] = () => {
+        delete releases[id];
+        if (isFrame) framesRequested--;
+        release();
+      };
+    };
     args[0] = function (this: unknown, ...passed: unknown[]): unknown {
       enter(cause);
-      cause = undefined;
       releases[id]?.();
+      cause = repeats ? causeOfScheduled(callback, delay) : undefined;
+      if (cause) awaitCall();
       return apply(callback, this, passed) as unknown;
     };
     const id = apply(original, self, args) as number;
-    if (isFrame) framesRequested++;
-    releases[id] = () => {
-      delete releases[id];
-      if (isFrame) framesRequested--;
-      release();
-    };
+    awaitCall();
     return id;
   });
 }
@@ -237,29 +247,83 @@ export function trackTimers(): void {
 /** A message to a socket or worker may never be answered. */
 const REPLY_WAIT_MS = 300;
 const HISTORY_WAIT_MS = 150;
+/** For a new worker's first message, and a picture that is loaded before it is shown. */
+const START_WAIT_MS = 1500;
 
 const causeKey = Symbol();
-type Tagged = { [causeKey]?: Cause };
+const awaitsLoadKey = Symbol();
+type Tagged = { [causeKey]?: Cause; [awaitsLoadKey]?: boolean };
+
+/** Holds the action until the promise settles, and attributes what follows to it. */
+export function awaited(promise: unknown, holds = true): unknown {
+  const cause = currentCause();
+  const release = hold(holds ? cause : undefined);
+  const resume = () => {
+    enter(afterResponse(cause));
+    release();
+  };
+  // The page gets the derived promise, so that a rejection it ignores is still an unhandled one.
+  return whenSettled(
+    promise,
+    (value) => (resume(), value),
+    (error) => {
+      resume();
+      throw error;
+    },
+  );
+}
 
 function trackPromise(owner: object | undefined, name: string): void {
   wrap(owner, name, (original, self, args) => {
-    const promise = apply(original, self, args);
-    const cause = currentCause();
     const outlivesPage = name === 'fetch' && (args[1] as RequestInit | undefined)?.keepalive;
-    const release = hold(outlivesPage ? undefined : cause);
-    const resume = () => {
-      enter(afterResponse(cause));
-      release();
-    };
-    // The page gets the derived promise, so that a rejection it ignores is still an unhandled one.
-    return whenSettled(
-      promise,
-      (value) => (resume(), value),
-      (error) => {
-        resume();
-        throw error;
-      },
-    );
+    return awaited(apply(original, self, args), !outlivesPage);
+  });
+}
+
+/** Holds the action until something that it has started sends its first event, or fails. Returns the release. */
+function awaitStart(started: object, event: string): () => void {
+  const cause = currentCause();
+  const release = hold(cause);
+  const resume = () => {
+    unlisten(started, event, resume);
+    enter(afterResponse(cause));
+    release();
+  };
+  listen(started, event, resume);
+  listen(started, 'error', release);
+  later(release, START_WAIT_MS);
+  return release;
+}
+
+const NativeImage = HTMLImageElement;
+
+export function noteLoadListener(target: unknown): void {
+  if (target instanceof NativeImage) (target as Tagged)[awaitsLoadKey] = true;
+}
+
+/** What a control may need before it can be shown. A page that is loading has its own grace for these. */
+function trackParts(): void {
+  const parts: [object | undefined, string][] = [
+    [prototypeOf('FontFace'), 'load'],
+    [Object.getPrototypeOf(document.fonts) as object, 'load'],
+    [NativeImage.prototype, 'decode'],
+    [window, 'createImageBitmap'],
+    [WebAssembly, 'instantiate'],
+    [WebAssembly, 'instantiateStreaming'],
+  ];
+  for (const [owner, name] of parts)
+    wrap(owner, name, (original, self, args) => {
+      const promise = apply(original, self, args);
+      return isCausedByAction() ? awaited(promise) : promise;
+    });
+  wrapSetter(NativeImage.prototype, 'src', (original, self, args) => {
+    apply(original, self, args);
+    if (!isCausedByAction()) return;
+    const image = self as HTMLImageElement & Tagged;
+    if (image.isConnected) return;
+    const release = awaitStart(image, 'load');
+    // By then the page has attached it or its listener.
+    postUrgentTask(() => (image.isConnected || !(image.onload ?? image[awaitsLoadKey])) && release());
   });
 }
 
@@ -295,7 +359,6 @@ export function trackRequests(): void {
     trackPromise(Response.prototype, body);
     trackPromise(Blob.prototype, body);
   }
-  trackPromise(window.Clipboard?.prototype, 'writeText');
   for (const job of ['digest', 'encrypt', 'decrypt', 'sign']) trackPromise(window.SubtleCrypto?.prototype, job);
 
   const resumesOn = (event: string) => (emitter: Tagged) =>
@@ -306,7 +369,12 @@ export function trackRequests(): void {
       if ((request as XMLHttpRequest).readyState > 1) enter(afterResponse((request as Tagged)[causeKey]));
     }),
   );
-  for (const name of ['WebSocket', 'EventSource', 'Worker'] as const) onCreate(name, resumesOn('message'));
+  for (const name of ['WebSocket', 'EventSource', 'Worker'] as const)
+    onCreate(name, (emitter) => {
+      resumesOn('message')(emitter);
+      if (name === 'Worker' && isCausedByAction()) awaitStart(emitter, 'message');
+    });
+  trackParts();
 
   trackUntil(XMLHttpRequest.prototype, 'send', 'loadend');
   trackUntil(WebSocket.prototype, 'send', 'message', REPLY_WAIT_MS);

@@ -7,11 +7,14 @@ import { SIGNAL, type FieldValue, type SettleResult } from '../protocol.ts';
 import { describe } from '../semantics/names.ts';
 import { CONTROL_SELECTOR } from '../semantics/roles.ts';
 import { isMasked, rememberPasswordField } from '../semantics/sensitive.ts';
+import { MAX_AWAITED_ANIMATION_MS, effects, isScriptAnimating, noteEffects } from './effects.ts';
+import { mayHaveRepainted, redrawn } from './repaint.ts';
+import { awaitsSize, noteStandingSigns, showsWorking } from './working.ts';
 
 const MAX_CHANGES_KEPT = 200;
 /** A change of class on anything bigger says little about what inside it looks different. */
 const MAX_ELEMENTS_IN_A_CHANGE = 60;
-const WATCHED_ATTRIBUTES = [
+const WATCHED_ATTRIBUTES = new Set([
   'hidden',
   'class',
   'style',
@@ -22,7 +25,7 @@ const WATCHED_ATTRIBUTES = [
   'aria-expanded',
   'aria-invalid',
   'aria-checked',
-];
+]);
 
 /** What the page has done since the action began. */
 export const watch = {
@@ -43,9 +46,17 @@ export const watch = {
 /** What has changed since a field got the focus. */
 const sinceMark = new Set<Element>();
 const observer = new MutationObserver(record);
+let isFocusMoving = false;
+/** What got the action's first press of a button or a key. */
+let pressed: EventTarget | undefined;
+let hasBeenRead = false;
+/** When the action first had nothing left to wait for but what the page shows. */
+let idleSince: number | undefined;
 
 function record(mutations: MutationRecord[]): void {
+  noteEffects(mutations, isFocusMoving);
   for (const { type, target, addedNodes, attributeName, oldValue } of mutations) {
+    if (attributeName && !WATCHED_ATTRIBUTES.has(attributeName)) continue;
     if (attributeName === 'type' && oldValue === 'password') rememberPasswordField(target as Element);
     if (sinceMark.size >= MAX_CHANGES_KEPT) continue;
     if (type === 'attributes' && (target as Element).getAttribute(attributeName ?? '') === oldValue) continue;
@@ -61,6 +72,37 @@ function noteInvalid(event: Event): void {
   if (watch.active) watch.invalid.set(event.target, event);
 }
 
+/** What the pointer's arrival changed is no effect of the press. */
+function notePress(event: Event): void {
+  if (!watch.active || pressed) return;
+  [pressed] = event.composedPath();
+  for (const { before } of effects.values()) before.clear();
+}
+
+function noteFocusMove({ type }: Event): void {
+  isFocusMoving = type === 'focus' || type === 'blur';
+}
+
+function noteRedrawn(event: Event): void {
+  const [target] = event.composedPath();
+  // An animation is no news, unless it is what was pressed.
+  const isNews = (event as CustomEvent<unknown>).detail !== 'animated' || target === pressed;
+  if (watch.active && isNews && target instanceof Element) redrawn.add(target);
+}
+
+const LISTENERS = Object.entries({
+  pointerdown: notePress,
+  keydown: notePress,
+  focus: noteFocusMove,
+  blur: noteFocusMove,
+  focusin: noteFocusMove,
+  focusout: noteFocusMove,
+  invalid: noteInvalid,
+  play: noteRedrawn,
+  pause: noteRedrawn,
+  [SIGNAL.drawn]: noteRedrawn,
+});
+
 export const runningAnimations = (): Animation[] =>
   [document, ...watch.shadowRoots]
     .flatMap((root) => root.getAnimations())
@@ -74,15 +116,18 @@ function forgetChanges(): void {
 
 export function beginAction(): void {
   forgetChanges();
+  effects.clear();
+  redrawn.clear();
+  noteStandingSigns();
+  [pressed, idleSince, isFocusMoving] = [undefined, undefined, false];
   watch.earlierAnimations = new Set(runningAnimations());
   Object.assign(watch, { filled: new Map(), scrolled: false, download: false, active: true });
   for (const root of [document, ...watch.shadowRoots]) {
-    root.addEventListener('invalid', noteInvalid, true);
+    for (const [type, listener] of LISTENERS) root.addEventListener(type, listener, true);
     observer.observe(root, {
       subtree: true,
       childList: true,
       characterData: true,
-      attributeFilter: WATCHED_ATTRIBUTES,
       attributeOldValue: true,
     });
   }
@@ -114,6 +159,7 @@ export function changedParts(): Set<Element> {
 export function finishAction(): void {
   forgetChanges();
   watch.active = false;
+  hasBeenRead = true;
   signal(SIGNAL.end);
 }
 
@@ -125,7 +171,9 @@ export function watchForDownloads(): void {
 }
 
 const POLL_MS = 4;
-const MAX_AWAITED_ANIMATION_MS = 1200;
+const WORKING_POLL_MS = 20;
+/** How long a spinner or the like is waited for, and a picture or a font that a new control needs. */
+const WORKING_WAIT_MS = 2000;
 /** Images and frames get this long, after the document itself, to let `load` handlers run. */
 const LOAD_GRACE_MS = 700;
 /** A page that has scripts and shows nothing is still starting, for this long after its document. */
@@ -133,7 +181,7 @@ const BLANK_GRACE_MS = 1500;
 const CONTENT = `img,svg,canvas,video,${CONTROL_SELECTOR}`;
 const MAX_NODES_SEARCHED = 1000;
 const PLACING_PROPERTY =
-  /^(opacity|visibility|display|transform|translate|scale|clipPath|top|left|right|bottom|inset|margin|(max|min)?(height|width)|gridTemplate|flex|contentVisibility)/i;
+  /^(opacity|visibility|display|transform|translate|scale|clipPath|top|left|right|bottom|inset|margin|(max|min)?(height|width|blockSize|inlineSize)|gridTemplate|flex|contentVisibility)/i;
 
 const pause = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms));
 
@@ -155,14 +203,16 @@ function nextTask(): Promise<unknown> {
 /** The element that an animation will soon have moved, shown or hidden. A change of colour does neither. */
 export function placedBy(animation: Animation): Element | undefined {
   const { effect } = animation;
-  if (!(effect instanceof KeyframeEffect) || effect.pseudoElement || !(animation.timeline instanceof DocumentTimeline))
-    return undefined;
+  if (!(effect instanceof KeyframeEffect) || !(animation.timeline instanceof DocumentTimeline)) return undefined;
+  if (effect.pseudoElement && effect.pseudoElement !== '::details-content') return undefined;
   const remaining = Number(effect.getComputedTiming().endTime) - Number(animation.currentTime);
   if (!(remaining <= MAX_AWAITED_ANIMATION_MS)) return undefined;
   const places = effect
     .getKeyframes()
     .some((frame) => Object.keys(frame).some((property) => PLACING_PROPERTY.test(property)));
-  return (places && effect.target) || undefined;
+  // A script that starts an animation often goes on when it has finished.
+  const isScripted = !(animation instanceof CSSTransition || animation instanceof CSSAnimation);
+  return ((places || isScripted) && effect.target) || undefined;
 }
 
 function isRevealing(animation: Animation): boolean {
@@ -194,17 +244,34 @@ function isLoading(): boolean {
   return mayBeStarting && !documentRoots().some((root) => hasContent(root, isShown));
 }
 
+function isWorking(): boolean {
+  const isNewPage = !watch.active && !hasBeenRead && window === top;
+  if (!watch.active && !isNewPage) return false;
+  const animations = runningAnimations().filter((animation) => !watch.earlierAnimations.has(animation));
+  return showsWorking(animations, isNewPage) || awaitsSize();
+}
+
+const isTyping = (target: EventTarget) => target instanceof Element && target.matches(':read-write');
+
 /** Waits for the work that the action caused in this document, and for nothing else. */
 export async function settle(limitMs: number): Promise<SettleResult> {
   const deadline = performance.now() + limitMs;
   let wasAnimating = false;
+  let working = false;
   async function isBusy(): Promise<boolean> {
     // Asking for animations makes the browser work out styles, so it comes last.
-    if (isLoading() || signal(SIGNAL.isBusy)) return true;
+    if (isLoading() || signal(SIGNAL.isBusy) || (watch.active && isScriptAnimating())) return true;
     const isAnimating = () => runningAnimations().some(isRevealing);
     // The page hears of an animation's end only in the next frame.
     if (wasAnimating && !isAnimating()) await nextFrame().then(nextTask);
-    return (wasAnimating = isAnimating()) || signal(SIGNAL.isBusy);
+    if ((wasAnimating = isAnimating()) || signal(SIGNAL.isBusy)) return true;
+    const wasWorking = working;
+    working = isWorking();
+    // What replaces a spinner may fade in, a frame later.
+    if (wasWorking && !working) return nextFrame().then(() => true);
+    if (!working || performance.now() >= Math.min((idleSince ??= performance.now()) + WORKING_WAIT_MS, deadline))
+      return false;
+    return pause(WORKING_POLL_MS).then(() => true);
   }
   let busy = false;
   let waited = watch.scrolled;
@@ -215,12 +282,29 @@ export async function settle(limitMs: number): Promise<SettleResult> {
       await nextFrame().then(nextFrame);
     }
     await nextTask();
+    // A loop that was already running shows the effect of a press only in its next frame.
+    if (
+      pressed &&
+      watch.active &&
+      effects.size + redrawn.size === 0 &&
+      signal(SIGNAL.isAnimating) &&
+      !isTyping(pressed)
+    )
+      await nextFrame().then(nextTask);
     while ((busy = await isBusy()) && performance.now() < deadline && !window.closed) {
       waited = true;
       await pause(POLL_MS);
     }
   }
-  return { busy, waited, download: watch.download, closing: window.closed, validationError: validationError() };
+  return {
+    busy,
+    waited,
+    working,
+    mayHaveRepainted: watch.active && mayHaveRepainted(),
+    download: watch.download,
+    closing: window.closed,
+    validationError: validationError(),
+  };
 }
 
 /** The browser focuses the first field that stops a form, and draws a bubble there which is no part of the page. */
