@@ -18,7 +18,7 @@ export interface Effect {
   before: Map<string, string | null>;
   added: Set<Node>;
   removed: Set<Node>;
-  /** How often it has changed, when first and last, and the time between the last two. */
+  /** How often it has changed since the last input, when first and last, and the time between the last two. */
   steps: number;
   firstAt: number;
   lastAt: number;
@@ -61,6 +61,11 @@ export function noteEffects(mutations: MutationRecord[], isIncidental: boolean):
     for (const node of removedNodes) if (!effect.added.delete(node)) effect.removed.add(node);
     for (const node of addedNodes) if (!effect.removed.delete(node)) effect.added.add(node);
   }
+}
+
+/** What follows each key, or each move of the pointer, is no animation. */
+export function restartSteps(): void {
+  for (const effect of effects.values()) Object.assign(effect, { steps: 0, firstAt: performance.now() });
 }
 
 /** Whether a script is changing an element step by step, and has not been at it for long. */

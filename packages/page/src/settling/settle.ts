@@ -7,7 +7,7 @@ import { SIGNAL, type FieldValue, type SettleResult } from '../protocol.ts';
 import { describe } from '../semantics/names.ts';
 import { CONTROL_SELECTOR } from '../semantics/roles.ts';
 import { isMasked, rememberPasswordField } from '../semantics/sensitive.ts';
-import { MAX_AWAITED_ANIMATION_MS, effects, isScriptAnimating, noteEffects } from './effects.ts';
+import { MAX_AWAITED_ANIMATION_MS, effects, isScriptAnimating, noteEffects, restartSteps } from './effects.ts';
 import { mayHaveRepainted, redrawn } from './repaint.ts';
 import { awaitsSize, noteStandingSigns, showsWorking } from './working.ts';
 
@@ -74,6 +74,7 @@ function noteInvalid(event: Event): void {
 
 /** What the pointer's arrival changed is no effect of the press. */
 function notePress(event: Event): void {
+  restartSteps();
   if (!watch.active || pressed) return;
   [pressed] = event.composedPath();
   for (const { before } of effects.values()) before.clear();
@@ -93,6 +94,8 @@ function noteRedrawn(event: Event): void {
 const LISTENERS = Object.entries({
   pointerdown: notePress,
   keydown: notePress,
+  pointermove: restartSteps,
+  beforeinput: restartSteps,
   focus: noteFocusMove,
   blur: noteFocusMove,
   focusin: noteFocusMove,
