@@ -23,3 +23,24 @@ it('masks what is copied or shown in passing, and tells nothing of a private tur
   expect(reply).toMatch(/open "app:Key.*\{\{/);
   expect(leaks(/diagnosis|opensesame/)).toEqual([]);
 });
+
+it('tells nothing of a tab that was left open in a private turn', async () => {
+  const { site } = world;
+  let push;
+  site.routes['/mail'] = (_request, response) => (push = () => response.end());
+  site.routes['/inbox'] = `<p id="note" role="alert"></p><script>new EventSource('/mail').onerror = ({ target }) => {
+    target.close(); note.textContent = 'From the clinic'; setTimeout(() => { note.remove(); location = 'app:clinic'; }, 400);
+    setTimeout(() => fetch('/read'), 700); }</script>`;
+  const { person, output, leaks } = await world.open('<title>Start</title>');
+  person.take({ inPrivate: true });
+  person.send({ Kind: 'new-tab', Url: `${site.url}/inbox` });
+  await expect.poll(() => push).toBeDefined();
+  person.send({ Kind: 'switch-tab', Tab: 1 });
+  await person.arrives('page-');
+  await person.handBack();
+  await output('Key', { key: 'Escape' });
+  push();
+  await expect.poll(() => site.requests).toContain('/read');
+  await output('Inspect');
+  expect(leaks(/clinic/)).toEqual([]);
+});

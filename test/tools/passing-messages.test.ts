@@ -27,7 +27,11 @@ it('tells once of an alert, a status and a toast without a role', async () => {
     `add('<div role="alert"><b>Refused</b><p>Try again</p></div>'); add('<div style="position:fixed;bottom:0">Not sent</div>');
     state.textContent = 'Offline'; await pause(600); box.replaceChildren(); state.textContent = 'Ready'`,
   );
-  expect(messagesIn(output).sort()).toEqual(['Not sent', 'Offline', 'Refused Try again']);
+  expect(messagesIn(output).toSorted((a, b) => a.localeCompare(b))).toEqual([
+    'Not sent',
+    'Offline',
+    'Refused Try again',
+  ]);
   expect(messagesIn(await agent.ok('Inspect'))).toEqual([]);
 });
 
@@ -38,7 +42,7 @@ it('tells of one that a class shows, and of one in a shadow root', async () => {
     `const { lastChild } = host.shadowRoot; bar.className = 'on'; lastChild.value = 'Sold out';
     await pause(600); bar.className = lastChild.value = ''; await pause(200)`,
   );
-  expect(messagesIn(output).sort()).toEqual(['Declined', 'Sold out']);
+  expect(messagesIn(output).toSorted((a, b) => a.localeCompare(b))).toEqual(['Declined', 'Sold out']);
 });
 
 it('tells nothing of clocks, tickers, counters, hidden text, or what is still there', async () => {
