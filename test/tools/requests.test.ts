@@ -84,9 +84,11 @@ it('names an address for another program, and the page goes on taking input', as
     'app://frame': `<button onclick="document.body.insertAdjacentHTML('beforeend', '<iframe hidden src=app://frame></iframe>')">Way 2</button>`,
     'app://tab': '<a target="_blank" href="app://tab">Way 3</a>',
     'tel:5550100': `<button onclick="window.open('tel:5550100')">Way 4</button>`,
+    'app://redirect': '<a href="/away">Way 5</a>',
   };
   const page = await agent.open(
     `${SAY}${Object.values(ways).join('')}<iframe hidden src="app://load"></iframe><script>let clicks = 0; onclick = () => say('Clicks ' + ++clicks)</script>`,
+    { '/away': (_request, response) => response.writeHead(302, { location: 'app://redirect' }).end() },
   );
   expect(page).toContain('open "app://load" in another program');
   for (const [index, url] of Object.keys(ways).entries()) {
@@ -94,6 +96,8 @@ it('names an address for another program, and the page goes on taking input', as
     expect(output).toContain(`open "${url}" in another program`);
     expect(output).toContain(`"Clicks ${index + 1}"`);
   }
+  await agent.ok('Wait', { ms: 500 });
+  expect(await agent.ok('Click', { text: 'Clicks' })).toContain('"Clicks 7"');
   expect(await agent.ok('Tabs', { action: 'list' })).toContain('1 tab open');
 });
 

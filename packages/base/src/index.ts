@@ -17,6 +17,7 @@ export * from './providers/providers.ts';
 export * from './rate-limit.ts';
 export * from './results/identity.ts';
 export * from './results/message.ts';
+export * from './results/page-notices.ts';
 export * from './results/report.ts';
 export * from './results/steady-text.ts';
 export * from './secrets/auth.ts';

@@ -4,4 +4,5 @@ export * from './protocol.ts';
 export type { PageApi } from './isolated-world/start.ts';
 export type { ClickOutcome } from './targeting/aim.ts';
 
+export { isProgramAddress } from './notices/addresses.ts';
 export { checksummedIn, kindAskedBy } from './semantics/sensitive-text.ts';

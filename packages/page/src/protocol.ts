@@ -6,6 +6,7 @@ import type {
   Meaning,
   Message,
   PageElement,
+  PageNotice,
   Rectangle,
 } from '@wheelhouse/base';
 
@@ -177,6 +178,9 @@ export interface SettleResult {
   closing: boolean;
   /** Whether there was anything to wait for. */
   waited: boolean;
+  /** It still shows a spinner or the like that the action brought. */
+  working: boolean;
+  mayHaveRepainted: boolean;
   /** The field that stopped its form, and what the browser says in the bubble there. */
   validationError?: { field: Described; message: string };
   preview?: Preview;
@@ -228,9 +232,15 @@ export const SIGNAL = {
   valueSet: 'wheelhouse:value-set',
   /** On the window, with the text that the page has put on the clipboard. */
   copied: 'wheelhouse:copied',
+  /** On the window, with what the page asked the browser for, whether it was given, and any text. */
+  asked: 'wheelhouse:asked',
+  /** On a canvas that has been drawn on. */
+  drawn: 'wheelhouse:drawn',
   // Questions, to which cancelling the event means yes.
   isListening: 'wheelhouse:is-listening',
   isBusy: 'wheelhouse:is-busy',
+  /** Whether the script that has just run was caused by the action. */
+  isCaused: 'wheelhouse:is-caused',
   isAnimating: 'wheelhouse:is-animating',
   takesClicks: 'wheelhouse:takes-clicks',
   takesDrops: 'wheelhouse:takes-drops',
@@ -259,6 +269,9 @@ export type HumanStep =
 export type PageReport =
   | { kind: 'tell'; message: HolderMessage; turnNumber: number }
   | { kind: 'step'; step: HumanStep }
+  | { kind: 'notice'; notice: PageNotice; source?: number }
+  /** What this element has shown were no messages after all. */
+  | { kind: 'withdraw'; source: number }
   | { kind: 'title'; title: string }
   /** What a masked field holds after an edit. Without `since`, a whole value that its checksum has proved. */
   | { kind: 'typed'; field: number; label: string; value: string; typedBy: string; since?: number; spared?: number[] }

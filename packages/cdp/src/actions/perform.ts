@@ -28,7 +28,7 @@ import { key, type } from './keyboard.ts';
 import { answerDialog, manageTabs, navigate, reload, resize, traverse } from './navigation.ts';
 import { click, drag, hover, scroll } from './pointer.ts';
 import { elements, getPageText, inspect, wait } from './reading.ts';
-import { NAVIGATION_TIMEOUT_MS, awaitDocument, settle } from './settle.ts';
+import { NAVIGATION_TIMEOUT_MS, awaitDocument, settle, withRepaint } from './settle.ts';
 import { upload } from './upload.ts';
 
 const handlers: { [K in ActionKind]: (ctx: ActionContext, action: ActionOf<K>) => Promise<void> } = {
@@ -142,7 +142,7 @@ async function readPage(ctx: ActionContext): Promise<ActionContext['reading']> {
     if (ctx.refused && ctx.tab.frames.main?.overdue) return {};
     try {
       const view = await ctx.browser.observer.observe(ctx, ctx.turn.Reader ?? HOST, ctx.wantsOutline);
-      return ctx.refused && isUnchanged(view) ? {} : { view };
+      return ctx.refused && isUnchanged(view) ? {} : { view: await withRepaint(ctx, view) };
     } catch (error) {
       ctx.signal.throwIfAborted();
       if (error instanceof WheelhouseError) return { body: [partsOfError(error).outcome] };

@@ -66,10 +66,17 @@ export class Tab {
     const { changes, notices } = owner;
     this.frames = new Frames(id, changes.announce, (report, document) => {
       if (report.kind === 'title' && document === this.frames.main) this.retitle(report.title);
+      if (!this.privateTo) notices.hear(report, document.serial);
       for (const listener of owner.reportListeners) listener(report, document);
     });
     this.frames.runInNewDocuments(owner.script);
-    this.loads = new Loads(id, changes.announce, notices.onLoadFailure);
+    this.loads = new Loads(id, changes.announce, notices.onLoadFailure, (url, isPage) => {
+      if (!this.privateTo) notices.program(url.slice(0, MAX_RAW_LENGTH));
+      // A tab that was opened for the address would stay blank.
+      if (!isPage || !opener || this.loads.commits > 0) return;
+      this.loads.expect(id, COMMIT_LAG_MS);
+      session.connection()?.send('Target.closeTarget', { targetId: id }).catch(ignore);
+    });
     session.on('Page.javascriptDialogOpening', ({ type, message, defaultPrompt, url }) => {
       this.dialogSource = url;
       this.dialog = {

@@ -48,6 +48,8 @@ export class ActionContext extends PageAccess {
   settled = false;
   /** Settling that `askLast` started early, to save a round trip. */
   settling: SettleRequest | undefined;
+  /** The documents that may look different since the action. */
+  touched: PageDocument[] = [];
   /** While a secret is being entered: the only document that may get it. */
   secretFor: PageDocument | undefined;
   /** The action was refused, so the reply need not say that the page is unchanged. */

@@ -95,7 +95,7 @@ export class Browser {
     notices.filter = (notice) =>
       this.privateTurn.participantID
         ? undefined
-        : maskStrings(notice, this.masks.mask, /^(kind|change|tool|method|State|DownloadID)$/);
+        : maskStrings(notice, this.masks.mask, /^(kind|topic|request|change|tool|method|State|DownloadID)$/);
     // Only a developer's own agent, on this machine, has a use for a file's path.
     const showsPaths = context.Options.AllowLoopbackOnPurpose === true && DownloadsDir !== undefined;
     const folder = DownloadsDir ? join(DownloadsDir, context.SessionID) : join(scratchDir, 'downloads');

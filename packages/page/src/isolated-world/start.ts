@@ -29,6 +29,7 @@ import {
 } from '../holder/status.ts';
 import { listening, startListening, watchSteps } from '../holder/steps.ts';
 import { refreshMasks, watchRoot } from '../masking/text.ts';
+import { onAgentAction, onPersonLeaving, onReading, onReadingAccepted, startLookout } from '../notices/lookout.ts';
 import {
   SIGNAL,
   type AimOptions,
@@ -37,6 +38,7 @@ import {
   type Obstacle,
   type Point,
   type ReadOptions,
+  type Reading,
   type SettleResult,
 } from '../protocol.ts';
 import { acceptPreview, preview, read } from '../reading/read.ts';
@@ -45,6 +47,7 @@ import { meanings } from '../semantics/places.ts';
 import { describe, fingerprintOf, forgetLabels } from '../semantics/names.ts';
 import { CONTROL_SELECTOR, takesText } from '../semantics/roles.ts';
 import { optionNames } from '../semantics/states.ts';
+import { hasRepainted } from '../settling/repaint.ts';
 import { beginAction, drawn, nextFrame, settle, watch, watchForDownloads } from '../settling/settle.ts';
 import { activatedBy, cluesOfControl, controlAt, fieldValues, pressables } from '../targeting/activation.ts';
 import {
@@ -83,8 +86,6 @@ const onField: typeof onElement = (use) => onElement((element, ...args) => use(f
 /** Everything that the server can ask of a document. */
 export const pageApi = {
   takeBridge,
-  read,
-  acceptPreview,
   focus,
   locate,
   identify,
@@ -111,6 +112,19 @@ export const pageApi = {
   reportTitle,
   emptyClipboard,
   drawn,
+  hasRepainted,
+
+  read(options: ReadOptions): Reading {
+    const reading = read(options);
+    onReading(reading.lines, !options.whole);
+    if (!options.whole) onReadingAccepted();
+    return reading;
+  },
+
+  acceptPreview(): void {
+    acceptPreview();
+    onReadingAccepted();
+  },
 
   isShown: onElement(isShown),
   isInSight: onElement(isInSight),
@@ -140,6 +154,7 @@ export const pageApi = {
   beginAction(): void {
     listenForTyping();
     endFilling();
+    onAgentAction();
     beginAction();
   },
 
@@ -157,7 +172,11 @@ export const pageApi = {
     watchTitle();
   },
 
-  stopHolder: (): void => listening.abort(),
+  stopHolder(): void {
+    onPersonLeaving();
+    listening.abort();
+  },
+
   /** Looks again, once a closed shadow root has been opened. */
   refreshHolder(): void {
     reportFocus();
@@ -189,7 +208,9 @@ export const pageApi = {
     if (!reading || settled.busy) return settled;
     forgetLabels();
     const fields = Object.fromEntries([...watch.filled].map(([id, readBack]) => [id, readBack()]));
-    return { ...settled, preview: { reading: preview(reading), fields } };
+    const previewed = preview(reading);
+    onReading(previewed.lines, true);
+    return { ...settled, preview: { reading: previewed, fields } };
   },
 
   /** Says whether the field holds exactly this text and needs nothing more. */
@@ -235,6 +256,7 @@ if (!Object.hasOwn(globalThis, 'wheelhouse')) {
   listenForClicks();
   listenForTyping();
   watchForDownloads();
+  startLookout();
   Object.defineProperty(globalThis, 'wheelhouse', {
     value(method: keyof typeof pageApi, ...args: unknown[]): unknown {
       forgetLabels();

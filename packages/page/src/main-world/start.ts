@@ -1,7 +1,9 @@
 // Notices what an isolated world cannot: the page's timers, requests, listeners and closed shadow roots.
 // It holds no secrets, and a page that breaks it only makes settling less exact.
 import { BRIDGE_TEXT, SIGNAL } from '../protocol.ts';
+import { trackCanvases, trackSmoothScrolls } from './drawing.ts';
 import { apply, dispatch, listen, answerYes, wrap, wrapSetter } from './natives.ts';
+import { watchRequests } from './permissions.ts';
 import {
   beginWatch,
   attributeToAction,
@@ -9,7 +11,9 @@ import {
   expectScripts,
   isAnimating,
   isBusy,
+  isCausedByAction,
   listenForEntryPoints,
+  noteLoadListener,
   trackRequests,
   trackTimers,
 } from './tracking.ts';
@@ -18,7 +22,6 @@ import {
 const { appendChild, removeChild } = Node.prototype;
 /* oxlint-enable typescript/unbound-method */
 const NativeEvent = Event;
-const NativeCustomEvent = CustomEvent;
 const NativeElement = Element;
 const bridge = document.createComment(BRIDGE_TEXT);
 
@@ -27,6 +30,7 @@ listen(bridge, SIGNAL.attribute, attributeToAction);
 listen(bridge, SIGNAL.expectScripts, expectScripts);
 listen(bridge, SIGNAL.end, endWatch);
 listen(bridge, SIGNAL.isBusy, (event) => isBusy() && answerYes(event));
+listen(bridge, SIGNAL.isCaused, (event) => isCausedByAction() && answerYes(event));
 listen(bridge, SIGNAL.isAnimating, (event) => isAnimating() && answerYes(event));
 listen(bridge, SIGNAL.isListening, answerYes);
 // The isolated world's script runs next, and takes it out again.
@@ -42,11 +46,6 @@ wrap(Element.prototype, 'attachShadow', (original, self, args) => {
   }
   dispatch(self, new NativeEvent(SIGNAL.shadowRoot, { composed: true }));
   return root;
-});
-
-wrap(window.Clipboard?.prototype, 'writeText', (original, self, args) => {
-  if (typeof args[0] === 'string') dispatch(window, new NativeCustomEvent(SIGNAL.copied, { detail: args[0] }));
-  return apply(original, self, args);
 });
 
 function answerForItself(event: Event): void {
@@ -69,6 +68,7 @@ function noteListener(target: unknown, type: unknown): void {
 
 wrap(EventTarget.prototype, 'addEventListener', (original, self, args) => {
   noteListener(self, args[0]);
+  if (args[0] === 'load') noteLoadListener(self);
   return apply(original, self, args);
 });
 
@@ -91,3 +91,6 @@ for (const prototype of [HTMLInputElement.prototype, HTMLTextAreaElement.prototy
 listenForEntryPoints();
 trackTimers();
 trackRequests();
+trackCanvases();
+trackSmoothScrolls();
+watchRequests();
