@@ -3,7 +3,9 @@
 import { BRIDGE_TEXT, SIGNAL } from '../protocol.ts';
 import { listenForDraggedFiles } from './dragged-files.ts';
 import { replaceFilePickers } from './file-pickers.ts';
+import { trackCanvases, trackSmoothScrolls } from './drawing.ts';
 import { apply, dispatch, listen, answerYes, wrap, wrapSetter } from './natives.ts';
+import { watchRequests } from './permissions.ts';
 import {
   beginWatch,
   attributeToAction,
@@ -11,7 +13,9 @@ import {
   expectScripts,
   isAnimating,
   isBusy,
+  isCausedByAction,
   listenForEntryPoints,
+  noteLoadListener,
   trackRequests,
   trackTimers,
 } from './tracking.ts';
@@ -20,7 +24,6 @@ import {
 const { appendChild, removeChild } = Node.prototype;
 /* oxlint-enable typescript/unbound-method */
 const NativeEvent = Event;
-const NativeCustomEvent = CustomEvent;
 const NativeElement = Element;
 const bridge = document.createComment(BRIDGE_TEXT);
 
@@ -29,6 +32,7 @@ listen(bridge, SIGNAL.attribute, attributeToAction);
 listen(bridge, SIGNAL.expectScripts, expectScripts);
 listen(bridge, SIGNAL.end, endWatch);
 listen(bridge, SIGNAL.isBusy, (event) => isBusy() && answerYes(event));
+listen(bridge, SIGNAL.isCaused, (event) => isCausedByAction() && answerYes(event));
 listen(bridge, SIGNAL.isAnimating, (event) => isAnimating() && answerYes(event));
 listen(bridge, SIGNAL.isListening, answerYes);
 // The isolated world's script runs next, and takes it out again.
@@ -44,11 +48,6 @@ wrap(Element.prototype, 'attachShadow', (original, self, args) => {
   }
   dispatch(self, new NativeEvent(SIGNAL.shadowRoot, { composed: true }));
   return root;
-});
-
-wrap(window.Clipboard?.prototype, 'writeText', (original, self, args) => {
-  if (typeof args[0] === 'string') dispatch(window, new NativeCustomEvent(SIGNAL.copied, { detail: args[0] }));
-  return apply(original, self, args);
 });
 
 function answerForItself(event: Event): void {
@@ -71,6 +70,7 @@ function noteListener(target: unknown, type: unknown): void {
 
 wrap(EventTarget.prototype, 'addEventListener', (original, self, args) => {
   noteListener(self, args[0]);
+  if (args[0] === 'load') noteLoadListener(self);
   return apply(original, self, args);
 });
 
@@ -95,3 +95,6 @@ replaceFilePickers();
 listenForEntryPoints();
 trackTimers();
 trackRequests();
+trackCanvases();
+trackSmoothScrolls();
+watchRequests();
