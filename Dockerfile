@@ -7,7 +7,7 @@ FROM node:22-bookworm-slim AS base
 RUN apt-get update \
   && apt-get install -y --no-install-recommends \
     ca-certificates chromium tini libuv1 libsrtp2-1 \
-    fonts-liberation fonts-noto-core fonts-noto-cjk fonts-noto-color-emoji \
+    fontconfig fonts-liberation fonts-noto-core fonts-noto-cjk fonts-noto-color-emoji \
   && rm -rf /var/lib/apt/lists/*
 ENV NODE_ENV=production WHEELHOUSE_CACHE_DIR=/opt/wheelhouse-cache
 WORKDIR /opt/wheelhouse

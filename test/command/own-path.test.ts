@@ -76,3 +76,11 @@ it('no file gives a command that would fetch our name from a registry, where it 
   expect(files).toContain('Dockerfile');
   expect(files.filter((file) => FETCHES.test(readFileSync(file, 'utf8')))).toEqual([]);
 });
+
+it("prints the browser's settings in an MCP configuration, but not the proxy's credentials", async () => {
+  const { run } = project({ WHEELHOUSE_PROXY: 'http://ada:hunter2@proxy.test:3128', WHEELHOUSE_TIME_ZONE: 'utc' });
+  const { stdout } = await run('mcp', '--print-config', '--locale', 'en_gb', '--trusted-certificates', 'ca.pem');
+  const { args, env } = JSON.parse(stdout).mcpServers.wheelhouse;
+  expect(args.slice(2).join(' ')).toMatch(/^--locale en-GB --time-zone UTC --trusted-certificates \/.*\/ca\.pem$/);
+  expect(env.WHEELHOUSE_PROXY).toBe('http://USERNAME:PASSWORD@proxy.test:3128');
+});

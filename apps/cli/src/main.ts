@@ -2,7 +2,7 @@
 import { VERSION, WheelhouseError, setBuiltInGoalEngine } from '@wheelhouse/base';
 import { Command } from 'commander';
 import type { RunFlags } from './commands/goal.ts';
-import { readSettings, withGoalOptions, type Flags, type GoalFlags } from './options.ts';
+import { readSettings, withBrowserOptions, withGoalOptions, type Flags, type GoalFlags } from './options.ts';
 
 const ALLOW_PRIVATE = ['--allow-private', 'let pages reach loopback and private addresses'] as const;
 const UPLOAD_DIR = ['--upload-dir <folder>', 'the only folder whose files the agent may upload'] as const;
@@ -19,8 +19,7 @@ const program = new Command('wheelhouse')
   .version(VERSION)
   .showHelpAfterError('Run wheelhouse --help for the commands and options.');
 
-program
-  .command('serve')
+withBrowserOptions(program.command('serve'))
   .description('serve sessions over HTTP, WebSocket and MCP, with the console')
   .option('--port <number>', 'the port to listen on (default: 8787)')
   .option('--host <address>', 'the address to listen on (default: 127.0.0.1)')
@@ -34,8 +33,7 @@ program
     await (await import('./commands/serve.ts')).serve(settings, flags);
   });
 
-program
-  .command('mcp')
+withBrowserOptions(program.command('mcp'))
   .description('give an MCP client a browser of its own, over stdio')
   .option(...ALLOW_PRIVATE)
   .option(...UPLOAD_DIR)
@@ -70,7 +68,7 @@ withGoalOptions(program.command('replay'))
 
 program
   .command('setup')
-  .description('find or install Chrome and the media stack')
+  .description('find or install Chrome, fonts and the media stack')
   .action(async () => {
     await (await import('./commands/setup.ts')).setup(await readSettings());
   });

@@ -1,15 +1,42 @@
-import { approvalsSchema, parseInput, type ApprovalMode } from '@wheelhouse/base';
+import { approvalsSchema, parseInput, proxyFields, type ApprovalMode } from '@wheelhouse/base';
 import { readConfigFile, serverSettingsSchema, type ConfigFile, type ServerSettings } from '@wheelhouse/server';
 import { Option, type Command } from 'commander';
 import { z } from 'zod';
 
-export interface Flags {
+export interface Flags extends Partial<Record<Uncapitalize<keyof typeof BROWSER_FLAGS>, string>> {
   port?: string;
   host?: string;
   allowPrivate?: boolean;
   uploadDir?: string;
   approvals?: string;
   approvers?: string;
+}
+
+/** The settings that every command with a browser takes as flags, with each flag's value and help. */
+export const BROWSER_FLAGS = {
+  Locale: ['tag', "the browser's language, such as en-GB"],
+  TimeZone: ['name', 'its time zone, such as Europe/Paris'],
+  Geolocation: ['latitude,longitude', 'the position that pages are given'],
+  UserAgent: ['text', "another browser's user agent"],
+  Proxy: ['address', 'an http, https or socks5 proxy (with a password, set WHEELHOUSE_PROXY instead)'],
+  ProxyBypass: ['hosts', 'hosts to reach without the proxy, separated by commas'],
+  TrustedCertificates: ['file', "a PEM file of further authorities to trust, such as a company's"],
+} as const;
+
+export const flagOf = (setting: string): string => `-${setting.replace(/[A-Z]/g, '-$&').toLowerCase()}`;
+
+export function withBrowserOptions(command: Command): Command {
+  for (const [setting, [value, help]] of Object.entries(BROWSER_FLAGS))
+    command.option(`${flagOf(setting)} <${value}>`, help);
+  return command;
+}
+
+/** The browser's settings, as an engine takes them. */
+export function browserSettingsOf(settings: ServerSettings) {
+  const { UserAgent, Locale, TimeZone, Geolocation, ProxyBypass = [], TrustedCertificates } = settings;
+  const proxy = settings.Proxy ? proxyFields(settings.Proxy) : undefined;
+  const Proxy = proxy && { ...proxy, Bypass: [...(proxy.Bypass ?? []), ...ProxyBypass] };
+  return { UserAgent, Locale, TimeZone, Geolocation, Proxy, TrustedCertificates };
 }
 
 /** Every setting has a variable: `PublicUrl` has `WHEELHOUSE_PUBLIC_URL`. A list is split at commas and spaces. */
@@ -34,6 +61,13 @@ export async function readSettings(flags: Flags = {}, env = process.env): Promis
     UploadDir: flags.uploadDir,
     Approvals: flags.approvals,
     Approvers: flags.approvers,
+    Locale: flags.locale,
+    TimeZone: flags.timeZone,
+    Geolocation: flags.geolocation,
+    UserAgent: flags.userAgent,
+    Proxy: flags.proxy,
+    ProxyBypass: flags.proxyBypass,
+    TrustedCertificates: flags.trustedCertificates,
   };
   return {
     ...(await readConfigFile(env.WHEELHOUSE_CONFIG)),
@@ -65,7 +99,7 @@ export interface GoalFlags {
 const repeatable = (value: string, earlier: string[] = []) => [...earlier, value];
 
 export function withGoalOptions(command: Command): Command {
-  return command
+  return withBrowserOptions(command)
     .option('--url <address>', "where to start (default: the trace's own)")
     .option('--model <vendor/id>', 'anthropic/ID, openai/ID or openai-compatible/ID (default: WHEELHOUSE_MODEL)')
     .option('--timeout <seconds>', 'the time budget')

@@ -5,6 +5,7 @@ import { DEFAULT_PROVIDER_NAME, WheelhouseError, readObject, type HostOptions } 
 import { registerBuiltInDrivers } from '@wheelhouse/drivers';
 import { RemoteBrowserEngine, type ConfigFile, type RemoteBrowserEngineOptions } from '@wheelhouse/server';
 import envPaths from 'env-paths';
+import { browserSettingsOf } from './options.ts';
 
 export const dataDirOf = ({ DataDir }: ConfigFile, folder: string): string =>
   join(resolve(DataDir ?? envPaths('wheelhouse', { suffix: '' }).data), folder);
@@ -35,6 +36,7 @@ export function createEngine(
     ConfirmationTimeoutMs,
     Approvals,
     Approvers,
+    ...browserSettingsOf(settings),
     DownloadsDir: dataDirOf(settings, 'downloads'),
     ProfilesDir: dataDirOf(settings, 'profiles'),
     AuditDir: dataDirOf(settings, 'audit'),

@@ -1,8 +1,10 @@
+import { createHash } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
-import { mkdtemp, rm } from 'node:fs/promises';
+import { mkdir, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import which from 'which';
+import { ensureFonts } from './fonts.ts';
 import {
   MACHINE,
   SetupError,
@@ -50,6 +52,25 @@ export function findChrome(configuredPath?: string): string | undefined {
   return undefined;
 }
 
+const products = new Map<string, string>();
+
+/**
+ * A Chrome's answer to `--version`, or nothing if it has none. Asking would add a tenth to each start, so the answer
+ * is kept, and is out of date after an update until a `fresh` one is asked for.
+ */
+export async function chromeProduct(chrome: string, { fresh = false } = {}): Promise<string> {
+  const note = cachePath(`product-${createHash('sha256').update(chrome).digest('hex').slice(0, 16)}`);
+  let product = fresh ? '' : (products.get(note) ?? (await readFile(note, 'utf8').catch(() => '')));
+  if (!product) {
+    product = (await run(chrome, ['--version'], { timeoutMs: 10_000 }).catch(() => '')).trim();
+    // The cache may be read-only.
+    if (product)
+      await Promise.allSettled([mkdir(cachePath(), { recursive: true }).then(() => writeFile(note, product))]);
+  }
+  products.set(note, product);
+  return product;
+}
+
 const INSTALL_COMMANDS = {
   brew: 'brew install --cask google-chrome',
   dnf: 'sudo dnf install -y chromium',
@@ -80,6 +101,7 @@ export async function ensureChrome(configuredPath?: string, progress: Progress =
   // Debian's package brings its libraries and gets security updates. Ubuntu's is a snap, which containers cannot run.
   if (isRoot() && isDebian()) await ensureAptPackages(['chromium', 'fonts-liberation'], progress);
   else await downloadChrome(progress);
+  await ensureFonts(progress);
   const installed = findChrome();
   if (installed) return installed;
   throw new SetupError('Chrome is installed, but its program was not found. Set WHEELHOUSE_CHROME to its path.');

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { checkChrome, chromeRemedy, findChrome } from './chrome.ts';
+import { fontsRemedy, missingFonts } from './fonts.ts';
 import { checkEncoder, checkWorker, mediaPackagesFolder, mediaWorkerPath } from './media.ts';
 import { commandLine, reasonOf } from './system.ts';
 
@@ -15,6 +16,13 @@ const runSetup = () => `Run: ${commandLine('setup')}`;
 /** Runs each program that Wheelhouse needs, and installs nothing. */
 export function diagnose(configuredChrome?: string): Promise<Finding[]> {
   return Promise.all([examineChrome(configuredChrome), examineEncoder(), examineWorker()]);
+}
+
+export async function diagnoseFonts(): Promise<Finding> {
+  const part = 'Fonts';
+  const missing = await missingFonts();
+  if (missing.length === 0) return { part, detail: 'Chinese, Japanese, Korean and emoji' };
+  return { part, detail: `none for ${missing.join(', ')}`, remedy: fontsRemedy() };
 }
 
 async function examineChrome(configuredPath?: string): Promise<Finding> {

@@ -16,7 +16,15 @@ import { serveSite } from '@wheelhouse/fixtures';
 import which from 'which';
 import { afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { downloadChrome } from '../src/chrome.ts';
-import { diagnose, ensureChrome, ensureMediaPackages, ensureMediaWorker, findChrome } from '../src/index.ts';
+import {
+  diagnose,
+  diagnoseFonts,
+  ensureChrome,
+  ensureFonts,
+  ensureMediaPackages,
+  ensureMediaWorker,
+  findChrome,
+} from '../src/index.ts';
 import { installOnce } from '../src/system.ts';
 import { mediaPackagesFolder } from '../src/media.ts';
 import { ensureAptPackages } from '../src/system.ts';
@@ -126,6 +134,32 @@ describe('system packages', () => {
       'sudo apt-get update && sudo apt-get install -y g++',
     );
     expect(existsSync(join(folder, 'apt.log'))).toBe(false);
+  });
+});
+
+describe('fonts', () => {
+  beforeEach(() => void vi.spyOn(process, 'platform', 'get').mockReturnValue('linux'));
+  const onlyEmoji = 'case $1 in *1f680) echo Emoji;; esac';
+
+  it('are named when they are missing, with the command', async () => {
+    onlyPrograms({ 'fc-list': onlyEmoji, dnf: '' });
+    expect(await diagnoseFonts()).toMatchObject({
+      detail: 'none for Chinese, Japanese, Korean',
+      remedy: expect.stringContaining('dnf install'),
+    });
+  });
+
+  it('are installed for root, and a failure is only told', async () => {
+    vi.spyOn(process, 'getuid').mockReturnValue(0);
+    onlyPrograms({ 'fc-list': onlyEmoji, 'dpkg-query': '', 'apt-get': 'echo No space left >&2; exit 100' });
+    await ensureFonts(progress);
+    expect(steps.join('\n')).toMatch(/Installing .*fonts-noto-cjk[^]*boxes.*No space left/);
+  });
+
+  it('are left alone when they are there', async () => {
+    onlyPrograms({ 'fc-list': 'echo Noto' });
+    await ensureFonts(progress);
+    expect([steps, (await diagnoseFonts()).remedy]).toEqual([[], undefined]);
   });
 });
 

@@ -24,7 +24,7 @@ import {
 import type { ConfigFile } from '@wheelhouse/server';
 import { ensureChrome } from '@wheelhouse/setup';
 import { z } from 'zod';
-import type { GoalFlags } from '../options.ts';
+import { browserSettingsOf, type GoalFlags } from '../options.ts';
 import { stopRequested } from '../wiring.ts';
 import { figuresOf, reportOf } from './goal-report.ts';
 
@@ -66,9 +66,11 @@ const INTERRUPTED = 130;
 async function runInOwnChrome(
   { goal, startUrl }: { goal: string; startUrl: string | undefined },
   flags: GoalFlags,
-  { Chrome, AllowPrivate, UploadDir, Approvals = 'goals' }: ConfigFile,
+  settings: ConfigFile,
   work: (params: RunOptions) => Promise<ComputerUseResult>,
 ): Promise<void> {
+  const { Chrome, AllowPrivate, UploadDir, Approvals = 'goals' } = settings;
+  const { Proxy: DefaultProxy, ...browser } = browserSettingsOf(settings);
   const { allowDomain: AllowedDomains, blockDomain: BlockedDomains, saveTrace, report } = flags;
   const seconds = parseInput(z.number().positive().optional(), flags.timeout, '--timeout');
   const Context = secretsOf(flags.secret);
@@ -85,6 +87,8 @@ async function runInOwnChrome(
     Headless: !flags.headed,
     BrowserConfig: { ExecutablePath },
     BrowserAdapter: new CdpBrowserAdapter({
+      ...browser,
+      DefaultProxy,
       StartUrl: startUrl,
       AllowedDomains,
       BlockedDomains,

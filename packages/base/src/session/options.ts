@@ -5,6 +5,7 @@ import { autoGrantSchema } from '../control/floor.ts';
 import { namedObject } from '../schemas.ts';
 import { authSchema } from '../secrets/auth.ts';
 import { contextSchema } from '../secrets/secrets.ts';
+import { browserSettingsSchema, type ProxySetting } from './browser-settings.ts';
 
 /** In lower case, since some file systems ignore it. */
 export const profileNameSchema = z
@@ -26,7 +27,7 @@ export const sessionOptionsSchema = z.strictObject({
   PrivateHosts: hostsSchema,
   /** Keeps cookies and storage under this name, for later sessions. */
   Profile: profileNameSchema.optional(),
-  UserAgent: z.string().trim().min(1).max(2000).optional(),
+  ...browserSettingsSchema.shape,
   Auth: authSchema.optional(),
   /** Values that the agent types by label, such as `{{creds.password}}`, and never sees. */
   Context: contextSchema.optional(),
@@ -52,10 +53,14 @@ export interface HostOptions {
   DownloadsDir?: string;
   /** Where named profiles are kept. Default: `profiles` in the data folder. */
   ProfilesDir?: string;
+  /** A PEM file of further authorities, such as a company's, that a Chrome on this machine trusts. */
+  TrustedCertificates?: string;
 }
 
 /** A driver gets `Context` only as `Secrets`. */
 export interface BrowserOptions extends Omit<SessionOptions, 'Context'>, HostOptions {
+  /** The operator's, for a session with no `Proxy`. Unlike that, it may be at a private address. */
+  DefaultProxy?: ProxySetting;
   /** How long a site may take to answer. Default: 20 s. */
   NavigationTimeoutMs?: number;
   /** How long an action waits for its target. Default: 2.5 s. */

@@ -48,6 +48,12 @@ export function classifyLiteral(host: string): AddressClass | undefined {
   return isLocalhostName(host) ? 'loopback' : isAddress(host) ? classifyAddress(host) : undefined;
 }
 
+/** The class of a name that only a proxy can look up, as far as the name tells. */
+export function classifyName(host: string): AddressClass {
+  if (/^(metadata(\.google\.internal|\.goog)?|instance-data(\..+\.internal)?)$/.test(host)) return 'forbidden';
+  return /^[^.]+$|\.(internal|local|localdomain|home\.arpa)$/.test(host) ? 'private' : 'public';
+}
+
 function isInRange(address: string, range: string): boolean {
   const parsed = ipaddr.process(withoutBrackets(address));
   const cidr = ipaddr.parseCIDR(range);

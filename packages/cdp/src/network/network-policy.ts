@@ -1,14 +1,25 @@
 import { lookup } from 'node:dns/promises';
 import { once } from 'node:events';
-import { connect, createServer, isIP, type AddressInfo, type Socket } from 'node:net';
+import { createServer, type AddressInfo, type Server, type Socket } from 'node:net';
 import { networkInterfaces } from 'node:os';
-import { WheelhouseError, hint, say, toolFor, type BrowserOptions, type Message } from '@wheelhouse/base';
+import {
+  TIMED_OUT,
+  WheelhouseError,
+  hint,
+  say,
+  toolFor,
+  within,
+  type BrowserOptions,
+  type Message,
+} from '@wheelhouse/base';
 import { LRUCache } from 'lru-cache';
+import { codeOf, dial } from './dial.ts';
 import {
   HostList,
   canonicalHost,
   classifyAddress,
   classifyLiteral,
+  classifyName,
   isLocalhostName,
   parseWebAddress,
   portOf,
@@ -23,16 +34,21 @@ const systemResolver: Resolver = async (host) => (await lookup(host, { all: true
 const isOwnAddress = (address: string) =>
   Object.values(networkInterfaces()).some((entries) => entries?.some((entry) => entry.address === address));
 
+/** Where only a proxy can look names up, this machine's attempts may hang. */
+const MAX_LOOKUP_BEHIND_PROXY_MS = 2000;
+
 /** Where one session's browser may go. Each refusal names the setting that caused it. */
 export class NetworkPolicy {
   readonly #allowed: HostList;
   readonly #blocked: HostList;
   readonly #private: HostList;
   readonly #startHost: string | undefined;
+  readonly #unknownNames = new LRUCache<string, true>({ max: 1000, ttl: 60_000 });
 
   constructor(
     private readonly options: BrowserOptions,
     private readonly resolve: Resolver = systemResolver,
+    private readonly privateRemedy = 'To allow private addresses, list it in PrivateHosts or use --allow-private.',
   ) {
     this.#allowed = new HostList(options.AllowedDomains ?? [], 'AllowedDomains');
     this.#blocked = new HostList(options.BlockedDomains ?? [], 'BlockedDomains');
@@ -76,19 +92,35 @@ export class NetworkPolicy {
     return [...addresses, '*://*localhost*', '*://*@*', ...this.#blocked.urlPatterns];
   }
 
-  /** The checked addresses, which are the only ones to connect to, or the refusal. Throws if the name is unknown. */
-  async admit(writtenHost: string, port: number): Promise<{ addresses: string[] } | { refusal: string }> {
+  /**
+   * The checked addresses, which are the only ones to connect to, or the refusal. Throws if the name is unknown, unless
+   * a proxy will look it up: then only the name is judged.
+   */
+  async admit(
+    writtenHost: string,
+    port: number,
+    byProxy = false,
+  ): Promise<{ addresses: string[] } | { refusal: string }> {
     const host = canonicalHost(writtenHost);
     const early =
       this.#refuseHost(host, port) ?? (this.options.StrictNetwork ? this.#refuseUnlisted(host, port) : undefined);
     if (early) return { refusal: early };
     if (isLocalhostName(host)) return { addresses: ['127.0.0.1', '::1'] };
     if (classifyLiteral(host)) return { addresses: [withoutBrackets(host)] };
-    const addresses = await this.resolve(host);
-    const refusal = addresses
-      .map((address) => this.#refuseAddress(host, address, classifyAddress(address), port))
-      .find(Boolean);
+    const addresses = await (byProxy ? this.#resolveIfKnown(host) : this.resolve(host));
+    const refusal =
+      addresses.length > 0
+        ? addresses.map((address) => this.#refuseAddress(host, address, classifyAddress(address), port)).find(Boolean)
+        : this.#refuseAddress(host, host, classifyName(host), port);
     return refusal ? { refusal } : { addresses };
+  }
+
+  async #resolveIfKnown(host: string): Promise<string[]> {
+    if (this.#unknownNames.has(host)) return [];
+    const addresses = await within(this.resolve(host), MAX_LOOKUP_BEHIND_PROXY_MS).catch(() => undefined);
+    if (addresses && addresses !== TIMED_OUT) return addresses;
+    this.#unknownNames.set(host, true);
+    return [];
   }
 
   #refuseHost(host: string, port: number): string | undefined {
@@ -110,7 +142,7 @@ export class NetworkPolicy {
       return `The address of ${host} is in BlockedDomains.`;
     if (kind === 'public' || this.#opensPrivately(host, address, port)) return undefined;
     if (this.guardsLoopback && classifyLiteral(host) === 'loopback') return undefined;
-    return `${host} is a ${kind} address. To allow private addresses, list it in PrivateHosts or use --allow-private.`;
+    return `${host} is a ${kind} address. ${this.privateRemedy}`;
   }
 
   #opensPrivately(host: string, address: string, port: number): boolean {
@@ -142,6 +174,17 @@ const NETWORK_ERRORS: Record<string, string | undefined> = {
   ETIMEDOUT: 'The connection timed out.',
 };
 
+/** A further proxy, behind ours. `signal` ends a connection, also once it is made. */
+export interface Upstream {
+  /** Whether plain http goes to it as requests. Many allow a tunnel only to port 443. */
+  readonly takesRequests: boolean;
+  bypasses(host: string, port: number): boolean;
+  tunnel(host: string, port: number, signal: AbortSignal): Promise<Socket>;
+  /** Connects to the proxy itself, for `forward`. */
+  open(signal: AbortSignal): Promise<Socket>;
+  forward(client: Socket, socket: Socket, host: string, port: number): void;
+}
+
 export interface ProxyRules {
   policy: NetworkPolicy;
   onBlocked(host: string, reason: Message): void;
@@ -153,14 +196,17 @@ export interface ProxyRules {
  */
 export class LoopbackProxy {
   rules: ProxyRules | undefined;
-  readonly #server = createServer({ noDelay: true }, (client) => this.#serve(client));
+  upstream: Upstream | undefined;
+  readonly #servers: Server[] = [];
   readonly #sockets = new Set<Socket>();
   readonly #failures = new LRUCache<string, string>({ max: 200, ttl: 30_000 });
 
-  /** Resolves to the port. */
-  async listen(): Promise<number> {
-    await once(this.#server.listen(0, '127.0.0.1'), 'listening');
-    return (this.#server.address() as AddressInfo).port;
+  /** Resolves to a port. SOCKS does not say what a connection is for, so plain http has a port of its own. */
+  async listen({ forPlainHttp = false } = {}): Promise<number> {
+    const server = createServer({ noDelay: true }, (client) => this.#serve(client, forPlainHttp));
+    this.#servers.push(server);
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    return (server.address() as AddressInfo).port;
   }
 
   /** Chrome only learns that its proxy failed; this is why. */
@@ -170,7 +216,7 @@ export class LoopbackProxy {
 
   async close(): Promise<void> {
     for (const socket of this.#sockets) socket.destroy();
-    await new Promise((resolve) => this.#server.close(resolve));
+    await Promise.all(this.#servers.map((server) => new Promise((resolve) => server.close(resolve))));
   }
 
   #own(socket: Socket): Socket {
@@ -179,7 +225,7 @@ export class LoopbackProxy {
   }
 
   /** Chrome writes each step of the handshake whole and waits for its answer, and always gives the host as text. */
-  #serve(client: Socket): void {
+  #serve(client: Socket, isPlainHttp: boolean): void {
     this.#own(client).setTimeout(CONNECT_TIMEOUT_MS, () => client.destroy());
     client.once('data', () => {
       client.write(NO_AUTHENTICATION);
@@ -188,32 +234,38 @@ export class LoopbackProxy {
         const understood = version === SOCKS.version && command === SOCKS.connect && addressType === SOCKS.byName;
         if (!this.rules || !understood || request.length !== length + 7) return void client.end(FAILED);
         const [host, port] = [request.toString('latin1', 5, 5 + length), request.readUInt16BE(5 + length)];
-        this.#tunnel(client, host, port, this.rules).catch(() => client.end(FAILED));
+        this.#tunnel(client, host, port, this.rules, isPlainHttp).catch(() => client.end(FAILED));
       });
     });
   }
 
-  async #tunnel(client: Socket, host: string, port: number, rules: ProxyRules): Promise<void> {
+  async #tunnel(client: Socket, host: string, port: number, rules: ProxyRules, isPlainHttp: boolean): Promise<void> {
     const key = `${canonicalHost(host)}:${port}`;
+    const proxy = this.upstream?.bypasses(host, port) ? undefined : this.upstream;
+    const forwards = isPlainHttp && proxy?.takesRequests;
+    const gone = new AbortController();
+    client.once('close', () => gone.abort());
     let upstream: Socket;
     try {
-      const verdict = await rules.policy.admit(host, port);
+      const verdict = await rules.policy.admit(host, port, proxy !== undefined);
       if ('refusal' in verdict) {
         this.#failures.set(key, `It is blocked. ${verdict.refusal}`);
         rules.onBlocked(host, verdict.refusal);
         return void client.end(FAILED);
       }
       if (client.destroyed) return;
-      upstream = this.#own(dial(verdict.addresses, port));
-      client.once('close', () => upstream.destroy());
-      await once(upstream, 'connect');
+      if (proxy)
+        upstream = this.#own(await (forwards ? proxy.open(gone.signal) : proxy.tunnel(host, port, gone.signal)));
+      else await once((upstream = this.#own(dial(verdict.addresses, port, gone.signal))), 'connect');
     } catch (error) {
-      const code = (error as NodeJS.ErrnoException).code ?? 'unknown';
-      this.#failures.set(key, NETWORK_ERRORS[code] ?? `The connection failed (${code}).`);
+      const code = codeOf(error);
+      const reason = NETWORK_ERRORS[code] ?? `The connection failed (${code}).`;
+      if (!gone.signal.aborted) this.#failures.set(key, error instanceof WheelhouseError ? error.message : reason);
       throw error;
     }
     this.#failures.delete(key);
     client.setTimeout(0).write(GRANTED);
+    if (forwards) return proxy.forward(client, upstream, host, port);
     // Node never closes a socket that is reset while it shuts down, and then spins for ever at exit.
     upstream.once('error', () => (client.writableEnded ? client.destroySoon() : client.resetAndDestroy())).pipe(client);
     client.once('data', (opening: Buffer) => {
@@ -227,17 +279,6 @@ export class LoopbackProxy {
       client.pipe(upstream);
     });
   }
-}
-
-function dial(addresses: string[], port: number): Socket {
-  const all = addresses.map((address) => ({ address, family: isIP(address) }));
-  return connect({
-    host: 'checked',
-    port,
-    noDelay: true,
-    autoSelectFamily: true,
-    lookup: (_host, _options, done) => process.nextTick(done, null, all),
-  });
 }
 
 function webSocketOrigin(opening: Buffer): string | undefined {

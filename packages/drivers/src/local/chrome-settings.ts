@@ -1,3 +1,4 @@
+import type { X509Certificate } from 'node:crypto';
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 
@@ -70,7 +71,7 @@ const DOWNLOAD_RECORDS = 'Default/shared_proto_db';
  * No setting stops all of that writing, so a folder takes the place of each file, and a file that of each folder.
  * Chrome then does without them. This also clears what an earlier release left in a named profile.
  */
-export async function prepareProfile(profileDir: string): Promise<void> {
+export async function prepareProfile(profileDir: string, authorities: readonly X509Certificate[]): Promise<void> {
   const at = (name: string) => join(profileDir, name);
   const journals = UNWANTED_FILES.flatMap((name) => [`${name}-journal`, `${name}-wal`]);
   const stale = [...UNWANTED_FILES, ...journals, ...UNWANTED_FOLDERS, DOWNLOAD_RECORDS];
@@ -78,14 +79,28 @@ export async function prepareProfile(profileDir: string): Promise<void> {
     mkdir(at('Default'), { recursive: true }),
     ...stale.map((name) => rm(at(name), { recursive: true, force: true })),
   ]);
+  // What the CACertificates policy sets. Chrome checks a chain that ends in one of these like any other.
+  const certificates = { ca_certificates: authorities.map(({ raw }) => raw.toString('base64')) };
   await Promise.all([
-    writeFile(at('Default/Preferences'), JSON.stringify(PREFERENCES)),
+    writeFile(at('Default/Preferences'), JSON.stringify({ ...PREFERENCES, certificates })),
     ...UNWANTED_FILES.map((name) => mkdir(at(name))),
     ...UNWANTED_FOLDERS.map((name) => writeFile(at(name), '')),
   ]);
 }
 
-export function chromeFlags(profileDir: string, cacheDir: string, proxyPort: number, headed: boolean): string[] {
+export interface Presentation {
+  headed: boolean;
+  /** Only a flag reaches the requests for some workers' scripts. */
+  userAgent: string | undefined;
+  languages: string | undefined;
+}
+
+export function chromeFlags(
+  profileDir: string,
+  cacheDir: string,
+  ports: { plainHttp: number; other: number },
+  { headed, userAgent, languages }: Presentation,
+): string[] {
   return [
     '--remote-debugging-pipe',
     `--user-data-dir=${profileDir}`,
@@ -94,7 +109,7 @@ export function chromeFlags(profileDir: string, cacheDir: string, proxyPort: num
     // A headed Chrome would complain of the files that it cannot open.
     '--noerrdialogs',
     // Everything goes through the proxy, loopback included, and nothing is looked up or sent beside it.
-    `--proxy-server=socks5://127.0.0.1:${proxyPort}`,
+    `--proxy-server=http=socks5://127.0.0.1:${ports.plainHttp};socks=socks5://127.0.0.1:${ports.other}`,
     '--proxy-bypass-list=<-loopback>',
     '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
     '--webrtc-ip-handling-policy=disable_non_proxied_udp',
@@ -107,6 +122,10 @@ export function chromeFlags(profileDir: string, cacheDir: string, proxyPort: num
     `--disable-features=${DISABLED_FEATURES.join()}`,
     // A screenshot takes the next frame, without first waiting for one more to be shown.
     '--enable-features=CDPScreenshotNewSurface',
+    // People sign in through this browser, and sites turn away one that has `navigator.webdriver`.
+    '--disable-blink-features=AutomationControlled',
+    ...(userAgent ? [`--user-agent=${userAgent}`] : []),
+    ...(languages ? [`--accept-lang=${languages}`] : []),
     '--allow-pre-commit-input',
     '--disable-auto-reload',
     '--disable-background-networking',

@@ -1,4 +1,5 @@
 import { spawn, type ChildProcess } from 'node:child_process';
+import type { X509Certificate } from 'node:crypto';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import type { Readable, Writable } from 'node:stream';
@@ -9,22 +10,24 @@ import {
   ignore,
   messageOf,
   within,
+  type BrowserOptions,
   type HostOptions,
   type IRemoteBrowserDriverSession,
   type RemoteBrowserProviderContext,
   type StoredProfile,
 } from '@wheelhouse/base';
-import { LoopbackProxy, NetworkPolicy } from '@wheelhouse/cdp';
+import { LoopbackProxy, NetworkPolicy, languagesOf, ownIdentity, type BrowserIdentity } from '@wheelhouse/cdp';
 import type { CdpSession } from '@wheelhouse/cdp/session';
-import { commandLine, findChrome } from '@wheelhouse/setup';
+import { chromeProduct, commandLine, findChrome } from '@wheelhouse/setup';
 import { z } from 'zod';
 import { parseConfiguration, stagehandHarness } from '../harnesses/stagehand.ts';
 import { makeScratchDir, noteWriter, removeScratchDir, writerExited } from '../scratch.ts';
-import { chromeFlags, prepareProfile } from './chrome-settings.ts';
+import { readCertificates } from './certificates.ts';
+import { chromeFlags, prepareProfile, type Presentation } from './chrome-settings.ts';
 import type { HeldProfile } from './profiles.ts';
 
 /** Kept out of Chrome's environment, so that a page that escapes its sandbox finds none of the server's keys. */
-const SECRET_VARIABLE = /KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL|^WHEELHOUSE_/i;
+const SECRET_VARIABLE = /KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL|_PROXY$|^WHEELHOUSE_/i;
 
 /** Owns one Chrome process, its proxy and its temporary folder. Started over a pipe, it exits when we do. */
 class LocalChrome {
@@ -48,14 +51,20 @@ class LocalChrome {
   }
 
   /** `userDataDir` is a named profile's folder. Default: a temporary one. */
-  static async launch(executable: string, headed: boolean, userDataDir?: string): Promise<LocalChrome> {
+  static async launch(
+    executable: string,
+    presentation: Presentation,
+    authorities: X509Certificate[],
+    userDataDir?: string,
+  ): Promise<LocalChrome> {
     const scratchDir = makeScratchDir();
     const profileDir = userDataDir ?? join(scratchDir, 'profile');
     await writerExited(profileDir);
-    await prepareProfile(profileDir);
+    await prepareProfile(profileDir, authorities);
     const proxy = new LoopbackProxy();
+    const ports = { plainHttp: await proxy.listen({ forPlainHttp: true }), other: await proxy.listen() };
     const variables = Object.entries(process.env).filter(([name]) => !SECRET_VARIABLE.test(name));
-    const child = spawn(executable, chromeFlags(profileDir, join(scratchDir, 'cache'), await proxy.listen(), headed), {
+    const child = spawn(executable, chromeFlags(profileDir, join(scratchDir, 'cache'), ports, presentation), {
       stdio: ['ignore', 'ignore', 'pipe', 'pipe', 'pipe'],
       env: { ...Object.fromEntries(variables), TMPDIR: scratchDir },
       // A process group of its own, which can be ended whole and does not get the terminal's Ctrl+C.
@@ -88,29 +97,43 @@ const settings = { ExecutablePath: z.string().min(1).optional(), Headed: z.boole
 
 const profileStore = async (options: HostOptions) => new (await import('./profiles.ts')).ProfileStore(options);
 
+async function upstreamOf({ Options, Secrets }: RemoteBrowserProviderContext) {
+  const setting = Options.Proxy ?? Options.DefaultProxy;
+  if (!setting) return undefined;
+  const { UpstreamProxy } = await import('@wheelhouse/cdp/upstream-proxy');
+  const authorities = (await readCertificates(Options.TrustedCertificates)).map((one) => one.toString());
+  const upstream = new UpstreamProxy(setting, Options, authorities);
+  upstream.protect(Secrets);
+  await upstream.locate();
+  return upstream;
+}
+
 /** One Chrome process on this machine for each session. */
 export class SelfHostRemoteBrowser extends BaseRemoteBrowserProvider {
   #chrome: Promise<LocalChrome> | undefined;
   #session: Promise<CdpSession> | undefined;
   #profile: HeldProfile | undefined;
 
-  override async Prepare(configuration: Record<string, unknown>): Promise<void> {
-    await (this.#session ??= this.#launch(configuration));
+  override async Prepare(configuration: Record<string, unknown>, options: BrowserOptions = {}): Promise<void> {
+    await (this.#session ??= this.#launch(configuration, options));
   }
 
   async Connect(context: RemoteBrowserProviderContext): Promise<IRemoteBrowserDriverSession> {
     const { Options, Configuration } = context;
     const policy = new NetworkPolicy(Options);
+    const upstream = await upstreamOf(context);
     if (Options.Profile) {
       const onLost = () => context.Report({ Type: 'lost', Reason: 'Another process has taken over its profile.' });
       this.#profile = await (await profileStore(Options)).hold(Options.Profile, onLost);
     }
-    let session = await (this.#session ??= this.#launch(Configuration));
+    let session = await (this.#session ??= this.#launch(Configuration, Options));
     if (session.isLost && !this.#profile) {
       // A spare can die while it waits.
       await this.Disconnect();
-      session = await (this.#session = this.#launch(Configuration));
+      session = await (this.#session = this.#launch(Configuration, Options));
     }
+    const chrome = await this.#chrome;
+    if (chrome) chrome.proxy.upstream = upstream;
     await session.claim(context, policy);
     return session;
   }
@@ -122,7 +145,10 @@ export class SelfHostRemoteBrowser extends BaseRemoteBrowserProvider {
       if (chrome && this.#profile) await within(this.#saveProfile(chrome), SAVE_TIMEOUT_MS);
     } finally {
       await chrome?.close();
-      (await this.#session?.catch(ignore))?.releaseFiles();
+      const session = await this.#session?.catch(ignore);
+      // A launch that was under way may have started one since.
+      await (await this.#chrome?.catch(ignore))?.close();
+      session?.releaseFiles();
       await this.#profile?.release();
     }
   }
@@ -142,7 +168,7 @@ export class SelfHostRemoteBrowser extends BaseRemoteBrowserProvider {
     await chrome.exited;
   }
 
-  async #launch(configuration: Record<string, unknown>): Promise<CdpSession> {
+  async #launch(configuration: Record<string, unknown>, options: BrowserOptions): Promise<CdpSession> {
     const { ExecutablePath, Headed = false } = parseConfiguration(settings, configuration, DEFAULT_PROVIDER_NAME);
     const executable = findChrome(ExecutablePath);
     if (!executable) {
@@ -151,7 +177,34 @@ export class SelfHostRemoteBrowser extends BaseRemoteBrowserProvider {
         `Chrome was not found. Run \`${commandLine('setup')}\`, or set WHEELHOUSE_CHROME to its path.`,
       );
     }
-    const chrome = await (this.#chrome = LocalChrome.launch(executable, Headed, this.#profile?.userDataDir));
+    const start = async (product: string) => {
+      const identity = ownIdentity(product);
+      const { UserAgent: userAgent = identity?.userAgent, Locale, TrustedCertificates } = options;
+      const presentation = { headed: Headed, userAgent, languages: Locale && languagesOf(Locale) };
+      const authorities = await readCertificates(TrustedCertificates);
+      const chrome = await (this.#chrome = LocalChrome.launch(
+        executable,
+        presentation,
+        authorities,
+        this.#profile?.userDataDir,
+      ));
+      return this.#attach(chrome, identity);
+    };
+    // Only a headless Chrome needs to be told its own name.
+    if (Headed || options.UserAgent) return start('');
+    const remembered = await chromeProduct(executable);
+    const session = await start(remembered);
+    const { product } = await session.connection.send('Browser.getVersion');
+    if (remembered.includes(product.replace(/.*\//, ''))) return session;
+    // Chrome has been updated since it was last asked.
+    const current = await chromeProduct(executable, { fresh: true });
+    if (current === remembered) return session;
+    await session.Close();
+    await (await this.#chrome)?.close();
+    return start(current);
+  }
+
+  async #attach(chrome: LocalChrome, identity: BrowserIdentity | undefined): Promise<CdpSession> {
     try {
       // Loaded while Chrome starts.
       const [{ CdpSession }, { PipeTransport }] = await Promise.all([
@@ -164,6 +217,7 @@ export class SelfHostRemoteBrowser extends BaseRemoteBrowserProvider {
         lost,
         scratchDir: chrome.scratchDir,
         proxy: chrome.proxy,
+        identity,
         cookieStore: this.#profile?.cookies,
         harness: stagehandHarness,
       });

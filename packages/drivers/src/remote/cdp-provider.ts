@@ -51,16 +51,23 @@ export abstract class CdpRemoteBrowserProvider extends BaseRemoteBrowserProvider
   protected abstract AcquireSession(context: RemoteBrowserProviderContext): Promise<AcquiredBrowser>;
 
   async Connect(context: RemoteBrowserProviderContext): Promise<IRemoteBrowserDriverSession> {
-    if (context.Options.StrictNetwork) {
+    const { StrictNetwork, Proxy, DefaultProxy } = context.Options;
+    if (StrictNetwork || Proxy || DefaultProxy) {
       throw new WheelhouseError(
         'bad-input',
-        `StrictNetwork cannot be enforced on ${context.ProviderName}, whose traffic does not pass this machine. Use Self-Hosted Chrome.`,
+        `${StrictNetwork ? 'StrictNetwork' : 'Proxy'} cannot be enforced on ${context.ProviderName}, whose traffic does not pass this machine. Use Self-Hosted Chrome.`,
       );
     }
     const policy = new NetworkPolicy(context.Options);
     try {
       const acquired = await this.AcquireSession(context);
       this.#backend = acquired.Backend;
+      if (acquired.Sharing === 'own-tabs' && context.Options.Geolocation) {
+        throw new WheelhouseError(
+          'bad-input',
+          "Geolocation would let the browser's other tabs read its real position. Turn ShareCookies off.",
+        );
+      }
       return await this.#attach(acquired, context, policy);
     } catch (error) {
       throw explain(error, context, 'gave no browser');

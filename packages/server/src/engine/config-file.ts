@@ -5,6 +5,7 @@ import {
   WheelhouseError,
   approvalsSchema,
   approversSchema,
+  browserSettingsSchema,
   messageOf,
   parseInput,
   parseJson,
@@ -32,6 +33,10 @@ export const serverSettingsSchema = z.strictObject({
     .optional(),
   AllowedOrigins: z.array(text).optional(),
   AllowPrivate: z.boolean().optional(),
+  ...browserSettingsSchema.shape,
+  /** Added to the `Bypass` of `Proxy`, which a variable or a flag cannot hold. */
+  ProxyBypass: z.array(text).optional(),
+  TrustedCertificates: text.optional(),
   Chrome: text.optional(),
   DataDir: text.optional(),
   UploadDir: text.optional(),

@@ -10,6 +10,7 @@ import {
   featuresMissingFor,
   readObject,
   sessionOptionsSchema,
+  type BrowserOptions,
   type ProviderDefinition,
   type RemoteBrowserControlMode,
   type RemoteBrowserEngineBase,
@@ -116,14 +117,29 @@ export class WarmSpare {
   #driver: BaseRemoteBrowserProvider | undefined;
   #closed = false;
 
-  constructor(readonly provider: RemoteBrowserProvider) {}
+  constructor(
+    readonly provider: RemoteBrowserProvider,
+    private readonly options: BrowserOptions,
+  ) {}
+
+  /** False for a session that chooses anything with which a browser is launched. */
+  fits(provider: RemoteBrowserProvider, params: ParsedStartParams): boolean {
+    const isAsLaunched = (name: 'UserAgent' | 'Locale') => !params[name] || params[name] === this.options[name];
+    return (
+      provider === this.provider &&
+      !params.Configuration &&
+      !params.Profile &&
+      isAsLaunched('UserAgent') &&
+      isAsLaunched('Locale')
+    );
+  }
 
   /** Resolves once the spare is ready. */
   async refill(): Promise<void> {
     if (this.#closed || this.#driver) return;
     const driver = (this.#driver = createDriver(this.provider));
     try {
-      await driver.Prepare(readObject(this.provider.Configuration, 'Configuration'));
+      await driver.Prepare(readObject(this.provider.Configuration, 'Configuration'), this.options);
     } catch (error) {
       // A driver that was claimed meanwhile reports its failure through `Connect`.
       if (this.#driver !== driver) return;

@@ -3,6 +3,7 @@ import {
   DEFAULT_PROVIDER_NAME,
   RemoteBrowserEngineBase,
   WheelhouseError,
+  browserSettingsSchema,
   floorHolderSchema,
   humanInputSchema,
   parseInput,
@@ -10,6 +11,8 @@ import {
   requireFeature,
   sessionOptionsSchema,
   type AuditLog,
+  type BrowserOptions,
+  type BrowserSettings,
   type FloorHolder,
   type GoalOptions,
   type HostOptions,
@@ -44,9 +47,9 @@ import { RemoteBrowserSessionHandle, partsOf } from './session-handle.ts';
 const DEFAULT_MAX_SESSIONS = 100;
 const DEFAULT_MAX_RELAUNCHES = 3;
 
-/** `Approvals` and `Approvers` are for the sessions that choose none. */
+/** `Approvals`, `Approvers` and the browser's settings are for the sessions that choose none. */
 export interface RemoteBrowserEngineOptions
-  extends HostOptions, Timeouts, Pick<SessionOptions, 'Approvals' | 'Approvers'> {
+  extends HostOptions, Timeouts, BrowserSettings, Pick<SessionOptions, 'Approvals' | 'Approvers'> {
   /** Loaded after the built-in providers, in place of the configuration file's. */
   Providers?: readonly ProviderDefinition[];
   MaxSessions?: number;
@@ -98,6 +101,8 @@ export class RemoteBrowserEngine {
   readonly Frames = { count: 0 };
 
   readonly #options: RemoteBrowserEngineOptions;
+  /** What each session's options are laid over. */
+  readonly #defaults: BrowserOptions;
   /** Every session that holds a browser, including those still starting or ending. */
   readonly #sessions = new Map<string, Entry>();
   #spare: WarmSpare | undefined;
@@ -107,6 +112,11 @@ export class RemoteBrowserEngine {
     readonly Base = new RemoteBrowserEngineBase(),
   ) {
     this.#options = options;
+    const { AllowPrivate, AllowLoopbackOnPurpose, UploadDir, DownloadsDir, ProfilesDir, TrustedCertificates } = options;
+    const host = { AllowPrivate, AllowLoopbackOnPurpose, UploadDir, DownloadsDir, ProfilesDir, TrustedCertificates };
+    const { Proxy: DefaultProxy, ...settings } = parseInput(browserSettingsSchema, options, 'engine options');
+    const { Approvals, Approvers } = options;
+    this.#defaults = { ...host, ...settings, DefaultProxy, Approvals, Approvers, ReservedPorts: this.ReservedPorts };
     Base.SetProviderSource(async () => withActivation(options.Providers ?? (await readConfigFile()).Providers ?? []));
   }
 
@@ -151,7 +161,7 @@ export class RemoteBrowserEngine {
   async KeepWarm(providerName = DEFAULT_PROVIDER_NAME): Promise<void> {
     const provider = await this.#activeProvider(providerName);
     const earlier = this.#spare;
-    this.#spare = new WarmSpare(provider);
+    this.#spare = new WarmSpare(provider, this.#defaults);
     await Promise.all([earlier?.close(), this.#spare.refill()]);
   }
 
@@ -313,12 +323,9 @@ export class RemoteBrowserEngine {
         `${this.#sessions.size} sessions are running. End one, or raise MaxSessions.`,
       );
     }
-    const spareFits = this.#spare?.provider === provider && !params.Configuration && !params.Profile;
+    const spareFits = this.#spare?.fits(provider, params);
     const SessionID = this.SessionIDPrefix + randomUUID().slice(this.SessionIDPrefix.length);
     const { Context, ...options } = sessionOptionsSchema.strip().parse(params);
-    const { AllowPrivate, AllowLoopbackOnPurpose, UploadDir, DownloadsDir, ProfilesDir } = this.#options;
-    const host = { AllowPrivate, AllowLoopbackOnPurpose, UploadDir, DownloadsDir, ProfilesDir };
-    const { Approvals = this.#options.Approvals, Approvers = this.#options.Approvers } = options;
     const session = new Session({
       context: {
         SessionID,
@@ -328,7 +335,7 @@ export class RemoteBrowserEngine {
         ControlMode: mode,
         Configuration: { ...readObject(provider.Configuration, 'Configuration'), ...params.Configuration },
         ContextUser: params.ContextUser,
-        Options: { ...options, ...host, Approvals, Approvers, ReservedPorts: this.ReservedPorts },
+        Options: { ...this.#defaults, ...options },
       },
       secretValues: Context,
       agentSessionID: params.AgentSessionID,
