@@ -86,7 +86,7 @@ describe('behind a proxy', () => {
 
   it('a wrong SOCKS password, and the wrong kind of proxy, are named', async () => {
     const [socks, http] = await Promise.all([serveSocksProxy('ada:right'), serveSite()]);
-    onTestFinished(async () => void (await Promise.all([socks.close(), http.close()])));
+    for (const server of [socks, http]) onTestFinished(() => server.close());
     const tunnel = (Proxy) => new UpstreamProxy(Proxy, {}).tunnel('shop.test', 443, AbortSignal.timeout(20_000));
     await expect(tunnel(`socks5://ada:wrong@127.0.0.1:${socks.port}`)).rejects.toThrow('Username and Password');
     await expect(tunnel(`https://127.0.0.1:${http.port}`)).rejects.toThrow('failed at TLS');

@@ -87,7 +87,9 @@ export async function readConfigFile(path?: string): Promise<ConfigFile> {
   try {
     data = parseJson(new TextDecoder().decode(await readFile(file)));
   } catch (error) {
-    throw new WheelhouseError('bad-input', `Cannot read ${file} as UTF-8 JSON: ${messageOf(error)}`, { cause: error });
+    // JSON.parse quotes the text around a fault, which may be a password.
+    const fault = messageOf(error).replace(/, (\.{3})?".* is not valid JSON$/s, '');
+    throw new WheelhouseError('bad-input', `Cannot read ${file} as UTF-8 JSON: ${fault}`);
   }
   return parseInput(configSchema, data, `configuration in ${file}`);
 }
