@@ -23,6 +23,7 @@ export * from './secrets/auth.ts';
 export * from './secrets/matcher.ts';
 export * from './secrets/redactor.ts';
 export * from './secrets/secrets.ts';
+export * from './session/browser-settings.ts';
 export * from './session/events.ts';
 export * from './session/options.ts';
 export * from './session/session.ts';

@@ -75,6 +75,10 @@ function coerce(schema: z.core.$ZodType, value: unknown): unknown {
   }
   if (schema instanceof z.ZodObject) return isRecord(value) ? coerceObject(schema, value) : value;
   if (schema instanceof z.ZodDiscriminatedUnion) return coerceVariant(schema, value);
+  if (schema instanceof z.ZodUnion && isRecord(value)) {
+    const [only, another] = schema.options.filter((option) => !(option instanceof z.ZodString));
+    return only && !another ? coerce(only, value) : value;
+  }
   if (schema instanceof z.ZodArray && value !== undefined) {
     return (Array.isArray(value) ? (value as unknown[]) : [value]).map((item) => coerce(schema.element, item));
   }

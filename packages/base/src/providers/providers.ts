@@ -205,8 +205,8 @@ export abstract class BaseRemoteBrowserProvider {
   /** For a browser that could outlive this process: what `ReleaseAbandoned` needs to find it. It holds no key. */
   Receipt: string | undefined;
 
-  /** Does ahead of `Connect` whatever does not depend on the session, for a warm spare. */
-  Prepare(_configuration: Record<string, unknown>): Promise<void> {
+  /** Does ahead of `Connect` whatever does not depend on the session, for a warm spare. `options` are the engine's. */
+  Prepare(_configuration: Record<string, unknown>, _options?: BrowserOptions): Promise<void> {
     return Promise.resolve();
   }
 

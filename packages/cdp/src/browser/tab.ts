@@ -3,7 +3,9 @@ import { TIMED_OUT, ignore, within, type PageDialog, type Viewport } from '@whee
 import type { PageReport } from '@wheelhouse/page';
 import type { Protocol } from 'puppeteer-core';
 import { afterHandover, type CDPSession } from './connection.ts';
+import type { Emulation } from './emulation.ts';
 import { Frames, type PageDocument } from './frames.ts';
+import { withRemedy } from './load-remedies.ts';
 import { Loads } from './loads.ts';
 import type { Notices } from './notices.ts';
 
@@ -17,7 +19,7 @@ interface TabOwner {
   readonly changes: Changes;
   readonly notices: Notices;
   readonly viewport: Viewport;
-  readonly userAgent: string | undefined;
+  readonly emulation: Emulation;
   readonly script: string | undefined;
   readonly reportListeners: ReadonlySet<ReportListener>;
   /** The page has asked for a new tab, which the browser is about to make. */
@@ -69,7 +71,7 @@ export class Tab {
       for (const listener of owner.reportListeners) listener(report, document);
     });
     this.frames.runInNewDocuments(owner.script);
-    this.loads = new Loads(id, changes.announce, notices.onLoadFailure);
+    this.loads = new Loads(id, changes.announce, (failure) => notices.onLoadFailure(withRemedy(failure)));
     session.on('Page.javascriptDialogOpening', ({ type, message, defaultPrompt, url }) => {
       this.dialogSource = url;
       this.dialog = {
@@ -120,19 +122,13 @@ export class Tab {
     return this.session.send('Emulation.setDeviceMetricsOverride', { ...size, deviceScaleFactor: 1, mobile: false });
   }
 
-  applyUserAgent(session = this.session): Promise<unknown> | undefined {
-    const { userAgent } = this.owner;
-    return userAgent ? session.send('Emulation.setUserAgentOverride', { userAgent }) : undefined;
-  }
-
   #watch(session: CDPSession): Promise<unknown> {
     const { owner } = this;
     const { changes, notices } = owner;
     session.on('Target.attachedToTarget', ({ sessionId, targetInfo }) => {
       const child = session.connection()?.session(sessionId);
       if (child && targetInfo.type === 'iframe') return void this.#watch(child);
-      child?.send('Runtime.runIfWaitingForDebugger').catch(ignore);
-      session.send('Target.detachFromTarget', { sessionId }).catch(ignore);
+      if (child) owner.emulation.startWorker(child);
     });
     session.on('Page.frameNavigated', ({ frame }) => this.#navigated(frame));
     session.on('Page.navigatedWithinDocument', ({ frameId, url }) => {
@@ -155,7 +151,7 @@ export class Tab {
       notices.add({ kind: 'script-error', message: thrown.split('\n', 1)[0] ?? '' });
     });
     return Promise.all([
-      this.applyUserAgent(session),
+      owner.emulation.applyToPage(session),
       // Focus emulation is set for each renderer process.
       session.send('Emulation.setFocusEmulationEnabled', { enabled: true }),
       this.frames.watch(session),

@@ -1,6 +1,7 @@
 import { DEFAULT_VIEWPORT, WheelhouseError, ignore, type Viewport } from '@wheelhouse/base';
 import type { Protocol } from 'puppeteer-core';
 import type { CDPSession, Connection } from './connection.ts';
+import { Emulation, release } from './emulation.ts';
 import { AUTO_ATTACH } from './frames.ts';
 import type { Notices } from './notices.ts';
 import { Tab, type Changes, type ReportListener } from './tab.ts';
@@ -24,7 +25,7 @@ export class Tabs {
   /** Is given each new tab before any of its page runs. */
   onSession: ((session: CDPSession) => void) | undefined;
   viewport = DEFAULT_VIEWPORT;
-  userAgent: string | undefined;
+  readonly emulation: Emulation = new Emulation(this);
   /** Runs in our world of each new document. */
   script: string | undefined;
   readonly reportListeners = new Set<ReportListener>();
@@ -138,11 +139,6 @@ export class Tabs {
     await this.active.applyViewport();
   }
 
-  async identifyAs(userAgent: string | undefined): Promise<void> {
-    this.userAgent = userAgent;
-    await this.active.applyUserAgent();
-  }
-
   /** An unknown frame counts as a top-level page, to which the stricter rules apply. */
   isSubframe(frameId: string): boolean {
     return this.#tabs.some((tab) => tab.id !== frameId && tab.frames.has(frameId));
@@ -177,7 +173,7 @@ export class Tabs {
     if (!session || targetInfo.type !== 'page') return;
     if (!this.owns(targetInfo)) {
       const [waiting] = this.#undecided;
-      return waiting ? void waiting.push(attached) : detachFrom(session);
+      return waiting ? void waiting.push(attached) : release(session);
     }
     this.onSession?.(session);
     const openedByPage = this.#expected !== undefined || targetInfo.openerId !== undefined;
@@ -188,6 +184,7 @@ export class Tabs {
       return this.notices.add({ kind: 'limit', reason: `The page could not open a tab, since ${MAX_TABS} are open.` });
     }
     const opener = openedByPage ? (this.#tabs.find(({ id }) => id === targetInfo.openerId) ?? this.#active) : undefined;
+    if (opener) this.emulation.correctFirstRequest(session);
     const tab = new Tab(++this.#opened, targetInfo.targetId, session, opener, this);
     // Its first request may come a moment after the tab does.
     if (opener) tab.loads.expect(tab.id, NEW_TAB_GRACE_MS);
@@ -216,10 +213,4 @@ export class Tabs {
     else if (next && tab === this.#active) this.activate(next);
     if (!tab.privateTo) this.notices.add({ kind: 'tab', change: 'closed', tab: tab.number });
   }
-}
-
-/** Resumes and detaches from another user's target, which auto-attach has paused. */
-function detachFrom(session: CDPSession): void {
-  session.send('Runtime.runIfWaitingForDebugger').catch(ignore);
-  session.detach().catch(ignore);
 }

@@ -22,6 +22,7 @@ import {
 import type { ConnectionTransport, Protocol } from 'puppeteer-core';
 import { afterHandover, type CDPSession } from '../browser/connection.ts';
 import { CookieCopy, type CookieStore, type Cookies } from '../browser/cookie-copy.ts';
+import type { BrowserIdentity } from '../browser/identity.ts';
 import { MAX_TABS, type Sharing, type Tabs } from '../browser/tabs.ts';
 import { Downloads, Uploads } from '../files/transfers.ts';
 import { InputDevice } from '../input/input-device.ts';
@@ -50,6 +51,8 @@ export interface BrowserLink {
   scratchDir: string;
   /** Only a browser on this machine has one, and only such a browser shares our disk. */
   proxy?: LoopbackProxy;
+  /** For a session with no `UserAgent`. Unset: the browser's own. */
+  identity?: BrowserIdentity;
   sharing?: Sharing;
   /** A named profile's. */
   cookieStore?: CookieStore;
@@ -132,7 +135,7 @@ export class Browser {
       hasOnlyTabs ? undefined : this.cookies.start(carried?.cookies),
       hasOnlyTabs ? undefined : this.downloads.start({ deny: !link.proxy, browserContextId: tabs.contextId }),
       tabs.resize(context.Options.Viewport ?? DEFAULT_VIEWPORT),
-      tabs.identifyAs(context.Options.UserAgent),
+      tabs.emulation.start(context.Options),
     ]);
     if (link.proxy) link.proxy.rules = this;
   }

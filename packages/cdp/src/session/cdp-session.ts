@@ -81,6 +81,7 @@ export class CdpSession implements IRemoteBrowserDriverSession {
   static async attach(link: BrowserLink): Promise<CdpSession> {
     const session = new CdpSession(link);
     await session.#tabs.start();
+    session.#tabs.emulation.prepare(link.identity);
     return session;
   }
 

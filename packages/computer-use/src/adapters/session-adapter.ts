@@ -3,6 +3,7 @@ import {
   DEFAULT_PROVIDER_NAME,
   WheelhouseError,
   authSchema,
+  browserSettingsSchema,
   domainsOfStartUrl,
   messageOf,
   parseInput,
@@ -80,7 +81,7 @@ export class CdpBrowserAdapter extends SessionAdapter {
 
   constructor(options: BrowserOptions = {}) {
     super();
-    this.#options = options;
+    this.#options = { ...options, ...parseInput(browserSettingsSchema, options, 'browser options') };
   }
 
   get Session(): GoalBrowser {
@@ -93,7 +94,8 @@ export class CdpBrowserAdapter extends SessionAdapter {
 
   async Launch(config = new BrowserConfig()): Promise<void> {
     if (this.#launched) return;
-    const { ViewportWidth: Width, ViewportHeight: Height, UserAgent, NavigationTimeoutMs, ActionTimeoutMs } = config;
+    const { ViewportWidth: Width, ViewportHeight: Height, NavigationTimeoutMs, ActionTimeoutMs } = config;
+    const { UserAgent = this.#options.UserAgent } = config;
     const session = new Session({
       context: {
         SessionID: randomUUID(),
