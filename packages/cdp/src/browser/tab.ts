@@ -3,8 +3,10 @@ import { TIMED_OUT, ignore, within, type PageDialog, type Viewport } from '@whee
 import type { PageReport } from '@wheelhouse/page';
 import type { Protocol } from 'puppeteer-core';
 import { afterHandover, type CDPSession } from './connection.ts';
+import type { Emulation } from './emulation.ts';
 import { Frames, type PageDocument } from './frames.ts';
-import { Loads } from './loads.ts';
+import { withRemedy } from './load-remedies.ts';
+import { Loads, type LoadFailure } from './loads.ts';
 import type { Notices } from './notices.ts';
 
 /** Text from a page is kept up to this length, so that a secret in it is still whole when it is masked. */
@@ -17,7 +19,7 @@ interface TabOwner {
   readonly changes: Changes;
   readonly notices: Notices;
   readonly viewport: Viewport;
-  readonly userAgent: string | undefined;
+  readonly emulation: Emulation;
   readonly script: string | undefined;
   readonly reportListeners: ReadonlySet<ReportListener>;
   /** The page has asked for a new tab, which the browser is about to make. */
@@ -70,7 +72,8 @@ export class Tab {
       for (const listener of owner.reportListeners) listener(report, document);
     });
     this.frames.runInNewDocuments(owner.script);
-    this.loads = new Loads(id, changes.announce, notices.onLoadFailure, (url, isPage) => {
+    const onFailure = (failure: LoadFailure) => notices.onLoadFailure(withRemedy(failure));
+    this.loads = new Loads(id, changes.announce, onFailure, (url, isPage) => {
       if (!this.privateTo) notices.program(url.slice(0, MAX_RAW_LENGTH));
       // A tab that was opened for the address would stay blank.
       if (!isPage || !opener || this.loads.commits > 0) return;
@@ -127,19 +130,13 @@ export class Tab {
     return this.session.send('Emulation.setDeviceMetricsOverride', { ...size, deviceScaleFactor: 1, mobile: false });
   }
 
-  applyUserAgent(session = this.session): Promise<unknown> | undefined {
-    const { userAgent } = this.owner;
-    return userAgent ? session.send('Emulation.setUserAgentOverride', { userAgent }) : undefined;
-  }
-
   #watch(session: CDPSession): Promise<unknown> {
     const { owner } = this;
     const { changes, notices } = owner;
     session.on('Target.attachedToTarget', ({ sessionId, targetInfo }) => {
       const child = session.connection()?.session(sessionId);
       if (child && targetInfo.type === 'iframe') return void this.#watch(child);
-      child?.send('Runtime.runIfWaitingForDebugger').catch(ignore);
-      session.send('Target.detachFromTarget', { sessionId }).catch(ignore);
+      if (child) owner.emulation.startWorker(child);
     });
     session.on('Page.frameNavigated', ({ frame }) => this.#navigated(frame));
     session.on('Page.navigatedWithinDocument', ({ frameId, url }) => {
@@ -163,7 +160,7 @@ export class Tab {
       notices.add({ kind: 'script-error', message: thrown.split('\n', 1)[0] ?? '' });
     });
     return Promise.all([
-      this.applyUserAgent(session),
+      owner.emulation.applyToPage(session),
       // Focus emulation is set for each renderer process.
       session.send('Emulation.setFocusEmulationEnabled', { enabled: true }),
       this.frames.watch(session),
