@@ -1,22 +1,44 @@
-import { mkdirSync, renameSync, rmSync } from 'node:fs';
-import { mkdtemp, readFile, realpath, stat, writeFile } from 'node:fs/promises';
+import { createHash, randomUUID } from 'node:crypto';
+import { closeSync, createWriteStream, mkdirSync, openSync, readSync, renameSync, rmSync } from 'node:fs';
+import { mkdir, mkdtemp, readFile, realpath, rm, stat, writeFile } from 'node:fs/promises';
 import { basename, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { pipeline } from 'node:stream/promises';
 import { WheelhouseError, ignore, type Download, type UploadFile } from '@wheelhouse/base';
 import type { Protocol } from 'puppeteer-core';
 import sanitize from 'sanitize-filename';
 import type { Connection } from '../browser/connection.ts';
 import type { NodeID, PageDocument } from '../browser/frames.ts';
 import { MAX_RAW_LENGTH } from '../browser/tab.ts';
+import { nameOfPdf } from './names.ts';
 
 /** Of all of a session's downloads together. */
 const MAX_DOWNLOAD_BYTES = 2 * 1024 ** 3;
 const MAX_DOWNLOADS = 1000;
+const ANNOUNCE_AFTER_MS = 2000;
 
-interface SessionDownload extends Download {
+export interface SessionDownload extends Download {
   path?: string;
   startedAt: number;
   /** The participant in whose private turn it began. */
   privateTo?: string;
+}
+
+/** Where a file comes from. */
+interface Source {
+  url: string;
+  /** It is read again when the file is complete. */
+  name: string;
+  /** The frame that asked to download it. Unset for a printout, and for a PDF that is shown where it arrived. */
+  frameId?: string;
+  /** An earlier download with the same content stands for it. */
+  once?: boolean;
+}
+
+interface Entry {
+  download: SessionDownload;
+  source: Source;
+  title: string;
+  hash?: string;
 }
 
 interface DownloadsHost {
@@ -30,7 +52,13 @@ interface DownloadsHost {
 export class Downloads {
   count = 0;
   #bytes = 0;
-  readonly #byGuid = new Map<string, SessionDownload>();
+  /** Is told of each PDF that was downloaded in public. */
+  onPdf: ((download: SessionDownload, url: string, frameId: string) => void) | undefined;
+  /** Is told of each download that a browser on another machine was denied. */
+  onRefused: ((event: Protocol.Browser.DownloadWillBeginEvent) => void) | undefined;
+  /** The title of the page that a file comes from, which may have to name it. */
+  titleBehind: (frameId: string, url: string) => string = () => '';
+  readonly #byGuid = new Map<string, Entry>();
 
   constructor(
     private readonly connection: Connection,
@@ -40,72 +68,155 @@ export class Downloads {
 
   /** Those that the agent may know of. */
   get all(): SessionDownload[] {
-    return [...this.#byGuid.values()].filter(({ privateTo }) => !privateTo);
+    return [...this.#byGuid.values()].map(({ download }) => download).filter(({ privateTo }) => !privateTo);
   }
 
   /** `deny` is for a browser on another machine, where a file would be saved out of our reach. */
   async start({ deny = false, browserContextId }: { deny?: boolean; browserContextId?: string } = {}): Promise<void> {
     const { connection, folder } = this;
-    connection.on('Browser.downloadWillBegin', (event) => this.#begin(event));
+    connection.on('Browser.downloadWillBegin', (event) => {
+      const { guid, url, suggestedFilename: name, frameId } = event;
+      if (deny) return this.onRefused?.(event);
+      const download = this.#begin(guid, { url, name, frameId });
+      if (download.State === 'failed') this.#cancel(guid);
+      else this.host.onChange(download);
+    });
     connection.on('Browser.downloadProgress', (event) => this.#progress(event));
     // Chrome names each file by its guid, so a page's choice of name never becomes a path.
     const how = deny ? ({ behavior: 'deny' } as const) : ({ behavior: 'allowAndName', downloadPath: folder } as const);
     await connection.send('Browser.setDownloadBehavior', { ...how, browserContextId, eventsEnabled: true });
   }
 
-  #begin({ guid, url, suggestedFilename }: Protocol.Browser.DownloadWillBeginEvent): void {
-    if (this.count >= MAX_DOWNLOADS) return this.#cancel(guid);
+  /** Saves a file that the server reads from the browser, within the same limits. The result says whether it failed. */
+  async save(source: Source, chunks: AsyncIterable<Uint8Array>): Promise<SessionDownload> {
+    const guid = randomUUID();
+    const download = this.#begin(guid, source);
+    const entry = this.#byGuid.get(guid);
+    const hash = createHash('sha256');
+    const count = (chunk: Uint8Array) => {
+      if (entry && this.#grow(download, download.Bytes + chunk.length)) return void hash.update(chunk);
+      this.#tellOfLimit();
+      throw new Error('The limit was reached.');
+    };
+    // Only a slow one is announced, since a quick one may turn out to be a repeat.
+    let isAnnounced = false;
+    const timer = setTimeout(() => (isAnnounced = true) && this.host.onChange(download), ANNOUNCE_AFTER_MS);
+    const partial = join(this.folder, `${guid}.crdownload`);
+    const isWhole = await mkdir(this.folder, { recursive: true, mode: 0o700 })
+      .then(() =>
+        pipeline(async function* () {
+          for await (const chunk of chunks) yield (count(chunk), chunk);
+        }, createWriteStream(partial)),
+      )
+      .then(() => true, ignore);
+    clearTimeout(timer);
+    if (entry && isWhole) entry.hash = hash.digest('hex');
+    const earlier = entry && source.once && !isAnnounced ? this.#withContentOf(entry) : undefined;
+    if (earlier) this.#forget(guid, download);
+    else if (entry) this.#end(entry, isWhole && partial);
+    await rm(partial, { force: true }).catch(ignore);
+    return earlier ?? download;
+  }
+
+  /** Past the limit, the download has failed from the start, and is not listed. */
+  #begin(guid: string, source: Source): SessionDownload {
+    const hasRoom = this.count < MAX_DOWNLOADS;
     const download: SessionDownload = {
-      DownloadID: `d${++this.count}`,
-      FileName: sanitize(this.host.mask(suggestedFilename)) || 'download',
-      Url: this.host.mask(url.slice(0, MAX_RAW_LENGTH)).slice(0, 2000),
+      DownloadID: hasRoom ? `d${++this.count}` : '',
+      FileName: this.#fileName(source.name),
+      Url: this.host.mask(source.url.slice(0, MAX_RAW_LENGTH)).slice(0, 2000),
       privateTo: this.host.privateTo(),
-      State: 'in-progress',
+      State: hasRoom ? 'in-progress' : 'failed',
       Bytes: 0,
       startedAt: performance.now(),
     };
-    this.#byGuid.set(guid, download);
-    this.host.onChange(download);
+    if (hasRoom)
+      this.#byGuid.set(guid, { download, source, title: this.titleBehind(source.frameId ?? '', source.url) });
+    return download;
   }
 
   #progress({ guid, state, receivedBytes }: Protocol.Browser.DownloadProgressEvent): void {
-    const download = this.#byGuid.get(guid);
-    if (!download && state === 'completed' && /^[\w-]+$/.test(guid)) rmSync(join(this.folder, guid), { force: true });
-    if (download?.State !== 'in-progress') return;
-    this.#bytes += receivedBytes - download.Bytes;
-    download.Bytes = receivedBytes;
-    if (this.#bytes > MAX_DOWNLOAD_BYTES && state === 'inProgress') this.#cancel(guid);
-    if (state === 'inProgress') return;
-    download.path = state === 'completed' ? this.#keep(guid, download) : undefined;
-    if (!download.path) this.#bytes -= receivedBytes;
+    const entry = this.#byGuid.get(guid);
+    if (!entry && state === 'completed' && /^[\w-]+$/.test(guid)) rmSync(join(this.folder, guid), { force: true });
+    if (entry?.download.State !== 'in-progress') return;
+    const fits = this.#grow(entry.download, receivedBytes);
+    if (state !== 'inProgress') this.#end(entry, state === 'completed' && join(this.folder, guid));
+    else if (!fits) this.#cancel(guid);
+  }
+
+  /** Says whether the session is still within its limit. */
+  #grow(download: Download, bytes: number): boolean {
+    this.#bytes += bytes - download.Bytes;
+    download.Bytes = bytes;
+    return this.#bytes <= MAX_DOWNLOAD_BYTES;
+  }
+
+  #end({ download, source: { url, name, frameId }, title }: Entry, file: string | false | undefined): void {
+    // An Illustrator file, for one, is a PDF under another name.
+    const isPdf = file && frameId !== undefined && !/\.ai$/i.test(name) && startsAsPdf(file);
+    download.FileName = this.#fileName(isPdf ? nameOfPdf(name, url, title) : name);
+    download.path = file ? this.#keep(file, download) : undefined;
+    if (!download.path) this.#bytes -= download.Bytes;
     download.State = download.path ? 'completed' : 'failed';
+    if (isPdf && download.path && !download.privateTo && !this.host.privateTo()) this.onPdf?.(download, url, frameId);
     this.host.onChange(download);
+  }
+
+  #withContentOf({ hash, download: { privateTo } }: Entry): SessionDownload | undefined {
+    const same = [...this.#byGuid.values()].filter((other) => hash && other.hash === hash);
+    return same.find(({ download }) => download.path && download.privateTo === privateTo)?.download;
+  }
+
+  #forget(guid: string, download: Download): void {
+    this.#grow(download, 0);
+    this.#byGuid.delete(guid);
+    if (download.DownloadID === `d${this.count}`) this.count--;
   }
 
   /** Call once the browser has exited. */
   discardUnfinished(): void {
-    for (const [guid, { State }] of this.#byGuid) {
-      if (State === 'in-progress') rmSync(join(this.folder, `${guid}.crdownload`), { force: true });
+    for (const [guid, { download }] of this.#byGuid) {
+      if (download.State === 'in-progress') rmSync(join(this.folder, `${guid}.crdownload`), { force: true });
     }
   }
 
   #cancel(guid: string): void {
-    this.host.onLimit(
-      `A download was stopped: a session keeps at most ${MAX_DOWNLOADS} files and ${MAX_DOWNLOAD_BYTES / 1024 ** 3} GB.`,
-    );
+    this.#tellOfLimit();
     this.connection.send('Browser.cancelDownload', { guid }).catch(ignore);
   }
 
-  #keep(guid: string, { DownloadID, FileName }: Download): string | undefined {
+  #tellOfLimit(): void {
+    this.host.onLimit(
+      `A download was stopped: a session keeps at most ${MAX_DOWNLOADS} files and ${MAX_DOWNLOAD_BYTES / 1024 ** 3} GB.`,
+    );
+  }
+
+  #fileName(name: string): string {
+    return sanitize(this.host.mask(name)) || 'download';
+  }
+
+  #keep(file: string, { DownloadID, FileName }: Download): string | undefined {
     const path = join(this.folder, DownloadID, FileName);
     try {
       mkdirSync(join(this.folder, DownloadID), { recursive: true, mode: 0o700 });
-      renameSync(join(this.folder, guid), path);
+      renameSync(file, path);
       return path;
     } catch {
       return undefined;
     }
   }
+}
+
+function startsAsPdf(path: string): boolean {
+  const start = Buffer.alloc(16);
+  try {
+    const file = openSync(path, 'r');
+    readSync(file, start);
+    closeSync(file);
+  } catch {
+    return false;
+  }
+  return start.toString().trimStart().startsWith('%PDF-');
 }
 
 const MAX_UPLOAD_BYTES = 20 * 1024 ** 2;

@@ -8,10 +8,21 @@ import { FROM_PUBLIC_PAGE, isLoopbackUrl, type ProxyRules } from './network-poli
 import type { Paused, SiteAuth } from './site-auth.ts';
 
 const DOCUMENTS: Protocol.Fetch.RequestPattern = { resourceType: 'Document' };
+const DOCUMENT_RESPONSES: Protocol.Fetch.RequestPattern = { ...DOCUMENTS, requestStage: 'Response' };
 /** Wider than loopback; the policy decides. */
 const MAYBE_LOOPBACK = ['*://*localhost*', '*://127.*', '*://0.*', '*://[*', '*://*@*'];
 
+const MAX_WORKER_ORIGINS = 50;
+
 export type SignIn = { username: string; password: string };
+
+/** Stands in for the network, or for the browser. Each method returns undefined for what it leaves alone. */
+export interface DocumentSource {
+  /** Answers a request for a document, which then reaches no site. */
+  answer(target: Target, paused: Paused): Promise<unknown> | undefined;
+  /** Takes over the response to a request that was allowed. */
+  take(target: Target, paused: Paused): Promise<unknown> | undefined;
+}
 
 /** The rules that depend on what a request is for, which the proxy cannot see: pages, and who reaches loopback. */
 export class RequestGate {
@@ -20,6 +31,8 @@ export class RequestGate {
   /** Asks the person driving, if there is one. Unanswered, the site's own refusal is shown. */
   askForPassword: ((site: Protocol.Fetch.AuthChallenge) => Promise<SignIn | undefined>) | undefined;
   readonly #fromLoopback = new LRUCache<string, true>({ max: 2000 });
+  /** The origins whose pages a service worker fetches. Such a request does not count as one for a document. */
+  readonly #workerOrigins = new Set<string>();
   readonly #watched = new Set<Target>();
 
   constructor(
@@ -27,6 +40,7 @@ export class RequestGate {
     private readonly rules: ProxyRules,
     private readonly auth: SiteAuth,
     private readonly hasProxy: boolean,
+    private readonly documents: DocumentSource,
   ) {}
 
   async start(): Promise<void> {
@@ -46,6 +60,14 @@ export class RequestGate {
     await Promise.all([...this.#watched].map((target) => this.#enable(target)));
   }
 
+  /** Call for each page that a service worker has given. */
+  noteWorker(url: string): void {
+    const { origin } = new URL(url);
+    if (this.#workerOrigins.has(origin) || this.#workerOrigins.size >= MAX_WORKER_ORIGINS) return;
+    this.#workerOrigins.add(origin);
+    this.intercept().catch(ignore);
+  }
+
   #watch(target: Target): Promise<void> {
     this.#watched.add(target);
     target.on('Fetch.requestPaused', (paused) => void this.#judge(target, paused).catch(ignore));
@@ -57,18 +79,28 @@ export class RequestGate {
   async #enable(target: Target): Promise<void> {
     const { policy } = this.rules;
     const suspects = !this.hasProxy ? policy.refusablePatterns : policy.guardsLoopback ? MAYBE_LOOPBACK : [];
-    const patterns = [DOCUMENTS, ...(this.auth.isInUse ? ['*'] : suspects).map((urlPattern) => ({ urlPattern }))];
+    const patterns: Protocol.Fetch.RequestPattern[] = [
+      DOCUMENTS,
+      DOCUMENT_RESPONSES,
+      ...(this.auth.isInUse ? ['*'] : suspects).map((urlPattern) => ({ urlPattern })),
+    ];
+    for (const origin of this.#workerOrigins)
+      patterns.push({ urlPattern: `${origin}/*`, resourceType: 'XHR', requestStage: 'Response' });
     await target.send('Fetch.enable', { patterns, handleAuthRequests: true });
   }
 
-  async #judge(target: Target, paused: Paused): Promise<void> {
+  async #judge(target: Target, paused: Paused): Promise<unknown> {
     const { requestId, request, resourceType } = paused;
+    if (paused.responseStatusCode !== undefined || paused.responseErrorReason)
+      return this.documents.take(target, paused) ?? target.send('Fetch.continueRequest', { requestId });
+    const answered = resourceType === 'Document' ? this.documents.answer(target, paused) : undefined;
+    if (answered) return answered;
     const isPage = resourceType === 'Document' && !this.tabs.isSubframe(paused.frameId);
     const refusal = this.#refuse(paused, isPage);
     if (!refusal) return this.auth.send(target, paused, isPage);
     this.rules.onBlocked(new URL(request.url).hostname, refusal);
     // An aborted navigation leaves the page where it was, rather than on an error page.
-    await target.send('Fetch.failRequest', {
+    return target.send('Fetch.failRequest', {
       requestId,
       errorReason: resourceType === 'Document' ? 'Aborted' : 'BlockedByClient',
     });
