@@ -169,6 +169,22 @@ describe('a PDF arrives', () => {
     expect(agent.handle.Downloads).toHaveLength(before + 1);
   });
 
+  it('half, when its frame is removed, and has failed', async () => {
+    let sendHalf;
+    const isHalfSent = new Promise((resolve) => (sendHalf = resolve));
+    await agent.open(
+      `<script>const f = document.createElement('iframe');
+      onclick = () => (document.body.append(Object.assign(f, { src: '/half.pdf' })), fetch('/wait').then(() => f.remove()))</script><button>Open</button>`,
+      {
+        '/half.pdf': (_request, response) =>
+          response.writeHead(200, { 'content-type': 'application/pdf' }).write(bill().subarray(0, 300), sendHalf),
+        '/wait': (_request, response) => isHalfSent.then(() => setTimeout(() => response.end(), 500)),
+      },
+    );
+    await agent.ok('Click', { text: 'Open' });
+    await expect.poll(() => agent.handle.Downloads.at(-1)).toMatchObject({ FileName: 'half.pdf', State: 'failed' });
+  });
+
   it('in no frame that its site forbids', async () => {
     const reply = await agent.open(`<iframe src="${agent.site.crossSiteUrl}/own.pdf"></iframe>`, {
       '/own.pdf': answerOnce(bill(), { 'content-security-policy': "frame-ancestors 'self'" }),

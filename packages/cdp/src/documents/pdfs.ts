@@ -19,6 +19,8 @@ const KEPT_HEADERS = /^(x-frame-options|referrer-policy|cross-origin-.*)$/i;
 const MAX_REMEMBERED = 1000;
 const COMMIT_TIMEOUT_MS = 5000;
 
+type Saved = SessionDownload | Promise<SessionDownload>;
+
 /** A saved file, with the headers of the empty page in which it is shown. */
 interface Shown {
   download: SessionDownload;
@@ -43,7 +45,7 @@ export class Pdfs {
   /** By tab and request: what the history returns to, so that a form or a one-time link is not used again. */
   readonly #visited = new LRUCache<string, Shown>({ max: MAX_REMEMBERED });
   /** By loader: the documents that are about to commit. */
-  readonly #arriving = new LRUCache<string, SessionDownload>({ max: MAX_REMEMBERED });
+  readonly #arriving = new LRUCache<string, Saved>({ max: MAX_REMEMBERED });
   /** The frames whose next request is for something that was visited. */
   readonly #returning = new Set<string>();
   readonly #viewers = new WeakMap<PageDocument, Viewer>();
@@ -139,12 +141,19 @@ export class Pdfs {
 
   async #take(response: HeldResponse, loaderId: string): Promise<void> {
     const { paused } = response;
-    const { url } = paused.request;
-    const download = await this.#save({ name: response.fileName, chunks: response.body() }, url, paused.frameId);
     const headers = viewerHeaders(response.headers);
-    this.#visited.set(this.#keyOf(paused), { download, headers });
-    this.#arriving.set(loaderId, download);
-    await response.replace(headers, '<!doctype html>');
+    // If the tab has gone elsewhere, the body ends early, and only the failure to replace it says so.
+    async function* read(): AsyncGenerator<Buffer> {
+      try {
+        yield* response.body();
+      } finally {
+        await response.replace(headers, '<!doctype html>');
+      }
+    }
+    const saving = this.#save({ name: response.fileName, chunks: read() }, paused.request.url, paused.frameId);
+    this.#arriving.set(loaderId, saving);
+    const key = this.#keyOf(paused);
+    this.#visited.set(key, { download: await saving, headers });
   }
 
   async #copy(response: HeldResponse): Promise<void> {
@@ -154,10 +163,10 @@ export class Pdfs {
     await response.release();
   }
 
-  async #show(session: CDPSession, tab: Tab, frame: Protocol.Page.Frame, known?: SessionDownload): Promise<void> {
+  async #show(session: CDPSession, tab: Tab, frame: Protocol.Page.Frame, known?: Saved): Promise<void> {
     const viewer = await Viewer.in(session, frame.id);
     const document = tab.frames.documentOf(frame.id);
-    await viewer.show(known ?? (await this.#saveCommitted(viewer, tab, frame).catch(ignore)));
+    await viewer.show(await (known ?? this.#saveCommitted(viewer, tab, frame).catch(ignore)));
     if (document) this.#viewers.set(document, viewer);
   }
 

@@ -74,7 +74,7 @@ async function load(session: CDPSession, frameId: string, html: string, origin: 
   const hasOrigin = /^https?:/.test(origin);
   const loaded = new Promise((resolve) => {
     const onLoad = () => session.once('Page.loadEventFired', resolve);
-    if (hasOrigin) session.on('Page.frameNavigated', ({ frame }) => void (frame.url.startsWith(origin) && onLoad()));
+    if (hasOrigin) session.on('Page.frameNavigated', ({ frame }) => frame.url.startsWith(origin) && onLoad());
     else onLoad();
   });
   await (hasOrigin

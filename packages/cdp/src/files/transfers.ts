@@ -100,7 +100,10 @@ export class Downloads {
     };
     // Only a slow one is announced, since a quick one may turn out to be a repeat.
     let isAnnounced = false;
-    const timer = setTimeout(() => (isAnnounced = true) && this.host.onChange(download), ANNOUNCE_AFTER_MS);
+    const timer = setTimeout(() => {
+      isAnnounced = true;
+      this.host.onChange(download);
+    }, ANNOUNCE_AFTER_MS);
     const partial = join(this.folder, `${guid}.crdownload`);
     const isWhole = await mkdir(this.folder, { recursive: true, mode: 0o700 })
       .then(() =>

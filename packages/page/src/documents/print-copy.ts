@@ -55,7 +55,7 @@ class Copier {
 
   #copy(element: Element): Element {
     const copy = this.#inert.importNode(element, false);
-    for (const attribute of [...copy.attributes]) {
+    for (const attribute of Array.from(copy.attributes)) {
       if (attribute.name.startsWith('on')) copy.removeAttributeNode(attribute);
       else if (shown(attribute.value) !== attribute.value) attribute.value = shown(attribute.value);
     }

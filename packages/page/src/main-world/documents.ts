@@ -21,7 +21,9 @@ export function trackDocuments(bridge: Node): void {
     dispatch(window, new NativeEvent('afterprint'));
     state = 'idle';
   }
-  const printIfDue = () => void (state === 'due' && print());
+  function printIfDue(): void {
+    if (state === 'due') print();
+  }
 
   wrap(window, 'print', () => {
     if (state !== 'idle') return;

@@ -51,7 +51,9 @@ class Sheet {
           drawing.task = page.render({ canvas: this.#canvas, viewport });
           await drawing.task.promise;
         })
-        .catch(() => void (this.#drawing === drawing && this.#remark('damaged'))),
+        .catch(() => {
+          if (this.#drawing === drawing) this.#remark('damaged');
+        }),
     };
     return (this.#drawing = drawing).done;
   }
