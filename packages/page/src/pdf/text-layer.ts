@@ -91,7 +91,7 @@ function addValue(runs: Run[], annotation: Annotation): void {
 
 async function addressOf(file: PDFDocumentProxy, { url, dest }: Annotation): Promise<string | undefined> {
   if (url) return /^(https?|mailto|tel):/.test(url) ? url : undefined;
-  const [target]: unknown[] = (typeof dest === 'string' ? await file.getDestination(dest) : dest) ?? [];
+  const target: unknown = (typeof dest === 'string' ? await file.getDestination(dest) : dest)?.[0];
   if (target === undefined) return undefined;
   const index = typeof target === 'number' ? target : await file.getPageIndex(target as { num: number; gen: number });
   return `#page=${index + 1}`;
