@@ -54,21 +54,6 @@ describe('downloads', () => {
     expect(await agent.ok('Click', { text: 'Export' })).toContain('Downloaded "rows.csv"');
     expect(saved('rows.csv').toString()).toBe('a,b');
   });
-
-  it('saves a PDF that would open inline, by address, by link or in a new tab', async () => {
-    const pdf = (_request, response) =>
-      response.writeHead(200, { 'content-type': 'application/pdf' }).end('%PDF-1.4 sample');
-    await agent.open('<a href="/b.pdf">Here</a> <a href="/c.pdf" target="_blank">There</a>', {
-      '/a.pdf': pdf,
-      '/b.pdf': pdf,
-      '/c.pdf': pdf,
-    });
-    expect(await agent.ok('OpenUrl', { url: `${agent.site.url}/a.pdf` })).toContain('Downloaded "a.pdf"');
-    expect(await agent.ok('Click', { text: 'Here' })).toContain('Downloaded "b.pdf"');
-    expect(await agent.ok('Click', { text: 'There' })).toContain('Downloaded "c.pdf"');
-    expect(saved('c.pdf').toString()).toBe('%PDF-1.4 sample');
-    expect(await agent.ok('Inspect')).toContain('link "There"');
-  });
 });
 
 describe('uploads', () => {

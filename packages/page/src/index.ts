@@ -2,6 +2,7 @@
 export * from './protocol.ts';
 
 export type { PageApi } from './isolated-world/start.ts';
+export type { ViewerApi } from './pdf/start.ts';
 export type { ClickOutcome } from './targeting/aim.ts';
 
 export { checksummedIn, kindAskedBy } from './semantics/sensitive-text.ts';

@@ -228,6 +228,12 @@ export const SIGNAL = {
   valueSet: 'wheelhouse:value-set',
   /** On the window, with the text that the page has put on the clipboard. */
   copied: 'wheelhouse:copied',
+  /** On the window, when the bars on secrets have changed. */
+  masked: 'wheelhouse:masked',
+  print: 'wheelhouse:print',
+  /** With a `blob:` address and its file; with an address, which stays valid if the event is cancelled. */
+  blobMade: 'wheelhouse:blob-made',
+  blobRevoked: 'wheelhouse:blob-revoked',
   // Questions, to which cancelling the event means yes.
   isListening: 'wheelhouse:is-listening',
   isBusy: 'wheelhouse:is-busy',
@@ -235,6 +241,9 @@ export const SIGNAL = {
   takesClicks: 'wheelhouse:takes-clicks',
   takesDrops: 'wheelhouse:takes-drops',
 } as const;
+
+/** The highlight that draws the bars on secrets. */
+export const SECRET_HIGHLIGHT = 'wheelhouse-secret';
 
 /** What every document needs to know in order to mask. */
 export interface MaskState {
@@ -260,6 +269,10 @@ export type PageReport =
   | { kind: 'tell'; message: HolderMessage; turnNumber: number }
   | { kind: 'step'; step: HumanStep }
   | { kind: 'title'; title: string }
+  /** The document waits for `resumeNavigation` before it goes to a PDF that it has made. */
+  | { kind: 'leaving-for-blob'; url: string }
+  /** A copy of the document to print, unless it is too large. */
+  | { kind: 'print'; title: string; html?: string }
   /** What a masked field holds after an edit. Without `since`, a whole value that its checksum has proved. */
   | { kind: 'typed'; field: number; label: string; value: string; typedBy: string; since?: number; spared?: number[] }
   /** `pairs` are the names and values of boxes that hold one character each. */

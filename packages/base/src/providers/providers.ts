@@ -89,7 +89,14 @@ export const KEY_VARIABLES = {
 export type CloudProviderName = keyof typeof KEY_VARIABLES;
 
 /** What the CDP session does with any Chrome. */
-const OVER_CDP = { RawCdpControl: true, LiveView: true, HumanTakeover: true, ScreenStreaming: true, MultiTab: true };
+const OVER_CDP = {
+  RawCdpControl: true,
+  LiveView: true,
+  HumanTakeover: true,
+  ScreenStreaming: true,
+  MultiTab: true,
+  FileDownloads: true,
+};
 
 function cloud(Name: CloudProviderName, more = {}): ProviderDefinition {
   return {
@@ -109,7 +116,7 @@ export const builtInProviders: readonly ProviderDefinition[] = [
     ProviderType: 'SelfHost',
     DriverClass: 'SelfHostRemoteBrowser',
     DefaultControlMode: 'Collaborative',
-    SupportedFeatures: { ...OVER_CDP, FileDownloads: true, PersistentContext: true },
+    SupportedFeatures: { ...OVER_CDP, PersistentContext: true },
   },
   {
     Name: 'Remote Chrome',

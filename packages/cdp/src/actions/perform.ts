@@ -23,6 +23,7 @@ import { ActionContext } from '../context/action-context.ts';
 import type { Browser } from '../context/browser.ts';
 import { isInterruption } from '../perception/listing.ts';
 import { HOST } from '../perception/observer.ts';
+import { awaitDocuments, readsWholePage } from './documents.ts';
 import { fill } from './fill.ts';
 import { key, type } from './keyboard.ts';
 import { answerDialog, manageTabs, navigate, reload, resize, traverse } from './navigation.ts';
@@ -63,6 +64,7 @@ export async function perform(browser: Browser, action: RemoteBrowserAction, tur
   try {
     await act(ctx, action).catch((error: unknown) => recordFailure(ctx, error));
     if (!isReadAction(action) && !ctx.tab.frames.main?.overdue && !ctx.reading) await settle(ctx);
+    if (!isReadAction(action) && !ctx.reading) await awaitDocuments(ctx);
     browser.masks.finishTyping();
     const reading = ctx.reading ?? (await readPage(ctx));
     // A program that asks for elements would drop the notices unread.
@@ -101,6 +103,8 @@ async function act<K extends ActionKind>(ctx: ActionContext, action: ActionOf<K>
       say`${isReadAction(action) ? 'The page cannot be read.' : 'Nothing was done.'} ${obstacle}`,
     );
   }
+  if (isReadAction(action) || (kind !== 'wait' && readsWholePage(action)))
+    await awaitDocuments(ctx, readsWholePage(action));
   if (!isReadAction(action) && kind !== 'wait') ctx.browser.privateTurn.expire();
   if (!isReadAction(action) && kind !== 'navigate' && kind !== 'dialog') await beginWatching(ctx, kind);
   await handlers[kind](ctx, action);

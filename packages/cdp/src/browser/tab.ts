@@ -20,6 +20,7 @@ interface TabOwner {
   readonly userAgent: string | undefined;
   readonly script: string | undefined;
   readonly reportListeners: ReadonlySet<ReportListener>;
+  readonly onProcess: ((session: CDPSession, tab: Tab) => void) | undefined;
   /** The page has asked for a new tab, which the browser is about to make. */
   expectTab(): void;
 }
@@ -60,7 +61,7 @@ export class Tab {
     readonly number: number,
     readonly id: string,
     readonly session: CDPSession,
-    readonly opener: Tab | undefined,
+    public opener: Tab | undefined,
     private readonly owner: TabOwner,
   ) {
     const { changes, notices } = owner;
@@ -128,6 +129,7 @@ export class Tab {
   #watch(session: CDPSession): Promise<unknown> {
     const { owner } = this;
     const { changes, notices } = owner;
+    owner.onProcess?.(session, this);
     session.on('Target.attachedToTarget', ({ sessionId, targetInfo }) => {
       const child = session.connection()?.session(sessionId);
       if (child && targetInfo.type === 'iframe') return void this.#watch(child);

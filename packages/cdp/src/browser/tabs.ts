@@ -23,6 +23,8 @@ export class Tabs {
   titlesComeFromPage = false;
   /** Is given each new tab before any of its page runs. */
   onSession: ((session: CDPSession) => void) | undefined;
+  /** Is given the session of each process that a tab's frames run in. */
+  onProcess: ((session: CDPSession, tab: Tab) => void) | undefined;
   viewport = DEFAULT_VIEWPORT;
   userAgent: string | undefined;
   /** Runs in our world of each new document. */
@@ -32,6 +34,8 @@ export class Tabs {
   /** Tabs that appeared while we were opening one. Only the reply says which of them is ours. */
   readonly #undecided = new Set<Protocol.Target.AttachedToTargetEvent[]>();
   readonly #created = new Set<string>();
+  /** Tabs for the server's own use, by target. */
+  readonly #unlisted = new Map<string, CDPSession | undefined>();
   /** The most recently active last. */
   #tabs: Tab[] = [];
   #active: Tab | undefined;
@@ -96,6 +100,19 @@ export class Tabs {
     return this.active;
   }
 
+  /** A tab that is neither listed nor shown. It is paused, and the caller closes it. */
+  async openUnlisted(): Promise<{ targetId: string; session: CDPSession }> {
+    const targetId = await this.#create(true);
+    await this.changes.until(() => this.#unlisted.get(targetId), OPEN_TIMEOUT_MS);
+    const session = this.#unlisted.get(targetId);
+    if (!session) throw new WheelhouseError('unavailable', 'The browser did not open a tab.');
+    return { targetId, session };
+  }
+
+  tabOf(frameId: string): Tab | undefined {
+    return this.#tabs.find(({ id, frames }) => id === frameId || frames.has(frameId));
+  }
+
   /** Whether a target is this session's, and not one that somebody else has in the same Chrome. */
   owns({ targetId, browserContextId, openerId }: Protocol.Target.TargetInfo): boolean {
     if (this.sharing === 'own-context') return browserContextId === this.contextId;
@@ -150,20 +167,22 @@ export class Tabs {
 
   /** Whose script a request from this frame comes from. A new tab's first request comes from its opener. */
   originOf(frameId: string): string | undefined {
-    const tab = this.#tabs.find(({ id, frames }) => id === frameId || frames.has(frameId));
+    const tab = this.tabOf(frameId);
     const origin = tab?.frames.originOf(frameId);
     return tab?.opener && tab.loads.commits === 0 ? this.originOf(tab.opener.id) : origin;
   }
 
-  async #create(): Promise<string> {
+  async #create(isUnlisted = false): Promise<string> {
     const appeared: Protocol.Target.AttachedToTargetEvent[] = [];
     this.#undecided.add(appeared);
     try {
       const { targetId } = await this.connection.send('Target.createTarget', {
         url: 'about:blank',
+        background: isUnlisted || undefined,
         browserContextId: this.contextId,
       });
       this.#created.add(targetId);
+      if (isUnlisted) this.#unlisted.set(targetId, undefined);
       return targetId;
     } finally {
       this.#undecided.delete(appeared);
@@ -175,11 +194,14 @@ export class Tabs {
     const { sessionId, targetInfo } = attached;
     const session = this.connection.session(sessionId);
     if (!session || targetInfo.type !== 'page') return;
-    if (!this.owns(targetInfo)) {
-      const [waiting] = this.#undecided;
-      return waiting ? void waiting.push(attached) : detachFrom(session);
-    }
+    const [waiting] = this.#undecided;
+    if (waiting && !targetInfo.openerId && !this.#created.has(targetInfo.targetId)) return void waiting.push(attached);
+    if (!this.owns(targetInfo)) return detachFrom(session);
     this.onSession?.(session);
+    if (this.#unlisted.has(targetInfo.targetId)) {
+      this.#unlisted.set(targetInfo.targetId, session);
+      return this.changes.announce();
+    }
     const openedByPage = this.#expected !== undefined || targetInfo.openerId !== undefined;
     this.#expected = undefined;
     if (this.#tabs.length >= MAX_TABS) {
@@ -204,6 +226,7 @@ export class Tabs {
   }
 
   #detached(targetId: string | undefined): void {
+    this.#unlisted.delete(targetId ?? '');
     const tab = this.#tabs.find(({ id }) => id === targetId);
     if (!tab) return;
     tab.closed = true;

@@ -23,6 +23,7 @@ import type { ConnectionTransport, Protocol } from 'puppeteer-core';
 import { afterHandover, type CDPSession } from '../browser/connection.ts';
 import { CookieCopy, type CookieStore, type Cookies } from '../browser/cookie-copy.ts';
 import { MAX_TABS, type Sharing, type Tabs } from '../browser/tabs.ts';
+import { Documents } from '../documents/documents.ts';
 import { Downloads, Uploads } from '../files/transfers.ts';
 import { InputDevice } from '../input/input-device.ts';
 import { Masks } from '../masking/masks.ts';
@@ -71,6 +72,7 @@ interface Carryover {
 export class Browser {
   readonly cookies: CookieCopy;
   readonly downloads: Downloads;
+  readonly documents: Documents;
   readonly uploads: Uploads;
   readonly auth: SiteAuth;
   readonly gate: RequestGate;
@@ -112,7 +114,13 @@ export class Browser {
     });
     this.uploads = new Uploads(scratchDir, this.downloads, UploadDir, proxy !== undefined);
     this.auth = new SiteAuth(tabs, context);
-    this.gate = new RequestGate(tabs, this, this.auth, proxy !== undefined);
+    this.documents = new Documents(tabs, this.downloads, policy, {
+      isRemote: !proxy,
+      hasTabs: context.Features.MultiTab === true,
+      isIntended: (url): boolean => url === this.gate.intendedUrl,
+      onWorkerResponse: (url) => this.gate.noteWorker(url),
+    });
+    this.gate = new RequestGate(tabs, this, this.auth, proxy !== undefined, this.documents);
   }
 
   get carryover(): Carryover {

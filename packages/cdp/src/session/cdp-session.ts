@@ -50,8 +50,8 @@ const LEAVE_TIMEOUT_MS = 3000;
 
 const REMOTE_LIMITS = [
   'The browser is on another machine, so the network policy judges only the addresses that it requests: not what a name resolves to, nor WebSockets or WebRTC.',
-  'Files that it downloads cannot be fetched.',
 ];
+const OWN_TABS_LIMIT = 'With ShareCookies, files that it downloads belong to its owner, and cannot be fetched.';
 
 /** One Chrome, driven over the DevTools protocol. It is attached ahead of need, then claimed by one session. */
 export class CdpSession implements IRemoteBrowserDriverSession {
@@ -72,7 +72,7 @@ export class CdpSession implements IRemoteBrowserDriverSession {
     const changes = new Changes(() => this.#changed());
     const notices = new Notices((address) => link.proxy?.failureOf(address.hostname, portOf(address)));
     this.#tabs = new Tabs(this.connection, changes, notices, link.sharing);
-    this.Limits = link.proxy ? [] : REMOTE_LIMITS;
+    this.Limits = link.proxy ? [] : [...REMOTE_LIMITS, ...(link.sharing === 'own-tabs' ? [OWN_TABS_LIMIT] : [])];
     // Otherwise the connection would reject every command before `link.lost` has given the reason.
     link.transport.onclose = undefined;
     void link.lost.then((reason) => this.#lose(reason));

@@ -35,8 +35,6 @@ const DISABLED_FEATURES = [
 const NOWHERE = 'https://nowhere.invalid:1';
 
 const PREFERENCES = {
-  // A PDF is saved like any download, since nothing can read the built-in viewer.
-  plugins: { always_open_pdf_externally: true },
   credentials_enable_service: false,
   // It sends Google a hash of each name and password that signs in.
   profile: { password_manager_leak_detection: false },

@@ -15,6 +15,9 @@ export function takeBridge(): void {
   node.addEventListener(SIGNAL.closedRoot, () => rememberShadowRoot(node.getRootNode()));
 }
 
+export const onSignal = (name: string, listener: (event: Event) => void): void =>
+  bridge?.addEventListener(name, listener);
+
 /** False in a sandboxed frame, where no timer or listener of ours runs either. */
 export const pageRunsScripts = (): boolean => signal(SIGNAL.isListening);
 

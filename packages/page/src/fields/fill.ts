@@ -298,7 +298,8 @@ function inInputFormat(type: string, written: string): string {
 export function focus(): Focus | undefined {
   const focused = focusedElement();
   const element = focused && (codeEditorAround(focused) ?? focused);
-  if (!element || element.matches('iframe,frame') || (window !== top && !document.hasFocus())) return undefined;
+  if (!element || element.matches('iframe,frame,embed,object') || (window !== top && !document.hasFocus()))
+    return undefined;
   const typed = takesText(element);
   if (!typed && element === document.body) return undefined;
   const value = typed ? valueOf(element) : '';

@@ -32,7 +32,7 @@ function inputModeOf(element: Element | undefined): string {
 export function reportFocus(): void {
   const element = focusedElement();
   const isNowhere = !element || element === document.body;
-  if (element?.matches('iframe,frame') || (window !== top && !document.hasFocus())) return;
+  if (element?.matches('iframe,frame,embed,object') || (window !== top && !document.hasFocus())) return;
 
   // A focused element that is not focusable may host a closed shadow root with the real focus in it.
   if (!isNowhere && !element.matches('a,button,input,select,textarea,:read-write') && !examined.has(element)) {

@@ -1,4 +1,6 @@
 // Runs in every document, in a world of its own that the page's scripts and CSP cannot touch.
+import { blobAt, resumeNavigation } from '../documents/blobs.ts';
+import { watchDocuments } from '../documents/watch.ts';
 import { pageRunsScripts, signal, takeBridge } from '../dom/bridge.ts';
 import { elementAt, elementOf, idOf, lineageOf, rememberShadowRoot, shadowRootOf } from '../dom/tree.ts';
 import { framePlacement, isInSight, isShown } from '../dom/visibility.ts';
@@ -82,7 +84,12 @@ const onField: typeof onElement = (use) => onElement((element, ...args) => use(f
 
 /** Everything that the server can ask of a document. */
 export const pageApi = {
-  takeBridge,
+  takeBridge(): void {
+    takeBridge();
+    watchDocuments();
+  },
+  blobAt,
+  resumeNavigation,
   read,
   acceptPreview,
   focus,

@@ -1,6 +1,7 @@
 // Notices what an isolated world cannot: the page's timers, requests, listeners and closed shadow roots.
 // It holds no secrets, and a page that breaks it only makes settling less exact.
 import { BRIDGE_TEXT, SIGNAL } from '../protocol.ts';
+import { trackDocuments } from './documents.ts';
 import { apply, dispatch, listen, answerYes, wrap, wrapSetter } from './natives.ts';
 import {
   beginWatch,
@@ -91,3 +92,4 @@ for (const prototype of [HTMLInputElement.prototype, HTMLTextAreaElement.prototy
 listenForEntryPoints();
 trackTimers();
 trackRequests();
+trackDocuments(bridge);

@@ -1,9 +1,8 @@
 // Where the document's text shows a secret. Readings get the label there, and the picture a grey bar.
 import { Matcher, SEAM, formsOf, surroundingsOf, type Fingerprint, type Match } from '@wheelhouse/base/matcher';
 import { allRoots, documentRoots } from '../dom/tree.ts';
-import type { MaskState } from '../protocol.ts';
+import { SECRET_HIGHLIGHT as HIGHLIGHT, SIGNAL, type MaskState } from '../protocol.ts';
 
-const HIGHLIGHT = 'wheelhouse-secret';
 /** A value may be split among these without any gap. */
 const INLINE = new Set('abbr b bdi code em font i kbd mark small span strong sub sup u'.split(' '));
 /** How much text on either side of a change is searched with it, since a value may run on from there. */
@@ -361,4 +360,5 @@ function paint(): void {
   }
   for (const { style } of blurred) style.setProperty('filter', BLUR, 'important');
   CSS.highlights.set(HIGHLIGHT, highlight);
+  dispatchEvent(new Event(SIGNAL.masked));
 }

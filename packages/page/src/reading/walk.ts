@@ -147,7 +147,7 @@ export class Walk {
     if (element instanceof HTMLLabelElement && element.control) return this.#label(visit, element.control);
     if (element instanceof HTMLLabelElement && namesAControl(element))
       return this.#children(visit, { ...within(around, element, style, visit.box), named: true });
-    if (role === 'iframe') return this.#frame(visit);
+    if (role === 'iframe' || frameIds.has(element)) return this.#frame(visit);
     if (isControlRole(role) || SURFACE_ROLES.has(role)) return this.#control(visit, role);
     const behaviour = around.named ? undefined : behaviourOf(element, style.cursor, around.cursor);
     if (role === 'row' && childrenOf(element).some((node) => node instanceof Element))

@@ -49,7 +49,7 @@ const buttonsIn = (holder: Element) =>
 /** What the key may set off, the likeliest first. A field stands for a form that has no button. */
 export function activatedBy(key: 'Enter' | ' ', withShortcut: boolean): Described[] {
   const focused = focusedElement();
-  if (!focused || focused.matches('iframe,frame') || !document.hasFocus()) return [];
+  if (!focused || focused.matches('iframe,frame,embed,object') || !document.hasFocus()) return [];
   const isField = takesText(focused) || focused.matches(`select,input:not(${BUTTONS})`);
   const own = describe(focused);
   if (!isField && (focused.matches(CONTROL_SELECTOR) || own.role === 'clickable')) return [own];

@@ -253,7 +253,9 @@ export function pageScrollPoint(axis: 'x' | 'y'): Point {
   let best = { spot: spots[0] ?? { x: 0, y: 0 }, area: 0 };
   for (const spot of spots) {
     const path = lineageOf(elementAt(spot.x, spot.y) ?? document);
-    const pane = path.find((element) => element.matches('iframe,frame,textarea') || scrollsAlong(element, axis));
+    const pane = path.find(
+      (element) => element.matches('iframe,frame,embed,object,textarea') || scrollsAlong(element, axis),
+    );
     if (!pane && pageScrolls) return spot;
     if (pane && path.some((element) => element.matches(':modal,[aria-modal=true]'))) return spot;
     const seen = pane && intersect(pane.getBoundingClientRect(), viewportBox());
