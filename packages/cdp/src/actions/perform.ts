@@ -25,6 +25,7 @@ import { ActionContext } from '../context/action-context.ts';
 import type { Browser } from '../context/browser.ts';
 import { isInterruption } from '../perception/listing.ts';
 import { HOST } from '../perception/observer.ts';
+import { awaitDocuments, readsWholePage } from './documents.ts';
 import { key, type } from './keyboard.ts';
 import { answerDialog, manageTabs, navigate, reload, resize, traverse } from './navigation.ts';
 import { click, drag, hover, scroll } from './pointer.ts';
@@ -69,6 +70,7 @@ export async function perform(browser: Browser, action: RemoteBrowserAction, tur
     const before = next && (await glance(ctx));
     await act(ctx, action).catch((error: unknown) => recordFailure(ctx, error));
     if (!isReadAction(action) && !ctx.tab.frames.main?.overdue && !ctx.reading) await settle(ctx);
+    if (!isReadAction(action) && !ctx.reading) await awaitDocuments(ctx);
     browser.masks.finishTyping();
     const notices = before ? takeNotices(ctx, action) : [];
     const surprise =
@@ -122,6 +124,8 @@ async function act<K extends ActionKind>(ctx: ActionContext, action: ActionOf<K>
       say`${isReadAction(action) ? 'The page cannot be read.' : 'Nothing was done.'} ${obstacle}`,
     );
   }
+  if (isReadAction(action) || (kind !== 'wait' && readsWholePage(action)))
+    await awaitDocuments(ctx, readsWholePage(action));
   if (!isReadAction(action) && kind !== 'wait') ctx.browser.privateTurn.expire();
   if (!isReadAction(action) && kind !== 'navigate' && kind !== 'dialog') await beginWatching(ctx, kind);
   await handlers[kind](ctx, action);

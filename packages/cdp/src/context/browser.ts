@@ -25,6 +25,7 @@ import { CookieCopy, type CookieStore, type Cookies } from '../browser/cookie-co
 import type { BrowserIdentity } from '../browser/identity.ts';
 import { MAX_TABS, type Sharing, type Tabs } from '../browser/tabs.ts';
 import { FileTexts } from '../files/file-texts.ts';
+import { Documents } from '../documents/documents.ts';
 import { Downloads, Uploads } from '../files/transfers.ts';
 import { InputDevice } from '../input/input-device.ts';
 import { Masks } from '../masking/masks.ts';
@@ -75,6 +76,7 @@ interface Carryover {
 export class Browser {
   readonly cookies: CookieCopy;
   readonly downloads: Downloads;
+  readonly documents: Documents;
   readonly uploads: Uploads;
   readonly fileTexts: FileTexts;
   readonly auth: SiteAuth;
@@ -118,7 +120,13 @@ export class Browser {
     this.uploads = new Uploads(scratchDir, this.downloads, UploadDir, proxy !== undefined);
     this.fileTexts = new FileTexts(changes.announce);
     this.auth = new SiteAuth(tabs, context);
-    this.gate = new RequestGate(tabs, this, this.auth, proxy !== undefined);
+    this.documents = new Documents(tabs, this.downloads, policy, {
+      isRemote: !proxy,
+      hasTabs: context.Features.MultiTab === true,
+      isIntended: (url): boolean => url === this.gate.intendedUrl,
+      onWorkerResponse: (url) => this.gate.noteWorker(url),
+    });
+    this.gate = new RequestGate(tabs, this, this.auth, proxy !== undefined, this.documents);
   }
 
   get carryover(): Carryover {

@@ -11,6 +11,6 @@ export function stopProgramRedirect(tabs: Tabs, target: Target, paused: Paused):
   const { requestId, frameId, responseStatusCode = 0, responseHeaders = [] } = paused;
   const url = responseHeaders.find(({ name }) => name.toLowerCase() === 'location')?.value.trim() ?? '';
   if (responseStatusCode < 300 || responseStatusCode > 399 || !isProgramAddress(url)) return undefined;
-  tabs.everyTab.find(({ id, frames }) => id === frameId || frames.has(frameId))?.loads.leaveForProgram(frameId, url);
+  tabs.tabOf(frameId)?.loads.leaveForProgram(frameId, url);
   return target.send('Fetch.failRequest', { requestId, errorReason: 'Aborted' });
 }

@@ -4,6 +4,7 @@ import { BRIDGE_TEXT, SIGNAL } from '../protocol.ts';
 import { listenForDraggedFiles } from './dragged-files.ts';
 import { replaceFilePickers } from './file-pickers.ts';
 import { trackCanvases, trackSmoothScrolls } from './drawing.ts';
+import { trackDocuments } from './documents.ts';
 import { apply, dispatch, listen, answerYes, wrap, wrapSetter } from './natives.ts';
 import { watchRequests } from './permissions.ts';
 import {
@@ -98,3 +99,4 @@ trackRequests();
 trackCanvases();
 trackSmoothScrolls();
 watchRequests();
+trackDocuments(bridge);
