@@ -1,7 +1,7 @@
 // Bundles the program that parses downloads, with a chunk for each format and the licences of what it includes.
-import { cpSync, readFileSync, readdirSync, writeFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
-import { dirname, join } from 'node:path';
+import {  readFileSync, readdirSync, writeFileSync } from 'node:fs';
+
+import { join } from 'node:path';
 import { build } from 'rolldown';
 
 const dir = 'dist/assets/file-reader';
@@ -10,9 +10,6 @@ const { output } = await build({
   platform: 'node',
   output: { dir, format: 'esm', minify: true, cleanDir: true },
 });
-
-const pdfjs = dirname(createRequire(import.meta.url).resolve('pdfjs-dist/package.json'));
-cpSync(join(pdfjs, 'cmaps'), join(dir, 'cmaps'), { recursive: true });
 
 const folders = output
   .flatMap(({ moduleIds = [] }) => moduleIds)

@@ -1,6 +1,7 @@
 import { ComputerUseEngine, ComputerUseTool, parseTrace } from '@wheelhouse/computer-use';
 import { DONE, FINISHED } from '@wheelhouse/fixtures/model';
 import { describe, expect, it } from 'vitest';
+import { pdfFile } from '../../fixtures/src/pdf-file.ts';
 import { matchUrl } from '../../packages/computer-use/src/traces/addresses.ts';
 import { outcomes, useRecording } from './recording.ts';
 import { FORM, click, doing, finishing, sendingForm } from './setting.ts';
@@ -45,7 +46,19 @@ describe('a trace', () => {
     await setting.browser.ExecuteAction({ Type: 'Resize', Width: 800, Height: 500 });
   });
 
-  it('holds no password, even one that the goal spelled out', async () => {
+    it.each(['inline', 'attachment'])('goes on from its page when a file that it only saved is now shown (%s)', async (how) => {
+    const serve = (type, disposition, body) =>
+      (setting.site.routes['/bill'] = (_request, response) =>
+        response.writeHead(200, { 'content-type': type, 'content-disposition': disposition }).end(body));
+    serve('text/csv', 'attachment', 'total,7');
+    const page = '<a href="/bill">Bill</a> <a href="/sent">Done</a>';
+    const { replay } = await record(page, finishing({ Type: 'Click', Text: 'Bill' }, { Type: 'Click', Text: 'Done' }));
+    serve('application/pdf', how, pdfFile([{ lines: [`Total 7, ${how}`] }]));
+    expect(await replay()).toMatchObject({ Success: true, Replay: { Tier: 'replay' } });
+    expect(sent()).toEqual(['/sent']);
+  });
+
+it('holds no password, even one that the goal spelled out', async () => {
     const typing = {
       ...finishing({ Type: 'Type', Selector: 'input', Text: 'spelled-out' }),
       reasoning: 'Typing spelled-out.',

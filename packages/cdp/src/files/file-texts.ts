@@ -44,7 +44,7 @@ export class FileText {
     const asset = (name: string) => createRequire(import.meta.url).resolve(`#assets/${name}`);
     const child = fork(asset('file-reader/main.js'), [path], {
       // The file is a stranger's, so the process gets none of the server's keys.
-      env: { CMAPS: dirname(asset('file-reader/cmaps/LICENSE')) },
+      env: { CMAPS: dirname(asset('pdf/cmaps/LICENSE')) },
       // Out of reach, so that the process's own watch on its memory comes first, and no core is dumped.
       execArgv: [`--max-old-space-size=${(2 * MAX_MEMORY_BYTES) / 1024 ** 2}`],
       serialization: 'advanced',
