@@ -14,9 +14,11 @@ import {
   type Message,
 } from '@wheelhouse/base';
 import type { AimOptions, Aimed, Described, Matches, Obstacle, Query } from '@wheelhouse/page';
+import { mayCommit } from '../approvals/commits.ts';
+import { BOOKS, CANCELS, CONFIRMS, DELETES, MAY_PAY, PAYS, SUBSCRIBES, says } from '../approvals/vocabulary.ts';
 import type { PageDocument } from '../browser/frames.ts';
 import { NotYet, type ActionContext } from '../context/action-context.ts';
-import { asDrawnNow, findRedrawn, findReuse } from '../perception/look-alikes.ts';
+import { asDrawnNow, findRedrawn, findReuse, isInSameRow } from '../perception/look-alikes.ts';
 import { asRef, type Located } from '../perception/refs.ts';
 
 export type ElementTarget = Pick<ActionTarget, 'Ref' | 'Selector' | 'Text'> & { Label?: string; Option?: string };
@@ -168,6 +170,13 @@ export async function tryToAcquire(
   if (reuse && 'target' in own) throw reusedError(ctx, document, own.target, reuse);
   const redrawn = 'obstacle' in own && own.obstacle === 'gone' ? await findRedrawn(ctx, located) : undefined;
   if (redrawn) return tryToAcquire(ctx, redrawn, { purpose, prepare, evenIfMoving });
+  if ('obstacle' in own && own.obstacle === 'renamed' && own.slightly && (await isStillMeant(ctx, located, own.target)))
+    return tryToAcquire(ctx, { document, id, reported: { name: own.target.name } }, { purpose, prepare, evenIfMoving });
+  if ('obstacle' in own && own.obstacle === 'hidden' && own.shownByHovering && purpose !== 'reveal') {
+    const holder = await tryToAcquire(ctx, { document, id: own.shownByHovering }, { purpose: 'hover', evenIfMoving });
+    if (holder instanceof NotYet) return holder;
+    await ctx.input('move', holder.point);
+  }
   if ('obstacle' in own) return explain(ctx, own, located, document);
   let { point, scrolled } = own;
   for (let inner = document; inner !== frames.main;) {
@@ -184,6 +193,12 @@ export async function tryToAcquire(
   const label = mention(own.target);
   if (purpose !== 'reveal') ctx.showAim(nameElement(own.target), point, own.around);
   return { ...own, point, scrolled, document, id, label };
+}
+
+/** On a control that commits, a count is a part of what it does: "Delete (3)" is not "Delete (300)". */
+async function isStillMeant(ctx: ActionContext, located: Located, now: Described): Promise<boolean> {
+  const verbs = [BOOKS, CANCELS, CONFIRMS, DELETES, MAY_PAY, PAYS, SUBSCRIBES];
+  return !(mayCommit(now) && verbs.some((verb) => says(now.name, verb))) && isInSameRow(ctx, located);
 }
 
 function reusedError(ctx: ActionContext, document: PageDocument, element: Described, { Row = '' }: Meaning): Error {

@@ -5,9 +5,11 @@ import type { Refs } from './refs.ts';
 
 const MAX_CONTROLS_OF_A_MATCH = 12;
 
+const MAX_ADDRESSES = 5;
+
 const phraseOf = (written: string) => normalized(written.replace(/^"(.+)"$/, '$1'));
-const searchedText = ({ name, value, hint, options }: Item) =>
-  normalized([name, value, hint, options?.join(' ')].filter(Boolean).join(' '));
+const searchedText = ({ name, value, hint, options, colour }: Item) =>
+  normalized([name, value, colour, hint, options?.join(' ')].filter(Boolean).join(' '));
 
 const ROLE_WORDS =
   /\b(button|link|tab|menu(item)?|option|(check|text|search|combo|list)box|radio|switch|slider|heading|row|table|dialog|img|clickable)\b/gi;
@@ -79,9 +81,17 @@ export async function showMatches(
     (index) => !excerpt.take(withContext(items, index, matches.length), MAX_OUTLINE_TOKENS - 150),
   );
   const shown = refused < 0 ? matches : matches.slice(0, refused);
+  const links = shown
+    .flatMap((index) => (items[index]?.role === 'row' ? [index + 1] : index))
+    .filter((index) => items[index]?.role === 'link' && excerpt.has(index));
+  const addressed = [...new Set(links)].slice(0, MAX_ADDRESSES);
   await Promise.all(
-    shown.map(async (index) => {
+    [...new Set([...shown, ...addressed])].map(async (index) => {
       const item = items[index];
+      if (item && addressed.includes(index)) {
+        const href = await page.askFrame(item.document, (document) => document.call('addressOf', item.id));
+        items[index] = { ...item, href: href && page.masks.mask(href) };
+      }
       if (!item || item.actionable) return;
       const [fingerprint] =
         (await page.askFrame(item.document, (document) => document.call('fingerprints', [item.id]))) ?? [];

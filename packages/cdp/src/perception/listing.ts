@@ -102,14 +102,18 @@ export interface Item extends Line {
   document: PageDocument;
   /** Unique across frames. */
   uid: string;
+  /** Where a link leads, once that has been asked. */
+  href?: string;
 }
 
 /** A page's lines, with those of its frames in their places. */
-export interface Listing extends Pick<Reading, 'title' | 'modal' | 'scroll' | 'cutShort'> {
+export interface Listing extends Pick<Reading, 'title' | 'modal' | 'scroll' | 'cutShort' | 'selection'> {
   document: PageDocument;
   items: Item[];
   /** The uids of lines that have left the page since the last listing. */
   gone: string[];
+  /** For some of those, the part of the page that each went with. */
+  goneWith?: [uid: string, part: string][];
 }
 
 export async function listPage(page: PageAccess, options: ReadOptions = {}): Promise<Listing> {
@@ -130,7 +134,7 @@ async function listDocument(
   await Promise.all(children.map((child) => frames.ownerOf(child).catch(ignore)));
   const first = (framesAreKnown && takePreview(page, document, options)) || (await document.call('read', options));
   if (!options.whole) document.lastRead = options;
-  const { lines, gone, title, modal, scroll, cutShort } = page.masks.catchUp(
+  const { lines, gone, goneWith, title, modal, scroll, cutShort, selection } = page.masks.catchUp(
     document,
     await withClosedRoots(document, first, options),
   );
@@ -149,9 +153,19 @@ async function listDocument(
     if (!listing) return { ...item, states: ['unread'] };
     return listing.items.length > 0 ? [item, ...listing.items.map((nested) => placeInFrame(nested, item))] : [];
   });
-  const goneInFrames = [...inner.values()].flatMap((listing) => listing?.gone ?? []);
-  const isPartial = cutShort || [...inner.values()].some((listing) => listing?.cutShort);
-  return { document, items, gone: [...gone.map(uidOf), ...goneInFrames], title, modal, scroll, cutShort: isPartial };
+  const framed = [...inner.values()].filter((listing) => listing !== undefined);
+  const parts = (goneWith ?? []).map((part, at): [string, string] => [uidOf(gone[at] ?? ''), uidOf(String(part))]);
+  return {
+    document,
+    items,
+    gone: [...gone.map(uidOf), ...framed.flatMap((listing) => listing.gone)],
+    goneWith: [...parts, ...framed.flatMap((listing) => listing.goneWith ?? [])],
+    title,
+    modal,
+    scroll,
+    cutShort: cutShort || framed.some((listing) => listing.cutShort),
+    selection: selection ?? framed.find((listing) => listing.selection)?.selection,
+  };
 }
 
 /** The reading that came with settling, if it was made as this one would be. */
@@ -175,5 +189,9 @@ function placeInFrame(item: Item, frame: Item): Item {
 async function withClosedRoots(document: PageDocument, reading: Reading, options: ReadOptions): Promise<Reading> {
   const revealed = await Promise.all(reading.possibleHosts.map((id) => document.openShadowRoot(id)));
   if (!revealed.includes(true)) return reading;
-  return { ...(await withClosedRoots(document, await document.call('read', options), options)), gone: reading.gone };
+  return {
+    ...(await withClosedRoots(document, await document.call('read', options), options)),
+    gone: reading.gone,
+    goneWith: reading.goneWith,
+  };
 }

@@ -1,4 +1,13 @@
-import { findSame, foldText, identityOf, isAlike, steadyHeading, withoutCounts, type Meaning } from '@wheelhouse/base';
+import {
+  findSame,
+  foldText,
+  identityOf,
+  isAlike,
+  steadyHeading,
+  withoutCounts,
+  withoutMarks,
+  type Meaning,
+} from '@wheelhouse/base';
 import { listPage, type Item, type PageAccess } from './listing.ts';
 import type { Located } from './refs.ts';
 
@@ -61,6 +70,18 @@ export async function findReuse(page: PageAccess, located: Located): Promise<Mea
     return now;
   const moved = await findRedrawn(page, { document, id, seen: listed });
   return moved && moved.id !== id ? now : undefined;
+}
+
+/** Whether an element whose name has changed is in the row that it was reported in, or still in none. */
+export async function isInSameRow(page: PageAccess, { document, id, seen }: Located): Promise<boolean> {
+  const both = await page.ask(Promise.all([seen, document.call('meanings', [id])]));
+  const [before, now] = both.map((meanings) => meanings?.elements.find((element) => element.id === id));
+  const rest = ({ Row = '', Name = '', MarkupName = Name }: Meaning) =>
+    withoutCounts(withoutMarks(Row).replace(MarkupName, ''));
+  return (
+    !before ||
+    (now !== undefined && (withoutCounts(before.Row) === withoutCounts(now.Row) || rest(before) === rest(now)))
+  );
 }
 
 /** The ref's element, or the one drawn in its place. If there is neither, the ref as it was. */

@@ -1,4 +1,4 @@
-import { formatLine, say, toolFor, type Message, type PageReading } from '@wheelhouse/base';
+import { formatLine, quote, say, shorten, toolFor, type Message, type PageReading } from '@wheelhouse/base';
 import { LRUCache } from 'lru-cache';
 import type { PageDocument } from '../browser/frames.ts';
 import { listPage, type Item, type Listing, type PageAccess } from './listing.ts';
@@ -31,8 +31,8 @@ interface Baseline {
 /** Knows what each reader was last told of the page, and so what to tell it now. */
 export class Observer {
   readonly #baselines = new WeakMap<object, Baseline>();
-  /** The lines that have left the page. A document says so once, to whichever reader comes first. */
-  readonly #gone = new LRUCache<string, true>({ maxSize: MAX_LINES_REMEMBERED, sizeCalculation: () => 1 });
+  /** The lines that have left the page, and what each went with. A document says so once, to whichever reader comes first. */
+  readonly #gone = new LRUCache<string, string>({ maxSize: MAX_LINES_REMEMBERED, sizeCalculation: () => 1 });
   #whole: { listing: Listing; at: number; maskVersion: number } | undefined;
 
   constructor(private readonly refs: Refs) {}
@@ -44,7 +44,8 @@ export class Observer {
     const url = page.masks.mask(page.tab.url);
     // The browser is slower to tell of a title than the page is.
     page.tab.retitle(listing.title);
-    for (const uid of listing.gone) this.#gone.set(uid, true);
+    for (const uid of listing.gone) this.#gone.set(uid, uid);
+    for (const [uid, part] of listing.goneWith ?? []) this.#gone.set(uid, part);
     for (const { uid } of listing.items) this.#gone.delete(uid);
 
     // A reader starts from what the host saw, such as the start page.
@@ -56,17 +57,24 @@ export class Observer {
     this.#baselines.set(reader, { listing, url, memory });
 
     const scrolled = before?.listing.scroll.top !== listing.scroll.top;
-    const isNew =
-      !before ||
-      before.listing.modal !== listing.modal ||
-      (before.url !== url && (scrolled || differences.removed.length > 0));
-    if (isNew || wantsOutline)
-      return { ...outlineView(page, listing, outline(listing, this.refs)), ...(isNew && { isNew }) };
+    const isOtherView = !before || before.listing.modal !== listing.modal;
+    const isNew = isOtherView || (before.url !== url && (scrolled || differences.removed.length > 0));
+    const newness = isNew ? { isNew } : {};
+    if (isOtherView || wantsOutline || (isNew && !hasMostlyStayed(before.listing, listing, differences))) {
+      const { lines, footer } = outline(listing, this.refs);
+      return { ...outlineView(page, listing, { lines, footer: [...aboutSelection(listing), ...footer] }), ...newness };
+    }
+    const changes = changedLines(listing, differences, scrolled, this.refs);
+    if (listing.selection !== before.listing.selection) {
+      const isAllThatChanged = !listing.selection && changes.lines.length + changes.gone.length === 0;
+      changes.footer.push(...(isAllThatChanged ? ['(No text is selected now.)'] : aboutSelection(listing)));
+    }
     return {
       kind: 'changes',
       url: before.url === url ? undefined : url,
       title: before.listing.title === listing.title ? undefined : listing.title,
-      ...changedLines(listing, differences, scrolled, this.refs),
+      ...changes,
+      ...newness,
     };
   }
 
@@ -93,7 +101,22 @@ export class Observer {
   }
 }
 
+const aboutSelection = ({ selection }: Listing): Message[] =>
+  selection ? [`(Selected text: ${quote(selection)})`] : [];
+
+/** The share of the view that must be as it was, for a list of changes to say enough. */
+const MIN_SHARE_STAYED = { still: 0.5, scrolled: 0.8 };
+
+function hasMostlyStayed(before: Listing, now: Listing, { marks }: Differences): boolean {
+  const inView = ({ items }: Listing) => items.filter((item) => item.distance === 0 && isListed(item));
+  const [earlier, lines] = [new Set(inView(before).map(({ name }) => name)), inView(now)];
+  const stayed = lines.filter((item) => earlier.has(item.name) && !marks.has(item));
+  return stayed.length > lines.length * MIN_SHARE_STAYED[before.scroll.top === now.scroll.top ? 'still' : 'scrolled'];
+}
+
 const MAX_REMOVALS_LISTED = 8;
+const MIN_LINES_IN_A_PART = 3;
+const MAX_PART_TITLE_LENGTH = 60;
 const MAX_LINES_REMEMBERED = 20_000;
 
 interface KnownLine {
@@ -103,10 +126,42 @@ interface KnownLine {
   place: number;
 }
 
+interface GoneLine extends KnownLine {
+  /** What it went with. */
+  part: unknown;
+}
+
 interface Differences {
   marks: Map<Item, 'new' | 'changed'>;
-  removed: string[];
+  removed: GoneLine[];
   moved: Set<Item>;
+}
+
+type GoneLines = Pick<LRUCache<string, string>, 'has' | 'peek'>;
+
+/** Scrolling, or a new line above it, does not change an element. Where a canvas or a dragged thing is does matter. */
+const withoutPlace = (item: Item): Item =>
+  item.states?.[0]?.startsWith('at=') && item.role !== 'canvas' && item.role !== 'draggable'
+    ? { ...item, states: item.states.slice(1) }
+    : item;
+
+/** One entry for each part that went as a whole, by its first line. */
+function goneParts(removed: GoneLine[]): string[][] {
+  const parts = new Map<unknown, string[]>();
+  for (const { part, text } of removed.toSorted((a, b) => a.place - b.place))
+    parts.get(part)?.push(text) ?? parts.set(part, [text]);
+  return [...parts.values()].flatMap((texts) =>
+    texts.length < MIN_LINES_IN_A_PART ? texts.map((text) => [text]) : [texts],
+  );
+}
+
+function describePart([first = '', ...rest]: string[]): string {
+  if (rest.length === 0) return first;
+  const title =
+    first.length > MAX_PART_TITLE_LENGTH
+      ? `${shorten(first, MAX_PART_TITLE_LENGTH - 2).replace(/\\+…$/, '…')}"`
+      : first;
+  return `${title} and ${rest.length} lines with it`;
 }
 
 /** What each line of one page said when it was last read. */
@@ -120,7 +175,7 @@ class PageMemory {
   }
 
   /** Remembers the listing, and returns how it differs from what was remembered. */
-  update({ items }: Listing, gone: Pick<Set<string>, 'has'>): Differences {
+  update({ items }: Listing, gone: GoneLines): Differences {
     const removed = this.#forget(gone);
     const marks = new Map<Item, 'new' | 'changed'>();
     const stayed: KeptLine[] = [];
@@ -128,7 +183,7 @@ class PageMemory {
     const lines = items.filter(isListed);
     const isAmbiguous = repeatedIn(removed.map(({ text }) => text));
     for (const [index, item] of lines.entries()) {
-      const text = formatLine(item);
+      const text = formatLine(withoutPlace(item));
       const before = this.#lines.get(item.uid);
       this.#lines.set(item.uid, { text, document: item.document, place: end + index });
       // A page that draws itself afresh has not changed its text, though its controls need new refs.
@@ -139,15 +194,15 @@ class PageMemory {
       if (place >= start && !item.floating && !item.inRow) stayed.push({ item, place });
     }
     this.#lastListing = { start: end, end: end + lines.length };
-    return { marks, removed: removed.map(({ text }) => text), moved: movedAmong(stayed) };
+    return { marks, removed, moved: movedAmong(stayed) };
   }
 
   /** Returns the lines that have left the page. */
-  #forget(gone: Pick<Set<string>, 'has'>): KnownLine[] {
-    const removed: KnownLine[] = [];
+  #forget(gone: GoneLines): GoneLine[] {
+    const removed: GoneLine[] = [];
     for (const [uid, line] of this.#lines) {
       const hasLeft = gone.has(uid) || line.document.gone;
-      if (hasLeft) removed.push(line);
+      if (hasLeft) removed.push({ ...line, part: line.document.gone ? line.document : gone.peek(uid) });
       if (hasLeft || this.#lines.size > MAX_LINES_REMEMBERED) this.#lines.delete(uid);
     }
     return removed;
@@ -202,11 +257,12 @@ function changedLines(
     MAX_OUTLINE_TOKENS - 200,
   );
   const footer: Message[] = [];
-  if (removed.length > MAX_REMOVALS_LISTED)
-    footer.push(`(${removed.length - MAX_REMOVALS_LISTED} more lines are gone.)`);
+  const parts = goneParts(removed);
+  const unlisted = parts.slice(MAX_REMOVALS_LISTED).flat().length;
+  if (unlisted > 0) footer.push(`(${unlisted} more lines are gone.)`);
   if (moved.size > 0) footer.push('(Lines have moved, and are shown in their new order.)');
   if (taken < changed.length)
     footer.push(say`(${changed.length - taken} more lines changed. Use ${toolFor('inspect')}.)`);
   const lines = excerpt.lines(refs, (item) => marks.get(item) ?? (moved.has(item) ? 'changed' : undefined));
-  return { lines, gone: removed.slice(0, MAX_REMOVALS_LISTED), footer };
+  return { lines, gone: parts.slice(0, MAX_REMOVALS_LISTED).map(describePart), footer };
 }

@@ -35,7 +35,7 @@ function textOf({ role, name, value, states, glue }: Item): string {
   if (states?.includes('checked') || states?.includes('unchecked'))
     return `${states.includes('checked') ? '☑' : '☐'} ${name}`;
   if (value !== undefined) return name ? `${name}: ${value}` : value;
-  return role === 'img' ? `[image: ${name}]` : name;
+  return role === 'img' && name ? `[image: ${name}]` : name;
 }
 
 /** The page as a person would read it aloud. */
@@ -127,10 +127,37 @@ export class Excerpt {
     for (const { document, id } of [...bystanders].flatMap((index) => this.items[index] ?? []))
       refs.renew(document, id, seen.get(document));
     return chosen.map((item) => {
-      const { document, id, fingerprint, role, name, hint: clue, value, states, options, depth, focused } = item;
+      const {
+        document,
+        id,
+        fingerprint,
+        role,
+        name,
+        hint: clue,
+        value,
+        states,
+        options,
+        depth,
+        focused,
+        colour,
+        href,
+      } = item;
       const reported = item.role === 'scrollarea' ? undefined : fingerprint === undefined ? { name } : { fingerprint };
       const ref = hasRef(item) ? refs.give(document, id, reported, seen.get(document)) : undefined;
-      return { role, name, hint: clue, ref, value, states, options, depth, focused, change: changeOf?.(item) };
+      return {
+        role,
+        name,
+        hint: clue,
+        ref,
+        value,
+        states,
+        options,
+        depth,
+        focused,
+        colour,
+        href,
+        change: changeOf?.(item),
+      };
     });
   }
 

@@ -101,9 +101,12 @@ export function idOf(node: Node): number {
   return lastId;
 }
 
+/** Also once it has left the page. */
+export const nodeOf = (id: number): Node | undefined => nodes.get(id)?.deref();
+
 /** The element with this id, or the one around the text with it, while it is in the page. */
 export function elementOf(id: number): Element | undefined {
-  const node = nodes.get(id)?.deref();
+  const node = nodeOf(id);
   if (!node?.isConnected || node.ownerDocument !== document) return undefined;
   return node instanceof Element ? node : (node.parentElement ?? parentOf(node));
 }

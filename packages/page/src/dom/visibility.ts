@@ -1,5 +1,6 @@
 import type { Rectangle } from '@wheelhouse/base';
 import type { Box, Point } from '../protocol.ts';
+import { imageOf } from './areas.ts';
 import { pageRunsScripts } from './bridge.ts';
 import { lineageOf } from './tree.ts';
 
@@ -142,13 +143,22 @@ export function isOffPage(box: Box, scrolled: { x: number; y: number }): boolean
   return box.bottom + scrolled.y <= 0 || (box.right + scrolled.x <= 0 && document.dir !== 'rtl');
 }
 
+/** A straight line in a drawing has a box without room, though its stroke has some. */
+export function drawnBox(element: Element, box: Box = element.getBoundingClientRect()): Box {
+  if (hasRoom(box) || !(element instanceof SVGGeometryElement)) return box;
+  const { stroke, strokeWidth } = getComputedStyle(element);
+  const reach = stroke === 'none' ? 0 : parseFloat(strokeWidth) / 2;
+  return { left: box.left - reach, right: box.right + reach, top: box.top - reach, bottom: box.bottom + reach };
+}
+
 /** Whether an element is drawn at all. A checkbox or file input is often made transparent over a prettier one. */
 export function isShown(element: Element): boolean {
+  if (element instanceof HTMLAreaElement) return imageOf(element) !== undefined;
   const opacityProperty = !element.matches('input,select');
   if (!element.checkVisibility({ opacityProperty, visibilityProperty: true })) {
     return getComputedStyle(element).display === 'contents' && hasRoom(boxOfContents(element));
   }
-  return hasRoom(element.getBoundingClientRect()) || hasRoom(boxOfContents(element));
+  return hasRoom(drawnBox(element)) || hasRoom(boxOfContents(element));
 }
 
 /** Whether Chrome draws what is in this frame element, as far as this document can tell. */

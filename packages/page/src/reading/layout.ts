@@ -33,6 +33,8 @@ export interface Surroundings extends Bounds {
   named?: boolean;
   /** A line is drawn through the text, as for an old price or a finished task. */
   struck?: boolean;
+  /** The text is marked as added. */
+  inserted?: boolean;
   aside?: boolean;
   floating?: boolean;
   fresh?: boolean;
@@ -92,7 +94,9 @@ export function scrollStates(element: Element, style: CSSStyleDeclaration): stri
 /** The surroundings of the element's children. */
 export function within(own: Surroundings, element: Element, style: CSSStyleDeclaration, box: Box): Surroundings {
   const inner = { ...own, cursor: style.cursor };
-  if (style.textDecorationLine.includes('line-through')) inner.struck = true;
+  const tag = element.localName;
+  if (tag === 'del' || style.textDecorationLine.includes('line-through')) inner.struck = true;
+  if (tag === 'ins') inner.inserted = true;
   if (paintsBackground(style)) inner.background = style.backgroundColor;
   const axes = /^(inline|contents)$/.test(style.display) ? undefined : scrollAxes(element, style);
   if (axes) {

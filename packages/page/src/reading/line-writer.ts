@@ -11,6 +11,8 @@ const MAX_PIECE_LENGTH = 400;
 /** Neighbouring text of one paragraph, gathered until a block or a control interrupts it. */
 interface TextRun {
   anchor: Node;
+  /** Tells the run from another with the same anchor. */
+  suffix: string;
   text: string;
   box: Box;
   preformatted: boolean;
@@ -50,6 +52,8 @@ export class LineWriter {
   #run: TextRun | undefined;
   /** Undefined at the start of a paragraph. */
   #glue: string | undefined;
+  /** A list item's marker, which waits for the item's first words. */
+  #marker: TextRun | undefined;
   readonly #screen = Math.max(innerHeight, 600);
 
   constructor(private readonly whole: boolean) {}
@@ -72,14 +76,41 @@ export class LineWriter {
   }
 
   addText(node: Text, box: Box, preformatted: boolean, context: Surroundings): void {
-    const plain = preformatted ? textOf(node) : textOf(node).replace(/\s+/g, ' ');
-    const text = context.struck ? plain.replace(/\S(.*\S)?/s, '~~$&~~') : plain;
+    const text = preformatted ? textOf(node) : textOf(node).replace(/\s+/g, ' ');
+    this.#extendRun({ anchor: anchorOf(node), suffix: '', text, box, preformatted, context });
+  }
+
+  addCssText(
+    anchor: Element,
+    side: 'before' | 'after',
+    text: string,
+    box: Box,
+    preformatted: boolean,
+    context: Surroundings,
+  ): void {
+    if (text) this.#extendRun({ anchor, suffix: side === 'after' ? 'a' : '', text, box, preformatted, context });
+  }
+
+  /** Reads a list item, with its marker before whatever comes first in it. */
+  withMarker(item: Element, marker: string, box: Box, context: Surroundings, read: () => void): void {
+    const text = `${this.#marker?.text ?? ''}${marker.trim()} `;
+    this.#marker = { anchor: item, suffix: 'm', text, box, preformatted: false, context };
+    read();
+    this.#marker = undefined;
+  }
+
+  #extendRun(piece: TextRun): void {
+    const { box, context } = piece;
+    const mark = context.struck ? '~~' : context.inserted ? '++' : '';
+    const text = mark ? piece.text.replace(/\S(.*\S)?/s, `${mark}$&${mark}`) : piece.text;
     const run = this.#run;
     if (!run) {
-      this.#run = { anchor: anchorOf(node), text, box, preformatted, context };
+      piece.text = (this.#marker?.text ?? '') + text;
+      [this.#run, this.#marker] = [piece, undefined];
       return;
     }
-    run.text = context.struck ? (run.text + text).replace(/~~(\s*)~~/, '$1') : run.text + text;
+    const goesOn = mark !== '' && run.text.trimEnd().endsWith(mark);
+    run.text = goesOn ? run.text.replace(/\S\S(\s*)$/, '$1') + text.replace(mark, '') : run.text + text;
     run.box = {
       left: Math.min(run.box.left, box.left),
       top: Math.min(run.box.top, box.top),
@@ -100,6 +131,7 @@ export class LineWriter {
   }
 
   addElement(described: Described, box: Box, around: Surroundings): Line {
+    if (this.#marker) [this.#run, this.#marker] = [this.#marker, undefined];
     this.#endRun();
     return this.#add(described, String(described.id), distanceFrom(around.view, box), around);
   }
@@ -115,7 +147,7 @@ export class LineWriter {
     piecesOf(text, run.box).forEach(({ text: name, box }, index) => {
       const distance = distanceFrom(context.view, box);
       if (this.isFar(distance) && !context.wanted) this.passOver(id, distance, context);
-      else this.#add({ id, role: context.textRole, name }, `${id}t${index || ''}`, distance, context);
+      else this.#add({ id, role: context.textRole, name }, `${id}t${run.suffix}${index || ''}`, distance, context);
     });
     if (/\s$/.test(run.text)) this.addSpace(run.preformatted ? run.text.slice(run.text.trimEnd().length) : ' ');
   }

@@ -2,16 +2,18 @@ import { allRoots, documentRoots, elementOf, idOf, lineageOf } from '../dom/tree
 import { selectAll } from '../masking/selectors.ts';
 import { maskText, maskVersion, textOf } from '../masking/text.ts';
 import type { Line, ReadOptions, Reading } from '../protocol.ts';
+import { drawnMentions, hiddenRuleMentions } from '../semantics/css-text.ts';
 import { clip, tidy } from '../semantics/names.ts';
 import { CONTROL_SELECTOR } from '../semantics/roles.ts';
 import { isMasked } from '../semantics/sensitive.ts';
 import { changedParts, finishAction, watch } from '../settling/settle.ts';
+import { goneSince, rememberLines } from './gone.ts';
 import { modalLayers } from './layout.ts';
+import { selectionIn } from './selection.ts';
 import { Walk } from './walk.ts';
 
 const MAX_HOSTS_CHECKED = 40;
 const checkedHosts = new WeakSet<Element>();
-let previous: Pick<Line, 'id' | 'key'>[] = [];
 let previewed: Reading | undefined;
 
 /** Every line of the page or, given some elements, only theirs and those near the view. */
@@ -39,7 +41,8 @@ export function preview(options: ReadOptions): Reading {
   const scroller = document.scrollingElement ?? documentRoots()[0];
   const reading = {
     lines,
-    gone: options.whole ? [] : keysGone(lines, walk.writer.passedOver),
+    ...(options.whole ? { gone: [] } : goneSince(lines, walk.writer.passedOver)),
+    selection: options.whole ? undefined : selectionIn(walk.shadowRoots),
     title: clip(tidy(maskText(document.title)), 150),
     modal: layers !== undefined,
     maskVersion: maskVersion(),
@@ -54,22 +57,12 @@ export function preview(options: ReadOptions): Reading {
 export function acceptPreview(): void {
   if (!previewed) return;
   markHostsChecked(previewed);
-  previous = previewed.lines;
+  rememberLines(previewed.lines);
   finishAction();
 }
 
 function markHostsChecked({ possibleHosts }: Reading): void {
   for (const host of possibleHosts.flatMap((id) => elementOf(id) ?? [])) checkedHosts.add(host);
-}
-
-function keysGone(lines: Line[], passedOver: Set<number | Element>): string[] {
-  const present = new Set(lines.map((line) => line.key));
-  const onlyOutOfView = (id: number) => {
-    const element = elementOf(id);
-    return element?.checkVisibility() && (passedOver.has(id) || lineageOf(element).some((at) => passedOver.has(at)));
-  };
-  const gone = previous.filter(({ id, key }) => key !== '' && !present.has(key) && !onlyOutOfView(id));
-  return gone.map(({ key }) => key);
 }
 
 /** A page with fewer elements is quickly read whole. */
@@ -100,7 +93,8 @@ export function mentionsOf(text: string): Set<Element> | undefined {
   const roots = allRoots();
   for (const word of words) {
     const found = roots.flatMap((root) => mentionsIn(root, word));
-    if (found.length === 0) found.push(...roots.flatMap((root) => hintsIn(root, word)));
+    if (found.length === 0)
+      found.push(...roots.flatMap((root) => [...hintsIn(root, word), ...hiddenRuleMentions(root, saying(bare(word)))]));
     if (found.length <= MAX_MENTIONS) return new Set([...found, ...found.flatMap(namedBy)].map(partAround));
   }
   return undefined;
@@ -118,10 +112,12 @@ export function inContext(parts: Set<Element> | undefined): Set<Element> | undef
 const bare = (text: string) =>
   (/[^ -~\s]/.test(text) ? text.normalize('NFKD').replace(/[\p{M}\u00ad\u200b\ufeff]/gu, '') : text).toLowerCase();
 
+const saying = (word: string) => (text: string | null) =>
+  text !== null && bare(text).includes(word) && bare(maskText(text)).includes(word);
+
 function mentionsIn(root: Document | ShadowRoot, written: string): Node[] {
   const word = bare(written);
-  const says = (text: string | null) =>
-    text !== null && bare(text).includes(word) && bare(maskText(text)).includes(word);
+  const says = saying(word);
   const named = [...root.querySelectorAll(NAMING_ATTRIBUTES.map((name) => `[${name}]`).join())].filter((element) =>
     NAMING_ATTRIBUTES.some((name) => says(element.getAttribute(name))),
   );
@@ -130,7 +126,7 @@ function mentionsIn(root: Document | ShadowRoot, written: string): Node[] {
       [isMasked(field) ? '' : field.value, field.name, field.id, /^(submit|reset)$/.exec(field.type)?.[0]].join(' '),
     ),
   );
-  return [...named, ...fields, ...textsWith(root, word)];
+  return [...named, ...fields, ...textsWith(root, word), ...drawnMentions(root, says)];
 }
 
 /** The text nodes in which the word ends, which may have begun in earlier ones. */

@@ -1,9 +1,11 @@
+import { areasOf, boxOfArea } from '../dom/areas.ts';
 import { childrenOf, focusedElement, idOf, lineageOf, shadowRootOf } from '../dom/tree.ts';
 import {
   LABEL_STANDS_IN,
   boxInFrame,
   boxOfContents,
   distanceFrom,
+  drawnBox,
   hasRoom,
   hidesSubtree,
   intersect,
@@ -16,13 +18,13 @@ import {
   viewportBox,
 } from '../dom/visibility.ts';
 import type { Box, Line, ReadOptions } from '../protocol.ts';
+import { cssTextOf, markerOf } from '../semantics/css-text.ts';
+import { SHAPES, closerOf, isIcon, isWeek, tabClosedBy, takesDoubleClicks } from '../semantics/items.ts';
+import { centreOf, colourOf, diffSignOf, extentOf } from '../semantics/looks.ts';
 import {
   MAX_NAME_LENGTH,
-  clip,
-  contentOf,
   describe,
   fingerprintOf,
-  hintOf,
   isNamedByContent,
   labelsOf,
   nameOf,
@@ -31,6 +33,7 @@ import {
 import {
   ASIDE_ROLES,
   CONTAINER_ROLES,
+  FIELD_ROLES,
   PICTURE_ROLES,
   SURFACE_ROLES,
   TEXT_ROLES,
@@ -40,14 +43,22 @@ import {
   codeEditorOf,
   holdsControl,
   isControlRole,
+  isTrigger,
   noteCodeEditor,
   roleOf,
 } from '../semantics/roles.ts';
 import { detailsOf } from '../semantics/states.ts';
 import { floatingElements, pageSurroundings, placed, scrollStates, within, type Surroundings } from './layout.ts';
 import { ColumnGrid, LineWriter, cellsOf, inRowOrder, isHeaderRow, readsAsRow, textOfCell } from './line-writer.ts';
+import { asControl, withoutRepeats } from './repeats.ts';
 
-const UNREAD_TAGS = new Set('head script style noscript template datalist defs title desc symbol'.split(' '));
+const UNREAD_TAGS = new Set(
+  'head script style noscript template datalist area defs title desc symbol clipPath mask marker pattern'.split(' '),
+);
+/** A drawing without a name that is smaller is an ornament. */
+const MIN_DRAWING_SIZE = 40;
+const MAX_SHAPES_SEARCHED = 1000;
+const HAS_SIGN = /^[\d\s|]*([+−-]|~~)/;
 
 /** The frame inside each frame element, as the server has told us. */
 export const frameIds = new WeakMap<Element, string>();
@@ -95,7 +106,7 @@ export class Walk {
   }
 
   #element(element: Element, outer: Surroundings): void {
-    if (UNREAD_TAGS.has(element.localName) || this.isFull) return;
+    if (UNREAD_TAGS.has(element.localName) || this.isFull || tabClosedBy(element)) return;
     if (element.localName === 'br') return this.writer.endParagraph();
     if (this.changed.has(element)) outer = { ...outer, fresh: true, wanted: true };
     const box = element.getBoundingClientRect();
@@ -116,13 +127,25 @@ export class Walk {
     const apart = () =>
       isBlock ? this.writer.endParagraph() : display.startsWith('inline-') && this.writer.addSpace();
     apart();
-    this.#byRole({
+    const visit = {
       element,
       style,
-      box: display === 'contents' ? boxOfContents(element) : box,
+      box: display === 'contents' ? boxOfContents(element) : drawnBox(element, box),
       around: placed(outer, position),
-    });
+    };
+    const first = this.writer.lines.length;
+    const marker = display === 'list-item' && !outer.aside && !outer.named ? markerOf(element, style) : '';
+    if (marker) this.writer.withMarker(element, marker, box, visit.around, () => this.#byRole(visit));
+    else this.#byRole(visit);
     apart();
+    if (isBlock && display !== 'table-cell' && this.writer.lines.length === first + 1)
+      this.#signDiffLine(element, first);
+  }
+
+  #signDiffLine(element: Element, index: number): void {
+    const line = this.writer.lines[index];
+    const sign = line?.role === 'text' || line?.role === 'row' ? diffSignOf(element) : undefined;
+    if (line && sign && !HAS_SIGN.test(line.name)) line.name = `${sign} ${line.name}`;
   }
 
   #passesOver(element: Element, box: DOMRect, around: Surroundings): boolean {
@@ -152,9 +175,12 @@ export class Walk {
     const behaviour = around.named ? undefined : behaviourOf(element, style.cursor, around.cursor);
     if (role === 'row' && childrenOf(element).some((node) => node instanceof Element))
       return this.#row(visit, behaviour !== undefined);
-    if (behaviour && !CONTAINER_ROLES.has(role) && this.#canBeSeen(visit)) return this.#control(visit, behaviour);
-    if (PICTURE_ROLES.has(role) || (element instanceof SVGSVGElement && !element.querySelector('text,a,foreignObject')))
-      return this.#picture(visit, role || 'img');
+    if (element.localName === 'img' && element.hasAttribute('usemap')) return this.#imageMap(visit);
+    if (behaviour && (!CONTAINER_ROLES.has(role) || isTrigger(element)) && this.#canBeSeen(visit))
+      return this.#control(visit, behaviour);
+    if (element instanceof SVGSVGElement && (role === 'img' || !element.querySelector('text,a,foreignObject')))
+      return this.#drawing(visit);
+    if (PICTURE_ROLES.has(role)) return this.#picture(visit, role);
 
     const inner = within(around, element, style, visit.box);
     if (ASIDE_ROLES.has(role)) inner.aside = true;
@@ -177,6 +203,8 @@ export class Walk {
     else if (mayHostDeclaredRoot(element, visit.box)) this.possibleHosts.push(element);
     const closed = element instanceof HTMLDetailsElement && !element.open;
     let readable: boolean | undefined;
+    const drawn = inner.named ? undefined : cssTextOf(element);
+    if (drawn) this.#cssText(visit, 'before', drawn.before, inner);
     for (const node of inRowOrder(childrenOf(element))) {
       if (closed && node.nodeName !== 'SUMMARY') continue;
       if (node instanceof Element) this.#element(node, inner);
@@ -184,6 +212,14 @@ export class Walk {
       else if (!/\S/.test(node.data)) this.writer.addSpace(keepsNewlines(visit.style) ? node.data : ' ');
       else if ((readable ??= showsText(element, visit.style, inner.background))) this.#text(node, visit, inner);
     }
+    if (drawn) this.#cssText(visit, 'after', drawn.after, inner);
+  }
+
+  #cssText({ element, style, box }: Visit, side: 'before' | 'after', text: string, inner: Surroundings): void {
+    // An element whose only content is positioned has no room of its own.
+    const place = hasRoom(box) ? box : { left: box.left, top: box.top, right: box.left + 2, bottom: box.top + 2 };
+    if (this.#isReachable(place, inner))
+      this.writer.addCssText(element, side, text, place, keepsNewlines(style), inner);
   }
 
   #text(node: Text, { element, style, box: outerBox }: Visit, inner: Surroundings): void {
@@ -203,10 +239,12 @@ export class Walk {
 
   #addControl(element: Element, role: string, { box, around }: Visit): Line {
     const line = this.writer.addElement(describe(element, role), box, around);
-    return Object.assign(line, detailsOf(element, role, line.name), {
+    Object.assign(line, detailsOf(element, role, line.name), {
       actionable: true,
       focused: (this.#focused && element === (codeEditorAround(this.#focused) ?? this.#focused)) || undefined,
     });
+    if (!line.name || element instanceof SVGElement) addLooks(line, element, box);
+    return line;
   }
 
   #control(visit: Visit, role: string): void {
@@ -215,11 +253,16 @@ export class Walk {
       Number(style.opacity) < 0.05 && element.matches(LABEL_STANDS_IN) && labelsOf(element).some(isShown);
     if (!this.#canBeSeen(visit) || isListedAtLabel) return;
     const line = this.#addControl(element, role, visit);
-    if (role === 'canvas')
-      line.states = [
-        `at=${Math.round(box.left)},${Math.round(box.top)}`,
-        `size=${Math.round(box.right - box.left)}x${Math.round(box.bottom - box.top)}`,
-      ];
+    if (role === 'canvas') line.states = extentOf(box);
+    const closer = closerOf(element, role);
+    if (!closer || element.querySelector('a[href],input')) this.#insideControl(visit, role, line);
+    if (!closer) return;
+    const closerVisit = { ...visit, element: closer, around: { ...around, depth: around.depth + 1 } };
+    this.#addControl(closer, roleOf(closer) || 'clickable', closerVisit).inRow = true;
+  }
+
+  #insideControl(visit: Visit, role: string, line: Line): void {
+    const { element, style, box, around } = visit;
     if (
       element.matches('input,select,textarea,canvas,video,audio') ||
       codeEditorOf(element) ||
@@ -235,7 +278,9 @@ export class Walk {
     this.#children(visit, { ...within(around, element, style, box), depth: around.depth + 1 });
     this.writer.endParagraph();
     const [, ...inside] = this.writer.lines.splice(first - 1);
-    for (const kept of withoutRepeats(element, line, inside)) this.writer.lines.push(kept);
+    const isOneControl = isControlRole(role) || (line.name !== '' && isTrigger(element));
+    for (const kept of isOneControl ? asControl(line, inside) : withoutRepeats(element, line, inside))
+      this.writer.lines.push(kept);
   }
 
   /** A label's text is its control's name. A control that is hidden behind a styled label is listed where the label is. */
@@ -263,6 +308,32 @@ export class Walk {
     if ((role === 'img' && !name) || visit.around.named || !this.#canBeSeen(visit)) return;
     const line = this.writer.addElement({ id: idOf(visit.element), role, name }, visit.box, visit.around);
     Object.assign(line, detailsOf(visit.element, role, name));
+  }
+
+  /** The shapes that can be clicked, or else a line for the whole. */
+  #drawing(visit: Visit): void {
+    const { element, style, box, around } = visit;
+    const { lines } = this.writer;
+    if (isIcon(element) || around.named || !this.#canBeSeen(visit)) return this.#picture(visit, 'img');
+    this.writer.endParagraph();
+    const first = lines.length;
+    if (holdsControl(element) || clickablesInside(element, MAX_SHAPES_SEARCHED) > 0)
+      this.#children(visit, within(around, element, style, box));
+    this.writer.endParagraph();
+    if (lines.length === first) this.#picture(visit, 'img');
+    const isLarge = Math.min(box.right - box.left, box.bottom - box.top) >= MIN_DRAWING_SIZE;
+    if (lines.length > first || !isLarge || element.ariaHidden === 'true' || !element.querySelectorAll(SHAPES)[1])
+      return;
+    this.writer.addElement({ id: idOf(element), role: 'img', name: '' }, box, around).states = extentOf(box);
+  }
+
+  #imageMap(visit: Visit): void {
+    if (!this.#canBeSeen(visit)) return;
+    this.#picture(visit, 'img');
+    for (const area of areasOf(visit.element)) {
+      const role = roleOf(area) || behaviourOf(area, '', '');
+      if (role) this.#addControl(area, role, { ...visit, box: boxOfArea(area, visit.element) });
+    }
   }
 
   #frame(visit: Visit): void {
@@ -319,6 +390,10 @@ export class Walk {
     const columns = this.#table.grid.align(element, read);
     if (lines.length === 0 || !(clickable || readsAsRow(lines, columns))) return;
     writer.lines.length = start;
+    if (lines.some((line) => line.actionable) && isWeek(element)) return this.#week(visit, lines);
+    const signed = read.flatMap(({ cell, text }) => (text && diffSignOf(cell) ? cell : []));
+    if (signed.length > 0 && !columns.some((text) => /^([+−-]|~~)/.test(text)))
+      read.forEach(({ cell, text }, at) => signed.includes(cell) && (columns[at] = `${diffSignOf(cell)} ${text}`));
     const row = writer.addElement(
       { id: idOf(element), role: isHeaderRow(cells) ? 'columns' : 'row', name: columns.join(' | ') },
       box,
@@ -330,38 +405,30 @@ export class Walk {
       fresh: lines.some((line) => line.fresh) || undefined,
       states: element.getAttribute('aria-selected') === 'true' ? ['selected'] : undefined,
     });
+    if (clickable && takesDoubleClicks(element)) row.states = [...(row.states ?? []), 'double-click'];
     for (const line of lines)
       if (line.actionable) writer.lines.push({ ...line, depth: around.depth + 1, distance: row.distance, inRow: true });
   }
+
+  /** The days have lines of their own, so their row does not list them again. */
+  #week({ element, box, around }: Visit, days: Line[]): void {
+    this.writer.addElement({ id: idOf(element), role: 'row', name: '' }, box, around);
+    this.writer.endParagraph();
+    for (const [at, day] of days.entries())
+      this.writer.lines.push({ ...day, depth: around.depth + 1, glue: at > 0 ? ' | ' : undefined });
+  }
+}
+
+/** A person tells things without a name apart by colour and place. An icon's hint says more than either. */
+function addLooks(line: Line, element: Element, box: Box): void {
+  if (FIELD_ROLES.has(line.role) || SURFACE_ROLES.has(line.role) || line.role === 'droparea') return;
+  const isShape = element instanceof SVGElement && !(element instanceof SVGSVGElement);
+  if (!isShape && (line.name || (line.hint && (element instanceof SVGElement || element.querySelector('svg,i,img')))))
+    return;
+  const colour = colourOf(element.matches('input') ? [element, ...labelsOf(element)] : [element]);
+  const isPlaced = !line.name && (colour !== undefined || !isControlRole(line.role) || element.localName === 'area');
+  line.colour = colour;
+  if (isPlaced) line.states = [centreOf(box), ...(line.states ?? [])];
 }
 
 const keepsNewlines = (style: CSSStyleDeclaration) => style.getPropertyValue('white-space-collapse') !== 'collapse';
-
-const MAX_PARENT_NAME_LENGTH = 60;
-
-/** The lines for an element and what is inside it, with nothing said twice. */
-function withoutRepeats(element: Element, holder: Line, inside: Line[]): Line[] {
-  if (inside.length === 0) return [holder];
-  if (isControlRole(holder.role)) return asControl(holder, inside);
-  const [first] = inside;
-  const hasOwnText = inside.some((line) => !line.actionable && line.depth === holder.depth + 1);
-  const isNamedByInside = holder.name === clip(contentOf(element), MAX_NAME_LENGTH);
-  if (holder.role === 'clickable' && isNamedByInside && !hasOwnText)
-    return inside.map((line) => ({ ...line, depth: line.depth - 1, glue: line === first ? holder.glue : line.glue }));
-  const fingerprint = fingerprintOf(element);
-  if (isNamedByInside && !hasOwnText)
-    return [{ ...holder, name: '', hint: hintOf(element, holder.role), fingerprint }, ...inside];
-  const title = inside.find((line) => line.name !== '');
-  if (isNamedByInside && title?.role === 'text' && title.name.length <= MAX_NAME_LENGTH)
-    return [{ ...holder, name: title.name, fingerprint }, ...inside.filter((line) => line !== title)];
-  return [{ ...holder, name: clip(holder.name, MAX_PARENT_NAME_LENGTH), inRow: true }, ...inside];
-}
-
-function asControl(control: Line, inside: Line[]): Line[] {
-  const repeats = ({ role, name, states }: Line) =>
-    (role === 'text' || role === 'clickable' || states?.includes('readonly') === true) &&
-    (name === control.name || name === control.value);
-  const kept = inside.filter((line) => !repeats(line));
-  const isReadInside = kept.length === inside.length;
-  return [{ ...control, name: clip(control.name, MAX_PARENT_NAME_LENGTH), inRow: isReadInside || undefined }, ...kept];
-}

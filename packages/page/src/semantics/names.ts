@@ -1,8 +1,10 @@
-import { childrenOf, idOf, parentOf } from '../dom/tree.ts';
+import { childrenOf, idOf, lineageOf, parentOf } from '../dom/tree.ts';
 import { isUnreadable } from '../dom/visibility.ts';
 import { isMarkedEditor } from '../masking/fields.ts';
 import { maskText, textOf } from '../masking/text.ts';
-import type { Described, Reported } from '../protocol.ts';
+import type { Described } from '../protocol.ts';
+import { cssTextOf } from './css-text.ts';
+import { closerOf, tabClosedBy } from './items.ts';
 import { FIELD_ROLES, TOGGLE_ROLES, behaviourOf, codeEditorOf, isControlRole, roleOf } from './roles.ts';
 
 export const MAX_NAME_LENGTH = 150;
@@ -48,18 +50,36 @@ export interface ContentStyle {
   written: (node: Text, text: string) => string;
   /** Whether an element's `aria-label` stands in for what it holds. */
   takesLabel: (element: Element) => boolean;
+  /** With the text that CSS draws, and without a menu that has opened inside or the cross on a tab. */
+  asSeen?: boolean;
 }
-const AS_A_NAME: ContentStyle = { betweenBlocks: ' ', written: (_node, text) => text, takesLabel: () => true };
+const AS_MARKED_UP: ContentStyle = { betweenBlocks: ' ', written: (_node, text) => text, takesLabel: () => true };
+const AS_A_NAME: ContentStyle = { ...AS_MARKED_UP, asSeen: true };
+
+const OPENERS = '[aria-haspopup],[aria-expanded],[role=menu],[role=combobox]';
+const POPUPS = '[role=menu],[role=listbox],[role=tooltip],[role=dialog]';
+const MIN_POPUP_HEIGHT = 16;
+
+function isPopupOf(root: Element, part: Element, { position }: CSSStyleDeclaration): boolean {
+  // A closed list may show its choices as a list.
+  if (part.hasAttribute('role') && part.matches(`${POPUPS},[role^=menuitem]`) && root.matches(OPENERS))
+    return root.ariaExpanded !== 'false';
+  if ((position !== 'absolute' && position !== 'fixed') || !part.firstElementChild) return false;
+  const [own, { top, bottom, height }] = [root.getBoundingClientRect(), part.getBoundingClientRect()];
+  return own.height > 1 && height > MIN_POPUP_HEIGHT && (top >= own.bottom - 4 || bottom <= own.top + 4);
+}
 
 /** The text inside an element, with images by their alternatives. The values of fields never become part of a name. */
 export function contentOf(
   root: Element,
   limit = MAX_NAME_LENGTH * 2,
-  { betweenBlocks, written, takesLabel } = AS_A_NAME,
+  { betweenBlocks, written, takesLabel, asSeen } = AS_A_NAME,
 ): string {
   let text = '';
   const gather = (element: Element, style: CSSStyleDeclaration) => {
     const readable = element === root || (style.visibility === 'visible' && !isUnreadable(style));
+    const drawn = asSeen ? cssTextOf(element) : undefined;
+    text += drawn?.before ?? '';
     for (const node of childrenOf(element)) {
       if (text.length > limit) return;
       if (node instanceof Text && readable) text += written(node, textOf(node).replace(/\s+/g, ' '));
@@ -71,6 +91,7 @@ export function contentOf(
       if (isMarkedEditor(node)) continue;
       const inner = getComputedStyle(node);
       if (inner.display === 'none' || inner.opacity === '0') continue;
+      if (asSeen && (tabClosedBy(node) === root || isPopupOf(root, node, inner))) continue;
       const decorative = node.getAttribute('aria-hidden') === 'true';
       const label = node.getAttribute('aria-label');
       const alternative =
@@ -82,22 +103,29 @@ export function contentOf(
       else if (!decorative) gather(node, inner);
       text += gap;
     }
+    text += drawn?.after ?? '';
   };
   if (!isMarkedEditor(root)) gather(root, getComputedStyle(root));
   return tidy(text);
 }
+
+export const blocksOf = (element: Element): string[] =>
+  contentOf(element, undefined, { ...AS_A_NAME, betweenBlocks: '\0' })
+    .split('\0')
+    .map(tidy)
+    .filter(Boolean);
 
 const attributeOf = (element: Element, name: string) => maskText(element.getAttribute(name) ?? '');
 
 const svgTitle = (element: Element) =>
   element instanceof SVGSVGElement ? element.querySelector('title')?.textContent : undefined;
 
-export function labelledBy(element: Element): string {
+export function labelledBy(element: Element, style = AS_MARKED_UP): string {
   const root = element.getRootNode() as Document | ShadowRoot;
   const sources = (element.getAttribute('aria-labelledby') ?? '')
     .split(/\s+/)
     .flatMap((id) => (id && root.getElementById(id)) || []);
-  return sources.map((source) => attributeOf(source, 'aria-label') || contentOf(source)).join(' ');
+  return sources.map((source) => attributeOf(source, 'aria-label') || contentOf(source, undefined, style)).join(' ');
 }
 
 /** Whether a label that HTML ties to nothing is a control's name through ARIA. */
@@ -108,7 +136,7 @@ export function namesAControl(label: HTMLLabelElement): boolean {
   return isControlRole(role) || role === 'radiogroup';
 }
 
-function nativeName(element: Element): string {
+function nativeName(element: Element, style: ContentStyle): string {
   const codeEditor = codeEditorOf(element);
   // Some put the caret's position in the name, which would void the ref at every key.
   if (codeEditor) return /^\D+$/.exec(nameOf(codeEditor.input, 'textbox'))?.[0] ?? 'Code editor';
@@ -118,24 +146,36 @@ function nativeName(element: Element): string {
   if (element.matches('input,select,textarea,progress,meter,button[role]')) {
     return (
       labelsOf(element)
-        .map((label) => contentOf(label))
+        .map((label) => contentOf(label, undefined, style))
         .join(' ') || attributeOf(element, 'alt')
     );
   }
   const caption = element.matches('fieldset,table') ? element.querySelector(':scope > :is(legend,caption)') : undefined;
-  return caption ? contentOf(caption) : maskText(element.getAttribute('alt') ?? svgTitle(element) ?? '');
+  return caption
+    ? contentOf(caption, undefined, style)
+    : maskText(element.getAttribute('alt') ?? svgTitle(element) ?? '');
 }
 
 export const isNamedByContent = (role: string): boolean =>
   (isControlRole(role) && !FIELD_ROLES.has(role)) || ['', 'clickable', 'draggable', 'heading', 'row'].includes(role);
 
-export function nameOf(element: Element, role: string): string {
+export const nameOf = (element: Element, role: string): string => nameIn(AS_A_NAME, element, role);
+
+/** The name that the markup alone gives, by which a stored trace may know the element. */
+export const markupNameOf = (element: Element, role: string): string => nameIn(AS_MARKED_UP, element, role);
+
+function nameIn(style: ContentStyle, element: Element, role: string): string {
+  const content = () => {
+    const text = contentOf(element, undefined, style);
+    // A title says more than a symbol that CSS draws.
+    return /[\p{L}\p{N}]/u.test(text) || /\S/.test(element.textContent) ? text : attribute('title') || text;
+  };
   const attribute = (name: string) => tidy(attributeOf(element, name));
   const name =
-    tidy(labelledBy(element)) ||
+    tidy(labelledBy(element, style)) ||
     attribute('aria-label') ||
-    tidy(nativeName(element)) ||
-    (isNamedByContent(role) ? contentOf(element) : '') ||
+    tidy(nativeName(element, style)) ||
+    (isNamedByContent(role) ? content() : '') ||
     attribute('title') ||
     attribute('placeholder') ||
     attribute('aria-placeholder') ||
@@ -154,7 +194,9 @@ export function describe(element: Element, knownRole?: string): Described {
     role =
       behaviourOf(element, getComputedStyle(element).cursor, parent ? getComputedStyle(parent).cursor : '') ?? role;
   }
-  const name = nameOf(element, role);
+  closerOf(element, role);
+  const tab = tabClosedBy(element);
+  const name = nameOf(element, role) || (tab ? `Close ${nameOf(tab, 'tab')}` : '');
   return { id: idOf(element), role: role || 'element', name, hint: name ? undefined : hintOf(element, role) };
 }
 
@@ -203,13 +245,18 @@ export function hintOf(element: Element, role: string): string | undefined {
 }
 
 /** Text and rows have no accessible name, so a ref to one stands for the text that it had. */
-export const fingerprintOf = (element: Element | undefined): string => element?.textContent.slice(0, 500) ?? '';
+export function fingerprintOf(element: Element | undefined): string {
+  const popups = [...(element?.querySelectorAll(POPUPS) ?? [])];
+  return popups.reduce((text, popup) => text.replace(popup.textContent, ''), element?.textContent ?? '').slice(0, 500);
+}
 
-export function isAsReported(element: Element, name: string, reported: Reported): boolean {
-  if ('fingerprint' in reported) return fingerprintOf(element) === reported.fingerprint;
-  // A long name is reported cut short.
-  return (
-    name === reported.name ||
-    (reported.name.length > 50 && reported.name.endsWith('…') && name.startsWith(reported.name.slice(0, -1)))
-  );
+/** Where a link leads, for an element that is one or lies in one. */
+export function addressOf(element: Element): string | undefined {
+  const link = lineageOf(element).find((outer) => outer.matches(':any-link'));
+  const written = link?.getAttribute('href') ?? link?.getAttribute('xlink:href') ?? '#';
+  // A secret is recognised as the page wrote it, which resolving may change.
+  if (maskText(written) !== written) return maskText(written);
+  return /^(#$|javascript:|data:)/i.test(written.trim())
+    ? undefined
+    : maskText(URL.parse(written, document.baseURI)?.href ?? written);
 }

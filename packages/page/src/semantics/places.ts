@@ -6,7 +6,7 @@ import { boxOfContents, isShown } from '../dom/visibility.ts';
 import { maskText, textOf } from '../masking/text.ts';
 import type { Meanings } from '../protocol.ts';
 import { isCount } from './counts.ts';
-import { clip, contentOf, describe, labelledBy, nameOf, tidy, type ContentStyle } from './names.ts';
+import { clip, contentOf, describe, labelledBy, markupNameOf, nameOf, tidy, type ContentStyle } from './names.ts';
 import { CONTROL_SELECTOR, TEXT_FIELDS, roleOf } from './roles.ts';
 import { isMasked, sensitiveKindOf } from './sensitive.ts';
 
@@ -56,7 +56,11 @@ export class Places {
     const { role: Role, name: Name, hint } = describe(element);
     // A link's address names its row, and may be new on each visit.
     const Hint = Role === 'link' ? undefined : hint;
-    return { Role, Name, Parts: this.#partsOf(element, Name), Hint, ...this.#placeOf(element, Name) };
+    const parts = this.#textOf(element);
+    // Rows are read from the markup alone, so that a number which CSS counts does not become a part of them.
+    const plain = Name === parts ? Name : markupNameOf(element, Role === 'element' ? roleOf(element) : Role);
+    const MarkupName = plain === Name ? undefined : plain;
+    return { Role, Name, MarkupName, Parts: this.#partsOf(element, Name), Hint, ...this.#placeOf(element, plain) };
   }
 
   #partsOf(element: Element, name: string): string | undefined {
@@ -129,7 +133,7 @@ export class Places {
 
   /** Whether it is, or holds, another element of the same tag and name. */
   #holdsLookAlike(holder: Element, element: Element): boolean {
-    const nameOfKind = (of: Element) => remembered(this.#kinds, of, () => nameOf(of, roleOf(of)));
+    const nameOfKind = (of: Element) => remembered(this.#kinds, of, () => markupNameOf(of, roleOf(of)));
     return remembered(this.#insides, holder, () => [holder, ...elementsInside(holder, MAX_ELEMENTS_IN_A_ROW)]).some(
       (inner) =>
         inner.localName === element.localName &&
@@ -216,7 +220,7 @@ const isSmall = (holder: Element, text: string) =>
 const without = (controls: string, holder: Element, text: string) =>
   [...holder.querySelectorAll(controls)]
     .slice(0, MAX_ELEMENTS_IN_A_ROW)
-    .reduce((rest, control) => rest.replace(nameOf(control, 'button'), ''), text);
+    .reduce((rest, control) => rest.replace(markupNameOf(control, 'button'), ''), text);
 
 const looksLikeCard = (holder: Element) =>
   holder.matches(CARDS) ||

@@ -2,8 +2,10 @@ import { signal } from '../dom/bridge.ts';
 import { elementsInside, findInside, lineageOf, nodesInside, parentOf } from '../dom/tree.ts';
 import { boxOfContents, isShown, shareOfViewport } from '../dom/visibility.ts';
 import { SIGNAL } from '../protocol.ts';
+import { delegateOf, hasSimilarChildren, tabClosedBy } from './items.ts';
 
 const MIN_DELEGATED = 3;
+const MAX_TRIGGER_HEIGHT = 80;
 const MAX_CODE_BOX_WIDTH = 90;
 /** An element that covers this much of the viewport is a container, and not a click target. */
 const WORKSPACE_SHARE = 0.4;
@@ -20,7 +22,7 @@ export const isControlRole = (role: string): boolean =>
   PRESSABLE_ROLES.has(role) || FIELD_ROLES.has(role) || TOGGLE_ROLES.has(role);
 
 export const CONTROL_SELECTOR =
-  'a[href],button,input:not([type=hidden]),select,textarea,summary,iframe,[contenteditable],[onclick],' +
+  'a[href],area[href],button,input:not([type=hidden]),select,textarea,summary,iframe,[contenteditable],[onclick],' +
   [...PRESSABLE_ROLES, ...FIELD_ROLES, ...TOGGLE_ROLES].map((role) => `[role=${role}]`).join();
 
 const INPUT_ROLES = new Map(
@@ -85,7 +87,7 @@ export const takesText = (element: Element): boolean =>
 function nativeRole(element: Element): string {
   if (element instanceof HTMLInputElement) return INPUT_ROLES.get(element.type) ?? 'textbox';
   if (element instanceof HTMLSelectElement) return element.multiple || element.size > 1 ? 'listbox' : 'combobox';
-  if (element.localName === 'a') return element.hasAttribute('href') ? 'link' : '';
+  if (element.localName === 'a' || element.localName === 'area') return element.matches('[*|href]') ? 'link' : '';
   return isEditor(element) || codeEditorOf(element) ? 'textbox' : (TAG_ROLES.get(element.localName) ?? '');
 }
 
@@ -108,18 +110,52 @@ export function behaviourOf(
   const ownCursor = cursor === inheritedCursor ? '' : cursor;
   if (element.getAttribute('draggable') === 'true' || ownCursor === 'grab' || ownCursor === 'move') return 'draggable';
   if (ownCursor === 'pointer' || element.hasAttribute('onclick')) return 'clickable';
-  const list = element.parentElement;
-  const isItem = list && (element.localName === 'li' || hasSimilarChildren(list)) && signal(SIGNAL.takesClicks, list);
-  if (isItem || signal(SIGNAL.takesClicks, element)) return delegatesEvents(element) ? undefined : 'clickable';
-  const takesDrops = element.hasAttribute('ondrop') || signal(SIGNAL.takesDrops, element);
+  if (tabClosedBy(element)) return 'clickable';
+  const listens = signal(SIGNAL.takesPointer, element);
+  if (listens && signal(SIGNAL.takesClicks, element))
+    return !delegatesEvents(element) || isTrigger(element) || isItem(element) ? 'clickable' : undefined;
+  if (isItem(element) || (element.hasAttribute('aria-haspopup') && isTrigger(element))) return 'clickable';
+  const takesDrops = element.hasAttribute('ondrop') || (listens && signal(SIGNAL.takesDrops, element));
   return takesDrops && shareOfViewport(element) < WHOLE_PAGE_SHARE ? 'droparea' : undefined;
 }
 
-/** A list that is not marked up as one: its first and last children are built alike. */
-function hasSimilarChildren({ firstElementChild: first, lastElementChild: last }: Element): boolean {
-  const kind = first?.classList[0];
-  return kind !== undefined && first !== last && first?.localName === 'div' && last?.classList[0] === kind;
+const showsControl = (element: Element) =>
+  findInside(element, (inner) => inner.matches(CONTROL_SELECTOR) && isShown(inner)) !== undefined;
+
+/** A list may listen only for the buttons in its rows, or for the rows of the lists inside it. */
+function isItem(element: Element): boolean {
+  const listener = delegateOf(element);
+  if (!listener) return false;
+  if (element instanceof SVGElement) return !holdsControl(element) && clickablesInside(element) === 0;
+  if (element.matches('ul,ol') || isWorkspace(element)) return false;
+  if (showsControl(element)) return signal(SIGNAL.takesDoubleClicks, listener) && !element.querySelector('a[href]');
+  if (element.matches('li,tr')) return true;
+  // A row of cells is an item, and a column of rows is not.
+  const [first, last] = [element.firstElementChild, element.lastElementChild].map((part) =>
+    part?.getBoundingClientRect(),
+  );
+  const isColumn = hasSimilarChildren(element) && first && last && last.top >= first.bottom;
+  const isCell = element.parentElement !== listener && element.parentElement && isItem(element.parentElement);
+  return !isColumn && !isCell && clickablesInside(element) < MIN_DELEGATED;
 }
+
+const triggers = new WeakSet<Element>();
+
+/** Whether an element that takes clicks opens a menu that lies inside it. It stays one while that is open. */
+export function isTrigger(element: Element): boolean {
+  if (triggers.has(element)) return true;
+  if (element.matches('ul,ol,table,dialog')) return false;
+  const isClosed = () =>
+    (holdsControl(element) || element.matches('[role=menu],[role=tablist]')) &&
+    element.getBoundingClientRect().height <= MAX_TRIGGER_HEIGHT &&
+    !showsControl(element) &&
+    !(hasSimilarChildren(element) && element.lastElementChild?.checkVisibility());
+  const saysSo = element.matches('[aria-haspopup][tabindex]:not([aria-haspopup=false],[tabindex="-1"])');
+  if (saysSo || isClosed()) triggers.add(element);
+  return triggers.has(element);
+}
+
+const isWorkspace = (element: Element) => shareOfViewport(element) > WORKSPACE_SHARE && /\S/.test(element.textContent);
 
 export const holdsControl = (element: Element): boolean =>
   element.querySelector(CONTROL_SELECTOR) !== null ||
@@ -127,11 +163,10 @@ export const holdsControl = (element: Element): boolean =>
 
 /** The root of an app, a drawing area, a list or a calendar listens on behalf of what is inside it, and is not itself a thing to click. */
 function delegatesEvents(element: Element): boolean {
-  const isWorkspace = () => shareOfViewport(element) > WORKSPACE_SHARE && /\S/.test(element.textContent);
   return (
-    element.matches('ul,ol') ||
+    element.matches('ul,ol,tbody') ||
     hasSimilarChildren(element) ||
-    isWorkspace() ||
+    isWorkspace(element) ||
     holdsControl(element) ||
     clickablesInside(element) >= MIN_DELEGATED
   );
@@ -144,12 +179,15 @@ export const PICTURE_ROLES = words('img progressbar meter');
 export const SURFACE_ROLES = words('canvas video audio');
 
 /** How many smaller things to click an element starts with. */
-export function clickablesInside(element: Element): number {
+export function clickablesInside(element: Element, maxNodes = 100): number {
   const hasOwnPointer = (inner: Element) =>
     getComputedStyle(inner).cursor === 'pointer' && getComputedStyle(parentOf(inner) ?? inner).cursor !== 'pointer';
-  return elementsInside(element, 100).filter(
+  return elementsInside(element, maxNodes).filter(
     (inner) =>
-      inner.matches('li,[onclick],[draggable=true]') || signal(SIGNAL.takesClicks, inner) || hasOwnPointer(inner),
+      inner.matches('li,[onclick],[draggable=true]') ||
+      signal(SIGNAL.takesClicks, inner) ||
+      hasOwnPointer(inner) ||
+      delegateOf(inner) !== undefined,
   ).length;
 }
 

@@ -2,6 +2,8 @@ import { lineageOf } from '../dom/tree.ts';
 import { markOf, rawValueOf } from '../masking/fields.ts';
 import { maskText } from '../masking/text.ts';
 import type { Line } from '../protocol.ts';
+import { takesDoubleClicks } from './items.ts';
+import { showsTick } from './looks.ts';
 import { clip, contentOf, isNamedByContent, labelsOf, tidy } from './names.ts';
 import { FIELD_ROLES, TOGGLE_ROLES, codeEditorOf, drawnText, isEditor } from './roles.ts';
 import { isMasked, isPassword } from './sensitive.ts';
@@ -67,6 +69,15 @@ function classesOf(element: Element, role: string): string {
   return `${element.getAttribute('class')} ${isItem ? element.parentElement.getAttribute('class') : ''}`;
 }
 
+const CHOICES = '[role=listbox],[role=combobox],[class*=autocomplete i],[class*=suggest i],[class*=typeahead i]';
+
+/** In a list of choices, these classes follow the arrow keys and the pointer. Both together mark the choice. */
+function isOnlyHighlighted(element: Element, classes: string): boolean {
+  const [active, selected] = [classes.includes('active'), classes.includes('selected')];
+  if (active === selected) return false;
+  return Boolean(element.parentElement?.closest(selected ? `${CHOICES},[role=menu],.dropdown` : CHOICES));
+}
+
 function isStruckOut(element: Element, role: string): boolean {
   const only = element.firstChild === element.lastChild ? element.firstElementChild : null;
   return [element, ...(TOGGLE_ROLES.has(role) ? labelsOf(element) : only ? [only] : [])].some((at) =>
@@ -82,11 +93,15 @@ function statesOf(element: Element, role: string): string[] {
   const mixed = input?.indeterminate || aria('checked') === 'mixed';
   const classes = classesOf(element, role);
   const looksCurrent =
-    CURRENT_CLASS.test(classes) && !element.matches('[aria-selected],[aria-pressed],[aria-expanded],[aria-current]');
+    CURRENT_CLASS.test(classes) &&
+    !element.matches('[aria-selected],[aria-pressed],[aria-expanded],[aria-current]') &&
+    !isOnlyHighlighted(element, classes);
+  const ticked = /^(link|button|clickable|option|menuitem)$/.test(role) ? showsTick(element) : undefined;
   const states = [
     input && !PLAIN_INPUT_TYPES.includes(input.type) && `type=${input.type}`,
     isMasked(element) && (rawValueOf(element) ? 'filled' : isPassword(element) && 'empty'),
     TOGGLE_ROLES.has(role) && (mixed ? 'mixed' : isChecked(element) ? 'checked' : 'unchecked'),
+    ticked !== undefined && (ticked ? 'checked' : 'unchecked'),
     aria('pressed') === 'true' && 'pressed',
     aria('selected') === 'true' && 'selected',
     (![null, 'false', ''].includes(aria('current')) || looksCurrent) && 'current',
@@ -98,6 +113,7 @@ function statesOf(element: Element, role: string): string[] {
     (element.matches(':user-invalid') || aria('invalid') === 'true') && 'invalid',
     element.hasAttribute('multiple') && 'multiple',
     input?.type === 'range' && `range=${Number(input.min || 0)}..${Number(input.max || 100)}`,
+    /^(clickable|draggable)$/.test(role) && takesDoubleClicks(element) && 'double-click',
     element instanceof HTMLMediaElement && (element.paused ? 'paused' : 'playing'),
   ];
   return states.filter((state) => typeof state === 'string');

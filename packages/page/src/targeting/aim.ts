@@ -1,7 +1,9 @@
+import { boxOfArea, imageOf } from '../dom/areas.ts';
 import { pageRunsScripts, signal } from '../dom/bridge.ts';
-import { documentRoots, elementAt, elementOf, isWithin, lineageOf } from '../dom/tree.ts';
+import { documentRoots, elementAt, elementOf, idOf, isWithin, lineageOf, nodesInside } from '../dom/tree.ts';
 import {
   boxOfContents,
+  drawnBox,
   framePlacement,
   hasRoom,
   intersect,
@@ -14,18 +16,22 @@ import {
   SIGNAL,
   type AimOptions,
   type Aimed,
+  type Box,
   type Described,
   type Obstacle,
   type Point,
   type Purpose,
 } from '../protocol.ts';
 import { scrollAxes } from '../reading/layout.ts';
-import { clip, describe, isAsReported, labelsOf } from '../semantics/names.ts';
+import { tabClosedBy } from '../semantics/items.ts';
+import { addressOf, clip, describe, labelsOf } from '../semantics/names.ts';
 import { CONTROL_SELECTOR } from '../semantics/roles.ts';
+import { howChanged } from '../semantics/sameness.ts';
 import { isDisabled } from '../semantics/states.ts';
 import { nextFrame, placedBy, runningAnimations, watch } from '../settling/settle.ts';
 
 const NATIVE_PICKERS = 'select:not([multiple],[size]),select[size="1"],input[type=color]';
+const MAX_PARTS_TRIED = 12;
 const SPOTS = [0.5, 0.2, 0.8, 0.04, 0.96];
 
 /** Whether a pointer event on `hit` acts on `target`, and not on another control inside or over it. */
@@ -35,9 +41,10 @@ function reaches(hit: Element | undefined, target: Element, strict = false): boo
   const surface = [target, ...labelsOf(target)].find((element) => path.includes(element));
   if (surface) {
     const mayIntercept = strict || surface !== target;
+    const intercepts = (inner: Element) =>
+      inner.matches(CONTROL_SELECTOR) || tabClosedBy(inner) !== undefined || (strict && inner.matches('li li'));
     return (
-      !mayIntercept ||
-      !path.slice(0, path.indexOf(surface)).some((inner) => inner !== target && inner.matches(CONTROL_SELECTOR))
+      !mayIntercept || !path.slice(0, path.indexOf(surface)).some((inner) => inner !== target && intercepts(inner))
     );
   }
   // A list's invisible field lies under the box that is drawn for it.
@@ -52,10 +59,35 @@ function reaches(hit: Element | undefined, target: Element, strict = false): boo
   );
 }
 
+function boxesOf(surface: Element): Box[] {
+  const image = surface instanceof HTMLAreaElement && imageOf(surface);
+  if (image) return [boxOfArea(surface, image)];
+  const own = [...surface.getClientRects()]
+    .map((box) => drawnBox(surface, box))
+    .filter(hasRoom)
+    .slice(0, 4);
+  return own.length > 0 ? own : [boxOfContents(surface)];
+}
+
+/** For when its box is mostly something else's: points along a curve, or on the label of an open branch. */
+function* spotsWithin(surface: Element): Generator<Point> {
+  for (const node of [surface, ...nodesInside(surface, MAX_PARTS_TRIED)]) {
+    if (node instanceof SVGGeometryElement && node.checkVisibility() && node.getTotalLength() > 0) {
+      for (const share of SPOTS) {
+        const { x, y } = node.getPointAtLength(node.getTotalLength() * share);
+        const drawn = new DOMPoint(x, y).matrixTransform(node.getScreenCTM() ?? undefined);
+        yield { x: drawn.x, y: drawn.y };
+      }
+    } else if (node instanceof Text && /\S/.test(node.data)) {
+      const { x, y, width, height } = boxOfContents(node);
+      if (width > 0) yield { x: x + width / 2, y: y + height / 2 };
+    }
+  }
+}
+
 function* spotsOn(surfaces: Element[]): Generator<Point> {
   for (const surface of surfaces) {
-    const own = [...surface.getClientRects()].filter(hasRoom).slice(0, 4);
-    for (const box of own.length > 0 ? own : [boxOfContents(surface)]) {
+    for (const box of boxesOf(surface)) {
       const { left, top, right, bottom } = intersect(box, viewportBox());
       if (!hasRoom({ left, top, right, bottom })) continue;
       for (const down of SPOTS)
@@ -71,6 +103,7 @@ function clearSpot(target: Element, surfaces: Element[]): Point | undefined {
     if (reaches(hit, target, true)) return spot;
     if (reaches(hit, target)) fallback ??= spot;
   }
+  for (const spot of spotsWithin(target)) if (reaches(elementAt(spot.x, spot.y), target, true)) return spot;
   return fallback;
 }
 
@@ -97,6 +130,8 @@ async function isMoving(element: Element): Promise<boolean> {
 }
 
 function bringIntoView(element: Element, block: ScrollLogicalPosition): boolean {
+  const image = element instanceof HTMLAreaElement && imageOf(element);
+  if (image) return bringIntoView(image, block);
   const before = element.getBoundingClientRect();
   element.scrollIntoView({ block, inline: 'nearest', behavior: 'instant' });
   const after = element.getBoundingClientRect();
@@ -110,9 +145,12 @@ export async function aim(id: number, { purpose, reported, evenIfMoving }: AimOp
   const element = elementOf(id);
   if (!element) return { obstacle: 'gone' };
   const target = describe(element);
-  if (reported && !isAsReported(element, target.name, reported)) return { obstacle: 'renamed', target };
+  const changed = reported ? howChanged(element, target, reported) : 'not';
+  if (changed !== 'not') return { obstacle: 'renamed', target, slightly: changed === 'slightly' };
   const surfaces = [element, ...labelsOf(element)].filter(isShown);
   const [first] = surfaces;
+  const tab = !first && tabClosedBy(element);
+  if (tab && isShown(tab)) return { obstacle: 'hidden', target, shownByHovering: idOf(tab) };
   if (!first || (purpose === 'fill' && first !== element && !element.matches('[type=checkbox],[type=radio]')))
     return { obstacle: 'hidden', target };
   if (purpose === 'reveal') return { target, point: { x: 0, y: 0 }, scrolled: false };
@@ -148,8 +186,9 @@ export async function aim(id: number, { purpose, reported, evenIfMoving }: AimOp
     else return { obstacle: getComputedStyle(element).pointerEvents === 'none' ? 'disabled' : 'hidden', target };
   }
   watch.target = element;
+  const href = purpose === 'hover' ? addressOf(element) : undefined;
   const nativePicker = element.matches(NATIVE_PICKERS);
-  return { target, point, around: rectangleOf(first, point), scrolled, nativePicker };
+  return { target, point, around: rectangleOf(first, point), scrolled, nativePicker, href };
 }
 
 /** Takes a point inside a frame to this document's coordinates, and makes sure that nothing here is over it. */
