@@ -1,3 +1,4 @@
+import { findSame } from '@wheelhouse/base';
 import { describe, expect, it } from 'vitest';
 import { SAY, contentOf, refOf, useAgent } from './agent.ts';
 
@@ -69,7 +70,7 @@ describe('text that CSS draws', () => {
     );
     expect(await agent.ok('Click', { text: 'Go' })).toContain('~ button "Go now"');
     const { Elements } = await agent.handle.Session.ExecuteAction({ Kind: 'elements' });
-    expect(Elements).toMatchObject([{ Name: 'Go now', MarkupName: 'Go' }]);
+    expect(findSame({ Role: 'button', Name: 'Go' }, Elements)).toMatchObject({ Name: 'Go now' });
   });
 });
 
@@ -198,6 +199,14 @@ describe('a ref', () => {
     ['Sort', 'Sort<ul><li>By name<li>By date</ul>'],
   ])('survives %s becoming %s', async (before, after) => {
     expect(await agent.ok('Click', { ref: await refAfter(before, after) })).toContain('"pressed"');
+  });
+
+  it('survives a new age in its row, but not another row', async () => {
+    const card = (name, age) => `<p>${name}</p><p>${age} minutes ago</p><button>Edit</button>`;
+    expect(await agent.ok('Click', { ref: await refAfter(card('Tea', 5), card('Tea', 6)) })).toContain('"pressed"');
+    expect(await agent.fails('Click', { ref: await refAfter(card('Tea', 5), card('Jam', 5)) })).toContain(
+      'has changed',
+    );
   });
 
   it.each([

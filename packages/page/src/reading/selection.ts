@@ -18,7 +18,7 @@ function selectedInField(field: HTMLInputElement | HTMLTextAreaElement): string 
   return maskText(value.slice(Math.min(from, cut[0]?.from ?? from), Math.max(to, cut.at(-1)?.to ?? to)));
 }
 
-function selectedIn({ startContainer, startOffset, endContainer, endOffset }: StaticRange): string {
+function selectedIn({ startContainer, startOffset, endContainer, endOffset }: AbstractRange): string {
   const range = new Range();
   range.setStart(startContainer, startOffset);
   range.setEnd(endContainer, endOffset);
@@ -29,7 +29,13 @@ function selectedIn({ startContainer, startOffset, endContainer, endOffset }: St
   for (let count = 0; node && count < MAX_NODES_READ && text.length <= MAX_SELECTION_LENGTH; count++) {
     const lineage = node instanceof Text && range.intersectsNode(node) ? lineageOf(node) : [];
     const [holder] = lineage;
-    if (holder && isShown(holder) && showsText(holder, getComputedStyle(holder), '') && !lineage.some(isMarkedEditor)) {
+    if (
+      holder &&
+      !holder.matches('textarea') &&
+      isShown(holder) &&
+      showsText(holder, getComputedStyle(holder), '') &&
+      !lineage.some(isMarkedEditor)
+    ) {
       const own = lineage.find((outer) => getComputedStyle(outer).display !== 'inline');
       const [from, to] = [node === startContainer ? startOffset : 0, node === endContainer ? endOffset : Infinity];
       text += (own === block ? '' : ' ') + textOf(node as Text, from, to).replace(/\s+/g, ' ');
@@ -48,7 +54,9 @@ export function selectionIn(shadowRoots: ShadowRoot[]): string | undefined {
   if (selection?.type !== 'Range' || (window !== top && !document.hasFocus())) return undefined;
   const focused = focusedElement();
   if (focused?.matches('iframe,frame')) return undefined;
-  const [range] = selection.getComposedRanges({ shadowRoots });
+  // A remote browser may be older than this method.
+  const { getComposedRanges } = selection as Partial<Selection>;
+  const [range] = getComposedRanges?.call(selection, { shadowRoots }) ?? [selection.getRangeAt(0)];
   const isField = focused instanceof HTMLInputElement || focused instanceof HTMLTextAreaElement;
   const text = isField && focused.selectionStart !== null ? selectedInField(focused) : range ? selectedIn(range) : '';
   return clip(tidy(text), MAX_SELECTION_LENGTH) || undefined;

@@ -33,6 +33,7 @@ import {
 import {
   ASIDE_ROLES,
   CONTAINER_ROLES,
+  CONTROL_SELECTOR,
   FIELD_ROLES,
   PICTURE_ROLES,
   SURFACE_ROLES,
@@ -255,7 +256,9 @@ export class Walk {
     const line = this.#addControl(element, role, visit);
     if (role === 'canvas') line.states = extentOf(box);
     const closer = closerOf(element, role);
-    if (!closer || element.querySelector('a[href],input')) this.#insideControl(visit, role, line);
+    const isApart = (inner: Element) => !closer?.contains(inner);
+    if (!closer || [...element.querySelectorAll(CONTROL_SELECTOR)].some(isApart))
+      this.#insideControl(visit, role, line);
     if (!closer) return;
     const closerVisit = { ...visit, element: closer, around: { ...around, depth: around.depth + 1 } };
     this.#addControl(closer, roleOf(closer) || 'clickable', closerVisit).inRow = true;

@@ -53,18 +53,22 @@ const NAMES_A_TICK = /(^|[\s#_-])(check(mark|ed)?|tick)(icon|\d|-(lg|solid|small
 const CHECKED_CLASS = /(^|\s)(is-|[a-z-]+--)?checked(\s|$)/;
 const LISTS = '[role=listbox],[role=menu],[role=combobox],[popover],[class*=dropdown i],[class*=menu i]';
 const POINTS_ON_A_TICK = 16;
+const MAX_TICK_PATH_LENGTH = 300;
+const MAX_SHAPES_KEPT = 500;
+
+const tickShapes = new Map<string, boolean>();
 
 /** Down to the right, then further up to the right, whether as a stroke or as an outline. */
 function hasTickShape(picture: SVGSVGElement): boolean {
   const [path, other] = picture.querySelectorAll<SVGGeometryElement>('path:not([d^="M0 0h"]),polyline,polygon');
   if (!path || other || picture.querySelector('circle,rect')) return false;
   const drawing = path.getAttribute('d') ?? path.getAttribute('points') ?? '';
-  if (drawing.length > 300 || !path.checkVisibility()) return tickShapes.has(drawing);
-  if (!tickShapes.has(drawing) && !otherShapes.has(drawing)) (tracesTick(path) ? tickShapes : otherShapes).add(drawing);
-  return tickShapes.has(drawing);
+  if (tickShapes.size > MAX_SHAPES_KEPT) tickShapes.clear();
+  // A path that is not displayed cannot be measured, but another item may have shown it.
+  if (!tickShapes.has(drawing) && drawing.length <= MAX_TICK_PATH_LENGTH && path.checkVisibility())
+    tickShapes.set(drawing, tracesTick(path));
+  return tickShapes.get(drawing) === true;
 }
-
-const [tickShapes, otherShapes] = [new Set<string>(), new Set<string>()];
 
 function tracesTick(path: SVGGeometryElement): boolean {
   const [box, length] = [path.getBBox(), path.getTotalLength()];

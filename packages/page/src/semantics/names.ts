@@ -61,9 +61,12 @@ const POPUPS = '[role=menu],[role=listbox],[role=tooltip],[role=dialog]';
 const MIN_POPUP_HEIGHT = 16;
 
 function isPopupOf(root: Element, part: Element, { position }: CSSStyleDeclaration): boolean {
+  const isList =
+    part.role === null
+      ? part.getAttribute('id') === (root.getAttribute('aria-controls') ?? undefined)
+      : part.matches(`${POPUPS},[role^=menuitem]`);
   // A closed list may show its choices as a list.
-  if (part.hasAttribute('role') && part.matches(`${POPUPS},[role^=menuitem]`) && root.matches(OPENERS))
-    return root.ariaExpanded !== 'false';
+  if (isList && root.matches(OPENERS)) return root.ariaExpanded !== 'false';
   if ((position !== 'absolute' && position !== 'fixed') || !part.firstElementChild) return false;
   const [own, { top, bottom, height }] = [root.getBoundingClientRect(), part.getBoundingClientRect()];
   return own.height > 1 && height > MIN_POPUP_HEIGHT && (top >= own.bottom - 4 || bottom <= own.top + 4);
@@ -244,10 +247,19 @@ export function hintOf(element: Element, role: string): string | undefined {
   return hint ? maskText(hint).trim().slice(0, MAX_HINT_LENGTH).toWellFormed() : undefined;
 }
 
+const MAX_FINGERPRINT_LENGTH = 500;
+
 /** Text and rows have no accessible name, so a ref to one stands for the text that it had. */
 export function fingerprintOf(element: Element | undefined): string {
-  const popups = [...(element?.querySelectorAll(POPUPS) ?? [])];
-  return popups.reduce((text, popup) => text.replace(popup.textContent, ''), element?.textContent ?? '').slice(0, 500);
+  let text = '';
+  const gather = (holder: Element) => {
+    for (let node = holder.firstChild; node && text.length < MAX_FINGERPRINT_LENGTH; node = node.nextSibling) {
+      if (node instanceof Text) text += `${node.data} `;
+      else if (node instanceof Element && !node.matches(POPUPS)) gather(node);
+    }
+  };
+  if (element) gather(element);
+  return text.slice(0, MAX_FINGERPRINT_LENGTH);
 }
 
 /** Where a link leads, for an element that is one or lies in one. */
@@ -256,7 +268,6 @@ export function addressOf(element: Element): string | undefined {
   const written = link?.getAttribute('href') ?? link?.getAttribute('xlink:href') ?? '#';
   // A secret is recognised as the page wrote it, which resolving may change.
   if (maskText(written) !== written) return maskText(written);
-  return /^(#$|javascript:|data:)/i.test(written.trim())
-    ? undefined
-    : maskText(URL.parse(written, document.baseURI)?.href ?? written);
+  const leadsNowhere = /^(#$|javascript:|data:)/i.test(written.trim()) || !URL.canParse(written, document.baseURI);
+  return leadsNowhere ? undefined : maskText(new URL(written, document.baseURI).href);
 }

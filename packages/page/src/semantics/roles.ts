@@ -110,13 +110,18 @@ export function behaviourOf(
   const ownCursor = cursor === inheritedCursor ? '' : cursor;
   if (element.getAttribute('draggable') === 'true' || ownCursor === 'grab' || ownCursor === 'move') return 'draggable';
   if (ownCursor === 'pointer' || element.hasAttribute('onclick')) return 'clickable';
-  if (tabClosedBy(element)) return 'clickable';
+  if (tabClosedBy(element) || (cursor === 'pointer' && takesCursorFromList(element))) return 'clickable';
   const listens = signal(SIGNAL.takesPointer, element);
   if (listens && signal(SIGNAL.takesClicks, element))
     return !delegatesEvents(element) || isTrigger(element) || isItem(element) ? 'clickable' : undefined;
   if (isItem(element) || (element.hasAttribute('aria-haspopup') && isTrigger(element))) return 'clickable';
   const takesDrops = element.hasAttribute('ondrop') || (listens && signal(SIGNAL.takesDrops, element));
   return takesDrops && shareOfViewport(element) < WHOLE_PAGE_SHARE ? 'droparea' : undefined;
+}
+
+function takesCursorFromList(item: Element): boolean {
+  const outer = item.localName === 'li' ? item.parentElement?.parentElement : undefined;
+  return Boolean(outer && getComputedStyle(outer).cursor !== 'pointer' && !holdsControl(item));
 }
 
 const showsControl = (element: Element) =>

@@ -29,6 +29,9 @@ const isBadge = (node: Node) =>
 function saysTheSame(element: Element, now: string, before: string): boolean {
   const [present, earlier] = [steady(now), steady(before)];
   const words = (text: string) => text.replace(BARE_COUNT, '').replace(/[\s:,]+$|^\s+/g, '');
+  // In "Send 3 messages", the number is what is done.
+  const [, verb] = /^(\p{L}+)( all| the)? \d[\d,]* \p{L}/u.exec(now.toLowerCase()) ?? [];
+  if (verb && !COUNTS.test(verb) && element.matches('button,[role=button],[role=menuitem]')) return false;
   if (!/\p{L}/u.test(present) || words(present) !== words(earlier)) return false;
   if (present === earlier || present === words(present) || COUNTS.test(words(present))) return true;
   const number = BARE_COUNT.exec(present)?.[0];
