@@ -148,8 +148,10 @@ const withoutPlace = (item: Item): Item =>
 /** One entry for each part that went as a whole, by its first line. */
 function goneParts(removed: GoneLine[]): string[][] {
   const parts = new Map<unknown, string[]>();
-  for (const { part, text } of removed.toSorted((a, b) => a.place - b.place))
-    parts.get(part)?.push(text) ?? parts.set(part, [text]);
+  for (const { part, text } of removed.toSorted((a, b) => a.place - b.place)) {
+    if (!parts.has(part)) parts.set(part, []);
+    parts.get(part)?.push(text);
+  }
   return [...parts.values()].flatMap((texts) =>
     texts.length < MIN_LINES_IN_A_PART ? texts.map((text) => [text]) : [texts],
   );
