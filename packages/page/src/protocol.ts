@@ -48,6 +48,8 @@ export interface Line extends Described {
   value?: string;
   options?: string[];
   states?: string[];
+  /** In a plain word, for a shape or an element without a name. */
+  colour?: string;
   actionable?: boolean;
   focused?: boolean;
   /** What joins it to the line before, when both are in one paragraph. */
@@ -82,6 +84,10 @@ export interface Reading {
   lines: Line[];
   /** Keys of the previous reading that have left the page, rather than only the view. */
   gone: string[];
+  /** For each of those, a number that the lines of one removed or hidden part share. */
+  goneWith?: number[];
+  /** The start of the selected text. */
+  selection?: string;
   title: string;
   modal: boolean;
   /** That of the `MaskState` with which it was read. */
@@ -112,7 +118,9 @@ export type Purpose = 'click' | 'hover' | 'fill' | 'reveal';
 
 export type Obstacle =
   | { obstacle: 'gone' }
-  | { obstacle: 'renamed' | 'hidden' | 'disabled' | 'moving'; target: Described }
+  /** `slightly` is by no more than a count or a mark of its state. */
+  | { obstacle: 'renamed'; target: Described; slightly: boolean }
+  | { obstacle: 'hidden' | 'disabled' | 'moving'; target: Described; shownByHovering?: number }
   | { obstacle: 'covered'; target: Described; cover: Described };
 
 export interface Aimed {
@@ -123,6 +131,8 @@ export interface Aimed {
   scrolled: boolean;
   /** It opens a popup of the browser's, which neither a screenshot nor the outline shows. */
   nativePicker?: boolean;
+  /** For `hover`: where it leads, if it is a link or lies in one. */
+  href?: string;
   /** The first step of filling or typing, where it could be taken along with the aim. */
   plan?: FillPlan;
   focus?: Focus;
@@ -232,6 +242,10 @@ export const SIGNAL = {
   isListening: 'wheelhouse:is-listening',
   isBusy: 'wheelhouse:is-busy',
   isAnimating: 'wheelhouse:is-animating',
+  /** Clicks or drops. Most elements take neither, which one question tells. */
+  takesPointer: 'wheelhouse:takes-pointer',
+  takesDoubleClicks: 'wheelhouse:takes-double-clicks',
+  takesEverything: 'wheelhouse:takes-everything',
   takesClicks: 'wheelhouse:takes-clicks',
   takesDrops: 'wheelhouse:takes-drops',
 } as const;

@@ -13,6 +13,8 @@ import {
 export interface Meaning {
   Role?: string;
   Name?: string;
+  /** Its name without what CSS draws, if that differs. A stored trace may know it by this one. */
+  MarkupName?: string;
   /** Its name in the form of a row's text, if that has several blocks or a count. */
   Parts?: string;
   /** For an element without a name: a clue from its markup. */
@@ -39,6 +41,8 @@ export interface ElementIdentity extends Meaning {
 
 /** These show or open a thing, and take their name from all the text inside them, ages and counts included. */
 const NAMED_LIKE_ROWS = /^(row|link|tab|treeitem|clickable|draggable|element)$/;
+/** Whether one of these is known to be `clickable` depends on the version that read the page. */
+const MAY_TAKE_CLICKS = /^(clickable|element|row|listitem|menu|tablist)$/;
 const MIN_WORDS_WITH_AN_AGE = 4;
 
 /** A button's name is never loosened: "Delete 3 items" is not "Delete 300 items". */
@@ -53,11 +57,13 @@ function steadyName({ Role = '', Name = '', Parts }: Meaning): string {
 
 /** Whether it has the role and name. What `wanted` leaves out is not compared. */
 export function isAlike(wanted: ElementIdentity, found: Meaning): boolean {
-  if (wanted.Role !== undefined && wanted.Role !== found.Role) return false;
+  const hasRole = wanted.Role === undefined || wanted.Role === found.Role;
+  if (!hasRole && ![wanted, found].every(({ Role = '' }) => MAY_TAKE_CLICKS.test(Role))) return false;
   // The digits of `qty[0]` give only its position.
   const [hint, foundHint] = [wanted.Hint, found.Hint].map((clue) => clue?.replace(/\d+/g, ''));
   if (hint && foundHint && hint !== foundHint) return false;
   if (wanted.Name === undefined || foldText(wanted.Name) === foldText(found.Name)) return true;
+  if (found.MarkupName !== undefined && foldText(wanted.Name) === foldText(found.MarkupName)) return true;
   return !wanted.Exact && steadyName(wanted) === steadyName(found);
 }
 

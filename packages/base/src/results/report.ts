@@ -76,6 +76,8 @@ export function describeDialog({ Kind, Message: text, DefaultText }: PageDialog)
 export interface OutlineLine extends NamedElement {
   depth: number;
   value?: string;
+  colour?: string;
+  href?: string;
   states?: string[];
   options?: string[];
   focused?: boolean;
@@ -101,7 +103,9 @@ export function formatLine(line: OutlineLine): string {
   const parts = [
     nameElement({ ...line, name }, 1300),
     line.value !== undefined && `value=${quote(line.value, MAX_VALUE_LENGTH)}`,
+    line.colour,
     ...(line.states ?? []),
+    line.href && `href=${quote(line.href, 200)}`,
     line.options && `options=${JSON.stringify(line.options)}`,
   ];
   return parts.filter(Boolean).join(' ');
@@ -164,7 +168,7 @@ export interface RemoteBrowserActionResult {
   Elements?: PageElement[];
   /** Why it failed, where that is one of these. */
   Fault?: 'not-found' | 'blocked' | 'auth' | 'timeout' | 'crashed' | 'denied';
-  /** The reply is a whole outline: the agent has another page, tab or modal before it. */
+  /** The agent has another page, tab or modal before it. */
   NewView?: boolean;
 }
 

@@ -3,6 +3,7 @@ import {
   WheelhouseError,
   hint,
   mention,
+  quote,
   renderMessage,
   say,
   toolFor,
@@ -27,6 +28,7 @@ interface PointerTarget {
   point: Point;
   label: Message;
   scrolled?: boolean;
+  href?: string;
 }
 
 /** The point that the agent gave, and what is there. */
@@ -122,8 +124,9 @@ export async function clickElement(
 }
 
 export async function hover(ctx: ActionContext, action: ActionOf<'hover'>): Promise<void> {
-  const { point, label } = await pointerTarget(ctx, action);
+  const { point, label, href } = await pointerTarget(ctx, action);
   ctx.succeed(say`The pointer is over ${label}.`);
+  if (href) ctx.remarks.push(`It leads to ${quote(ctx.masks.mask(href), 500)}.`);
   await ctx.input('move', point);
 }
 

@@ -1,5 +1,6 @@
 // Runs in every document, in a world of its own that the page's scripts and CSP cannot touch.
 import { pageRunsScripts, signal, takeBridge } from '../dom/bridge.ts';
+import { nextMoment } from '../dom/moment.ts';
 import { elementAt, elementOf, idOf, lineageOf, rememberShadowRoot, shadowRootOf } from '../dom/tree.ts';
 import { framePlacement, isInSight, isShown } from '../dom/visibility.ts';
 import { listState, marksAround } from '../fields/drawn-lists.ts';
@@ -42,7 +43,7 @@ import {
 import { acceptPreview, preview, read } from '../reading/read.ts';
 import { frameIds } from '../reading/walk.ts';
 import { meanings } from '../semantics/places.ts';
-import { describe, fingerprintOf, forgetLabels } from '../semantics/names.ts';
+import { addressOf, describe, fingerprintOf, forgetLabels } from '../semantics/names.ts';
 import { CONTROL_SELECTOR, takesText } from '../semantics/roles.ts';
 import { optionNames } from '../semantics/states.ts';
 import { beginAction, drawn, nextFrame, settle, watch, watchForDownloads } from '../settling/settle.ts';
@@ -112,6 +113,7 @@ export const pageApi = {
   emptyClipboard,
   drawn,
 
+  addressOf: onElement(addressOf),
   isShown: onElement(isShown),
   isInSight: onElement(isInSight),
 
@@ -188,6 +190,7 @@ export const pageApi = {
     refreshMasks();
     if (!reading || settled.busy) return settled;
     forgetLabels();
+    nextMoment();
     const fields = Object.fromEntries([...watch.filled].map(([id, readBack]) => [id, readBack()]));
     return { ...settled, preview: { reading: preview(reading), fields } };
   },
@@ -238,6 +241,7 @@ if (!Object.hasOwn(globalThis, 'wheelhouse')) {
   Object.defineProperty(globalThis, 'wheelhouse', {
     value(method: keyof typeof pageApi, ...args: unknown[]): unknown {
       forgetLabels();
+      nextMoment();
       refreshMasks();
       return (pageApi[method] as (...given: unknown[]) => unknown)(...args);
     },

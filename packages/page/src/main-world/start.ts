@@ -64,7 +64,12 @@ function noteListener(target: unknown, type: unknown): void {
     type === 'contextmenu';
   if ((clicks || type === 'drop') && target instanceof NativeElement) {
     listen(target, clicks ? SIGNAL.takesClicks : SIGNAL.takesDrops, answerForItself);
+    listen(target, SIGNAL.takesPointer, answerForItself);
+    if (type === 'dblclick') listen(target, SIGNAL.takesDoubleClicks, answerForItself);
   }
+  // Only a framework that listens for every event at its root has a use for this one.
+  if (type === 'gotpointercapture' && target instanceof NativeElement)
+    listen(target, SIGNAL.takesEverything, answerForItself);
 }
 
 wrap(EventTarget.prototype, 'addEventListener', (original, self, args) => {

@@ -5,7 +5,7 @@ import { selectAll, selectByXPath } from '../masking/selectors.ts';
 import { maskText, textContentOf } from '../masking/text.ts';
 import type { Identified, Line, Matches, Query } from '../protocol.ts';
 import { inContext, listing, mentionsOf } from '../reading/read.ts';
-import { clip, describe, labelsOf, loosely, tidy } from '../semantics/names.ts';
+import { clip, contentOf, describe, labelsOf, loosely, tidy } from '../semantics/names.ts';
 import { Places, contextOf } from '../semantics/places.ts';
 import { FIELD_ROLES, TOGGLE_ROLES, isControlRole, roleOf } from '../semantics/roles.ts';
 import { sensitiveKindOf } from '../semantics/sensitive.ts';
@@ -120,8 +120,15 @@ function byText(lines: Line[], text: string): Matches {
       ),
     () => innermost(elementsOf(controls)).map((control) => partNamed(control, wanted)),
     holders,
+    () => elementsOf(lines.filter((line) => isCalledByColour(line, wanted))),
   ]);
 }
+
+/** "green", or "green seat" if its hint says "seat". */
+const isCalledByColour = ({ colour, hint = '' }: Line, wanted: string) =>
+  colour !== undefined &&
+  wanted.split(' ').includes(colour) &&
+  wanted.split(' ').every((word) => word === colour || word === 'the' || containsWords(loosely(hint), word));
 
 /**
  * An element with only a click listener may act on the child that is pressed, so the child with the text is targeted.
@@ -133,7 +140,8 @@ function partNamed(control: Element, wanted: string): Element {
 }
 
 function smallestContainer(start: Element, wanted: string): Element {
-  const holds = (element: Element) => containsWords(loosely(textContentOf(element)), wanted);
+  const holds = (element: Element) =>
+    [textContentOf, contentOf].some((read) => containsWords(loosely(read(element)), wanted));
   let holder = lineageOf(start).slice(0, 4).find(holds) ?? start;
   for (
     let inner: Element | undefined = holder;
