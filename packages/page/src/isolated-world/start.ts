@@ -2,6 +2,7 @@
 import { blobAt, resumeNavigation } from '../documents/blobs.ts';
 import { watchDocuments } from '../documents/watch.ts';
 import { pageRunsScripts, signal, takeBridge } from '../dom/bridge.ts';
+import { nextMoment } from '../dom/moment.ts';
 import { elementAt, elementOf, idOf, lineageOf, rememberShadowRoot, shadowRootOf } from '../dom/tree.ts';
 import { framePlacement, isInSight, isShown } from '../dom/visibility.ts';
 import { listState, marksAround } from '../fields/drawn-lists.ts';
@@ -47,8 +48,8 @@ import {
 import { acceptPreview, preview, read } from '../reading/read.ts';
 import { frameIds } from '../reading/walk.ts';
 import { glance } from '../reading/warnings.ts';
-import { describe, fingerprintOf, forgetLabels } from '../semantics/names.ts';
 import { meanings } from '../semantics/places.ts';
+import { addressOf, describe, fingerprintOf, forgetLabels } from '../semantics/names.ts';
 import { CONTROL_SELECTOR, takesText } from '../semantics/roles.ts';
 import { optionNames } from '../semantics/states.ts';
 import { hasRepainted } from '../settling/repaint.ts';
@@ -138,6 +139,7 @@ export const pageApi = {
     onReadingAccepted();
   },
 
+  addressOf: onElement(addressOf),
   isShown: onElement(isShown),
   isInSight: onElement(isInSight),
 
@@ -227,6 +229,7 @@ export const pageApi = {
     refreshMasks();
     if (!reading || settled.busy) return settled;
     forgetLabels();
+    nextMoment();
     const fields = Object.fromEntries([...watch.filled].map(([id, readBack]) => [id, readBack()]));
     const previewed = preview(reading);
     onReading(previewed.lines, true);
@@ -280,6 +283,7 @@ if (!Object.hasOwn(globalThis, 'wheelhouse')) {
   Object.defineProperty(globalThis, 'wheelhouse', {
     value(method: keyof typeof pageApi, ...args: unknown[]): unknown {
       forgetLabels();
+      nextMoment();
       refreshMasks();
       return (pageApi[method] as (...given: unknown[]) => unknown)(...args);
     },
