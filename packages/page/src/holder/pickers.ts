@@ -1,10 +1,11 @@
 // The browser draws these popups outside the page, where no picture shows them, so each becomes a question instead.
 import type { FieldQuestion, ListOption, PickerType } from '@wheelhouse/base';
 import { dispatchChange, report } from '../dom/bridge.ts';
+import { nextMoment } from '../dom/moment.ts';
 import { elementAt, focusedElement } from '../dom/tree.ts';
 import { rectangleOf } from '../dom/visibility.ts';
 import { maskText } from '../masking/text.ts';
-import { clip, describe, forgetLabels, tidy } from '../semantics/names.ts';
+import { clip, describe, tidy } from '../semantics/names.ts';
 import { isMasked } from '../semantics/sensitive.ts';
 import { noteEdit } from '../typing/typing.ts';
 import { afterPage, afterPresses, beforePage, mayBeSensitive, reportValue } from './steps.ts';
@@ -86,7 +87,7 @@ export function answer(choice: number | string): boolean {
   if (field instanceof HTMLInputElement) field.value = option?.value ?? String(choice);
   else if (option) option.selected = true;
   if (before === (field instanceof HTMLSelectElement ? field.selectedIndex : field.value)) return true;
-  forgetLabels();
+  nextMoment();
   noteEdit(field);
   reportValue(field);
   report({ kind: 'edited' });

@@ -1,9 +1,10 @@
 import type { HolderMessage } from '@wheelhouse/base';
 import { report } from '../dom/bridge.ts';
+import { nextMoment } from '../dom/moment.ts';
 import { elementAt, focusedElement, isWithin, lineageOf } from '../dom/tree.ts';
 import { refreshMasks } from '../masking/text.ts';
 import type { Described, HumanStep } from '../protocol.ts';
-import { clip, describe, forgetLabels } from '../semantics/names.ts';
+import { clip, describe } from '../semantics/names.ts';
 import { CONTROL_SELECTOR, takesText } from '../semantics/roles.ts';
 import { cluesOf, isMasked } from '../semantics/sensitive.ts';
 import { isChecked, shownValueOf, valueOf } from '../semantics/states.ts';
@@ -31,7 +32,7 @@ type Listener<Type extends keyof WindowEventMap> = (event: WindowEventMap[Type])
 /** Listens for trusted events only, before the page's own listeners. */
 export function beforePage<Type extends keyof WindowEventMap>(type: Type, listener: Listener<Type>): void {
   const hear = (event: WindowEventMap[Type]) => {
-    forgetLabels();
+    nextMoment();
     refreshMasks();
     if (event.isTrusted) listener(event);
   };

@@ -49,7 +49,7 @@ import { acceptPreview, preview, read } from '../reading/read.ts';
 import { frameIds } from '../reading/walk.ts';
 import { glance } from '../reading/warnings.ts';
 import { meanings } from '../semantics/places.ts';
-import { addressOf, describe, fingerprintOf, forgetLabels } from '../semantics/names.ts';
+import { addressOf, describe, fingerprintOf } from '../semantics/names.ts';
 import { CONTROL_SELECTOR, takesText } from '../semantics/roles.ts';
 import { optionNames } from '../semantics/states.ts';
 import { hasRepainted } from '../settling/repaint.ts';
@@ -228,7 +228,6 @@ export const pageApi = {
     const settled = await settle(limitMs);
     refreshMasks();
     if (!reading || settled.busy) return settled;
-    forgetLabels();
     nextMoment();
     const fields = Object.fromEntries([...watch.filled].map(([id, readBack]) => [id, readBack()]));
     const previewed = preview(reading);
@@ -282,7 +281,6 @@ if (!Object.hasOwn(globalThis, 'wheelhouse')) {
   startLookout();
   Object.defineProperty(globalThis, 'wheelhouse', {
     value(method: keyof typeof pageApi, ...args: unknown[]): unknown {
-      forgetLabels();
       nextMoment();
       refreshMasks();
       return (pageApi[method] as (...given: unknown[]) => unknown)(...args);

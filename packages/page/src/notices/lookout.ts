@@ -1,5 +1,6 @@
 // Watches the document between readings, at a cost that does not grow with how much it changes.
 import { signal } from '../dom/bridge.ts';
+import { nextMoment } from '../dom/moment.ts';
 import { parentOf } from '../dom/tree.ts';
 import { person } from '../holder/steps.ts';
 import { SIGNAL, type Line } from '../protocol.ts';
@@ -74,6 +75,7 @@ function followEverywhere(): void {
 
 function scan(): void {
   const began = performance.now();
+  nextMoment();
   onMutations(observer.takeRecords());
   clearTimeout(timer);
   if (pollsUntil !== undefined) followEverywhere();

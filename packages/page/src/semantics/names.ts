@@ -1,3 +1,4 @@
+import { oncePerMoment } from '../dom/moment.ts';
 import { childrenOf, idOf, lineageOf, parentOf } from '../dom/tree.ts';
 import { isUnreadable } from '../dom/visibility.ts';
 import { isMarkedEditor } from '../masking/fields.ts';
@@ -28,21 +29,17 @@ export const clip = (text: string, length: number): string =>
   text.length > length ? `${text.slice(0, length).toWellFormed()}…` : text;
 
 // `element.labels` searches the whole document for each element, which is quadratic on a page of checkboxes.
-let labelIndex = new WeakMap<Node, Map<Element, HTMLLabelElement[]>>();
-export const forgetLabels = (): void => void (labelIndex = new WeakMap());
-
-export function labelsOf(element: Element): HTMLLabelElement[] {
-  const root = element.getRootNode() as Document | ShadowRoot;
-  let index = labelIndex.get(root);
-  if (!index) {
-    labelIndex.set(root, (index = new Map<Element, HTMLLabelElement[]>()));
-    for (const label of root.querySelectorAll('label')) {
-      const { control } = label;
-      if (control) index.set(control, [...(index.get(control) ?? []), label]);
-    }
+const labelIndexOf = oncePerMoment((root: Document | ShadowRoot) => {
+  const index = new Map<Element, HTMLLabelElement[]>();
+  for (const label of root.querySelectorAll('label')) {
+    const { control } = label;
+    if (control) index.set(control, [...(index.get(control) ?? []), label]);
   }
-  return index.get(element) ?? [];
-}
+  return index;
+});
+
+export const labelsOf = (element: Element): HTMLLabelElement[] =>
+  labelIndexOf(element.getRootNode() as Document | ShadowRoot).get(element) ?? [];
 
 /** How an element's content is put into one text. */
 export interface ContentStyle {
