@@ -3,6 +3,7 @@ import type { Point } from '@wheelhouse/page';
 import type { Protocol } from 'puppeteer-core';
 import type { CDPSession } from '../browser/connection.ts';
 import { NUMBER_PAD, chordOf, isModifier, keyFor, modifierBits, type Chord } from './keys.ts';
+import { chordOn, commandOn, pointerModifiersOn, type Platform } from './platform.ts';
 
 export interface Press {
   button?: MouseButton;
@@ -11,31 +12,16 @@ export interface Press {
 }
 
 const BUTTON_BITS: Record<MouseButton, number> = { left: 1, right: 2, middle: 4 };
-const ON_MAC = process.platform === 'darwin';
-/** On a Mac the system, not the page's key handling, turns shortcuts into editing. */
-const MAC_COMMANDS: Record<string, string | undefined> = {
-  a: 'selectAll',
-  c: 'copy',
-  v: 'paste',
-  x: 'cut',
-  z: 'undo',
-  Z: 'redo',
-  y: 'redo',
-};
-
-/** Either of Control and Command means the shortcut key of the machine that Chrome runs on. */
-const onThisPlatform = (modifiers: readonly KeyModifier[] = []): KeyModifier[] => [
-  ...new Set(modifiers.map((name) => (name === 'Meta' && !ON_MAC ? 'Control' : name))),
-];
 
 /**
  * The only sender of input events. It checks the turn before each, sends a key's release together with its press,
  * and lets go of held buttons when the turn ends.
  */
 export class InputDevice {
+  platform: Platform = { isMac: false, seemsMac: false };
   #position: Point = { x: 0, y: 0 };
   readonly #held = new Map<MouseButton, { unwatch: () => void; releaseHeld: () => void }>();
-  readonly #heldKeys = new Map<string, { session: CDPSession; key: Chord['key'] }>();
+  readonly #heldKeys = new Map<string, { session: CDPSession; given: string; key: Chord['key'] }>();
   #composingIn: CDPSession | undefined;
 
   move(session: CDPSession, turn: Turn, point: Point, modifiers?: readonly KeyModifier[]): Promise<unknown> {
@@ -103,14 +89,17 @@ export class InputDevice {
 
   press(session: CDPSession, turn: Turn, chord: Chord): Promise<unknown> {
     turn.Signal.throwIfAborted();
-    const all = this.#withHeld(chord.modifiers);
-    const held = this.#withHeld();
+    const meant = { ...chord, modifiers: this.#withHeld(chord.modifiers) };
+    const { key: own, modifiers: all } = chordOn(this.platform, meant);
+    const held = this.#sentModifiers();
     const added = all.filter((name) => !held.includes(name));
-    const { key } = chordOf(chord.key.key, all);
-    const shown = key.key === chord.key.key ? chord.key : key;
+    const { key } = chordOf(own.key, all);
+    const shown = key.key === own.key ? own : key;
     return Promise.all([
       ...added.map((name, index) => sendKey(session, true, keyFor(name), [...held, ...added.slice(0, index + 1)])),
-      sendKey(session, true, shown, all),
+      sendKey(session, true, shown, all, {
+        command: commandOn(this.platform, { ...chord, key: shown, modifiers: all }),
+      }),
       sendKey(session, false, shown, all),
       ...added
         .toReversed()
@@ -130,25 +119,29 @@ export class InputDevice {
     { modifiers, repeat }: { modifiers?: readonly KeyModifier[]; repeat?: boolean } = {},
   ): Promise<unknown> {
     turn.Signal.throwIfAborted();
-    const key = given.key === 'Meta' && !ON_MAC ? keyFor('Control') : given;
     // By its place, since a key that went down as "A" may come up as "a".
-    const place = key.code || key.key;
-    const pressedIn = this.#heldKeys.get(place)?.session;
-    if (down) this.#heldKeys.set(place, { session, key });
-    else this.#heldKeys.delete(place);
-    const effective = modifiers ? onThisPlatform(modifiers) : this.#withHeld();
-    return sendKey(down ? session : (pressedIn ?? session), down, key, effective, repeat);
+    const place = given.code || given.key;
+    const earlier = this.#heldKeys.get(place);
+    this.#heldKeys.delete(place);
+    const held = this.#withHeld(down && isModifier(given.key) ? [given.key] : []);
+    const chord = chordOn(this.platform, { key: given, modifiers: modifiers ? [...modifiers] : held });
+    if (!down) {
+      const key = earlier && earlier.key.code !== given.code ? earlier.key : chord.key;
+      return sendKey(earlier?.session ?? session, false, key, chord.modifiers);
+    }
+    this.#heldKeys.set(place, { session, given: given.key, key: chord.key });
+    return sendKey(session, true, chord.key, chord.modifiers, { repeat, command: commandOn(this.platform, chord) });
   }
 
   holds(modifier: KeyModifier): boolean {
-    return this.#withHeld().includes(modifier);
+    return this.#withHeld().includes(modifier) || this.#sentModifiers().includes(modifier);
   }
 
   releaseAll(): void {
     for (const { releaseHeld } of this.#held.values()) releaseHeld();
     for (const [place, { session, key }] of this.#heldKeys) {
       this.#heldKeys.delete(place);
-      sendKey(session, false, key, this.#withHeld()).catch(ignore);
+      sendKey(session, false, key, this.#sentModifiers()).catch(ignore);
     }
     if (this.#composingIn) sendComposition(this.#composingIn, '').catch(ignore);
     this.#composingIn = undefined;
@@ -169,7 +162,12 @@ export class InputDevice {
   }
 
   #withHeld(modifiers: readonly KeyModifier[] = []): KeyModifier[] {
-    return onThisPlatform([...[...this.#heldKeys.values()].map(({ key }) => key.key).filter(isModifier), ...modifiers]);
+    return [...new Set([...[...this.#heldKeys.values()].map(({ given }) => given).filter(isModifier), ...modifiers])];
+  }
+
+  /** The modifiers that the page has seen go down. */
+  #sentModifiers(): KeyModifier[] {
+    return [...this.#heldKeys.values()].map(({ key }) => key.key).filter(isModifier);
   }
 
   #forget(button: MouseButton): void {
@@ -189,7 +187,7 @@ export class InputDevice {
       ...event,
       ...this.#position,
       buttons,
-      modifiers: modifierBits(this.#withHeld(modifiers)),
+      modifiers: modifierBits(pointerModifiersOn(this.platform, this.#withHeld(modifiers))),
     });
   }
 }
@@ -202,12 +200,11 @@ function sendKey(
   down: boolean,
   definition: Chord['key'],
   modifiers: KeyModifier[],
-  autoRepeat?: boolean,
+  { repeat, command }: { repeat?: boolean; command?: string } = {},
 ): Promise<unknown> {
   const { key, code, keyCode, location } = definition;
   const isShortcut = modifiers.some((name) => name !== 'Shift');
   const text = down && !isShortcut ? definition.text : undefined;
-  const command = ON_MAC && down && isShortcut && !modifiers.includes('Alt') ? MAC_COMMANDS[key] : undefined;
   return session.send('Input.dispatchKeyEvent', {
     type: !down ? 'keyUp' : text ? 'keyDown' : 'rawKeyDown',
     key,
@@ -215,7 +212,7 @@ function sendKey(
     windowsVirtualKeyCode: keyCode,
     location,
     isKeypad: location === NUMBER_PAD,
-    autoRepeat,
+    autoRepeat: repeat,
     text,
     unmodifiedText: text,
     commands: command ? [command] : undefined,

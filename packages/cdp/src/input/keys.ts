@@ -4,6 +4,8 @@ import { _keyDefinitions, type KeyDefinition } from 'puppeteer-core/internal/com
 export interface Chord {
   key: KeyDefinition & { key: string };
   modifiers: KeyModifier[];
+  /** Pressed as it is, whatever the browser's platform. */
+  isLiteral?: boolean;
 }
 
 const layout = new Map<string, KeyDefinition>(Object.entries(_keyDefinitions));
