@@ -1,5 +1,6 @@
 // Lists of options that a page draws itself.
-import type { Choice, FieldValue } from '@wheelhouse/page';
+import { WheelhouseError } from '@wheelhouse/base';
+import type { Choice, FieldValue, Suggestion } from '@wheelhouse/page';
 import type { ActionContext } from '../context/action-context.ts';
 import { chordOf } from '../input/keys.ts';
 import { normalized } from '../perception/outline.ts';
@@ -12,7 +13,12 @@ import { search } from './targets.ts';
 /** Matches up to this tier are on an option's whole name, not a part of it. */
 const WHOLE_NAME_TIER = 1;
 
+/** What a list says when it has nothing to offer, or offers to do with the text. */
+const NO_SUGGESTION = /^(\+ ?)?(no|nothing|not found|create|add|new|use|search|searching|loading|keine?|aucune?)\b/i;
+
 export class DrawnList {
+  /** The full names of the options that were clicked. */
+  readonly clicked: string[] = [];
   #wasOpened = false;
 
   constructor(
@@ -24,36 +30,59 @@ export class DrawnList {
   async replace(given: string[]): Promise<string[]> {
     const options = await this.#splitOptions(given);
     const before = await this.#choices();
-    const marked = new Set<string>();
+    let marked: { others: string[]; areTicks?: boolean } = { others: [] };
     for (const option of options) {
       if (before?.some(({ name }) => isSameChoice(name, option, true))) continue;
       const shown = await this.#reveal(option);
       const marks =
         shown && !before && (await this.ctx.ask(shown.document.call('marksAround', shown.id, options.length > 1)));
-      if (marks && option === options[0]) for (const other of marks.others) marked.add(other);
+      if (marks && option === options[0]) marked = marks;
+      const [match] = (await search(this.ctx, { Option: option })).best;
+      this.clicked.push(...(match?.answer.found.map(({ name }) => name) ?? []));
       // A click on an option that is already chosen would deselect it.
       if (!marks || !marks.marked) await clickElement(this.ctx, { Option: option });
     }
     // Where the field shows its choices, a mark may only be the list's highlight.
     if (await this.#choices()) await this.#removeOthers(options, before ?? []);
-    else for (const name of marked) if (!options.some((option) => isSameChoice(name, option))) await this.#toggle(name);
+    else
+      for (const name of marked.others)
+        if (!options.some((option) => isSameChoice(name, option))) await this.#unmark(name, marked.areTicks);
     await this.#close(options);
     return options;
   }
 
-  /** What is typed into such a list counts only once its option is chosen. Says whether there was one. */
-  async takeSuggestion(text: string): Promise<boolean> {
-    if (!(await this.#shown(text))) {
-      if ((await this.#state()) !== 'closed')
-        this.ctx.remarks.push(
-          'No suggestion has exactly that name, so none was chosen. Click one if the field needs it.',
-        );
-      return false;
-    }
+  /**
+   * What is typed into such a list counts only once its option is chosen: the one of that name, or else the only one.
+   * Where the field does not say that it has a list, a link would lead away from the form.
+   */
+  async takeSuggestion(text: string, isDeclared: boolean): Promise<{ chosen?: string; offered: Suggestion[] }> {
+    const { ctx, field } = this;
+    await this.#settle();
+    const offered = (await ctx.ask(field.document.call('suggestionsOf', field.id))) ?? [];
+    const safe = offered.filter(({ leaves }) => isDeclared || !leaves);
+    const isOnly = ({ name, leaves }: Suggestion) =>
+      offered.length === 1 &&
+      !leaves &&
+      wordsStartAlike(name, text) &&
+      (!NO_SUGGESTION.test(name) || normalized(name).startsWith(normalized(text)));
+    const [best, rival] =
+      [
+        safe.filter(({ name }) => normalized(name) === normalized(text)),
+        safe.filter(({ title }) => normalized(title) === normalized(text)),
+        safe.filter(isOnly),
+      ].find(({ length }) => length > 0) ?? [];
+    // The list may be in another frame, or far from its field.
+    const target = best ? !rival && { document: field.document, id: best.id } : isDeclared && (await this.#shown(text));
+    if (!target) return { offered };
     const before = await this.#choices();
-    await clickElement(this.ctx, { Option: text });
-    if (before) await this.#removeOthers([text], before);
-    return true;
+    const chosen = best?.name ?? text;
+    await clickElement(ctx, target).catch((error: unknown) => {
+      // A list is drawn afresh with each answer from its server.
+      if (!(error instanceof WheelhouseError) || error.Code !== 'not-found') throw error;
+      return clickElement(ctx, { Option: chosen });
+    });
+    if (before) await this.#removeOthers([text, chosen], before);
+    return { chosen, offered };
   }
 
   async #splitOptions(given: string[]): Promise<string[]> {
@@ -134,6 +163,15 @@ export class DrawnList {
     return undefined;
   }
 
+  /** A list that takes only one choice has moved its mark by itself. */
+  async #unmark(option: string, isTick = false): Promise<void> {
+    if (isTick && (await this.#state()) === 'closed' && !(await this.#read())?.beside?.includes(option)) return;
+    await this.#open(option);
+    const shown = await this.#shown(option);
+    if (shown && (await this.ctx.ask(shown.document.call('marksAround', shown.id, true)))?.marked)
+      await clickElement(this.ctx, { Option: option });
+  }
+
   async #toggle(option: string): Promise<void> {
     await this.#open(option);
     if (await this.#shown(option)) await clickElement(this.ctx, { Option: option });
@@ -157,14 +195,21 @@ export class DrawnList {
   }
 }
 
-/** A list may put a code or a flag beside an option's name. `exactly` allows for none. */
-function isSameChoice(shown: string, option: string, exactly = false): boolean {
-  const [a = '', b = ''] = [shown, option].map(
-    (text) =>
-      ` ${normalized(text)
-        .replace(/[^\p{L}\p{N}+#]+/gu, ' ')
-        .trim()} `,
+const wordsOf = (text: string): string[] => normalized(text).match(/[\p{L}\p{N}+#]+/gu) ?? [];
+
+/** Whether each typed word begins a word of the name, as "10 Down St" does in "10 Downing Street". 1 is not 12. */
+export function wordsStartAlike(name: string, typed: string): boolean {
+  const begins = (word: string) => (other: string) =>
+    /^\d+$/.test(word) && word !== typed.trim() ? other === word : other.startsWith(word);
+  return (
+    wordsOf(typed).every((word) => wordsOf(name).some(begins(word))) ||
+    (/\D/.test(typed) && normalized(name).includes(normalized(typed)) && !/^\d/.test(typed))
   );
+}
+
+/** A list may put a code or a flag beside an option's name. `exactly` allows for none. */
+export function isSameChoice(shown: string, option: string, exactly = false): boolean {
+  const [a = '', b = ''] = [shown, option].map((text) => ` ${wordsOf(text).join(' ')} `);
   return a === b || (!exactly && (a.includes(b) || b.includes(a)));
 }
 

@@ -3,6 +3,7 @@ import {
   LOST_DIGITS,
   WheelhouseError,
   countOf,
+  ignore,
   joined,
   keepsDigits,
   partsOfError,
@@ -12,31 +13,32 @@ import {
   type FillField,
   type Message,
 } from '@wheelhouse/base';
-import type { FieldValue, FillPlan } from '@wheelhouse/page';
+import type { FieldValue } from '@wheelhouse/page';
 import { NotYet, type ActionContext } from '../context/action-context.ts';
-import { chordOf, parseChord } from '../input/keys.ts';
-import type { Located } from '../perception/refs.ts';
-import { DrawnList, showsChoice } from './choose.ts';
+import { chordOf, parseChord, type Chord } from '../input/keys.ts';
+import { type Located } from '../perception/refs.ts';
+import { DrawnList, isSameChoice } from './choose.ts';
 import { fillLabels, guardSecret, press } from './keyboard.ts';
+import { DatePicker } from './pick-date.ts';
 import { clickElement } from './pointer.ts';
+import { accepts, verdictOn, type Planned } from './read-back.ts';
 import { BUSY_TIMEOUT_MS, askLast, settle } from './settle.ts';
-import { tryToAcquire } from './targets.ts';
+import { refOf, tryToAcquire } from './targets.ts';
 
 /** Longer text is not worth typing a second time, key by key. */
 const MAX_RETYPED_LENGTH = 200;
+const MAX_SUGGESTIONS_LISTED = 8;
 
-interface Planned extends Located {
-  label: Message;
-  isSecret: boolean;
-  plan: Exclude<FillPlan, { method: 'refuse' }>;
-}
+type OnSetting = (label: Message) => void;
 
-export async function fill(ctx: ActionContext, { Fields }: ActionOf<'fill'>): Promise<void> {
+/** Returns the last field, as the page has it drawn now. The outcome is a success only if every field holds its value. */
+export async function fill(ctx: ActionContext, { Fields }: ActionOf<'fill'>): Promise<Located | undefined> {
   // A host's own action is not parsed, and the page would turn a number into text.
   if (!Fields.every(({ Value }) => [Value].flat().every(keepsDigits)))
     throw new WheelhouseError('bad-input', `Value: ${LOST_DIGITS}.`);
   const filled: Planned[] = [];
   const progress = () => `Filled ${filled.length} of ${countOf(Fields.length, 'field')}`;
+  if (Fields.length > 1) noteRefs(ctx, Fields);
   for (const field of Fields) {
     if (filled.length > 0) ctx.fail(`${progress()} before the page interrupted.`);
     // A select may submit its form as soon as it is set.
@@ -46,34 +48,117 @@ export async function fill(ctx: ActionContext, { Fields }: ActionOf<'fill'>): Pr
       else ctx.fail(`Filled ${filled.length + 1} of ${countOf(Fields.length, 'field')} before the page interrupted.`);
     };
     try {
-      const planned = await planField(ctx, field, onSetting);
-      await execute(ctx, planned, filled.length === Fields.length - 1);
-      ctx.secretFor = undefined;
-      filled.push(planned);
+      filled.push(await fillField(ctx, field, field, onSetting, filled.length === Fields.length - 1));
     } catch (error) {
-      if (!(error instanceof WheelhouseError) || ctx.signal.aborted) throw error;
-      // The cause may quote the value, and the first line is published as an event, so it goes in a remark.
-      const { outcome, remarks } = ctx.secretFor
-        ? { outcome: ctx.masks.mask(error.message), remarks: [] }
-        : partsOfError(error);
-      throw new ActionError(error.Code, `${progress()}, and stopped at field ${filled.length + 1}.`, [
-        outcome,
-        ...remarks,
-      ]);
+      throw stopped(ctx, error, `${progress()}, and stopped at field ${filled.length + 1}.`);
     }
   }
-  await settle(ctx);
-  await readBack(ctx, filled);
+  let values = await readAll(ctx, filled);
+  if (await refillLost(ctx, Fields, filled, values)) values = await readAll(ctx, filled);
+  judge(ctx, filled, values);
+  const last = filled.at(-1);
+  return last && { document: last.document, id: values.at(-1)?.redrawnAs ?? last.id };
 }
 
-function planField(ctx: ActionContext, field: FillField, onSetting: (label: Message) => void): Promise<Planned> {
+/** The cause may quote the value, and the first line is published as an event, so it goes in a remark. */
+function stopped(ctx: ActionContext, error: unknown, progress: string): unknown {
+  if (!(error instanceof WheelhouseError) || ctx.signal.aborted) return error;
+  const { outcome, remarks } = ctx.secretFor
+    ? { outcome: ctx.masks.mask(error.message), remarks: [] }
+    : partsOfError(error);
+  return new ActionError(error.Code, progress, [outcome, ...remarks]);
+}
+
+/** Has the page remember the fields that refs name, before an earlier field can redraw them. */
+function noteRefs(ctx: ActionContext, fields: FillField[]): void {
+  const located = fields.map((field) => refTarget(ctx, field));
+  for (const document of new Set(located.flatMap((field) => field?.document ?? []))) {
+    const ids = located.flatMap((field) => (field?.document === document ? field.id : []));
+    if (!document.gone) document.call('noteFields', ids).catch(ignore);
+  }
+}
+
+/** A ref that is unknown is refused when its field's turn comes. */
+function refTarget(ctx: ActionContext, field: FillField): Located | undefined {
+  const ref = refOf(field);
+  try {
+    return ref === undefined ? undefined : ctx.browser.refs.resolve(ref);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Fills a field, and once more if the page drew another in its place meanwhile. */
+async function fillField(
+  ctx: ActionContext,
+  field: FillField,
+  first: FillField | Located,
+  onSetting: OnSetting,
+  isLast: boolean,
+): Promise<Planned> {
+  let known = 'document' in first ? first : refTarget(ctx, first);
+  const attempt = async (target: FillField | Located) => {
+    const planned = await planField(ctx, field, target, onSetting);
+    known = planned;
+    await execute(ctx, planned, isLast);
+    ctx.secretFor = undefined;
+    return planned;
+  };
+  return attempt(first).catch(async (error: unknown) => {
+    if (!(error instanceof WheelhouseError) || error.Code !== 'not-found' || !known || known.document.gone) throw error;
+    const { document, id } = known;
+    await ctx.ask(document.call('settle', BUSY_TIMEOUT_MS));
+    const redrawn = await ctx.ask(document.call('idDrawnNow', id));
+    if (redrawn === undefined || redrawn === id) throw error;
+    return attempt({ document, id: redrawn });
+  });
+}
+
+const isSuperseded = (filled: Planned[], index: number) =>
+  filled.slice(index + 1).some(({ document, id }) => document === filled[index]?.document && id === filled[index].id);
+
+/** Fills again what the page lost by redrawing its form, or emptied on a choice elsewhere. Says whether it did. */
+async function refillLost(
+  ctx: ActionContext,
+  fields: FillField[],
+  filled: Planned[],
+  values: (FieldValue | undefined)[],
+): Promise<boolean> {
+  const outcome = ctx.outcome;
+  const isChoice = ({ plan }: Planned) => ['done', 'click', 'choose'].includes(plan.method);
+  let didRefill = false;
+  for (const [index, planned] of filled.entries()) {
+    const [read, field] = [values[index], fields[index]];
+    if (!read || !field || isSuperseded(filled, index) || verdictOn(planned, read) !== 'different') continue;
+    const wasEmptied = read.value === '' && filled.some((other) => other !== planned && isChoice(other));
+    // These may have been sent as soon as they were set, and then drawn afresh for the next time.
+    const mayBeSent = index === filled.length - 1 && (isChoice(planned) || planned.isSecret || read.secret);
+    if (!(read.redrawnAs ?? wasEmptied) || mayBeSent || planned.plan.method === 'boxes') continue;
+    didRefill = true;
+    ctx.settled = false;
+    ctx.previews.clear();
+    ctx.fail(say`The page emptied ${planned.label}, and interrupted when it was filled again.`);
+    const target = { document: planned.document, id: read.redrawnAs ?? planned.id };
+    filled[index] = await fillField(ctx, field, target, ignore, false).catch((error: unknown) => {
+      throw stopped(ctx, error, `The page emptied field ${index + 1}, and it could not be filled again.`);
+    });
+  }
+  ctx.outcome = outcome;
+  return didRefill;
+}
+
+function planField(
+  ctx: ActionContext,
+  { Value }: FillField,
+  target: FillField | Located,
+  onSetting: OnSetting,
+): Promise<Planned> {
   const before = ctx.outcome;
   return ctx.retry(async (isLast) => {
-    const { Value } = field;
     // A secret is not sent to the page until its field has been found and masked.
     const isPlain = typeof Value === 'string' && !ctx.browser.context.Secrets.IsLabelled(Value);
     const prepare = isPlain ? { value: Value } : undefined;
-    const acquired = await tryToAcquire(ctx, field, { purpose: 'fill', evenIfMoving: isLast, prepare });
+    const acquired = await tryToAcquire(ctx, target, { purpose: 'fill', evenIfMoving: isLast, prepare });
     if (acquired instanceof NotYet) return acquired;
     const { document, id, label } = acquired;
     const value = Array.isArray(Value)
@@ -94,7 +179,7 @@ function planField(ctx: ActionContext, field: FillField, onSetting: (label: Mess
 }
 
 async function execute(ctx: ActionContext, planned: Planned, isLastField: boolean): Promise<void> {
-  const { document, id, plan: how } = planned;
+  const { document, plan: how } = planned;
   switch (how.method) {
     case 'done':
       return;
@@ -105,17 +190,13 @@ async function execute(ctx: ActionContext, planned: Planned, isLastField: boolea
     case 'edit':
       return fillEditor(ctx, planned);
     case 'paste':
-      await selectAll(ctx, planned);
-      ctx.signal.throwIfAborted();
-      if (!how.expected || planned.isSecret || !(await ctx.ask(document.call('paste', how.expected))))
-        await replaceSelection(ctx, how.expected);
-      await ctx.ask(document.call('painted'));
-      return;
+      return fillCodeEditor(ctx, planned);
     case 'suggest':
       await replaceSelection(ctx, how.expected);
-      if (!planned.isSecret && (await new DrawnList(ctx, planned).takeSuggestion(how.expected)))
-        planned.plan = { method: 'choose', expected: how.expected, options: [how.expected] };
-      return;
+      return takeSuggestion(ctx, planned);
+    case 'pick':
+      if (await new DatePicker(ctx, planned).pick(how.days)) return;
+      return replan(ctx, planned, isLastField);
     case 'boxes':
       for (const [index, character] of Array.from(how.expected).entries()) {
         await ctx.ask(document.call('focusField', how.ids[index] ?? 0, 'all'));
@@ -123,16 +204,71 @@ async function execute(ctx: ActionContext, planned: Planned, isLastField: boolea
       }
       return;
     case 'choose':
-      how.options = await new DrawnList(ctx, { document, id }).replace(how.options);
-      return;
+      return chooseOptions(ctx, planned, how);
     case 'slide':
       return slide(ctx, planned, Number(how.expected));
   }
 }
 
-async function selectAll(ctx: ActionContext, { document }: Located): Promise<void> {
-  await press(ctx, parseChord('Control+A'));
+async function replan(ctx: ActionContext, planned: Planned, isLastField: boolean): Promise<void> {
+  const plan = await ctx.ask(planned.document.call('planFill', planned.id, planned.plan.expected));
+  if (plan.method === 'refuse') throw new ActionError('bad-input', say`${planned.label} ${plan.reason}.`);
+  planned.plan = plan;
+  if (plan.method !== 'pick') await execute(ctx, planned, isLastField);
+}
+
+async function chooseOptions(ctx: ActionContext, planned: Planned, plan: { options: string[] }): Promise<void> {
+  const list = new DrawnList(ctx, { document: planned.document, id: planned.id });
+  plan.options = await list.replace(plan.options);
+  planned.offered = list.clicked;
+}
+
+async function takeSuggestion(ctx: ActionContext, planned: Planned): Promise<void> {
+  const { document, id, label, isSecret, plan } = planned;
+  if (isSecret) return;
+  const { chosen, offered } = await new DrawnList(ctx, { document, id }).takeSuggestion(
+    plan.expected,
+    plan.method === 'suggest',
+  );
+  if (chosen !== undefined) {
+    planned.plan = { method: 'choose', expected: chosen, options: [chosen] };
+    planned.offered = [chosen];
+    if (!isSameChoice(chosen, plan.expected, true))
+      ctx.remarks.push(say`Chose the suggestion ${quote(chosen, 150)} for ${label}.`);
+    return;
+  }
+  if (offered.length === 0) return;
+  planned.offered = offered.flatMap(({ name, title }) => [name, title]);
+  const names = offered.slice(0, MAX_SUGGESTIONS_LISTED).map(({ name }) => quote(name, 80));
+  const more = offered.length > names.length ? ` and ${offered.length - names.length} more` : '';
+  planned.unchosen = say`${label} offered ${names.join(', ')}${more}, and none was chosen. Fill in one of them if it needs a choice.`;
+}
+
+async function selectAll(ctx: ActionContext, { document }: Located, chord = parseChord('Control+A')): Promise<void> {
+  await press(ctx, chord);
   await ctx.ask(document.call('painted'));
+}
+
+/** An editor may be told of another platform than the browser is, by a script or a vendor's disguise. */
+const otherSelectAll = ({ browser }: ActionContext): Chord => ({
+  ...parseChord(browser.device.platform.seemsMac ? 'Control+A' : 'Meta+A'),
+  isLiteral: true,
+});
+
+/** The text went in beside what was there, so nothing had been selected. */
+const keepsOldText = ({ plan: { expected } }: Planned, { value = '' }: Partial<FieldValue> = {}) =>
+  value.includes(expected) && value.trim() !== expected.trim();
+
+async function fillCodeEditor(ctx: ActionContext, planned: Planned): Promise<void> {
+  const { document, plan } = planned;
+  for (const chord of [undefined, otherSelectAll(ctx)]) {
+    if (chord && !keepsOldText(planned, await readField(ctx, planned))) return;
+    await selectAll(ctx, planned, chord);
+    ctx.signal.throwIfAborted();
+    if (!plan.expected || planned.isSecret || !(await ctx.ask(document.call('paste', plan.expected))))
+      await replaceSelection(ctx, plan.expected);
+    await ctx.ask(document.call('painted'));
+  }
 }
 
 async function replaceSelection(ctx: ActionContext, text: string): Promise<void> {
@@ -141,9 +277,11 @@ async function replaceSelection(ctx: ActionContext, text: string): Promise<void>
   await ctx.input('insert', text);
 }
 
-async function holdsExpected(ctx: ActionContext, { document, id, plan }: Planned): Promise<boolean> {
-  const read = await ctx.ask(document.call('readField', id));
-  return !read || compareValues(plan.expected, read.value, plan.method === 'edit') !== 'different';
+const readField = (ctx: ActionContext, { document, id }: Located) => ctx.ask(document.call('readField', id));
+
+async function holdsExpected(ctx: ActionContext, planned: Planned): Promise<boolean> {
+  const read = await readField(ctx, planned);
+  return !read || verdictOn(planned, read) !== 'different';
 }
 
 async function fillTextField(ctx: ActionContext, planned: Planned, isLastField: boolean): Promise<void> {
@@ -152,70 +290,65 @@ async function fillTextField(ctx: ActionContext, planned: Planned, isLastField: 
   await replaceSelection(ctx, expected);
   ctx.signal.throwIfAborted();
   const committed = document.call('commitIfHolds', id, expected, isLastField);
-  if (await (isLastField ? askLast(ctx, committed, Boolean) : ctx.ask(committed))) return;
+  const state = await (isLastField ? askLast(ctx, committed, (answer) => answer === 'done') : ctx.ask(committed));
+  if (state === 'done') return;
   // A field with a mask may listen only to keys.
-  if (expected.length <= MAX_RETYPED_LENGTH && !/[\n\t]/.test(expected) && !(await holdsExpected(ctx, planned))) {
+  if (
+    state === 'differs' &&
+    expected.length <= MAX_RETYPED_LENGTH &&
+    !/[\n\t]/.test(expected) &&
+    !(await holdsExpected(ctx, planned))
+  ) {
     if (!(await ctx.ask(document.call('focusField', id, 'all')))) return;
     await replaceSelection(ctx, '');
     for (const character of expected) await press(ctx, chordOf(character));
   }
   // Leaving the field would cancel suggestions that come after a pause.
-  if (isLastField) await ctx.ask(document.call('settle', BUSY_TIMEOUT_MS));
+  if (isLastField || state === 'busy') await ctx.ask(document.call('settle', BUSY_TIMEOUT_MS));
   ctx.signal.throwIfAborted();
-  await ctx.ask(document.call('commitField'));
+  if ((await ctx.ask(document.call('commitField', id))) === 'offers') await takeSuggestion(ctx, planned);
 }
 
 /** An editor keeps its own model, which follows real keys but not always a selection made by script. */
 async function fillEditor(ctx: ActionContext, planned: Planned): Promise<void> {
+  const { document, plan } = planned;
   await selectAll(ctx, planned);
-  await replaceSelection(ctx, planned.plan.expected);
-  await ctx.ask(planned.document.call('painted'));
-  if (await holdsExpected(ctx, planned)) return;
-  await selectAll(ctx, planned);
+  await replaceSelection(ctx, plan.expected);
+  await ctx.ask(document.call('painted'));
+  const held = (await readField(ctx, planned))?.value ?? plan.expected;
+  const [bare, wanted] = [held, plan.expected].map((text) => text.replace(/\s/g, ''));
+  if (held === plan.expected || (bare !== wanted && (await holdsExpected(ctx, planned)))) return;
+  const linesIn = (text: string) => text.split('\n').length;
+  if (bare === wanted && linesIn(held) === linesIn(plan.expected)) {
+    ctx.signal.throwIfAborted();
+    if (!planned.isSecret) await ctx.ask(document.call('keepSpaces', planned.id, plan.expected));
+    return;
+  }
+  await selectAll(ctx, planned, keepsOldText(planned, { value: held }) ? otherSelectAll(ctx) : undefined);
   await replaceSelection(ctx, '');
-  for (const [index, line] of planned.plan.expected.split('\n').entries()) {
+  for (const [index, line] of plan.expected.split('\n').entries()) {
     // In a chat box, Enter alone would send the message.
     if (index > 0) await press(ctx, parseChord('Shift+Enter'));
     if (line) await replaceSelection(ctx, line);
   }
 }
 
-async function readBack(ctx: ActionContext, filled: Planned[]): Promise<void> {
+async function readAll(ctx: ActionContext, filled: Planned[]): Promise<(FieldValue | undefined)[]> {
+  await settle(ctx);
   const valueOf = async ({ document, id }: Planned) =>
     ctx.previews.get(document)?.fields[id] ?? ctx.askFrame(document, () => document.call('readField', id));
-  const values = await ctx.ask(Promise.all(filled.map(valueOf)));
+  return ctx.ask(Promise.all(filled.map(valueOf)));
+}
+
+function judge(ctx: ActionContext, filled: Planned[], values: (FieldValue | undefined)[]): void {
   const wrong = filled.filter((planned, index) => {
-    const isSuperseded = filled
-      .slice(index + 1)
-      .some(({ document, id }) => document === planned.document && id === planned.id);
     const read = values[index];
-    return !isSuperseded && read !== undefined && !accepts(ctx, planned, read);
+    // Where the last field has gone too, the page has moved on.
+    if (!read && values.at(-1)) ctx.remarks.push(say`${planned.label} is no longer on the page.`);
+    return !isSuperseded(filled, index) && read !== undefined && !accepts(ctx, planned, read);
   });
   const labels = wrong.map(({ label }) => label);
   if (labels.length > 0) ctx.fail(say`The page did not keep the value of ${joined(labels, ', ')}.`);
-}
-
-/** Notes any difference from what was asked for, and says whether the field is as good as filled. */
-function accepts(ctx: ActionContext, { label, isSecret, plan: how }: Planned, read: FieldValue): boolean {
-  const { secret, choices } = read;
-  const value = how.method === 'choose' && choices ? choices.map(({ name }) => name).join(', ') : read.value;
-  const { method: kind, expected } = how;
-  if (how.method === 'choose' && showsChoice(read, how.options)) return true;
-  if (kind === 'paste' && showsCode(value, expected)) return true;
-  const verdict = compareValues(expected, value, kind === 'edit');
-  if (verdict === 'same') return true;
-  const holds = isSecret
-    ? 'something else'
-    : secret
-      ? countOf(value.length, 'character')
-      : quote(ctx.masks.mask(value), 300);
-  ctx.remarks.push(
-    verdict === 'reformatted'
-      ? say`The page changed the value: ${label} holds ${holds}.`
-      : say`${label} holds ${holds} instead. The page changed or refused the value; check what it allows.`,
-  );
-  // A masked card number may be grouped in fours, but a password must stay as it is.
-  return verdict === 'reformatted' && (!read.isPassword || (isSecret && /^[\d\s/-]+$/.test(expected)));
 }
 
 const MAX_PRESSES = 300;
@@ -240,31 +373,4 @@ async function slide(ctx: ActionContext, { document, id }: Located, wanted: numb
     if (now === before && size === 'arrow') return;
     strides[size] = Math.abs(now - before);
   }
-}
-
-const linesOf = (text: string) =>
-  text
-    .split('\n')
-    .map((line) => line.replace(/\s+/g, ' ').trim())
-    .filter(Boolean)
-    .join('\n');
-const lettersAndDigits = (text: string) => text.toLowerCase().replace(/[^\p{L}\p{N}\p{Extended_Pictographic}\n]/gu, '');
-
-/** Whether a field holds what it was given, the same thing in the page's own format, or something else. */
-function compareValues(given: string, held: string, inEditor: boolean): 'same' | 'reformatted' | 'different' {
-  if (inEditor ? linesOf(given) === linesOf(held) : given === held) return 'same';
-  const isAmount = /^-?\d+(\.\d+)?$/.test(given.trim());
-  if (isAmount && /\d/.test(held) && Number(held.replace(/[^\d.-]/g, '')) === Number(given) && !/^0\d/.test(given))
-    return 'reformatted';
-  // 12.5 is not 125 in another format, nor 1250 the same as 12.50.
-  if (isAmount && (/[.-]/.test(given) || /^\D*[\d,]+\.\d{1,2}\D*$/.test(held))) return 'different';
-  const bare = lettersAndDigits(linesOf(given));
-  return bare !== '' && bare === lettersAndDigits(linesOf(held)) ? 'reformatted' : 'different';
-}
-
-/** A code editor wraps lines, and draws only those in view. */
-function showsCode(drawn: string, given: string): boolean {
-  const [shown = '', whole = ''] = [drawn, given].map((text) => text.replace(/\s/g, ''));
-  const isLong = given.split('\n').length > drawn.split('\n').length && drawn.includes('\n');
-  return shown === whole || (isLong && whole.includes(shown));
 }

@@ -2,17 +2,17 @@
 import { elementsInside, focusedElement, idOf, isWithin, lineageOf, nodesInside } from '../dom/tree.ts';
 import { hidesSubtree, isShown } from '../dom/visibility.ts';
 import type { Choice } from '../protocol.ts';
-import { contentOf, describe, tidy } from '../semantics/names.ts';
+import { tidy } from '../semantics/names.ts';
 import { TEXT_FIELDS } from '../semantics/roles.ts';
 
 const MAX_WRAPPERS = 4;
 const MAX_REMOVER_WIDTH = 50;
 const REMOVES = /remove|delete|deselect|dismiss|close|clear|cancel/i;
 const CROSS = /^[×✕✖⨯x]$/i;
-const SELECTED = '[aria-selected=true],[aria-checked=true]';
+const TICKS = '[class*=check i],[class*=tick i],[data-icon*=check]';
 
 /** The field, and the boxes around it that belong to it alone. */
-function wrappersOf(field: Element): Element[] {
+export function wrappersOf(field: Element): Element[] {
   const own = field.closest('[role=combobox]') ?? field;
   const wrappers = [own];
   for (const outer of lineageOf(own).slice(1, MAX_WRAPPERS + 1)) {
@@ -82,16 +82,25 @@ export function choicesOf(field: Element): Choice[] | undefined {
     .map(({ label }) => chips.find(({ name }) => name === tidy(label)) ?? { name: tidy(label) });
 }
 
-/** Whether an option is marked as chosen, and which others are, if its list takes several. */
-export function marksAround(option: Element, severalAsked: boolean): { marked: boolean; others: string[] } {
-  const list = lineageOf(option).find((outer) => outer.matches('[role=listbox],[role=menu],[role=tree]'));
-  const marked = list ? elementsInside(list, 20_000).filter((inner) => inner.matches(SELECTED)) : [];
-  const takesSeveral = severalAsked || marked.length > 1 || list?.ariaMultiSelectable === 'true';
-  const others = takesSeveral ? marked.filter((other) => other !== option && contentOf(other) !== '') : [];
-  return {
-    marked: takesSeveral && option.matches(SELECTED),
-    others: others.map((other) => describe(other).name),
+export const isFloating = (element: Element): boolean => /absolute|fixed/.test(getComputedStyle(element).position);
+
+/** Lists that have been seen to hide an item's icon, so that one which shows is a tick even if all do. */
+const hidesTicks = new WeakSet<Node>();
+
+/** Whether an item bears a tick. A class such as `selected` may be only the list's highlight. */
+export function isTicked(item: Element, items: Element[]): boolean {
+  if (item.matches('[aria-checked=true],.checked,.is-checked,[data-state=checked],:has(:checked,[aria-checked=true])'))
+    return true;
+  // Every item has the tick, and most hide it.
+  const showsTick = (other: Element) => {
+    const tick = other.querySelector(`svg,${TICKS}`);
+    const style = tick && !tick.matches('input,:has(input)') ? getComputedStyle(tick) : undefined;
+    return style && style.visibility === 'visible' && style.display !== 'none' && style.opacity !== '0';
   };
+  if (showsTick(item) !== undefined && items.slice(0, 50).some((other) => showsTick(other) === false))
+    hidesTicks.add(item.parentNode ?? item);
+  const beginsWithTick = item instanceof HTMLElement && isShown(item) && /^\s*[✓✔☑]/.test(item.innerText);
+  return beginsWithTick || (showsTick(item) === true && hidesTicks.has(item.parentNode ?? item));
 }
 
 /** A list that does not say so is taken to be open while one of its kind is on show. */
@@ -110,8 +119,10 @@ type ListState = 'closed' | 'open' | 'stays-open';
 export function listState(field: Element): ListState {
   if (field.matches('[role=listbox]:not([aria-haspopup])')) return 'stays-open';
   if (!isExpanded(field)) return 'closed';
-  const isInDialog = lineageOf(field).some(
+  return isInDialog(field) ? 'stays-open' : 'open';
+}
+
+export const isInDialog = (field: Element): boolean =>
+  lineageOf(field).some(
     (outer) => outer.matches('dialog,[role$=dialog],[popover]') || getComputedStyle(outer).position === 'fixed',
   );
-  return isInDialog ? 'stays-open' : 'open';
-}

@@ -1,9 +1,10 @@
 import type { Message } from '@wheelhouse/base';
-import { dispatchChange, dispatchPaste, signal } from '../dom/bridge.ts';
+import { dispatchPaste, signal } from '../dom/bridge.ts';
 import { elementOf, elementsInside, focusedElement, idOf, isWithin, lineageOf, shadowRootOf } from '../dom/tree.ts';
 import { isShown } from '../dom/visibility.ts';
 import { maskText } from '../masking/text.ts';
 import { SIGNAL, type FieldValue, type FillPlan, type Focus } from '../protocol.ts';
+import { editorTextOf, modelTextOf } from '../semantics/editors.ts';
 import { describe, loosely, tidy } from '../semantics/names.ts';
 import {
   TEXT_FIELDS,
@@ -18,7 +19,12 @@ import {
 import { isMasked, isPassword } from '../semantics/sensitive.ts';
 import { isChecked, optionNames, valueOf } from '../semantics/states.ts';
 import { changedSinceMark, markChanges, watch } from '../settling/settle.ts';
+import { announce } from './announce.ts';
+import { beginPicking } from './date-pickers.ts';
+import { daysIn, isoDate, isoTime, languagesAt, numbersIn, showsDays } from './dates.ts';
 import { choicesOf, selectBehind } from './drawn-lists.ts';
+import { drawnNow, noteField } from './redrawn.ts';
+import { noteSurroundings, suggestionsOf, textsBeside } from './suggestions.ts';
 
 const RADIOS = 'input[type=radio],[role=radio]';
 
@@ -46,11 +52,6 @@ export function fieldOf(element: Element): Element {
 function codeBoxesFrom(input: Element): Element[] {
   const boxes: Element[] = codeBoxesAround(input);
   return boxes.slice(boxes.indexOf(input));
-}
-
-function announce(element: Element): void {
-  signal(SIGNAL.attribute);
-  dispatchChange(element);
 }
 
 /** The one choice that the text names: exactly, then loosely, then by its value, then by a part of it. */
@@ -134,7 +135,7 @@ function toggle(element: Element, wanted: boolean): FillPlan {
 }
 
 function fillFormatted(input: HTMLInputElement, value: string): FillPlan {
-  const expected = inInputFormat(input.type, value);
+  const expected = inInputFormat(input, value);
   const trial = Object.assign(document.createElement('input'), { type: input.type, value: expected });
   const valid =
     input.type === 'range'
@@ -172,23 +173,70 @@ export function planFill(id: number, value: string | string[]): FillPlan {
   const target = elementOf(id);
   if (!target) return refuse('is no longer on the page');
   const field = fieldOf(target);
+  noteField(field);
   const plan = planFor(field, value);
-  const toggled = 'id' in plan ? elementOf(plan.id) : undefined;
-  const boxes = plan.method === 'boxes' ? codeBoxesFrom(field) : [field];
+  // A radio button stands for its group.
+  const set = ('id' in plan && elementOf(plan.id)) || field;
+  if (set !== field) noteField(set);
+  const setId = idOf(set);
+  const secret = isMasked(field);
+  latest = { id, field };
   watch.filled.set(id, () => {
-    const secret = isMasked(field);
-    if (!(toggled ?? field).isConnected) return undefined;
-    if (toggled) return { secret, value: isChecked(toggled) ? 'checked' : 'unchecked' };
-    if (plan.method === 'slide') return { secret, value: String(Number(field.ariaValueNow)) };
-    const isList = plan.method === 'choose' || plan.method === 'suggest';
-    return {
-      secret,
-      isPassword: isPassword(field),
-      value: boxes.map(valueOf).join(''),
-      choices: isList ? choicesOf(field) : undefined,
-    };
+    const now = drawnNow(setId);
+    return (
+      now && { ...valueFor(plan, now), secret: secret || isMasked(now), redrawnAs: now === set ? undefined : idOf(now) }
+    );
   });
   return plan;
+}
+
+let latest: { id: number; field: Element } | undefined;
+
+/** The field that this action is filling, if it is in this document. */
+export const fieldBeingFilled = (): Element | undefined =>
+  latest && watch.filled.has(latest.id) ? latest.field : undefined;
+
+function valueFor(plan: FillPlan, field: Element): Omit<FieldValue, 'secret'> {
+  if ('id' in plan) return { value: isChecked(field) ? 'checked' : 'unchecked' };
+  if (plan.method === 'slide') return { value: String(Number(field.ariaValueNow)) };
+  const editor = editorTextOf(field);
+  const value = editor?.text ?? (plan.method === 'boxes' ? codeBoxesFrom(field) : [field]).map(valueOf).join('');
+  if (plan.method === 'pick') return { value, showsDays: showsDays(value, plan.days, languagesAt(field)) };
+  const mayBeChosen =
+    ['choose', 'suggest'].includes(plan.method) || (plan.method === 'insert' && value !== plan.expected);
+  return {
+    value,
+    isPassword: isPassword(field),
+    caveat: editor?.caveat,
+    ...(mayBeChosen && { choices: choicesOf(field), beside: textsBeside(field) }),
+  };
+}
+
+/** A field that takes no text, and is given a date, may open a calendar. */
+function planPicking(field: Element, given: string | string[]): FillPlan | undefined {
+  const opensCalendar = field.matches('[aria-haspopup=dialog],[aria-haspopup=grid]');
+  if (
+    isMasked(field) ||
+    !(
+      opensCalendar ||
+      field.matches('input:not([role=combobox],[role=combobox] *,[aria-haspopup=listbox],[type=checkbox],[type=radio])')
+    )
+  )
+    return undefined;
+  const [expected, languages] = [[given].flat().join(' to '), languagesAt(field)];
+  const days = daysIn(given, languages);
+  if (!days) {
+    const looksLikeDate = numbersIn(expected).length >= 3 && /^[\d\s./:T-]+$/.test(expected);
+    return looksLikeDate
+      ? refuse(
+          `is set through its picker, and ${JSON.stringify(expected)} is invalid or ambiguous there. Write a day as YYYY-MM-DD, without a time`,
+        )
+      : undefined;
+  }
+  const held = valueOf(field);
+  if (String(daysIn(held, languages)) === String(days)) return { method: 'done', expected: held };
+  beginPicking(field);
+  return { method: 'pick', expected, days };
 }
 
 function planFor(field: Element, given: string | string[]): FillPlan {
@@ -196,10 +244,14 @@ function planFor(field: Element, given: string | string[]): FillPlan {
   const value = String(given).replace(/\r\n?/g, '\n');
   const role = roleOf(field);
   const editable = takesText(field) && !field.hasAttribute('readonly');
+  const picking = editable ? undefined : planPicking(field, given);
+  if (picking) return picking;
   const isList = Array.isArray(given) && given.length > 1;
   const chooser = field.matches('[role=listbox],[aria-haspopup=listbox]') ? field : field.closest('[role=combobox]');
   const takesOnlyOptions = chooser && (!editable || selectBehind(field));
   if (chooser && (takesOnlyOptions || (Array.isArray(given) && given.length !== 1))) {
+    noteSurroundings(field);
+    markChanges();
     return { method: 'choose', expected: value, options: [given].flat().filter(tidy) };
   }
   if (isList) return refuse('takes one value, not a list');
@@ -225,17 +277,26 @@ function planFor(field: Element, given: string | string[]): FillPlan {
       return refuse(`starts a code of ${boxes.length} characters, and ${code.length} were given`);
     return { method: 'boxes', ids: boxes.map(idOf), expected: code };
   }
+  noteSurroundings(field);
   if (!focusField(field, 'all')) return refuse('does not take the focus, so something may be in front of it', true);
   markChanges();
+  if (codeEditorOf(field) || (isEditor(field) && modelTextOf(field) !== undefined))
+    return { method: 'paste', expected: value };
   if (isEditor(field)) return { method: 'edit', expected: value };
-  if (codeEditorOf(field)) return { method: 'paste', expected: value };
-  // Taking a search box's suggestion would start the search.
-  const searches = chooser?.matches('[type=search],[name=q],[list],:is(search,[role=search]) *');
   return {
-    method: chooser && !searches && value ? 'suggest' : 'insert',
+    method: chooser && !isSearchBox(field) && !isSearchBox(chooser) && value ? 'suggest' : 'insert',
     expected: field instanceof HTMLInputElement ? value.replace(/\n+$/, '').replace(/\n/g, ' ') : value,
   };
 }
+
+/** Taking its suggestion would start the search. */
+const isSearchBox = (field: Element) =>
+  field.matches('[type=search],[role=searchbox],[name=q],[enterkeyhint=search],[list],:is(search,[role=search]) *') ||
+  (field.closest('[role=combobox]')
+    ? /^(search|search (the |this )?(site|docs))$/.test(loosely(describe(field).name))
+    : /search|filter|query|\bfind\b|suche|recherche|buscar/i.test(
+        `${describe(field).name} ${field.getAttribute('name')}`,
+      ));
 
 /** Says whether the editor that has the focus took the text. Typed, it would be indented and its brackets closed again. */
 export function paste(text: string): boolean {
@@ -244,10 +305,14 @@ export function paste(text: string): boolean {
   return editor !== undefined && dispatchPaste(editor, text);
 }
 
-export const readField = (id: number): FieldValue | undefined => watch.filled.get(id)?.();
+/** Enters an editable box's text again. Where white space collapses, Chrome keeps a tab or several spaces only if they come alone. */
+export function keepSpaces(editor: Element, text: string): void {
+  if (getComputedStyle(editor).whiteSpaceCollapse !== 'collapse' || !focusField(editor, 'all')) return;
+  // oxlint-disable-next-line typescript/no-deprecated -- nothing else edits as typing does, within one task
+  for (const part of text.split(/(\t| {2,})/).filter(Boolean)) document.execCommand('insertText', false, part);
+}
 
-const MONTHS = ['jan', 'feb', 'mar', 'apr', 'may', 'jun', 'jul', 'aug', 'sep', 'oct', 'nov', 'dec'];
-const pad = (value: string | number) => String(value).padStart(2, '0');
+export const readField = (id: number): FieldValue | undefined => watch.filled.get(id)?.();
 
 const INPUT_FORMATS: Record<string, string | undefined> = {
   date: 'YYYY-MM-DD',
@@ -259,31 +324,11 @@ const INPUT_FORMATS: Record<string, string | undefined> = {
   range: 'a number',
 };
 
-/** Leaves 01/02/2027 alone, since it is January to some people and February to others. */
-function isoDate(text: string): string {
-  const numbers = (text.match(/\d+/g) ?? []).map(Number);
-  const named = MONTHS.findIndex((month) => text.toLowerCase().includes(month)) + 1;
-  const year = numbers.find((number) => number > 999);
-  const [first, second] = numbers.filter((number) => number <= 999);
-  if (!year) return text;
-  if (named) return `${year}-${pad(named)}${first ? `-${pad(first)}` : ''}`;
-  if (!first) return text;
-  if (!second) return `${year}-${pad(first)}`;
-  if (numbers[0] === year || second > 12 || first === second) return `${year}-${pad(first)}-${pad(second)}`;
-  return first > 12 ? `${year}-${pad(second)}-${pad(first)}` : text;
-}
-
-function isoTime(text: string): string {
-  const [, hour, minute = '00', seconds = '', half] =
-    /^(\d{1,2})(?:[:.](\d\d))?(:\d\d)?\s*(?:([ap])\.?m\.?)?$/i.exec(text) ?? [];
-  if (!hour) return text;
-  return `${pad(half ? (Number(hour) % 12) + (half.toLowerCase() === 'p' ? 12 : 0) : hour)}:${minute}${seconds}`;
-}
-
 /** Rewrites a value as a person would give it into the form that an input of this type takes. */
-function inInputFormat(type: string, written: string): string {
+function inInputFormat(input: HTMLInputElement, written: string): string {
+  const [{ type }, languages] = [input, languagesAt(input)];
   const text = written.trim();
-  if (type === 'date' || type === 'month') return isoDate(text);
+  if (type === 'date' || type === 'month') return isoDate(text, languages);
   if (type === 'time') return isoTime(text);
   if (type === 'color')
     return text
@@ -291,7 +336,7 @@ function inInputFormat(type: string, written: string): string {
       .replace(/^#?([\da-f])([\da-f])([\da-f])$/, '#$1$1$2$2$3$3')
       .replace(/^(?!#)/, '#');
   const [, date, time] = (type === 'datetime-local' && /^(.+?)(?:T|,?\s+(?:at\s+)?)(\d{1,2}:\d\d.*)$/.exec(text)) || [];
-  return date && time ? `${isoDate(date)}T${isoTime(time)}` : text;
+  return date && time ? `${isoDate(date, languages)}T${isoTime(time)}` : text;
 }
 
 /** The focused element, if the focus is in this document and not in a frame inside it. */
@@ -309,6 +354,7 @@ export function focus(): Focus | undefined {
     handlesKeysItself:
       !typed || element !== focused || element.clientWidth < 20 || getComputedStyle(element).opacity === '0',
     readOnly: element.hasAttribute('readonly'),
+    isTerminal: element.closest('.xterm,.terminal') !== null || undefined,
     value: isMasked(element) || !typed || maskText(value) !== value ? undefined : value.slice(-2000),
     length: value.length,
   };
@@ -346,17 +392,37 @@ function suggests(field: Element): boolean {
   );
 }
 
+/** Its markup says that suggestions may come. */
+const MAY_SUGGEST =
+  '[aria-autocomplete],:is([class*=autocomplete i],[class*=typeahead i],[class*=suggest i],[class*=tt-input]),:is([class*=autocomplete i],[class*=typeahead i]) > *,[autocomplete=off]';
+
 /**
  * Leaves the field and returns to it, as moving on would, so that the page's `change` and `blur` handlers run.
- * Not where that would close suggestions. If `deferIfBusy`, it says false and does nothing while they may be on their way.
+ * Not where that would close suggestions. `offers` means that one of them may be chosen.
  */
-export function commitField(deferIfBusy = false): boolean {
-  const field = focusedElement();
-  if (!(field instanceof HTMLElement) || !field.matches(TEXT_FIELDS)) return true;
-  if (field.matches('[role=combobox],[aria-autocomplete],[list],[type=search]') || suggests(field)) return true;
-  if (deferIfBusy && signal(SIGNAL.isBusy)) return false;
+export function commitField(id?: number): 'done' | 'offers' {
+  const [field, target] = [focusedElement(), id === undefined ? undefined : elementOf(id)];
+  if (!(field instanceof HTMLElement) || !field.matches(TEXT_FIELDS)) return 'done';
+  if (field.matches('[role=combobox],[aria-autocomplete],[list],[type=search]') || suggests(field)) {
+    const takesOne =
+      target &&
+      fieldOf(target) === field &&
+      field instanceof HTMLInputElement &&
+      field.value !== '' &&
+      !isMasked(field);
+    return takesOne && !isSearchBox(field) && suggestionsOf(field).length > 0 ? 'offers' : 'done';
+  }
   signal(SIGNAL.attribute);
   field.blur();
   if (focusedElement() === document.body) field.focus({ preventScroll: true });
-  return true;
+  return 'done';
+}
+
+/** Commits a field that holds exactly this text. `busy` means that suggestions may be on their way, or have come. */
+export function commitIfHolds(id: number, text: string, isLast: boolean): 'done' | 'busy' | 'differs' {
+  if (readField(id)?.value !== text) return 'differs';
+  const field = focusedElement();
+  const mayWait = (isLast || field?.matches(MAY_SUGGEST)) && !field?.matches('[type=search],[role=combobox],[list]');
+  if (mayWait && signal(SIGNAL.isBusy)) return 'busy';
+  return commitField(id) === 'done' ? 'done' : 'busy';
 }

@@ -1,18 +1,22 @@
 import { allRoots, elementOf, findInside, focusedElement, idOf, lineageOf } from '../dom/tree.ts';
 import { isShown, rectangleOf } from '../dom/visibility.ts';
-import { fieldOf } from '../fields/fill.ts';
+import { fieldBeingFilled, fieldOf } from '../fields/fill.ts';
+import { suggestionsOf } from '../fields/suggestions.ts';
 import { selectAll, selectByXPath } from '../masking/selectors.ts';
 import { maskText, textContentOf } from '../masking/text.ts';
-import type { Identified, Line, Matches, Query } from '../protocol.ts';
+import type { Identified, Line, Matches, Query, Suggestion } from '../protocol.ts';
 import { inContext, listing, mentionsOf } from '../reading/read.ts';
 import { clip, describe, labelsOf, loosely, tidy } from '../semantics/names.ts';
 import { Places, contextOf } from '../semantics/places.ts';
-import { FIELD_ROLES, TOGGLE_ROLES, isControlRole, roleOf } from '../semantics/roles.ts';
+import { FIELD_ROLES, TEXT_FIELDS, TOGGLE_ROLES, isControlRole, roleOf } from '../semantics/roles.ts';
 import { sensitiveKindOf } from '../semantics/sensitive.ts';
+import { NearbyLabels, asFields, bareLabel } from './nearby-labels.ts';
 
 const MAX_LISTED = 8;
 const MAX_IDS = 5000;
 const MAX_CONTEXT_LISTED = 70;
+/** How much longer than the given words a label may be. Any longer, and it is a sentence that mentions them. */
+const MAX_OTHER_WORDS = 25;
 const NO_MATCH: Matches = { tier: 99, count: 0, ids: [], found: [], hidden: 0 };
 
 export function locate(query: Query, includeHidden = false): Matches {
@@ -23,8 +27,27 @@ export function locate(query: Query, includeHidden = false): Matches {
 }
 
 function among(lines: Line[], query: Exclude<Query, { selector: string }>): Matches {
-  if ('option' in query) return byText(offeredOptions(lines), maskText(query.option));
+  if ('option' in query) return byOption(lines, maskText(query.option));
   return 'text' in query ? byText(lines, query.text) : byLabel(lines, query.label);
+}
+
+/** The field's own list comes first, and its items need no role. */
+function byOption(lines: Line[], option: string): Matches {
+  const field = fieldBeingFilled();
+  const items = field ? suggestionsOf(field) : [];
+  const wanted = loosely(option);
+  const where = (test: (item: Suggestion) => boolean) => items.filter(test).flatMap(({ id }) => elementOf(id) ?? []);
+  const own = firstTier([
+    () => where(({ name }) => name === tidy(option)),
+    () =>
+      [where(({ name }) => loosely(name) === wanted), where(({ title }) => loosely(title) === wanted)].find(
+        ({ length }) => length > 0,
+      ) ?? [],
+    () => [],
+    () => where(({ name }) => containsWords(loosely(name), wanted)),
+  ]);
+  const byRole = byText(offeredOptions(lines), option);
+  return own.tier <= byRole.tier ? own : byRole;
 }
 
 /** A virtualized list may put its roles on hidden copies, and show elements without a role. */
@@ -145,31 +168,36 @@ function smallestContainer(start: Element, wanted: string): Element {
 }
 
 function byLabel(lines: Line[], label: string): Matches {
-  const wanted = loosely(label);
+  const wanted = bareLabel(label);
   const isField = (line: Line) => FIELD_ROLES.has(line.role) || TOGGLE_ROLES.has(line.role);
   // An open list has the name of the field that it drops from.
   const names = new Set(lines.filter(({ role }) => role === 'combobox').map(({ name }) => name));
   const fields = lines.filter(
     (line) => isField(line) && !(line.role === 'listbox' && line.name && names.has(line.name)),
   );
-  const named = (candidates: Line[]) => elementsOf(candidates.filter((line) => loosely(line.name) === wanted));
+  const named = (candidates: Line[]) => elementsOf(candidates.filter((line) => bareLabel(line.name) === wanted));
   const hasAttribute = (element: Element) =>
     ['placeholder', 'name', 'id'].some((name) => loosely(element.getAttribute(name) ?? '') === wanted);
-  // Many forms put the words before a field without tying the two together.
-  const follows = (line: Line, index: number) => {
-    const next = lines[index + 1];
-    return next && isField(next) && !line.actionable && loosely(line.name.split(' | ')[0] ?? '') === wanted
-      ? [next]
-      : [];
-  };
+  const nearby = new NearbyLabels();
+  let places: Element[][] = [];
   return firstTier([
+    () => elementsOf(fields.filter((line) => loosely(line.name) === loosely(label))),
     () => named(fields),
-    () => named(lines.filter((line) => line.role === 'group' || line.role === 'radiogroup')),
+    () => named(lines.filter((line) => line.role === 'group' || line.role === 'radiogroup')).flatMap(fieldsInGroup),
     () => elementsOf(fields).filter(hasAttribute),
     () => standInsFor(wanted, elementsOf(lines.filter((line) => isField(line) || line.role === 'iframe'))),
-    () => elementsOf(lines.flatMap(follows)),
+    () => (places = nearby.fieldsFor((text) => text === wanted)).filter(({ length }) => length === 1).flat(),
     () => elementsOf(fields.filter((line) => containsWords(loosely(line.name), wanted))),
+    () => places.flat(),
+    () =>
+      nearby.fieldsFor((text) => text.length < wanted.length + MAX_OTHER_WORDS && containsWords(text, wanted)).flat(),
   ]);
+}
+
+/** A group stands for its radios or its one field. With several fields, it is as ambiguous as they are. */
+function fieldsInGroup(group: Element): Element[] {
+  const inside = [...group.querySelectorAll(`${TEXT_FIELDS},select,[type=checkbox]`)].filter(isShown);
+  return group.querySelector('[type=radio],[role=radio]') || inside.length < 2 ? [group] : asFields(inside);
 }
 
 /** An editor hides the text area that its label names, and is drawn after it, toolbar first. */
