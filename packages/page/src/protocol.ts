@@ -142,6 +142,8 @@ export interface Focus extends Described {
   readOnly: boolean;
   /** A list, a canvas or the hidden field of a terminal, whose value says nothing about what was typed. */
   handlesKeysItself: boolean;
+  /** It takes Control as Control on every platform. */
+  isTerminal?: boolean;
   /** Undefined for a password. */
   value?: string;
   length: number;
@@ -195,6 +197,8 @@ export type FillPlan =
   | { method: 'click' | 'done'; id: number; expected: string }
   | { method: 'boxes'; ids: number[]; expected: string }
   | { method: 'choose'; expected: string; options: string[] }
+  /** `days` are written YYYY-MM-DD. */
+  | { method: 'pick'; expected: string; days: string[] }
   | { method: 'refuse'; reason: Message; mayChange?: boolean };
 
 export interface FieldValue {
@@ -203,7 +207,35 @@ export interface FieldValue {
   isPassword?: boolean;
   /** For a list that the page draws, if it shows its choices one by one. */
   choices?: Choice[];
+  /** What the page marks as chosen, or shows beside the field, outside the field's own value. */
+  beside?: string[];
+  caveat?: EditorCaveat;
+  /** For a date that was picked: whether the value is that date, in the page's format. */
+  showsDays?: boolean;
+  /** The field that the page has drawn in its place, whose value this is. */
+  redrawnAs?: number;
 }
+
+/** How the text that was read from an editor falls short of what it holds. */
+export type EditorCaveat = 'only-lines-in-view' | 'tabs-shown-as-spaces';
+
+/** An item of a field's open list. */
+export interface Suggestion {
+  id: number;
+  name: string;
+  /** Its first line, without a description below or beside it. */
+  title: string;
+  /** It is a link to another page. */
+  leaves: boolean;
+}
+
+/** The next thing to do in a date picker. `view` names what it shows now. */
+export type PickerStep =
+  | { step: 'day' | 'move' | 'zoom'; id: number; view: string }
+  | { step: 'set' | 'end'; view: string }
+  /** `nearest` are days of the same month that can be picked. */
+  | { step: 'disabled'; view: string; nearest?: number[] }
+  | { step: 'closed'; opener?: number; isEditable: boolean };
 
 export interface Choice {
   name: string;
@@ -228,6 +260,9 @@ export const SIGNAL = {
   valueSet: 'wheelhouse:value-set',
   /** On the window, with the text that the page has put on the clipboard. */
   copied: 'wheelhouse:copied',
+  /** On an editor, and in answer, with the text of its model. */
+  askEditor: 'wheelhouse:ask-editor',
+  editorText: 'wheelhouse:editor-text',
   // Questions, to which cancelling the event means yes.
   isListening: 'wheelhouse:is-listening',
   isBusy: 'wheelhouse:is-busy',

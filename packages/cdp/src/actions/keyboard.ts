@@ -31,7 +31,8 @@ export async function key(ctx: ActionContext, { Key, Hold }: ActionOf<'key'>): P
   const isCharacter =
     chord.key.text !== undefined && /^\S$/u.test(chord.key.key) && chord.modifiers.every((name) => name === 'Shift');
   ctx.succeed(isCharacter ? 'Pressed the key.' : `Pressed ${chordName(chord)}.`);
-  await press(ctx, chord);
+  const mayBeLiteral = ctx.browser.device.platform.seemsMac && chord.modifiers.includes('Control');
+  await press(ctx, { ...chord, isLiteral: mayBeLiteral && (await findFocus(ctx))?.isTerminal });
   if (chord.key.key !== 'Tab') return;
   const focus = await askLast(ctx, findFocus(ctx));
   if (focus) ctx.remarks.push(say`The focus is on ${mention(focus)}.`);

@@ -31,7 +31,7 @@ import { elements, getPageText, inspect, wait } from './reading.ts';
 import { NAVIGATION_TIMEOUT_MS, awaitDocument, settle } from './settle.ts';
 import { upload } from './upload.ts';
 
-const handlers: { [K in ActionKind]: (ctx: ActionContext, action: ActionOf<K>) => Promise<void> } = {
+const handlers: { [K in ActionKind]: (ctx: ActionContext, action: ActionOf<K>) => Promise<unknown> } = {
   navigate,
   back: traverse,
   forward: traverse,

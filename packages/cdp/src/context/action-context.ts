@@ -27,7 +27,7 @@ export interface SettleRequest {
   answers: Promise<(SettleResult | undefined)[]>;
 }
 
-type InputMethod = Exclude<keyof InputDevice, 'releaseAll' | 'holds'>;
+type InputMethod = Exclude<keyof InputDevice, 'releaseAll' | 'holds' | 'platform'>;
 type InputArguments<Method extends InputMethod> =
   Parameters<InputDevice[Method]> extends [unknown, unknown, ...infer Rest] ? Rest : never;
 

@@ -25,6 +25,7 @@ import { CookieCopy, type CookieStore, type Cookies } from '../browser/cookie-co
 import { MAX_TABS, type Sharing, type Tabs } from '../browser/tabs.ts';
 import { Downloads, Uploads } from '../files/transfers.ts';
 import { InputDevice } from '../input/input-device.ts';
+import { platformOf } from '../input/platform.ts';
 import { Masks } from '../masking/masks.ts';
 import type { LoopbackProxy, NetworkPolicy } from '../network/network-policy.ts';
 import { RequestGate } from '../network/request-gate.ts';
@@ -133,6 +134,9 @@ export class Browser {
       hasOnlyTabs ? undefined : this.downloads.start({ deny: !link.proxy, browserContextId: tabs.contextId }),
       tabs.resize(context.Options.Viewport ?? DEFAULT_VIEWPORT),
       tabs.identifyAs(context.Options.UserAgent),
+      tabs.connection
+        .send('Browser.getVersion')
+        .then(({ userAgent }) => (this.device.platform = platformOf(userAgent, context.Options.UserAgent))),
     ]);
     if (link.proxy) link.proxy.rules = this;
   }

@@ -38,14 +38,25 @@ function textOf({ role, name, value, states, glue }: Item): string {
   return role === 'img' ? `[image: ${name}]` : name;
 }
 
-/** The page as a person would read it aloud. */
+const CAVEATS: Record<string, string | undefined> = {
+  'only-lines-in-view': '\n[This is only the lines that the editor has drawn. Scroll it to read the rest.]',
+  'tabs-shown-as-spaces': '\n[This editor draws tabs as spaces, so some of these spaces may be tabs.]',
+};
+
+/** The page as a person would read it aloud. A field's text is given as it is, since it may be filled back in. */
 export function pageText({ items }: Listing): string {
-  const readable = items.filter((item) => !item.inRow && !CONTAINERS.has(item.role));
-  return readable
-    .map((item) => (item.glue ?? '\n') + textOf(item))
-    .join('')
-    .replace(/\n\s*\n/g, '\n')
-    .trim();
+  const isVerbatim = ({ role, value, inRow }: Item) =>
+    role === 'textbox' && (inRow ? /\n|\s\s/ : /./s).test(value ?? '');
+  let [text, prose] = ['', ''];
+  const tidied = () => (text ? prose : prose.trimStart()).replace(/\n\s*\n/g, '\n');
+  for (const item of items) {
+    if (isVerbatim(item)) {
+      prose += item.inRow || item.value?.includes('\n') ? '\n' : (item.glue ?? '\n');
+      text += tidied() + textOf(item);
+      prose = item.states?.map((state) => CAVEATS[state] ?? '').join('') ?? '';
+    } else if (!item.inRow && !CONTAINERS.has(item.role)) prose += (item.glue ?? '\n') + textOf(item);
+  }
+  return text + tidied().trimEnd();
 }
 
 /** Where the part that starts here ends: at a line's end if one is near, else a word's. */

@@ -2,18 +2,23 @@
 import { pageRunsScripts, signal, takeBridge } from '../dom/bridge.ts';
 import { elementAt, elementOf, idOf, lineageOf, rememberShadowRoot, shadowRootOf } from '../dom/tree.ts';
 import { framePlacement, isInSight, isShown } from '../dom/visibility.ts';
-import { listState, marksAround } from '../fields/drawn-lists.ts';
+import { openPickerOf, stepTowards } from '../fields/date-pickers.ts';
+import { isInDialog, listState } from '../fields/drawn-lists.ts';
 import {
   commitField,
+  commitIfHolds,
   fieldOf,
   focus,
   focusField,
   hasFocus,
   isPlainField,
+  keepSpaces,
   paste,
   planFill,
   readField,
 } from '../fields/fill.ts';
+import { idDrawnNow, noteFields } from '../fields/redrawn.ts';
+import { marksAround, suggestionsOf } from '../fields/suggestions.ts';
 import { answer, replaceOpenPopup, watchPickers } from '../holder/pickers.ts';
 import {
   emptyClipboard,
@@ -100,6 +105,9 @@ export const pageApi = {
   paste,
   readField,
   commitField,
+  commitIfHolds,
+  noteFields,
+  idDrawnNow,
   setMasks,
   maskFocused,
   noteText,
@@ -122,6 +130,11 @@ export const pageApi = {
   maskField: onField(maskField),
   hasFocus: onField(hasFocus),
   listState: onField(listState),
+  keepSpaces: onField(keepSpaces),
+  isInDialog: onField(isInDialog),
+  suggestionsOf: onField(suggestionsOf),
+  stepTowards: onField(stepTowards),
+  openPickerOf: onField(openPickerOf),
   focusField: onField(
     (field, caret: 'all' | 'end') => (takesText(field) || field.matches('select')) && focusField(field, caret),
   ),
@@ -191,10 +204,6 @@ export const pageApi = {
     const fields = Object.fromEntries([...watch.filled].map(([id, readBack]) => [id, readBack()]));
     return { ...settled, preview: { reading: preview(reading), fields } };
   },
-
-  /** Says whether the field holds exactly this text and needs nothing more. */
-  commitIfHolds: (id: number, text: string, deferIfBusy: boolean): boolean =>
-    readField(id)?.value === text && commitField(deferIfBusy),
 
   fingerprints: (ids: number[]): string[] => ids.map((id) => fingerprintOf(elementOf(id))),
   painted: (): Promise<unknown> => nextFrame().then(nextFrame),

@@ -1,6 +1,7 @@
 // Notices what an isolated world cannot: the page's timers, requests, listeners and closed shadow roots.
 // It holds no secrets, and a page that breaks it only makes settling less exact.
 import { BRIDGE_TEXT, SIGNAL } from '../protocol.ts';
+import { answerForEditors } from './editor-models.ts';
 import { apply, dispatch, listen, answerYes, wrap, wrapSetter } from './natives.ts';
 import {
   beginWatch,
@@ -88,6 +89,7 @@ for (const prototype of [HTMLInputElement.prototype, HTMLTextAreaElement.prototy
   });
 }
 
+answerForEditors();
 listenForEntryPoints();
 trackTimers();
 trackRequests();

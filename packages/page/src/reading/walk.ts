@@ -203,7 +203,7 @@ export class Walk {
 
   #addControl(element: Element, role: string, { box, around }: Visit): Line {
     const line = this.writer.addElement(describe(element, role), box, around);
-    return Object.assign(line, detailsOf(element, role, line.name), {
+    return Object.assign(line, detailsOf(element, role, line.name, this.options.whole), {
       actionable: true,
       focused: (this.#focused && element === (codeEditorAround(this.#focused) ?? this.#focused)) || undefined,
     });

@@ -1,6 +1,6 @@
 import { signal } from '../dom/bridge.ts';
-import { elementsInside, findInside, lineageOf, nodesInside, parentOf } from '../dom/tree.ts';
-import { boxOfContents, isShown, shareOfViewport } from '../dom/visibility.ts';
+import { elementsInside, findInside, lineageOf, parentOf } from '../dom/tree.ts';
+import { isShown, shareOfViewport } from '../dom/visibility.ts';
 import { SIGNAL } from '../protocol.ts';
 
 const MIN_DELEGATED = 3;
@@ -185,7 +185,6 @@ interface CodeEditor {
 
 const INPUTS = ':scope > textarea, :scope > div > textarea, :scope > [role=textbox]:not([contenteditable])';
 const MAX_HIDDEN_INPUT_WIDTH = 20;
-const MAX_NODES_READ = 5000;
 
 const editors = new WeakMap<Element, CodeEditor>();
 
@@ -217,27 +216,3 @@ export function noteCodeEditor(element: Element, style: CSSStyleDeclaration): vo
 /** The editor that an element is a part of. */
 export const codeEditorAround = (element: Element): Element | undefined =>
   lineageOf(element).find((outer) => editors.has(outer));
-
-/** The lines that are drawn now, from top to bottom and without their numbers. */
-export function drawnText({ surface }: CodeEditor): string {
-  const rows = new Map<number, string>();
-  for (const node of nodesInside(surface, MAX_NODES_READ)) {
-    if (!(node instanceof Text) || !node.parentElement) continue;
-    const { cursor, visibility, position } = getComputedStyle(node.parentElement);
-    const { top, height } = boxOfContents(node);
-    const isCaret = position === 'absolute' && !/\S/.test(node.data);
-    if (cursor !== 'text' || visibility !== 'visible' || height === 0 || isCaret) continue;
-    const row = [...rows.keys()].find((known) => Math.abs(known - top) < 4) ?? top;
-    rows.set(row, (rows.get(row) ?? '') + node.data);
-  }
-  return [...rows]
-    .sort(([above], [below]) => above - below)
-    .map(([, text]) =>
-      text
-        .replace(/[\u200b\u200c]/g, '')
-        .replace(/\u00a0/g, ' ')
-        .trimEnd(),
-    )
-    .join('\n')
-    .trimEnd();
-}

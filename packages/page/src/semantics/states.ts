@@ -1,9 +1,10 @@
 import { lineageOf } from '../dom/tree.ts';
-import { markOf, rawValueOf } from '../masking/fields.ts';
+import { rawValueOf } from '../masking/fields.ts';
 import { maskText } from '../masking/text.ts';
 import type { Line } from '../protocol.ts';
+import { editorTextOf } from './editors.ts';
 import { clip, contentOf, isNamedByContent, labelsOf, tidy } from './names.ts';
-import { FIELD_ROLES, TOGGLE_ROLES, codeEditorOf, drawnText, isEditor } from './roles.ts';
+import { FIELD_ROLES, TOGGLE_ROLES } from './roles.ts';
 import { isMasked, isPassword } from './sensitive.ts';
 
 const MAX_OPTIONS_LISTED = 12;
@@ -43,15 +44,8 @@ export function valueOf(element: Element): string {
   if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) return element.value;
   if (element instanceof HTMLProgressElement || element instanceof HTMLMeterElement)
     return `${element.value} of ${element.max}`;
-  const codeEditor = codeEditorOf(element);
-  if (codeEditor) return drawnText(codeEditor);
-  // `innerText` gives the dots of a masked editor.
-  if (isEditor(element))
-    return (markOf(element) ? element.textContent : element.innerText)
-      .replace(/[\u200b\ufeff]/g, '')
-      .replace(/\u00a0/g, ' ')
-      .replace(/\n+/g, '\n')
-      .trim();
+  const editor = editorTextOf(element);
+  if (editor) return editor.text;
   return element.getAttribute('aria-valuetext') ?? element.getAttribute('aria-valuenow') ?? contentOf(element);
 }
 
@@ -104,7 +98,12 @@ function statesOf(element: Element, role: string): string[] {
 }
 
 /** What a line says about an element besides its role and name. */
-export function detailsOf(element: Element, role: string, name: string): Pick<Line, 'value' | 'states' | 'options'> {
+export function detailsOf(
+  element: Element,
+  role: string,
+  name: string,
+  whole = false,
+): Pick<Line, 'value' | 'states' | 'options'> {
   const states = statesOf(element, role);
   const details: Pick<Line, 'value' | 'states' | 'options'> = states.length > 0 ? { states } : {};
   const listsOwnOptions = role === 'listbox' && !(element instanceof HTMLSelectElement);
@@ -113,7 +112,11 @@ export function detailsOf(element: Element, role: string, name: string): Pick<Li
     ['progressbar', 'meter'].includes(role) ||
     element.matches('input[type=file]')
   ) {
-    if (!isMasked(element)) details.value = clip(shownValueOf(element), 2000) || undefined;
+    if (!isMasked(element)) {
+      const { text, caveat } = editorTextOf(element) ?? { text: valueOf(element) };
+      details.value = clip(maskText(text), whole ? Infinity : 2000) || undefined;
+      if (caveat) details.states = [...states, caveat];
+    }
   } else if (isNamedByContent(role) && element.hasAttribute('aria-label')) {
     // A label can hide what a person reads there, such as the number of items in a cart.
     const shown = contentOf(element);
