@@ -34,13 +34,15 @@ export async function key(ctx: ActionContext, { Key, Count = 1, Hold }: ActionOf
   const name = isCharacter ? 'the key' : chordName(chord);
   const pressed = `Pressed ${name}${Count > 1 ? ` ${Count} times` : ''}.`;
     if (chord.key.key === 'Escape') await cancelChooser(ctx);
-const { document, tab } = ctx;
+const mayBeLiteral = ctx.browser.device.platform.seemsMac && chord.modifiers.includes('Control');
+  const isLiteral = mayBeLiteral && (await findFocus(ctx))?.isTerminal;
+  const { document, tab } = ctx;
   for (let count = 1; count <= Count; count++) {
     // The rest were meant for the page as it was.
     if (count > 1 && (document.gone || tab.loads.navigating || ctx.tab !== tab)) return;
     if (count === Count) ctx.succeed(pressed);
     else ctx.fail(`Pressed ${name} ${count} of ${Count} times, and then the page changed.`);
-    await press(ctx, chord).catch((error: unknown) => {
+    await press(ctx, { ...chord, isLiteral }).catch((error: unknown) => {
       throw count > 1 ? afterPart(`Pressed ${name} ${count - 1} of ${Count} times.`, error) : error;
     });
   }

@@ -36,7 +36,7 @@ import { fillAndSubmit } from './submit.ts';
 import { glance, surpriseOf } from './surprise.ts';
 import { upload } from './upload.ts';
 
-const handlers: { [K in ActionKind]: (ctx: ActionContext, action: ActionOf<K>) => Promise<void> } = {
+const handlers: { [K in ActionKind]: (ctx: ActionContext, action: ActionOf<K>) => Promise<unknown> } = {
   navigate,
   back: traverse,
   forward: traverse,

@@ -10,10 +10,10 @@ import { acquire } from './targets.ts';
 /** A form is sent only if every field holds its value. */
 export async function fillAndSubmit(ctx: ActionContext, action: ActionOf<'fill'>): Promise<void> {
   const { Submit } = action;
-  if (!Submit) return fill(ctx, action);
+  if (!Submit) return void (await fill(ctx, action));
   const unsent = 'Nothing was pressed to submit.';
   const page = ctx.document;
-  await fill(ctx, action).catch((error: unknown) => {
+    const field = await fill(ctx, action).catch((error: unknown) => {
     ctx.fail(say`${ctx.outcome.message} ${unsent}`);
     throw error instanceof ActionError
       ? new ActionError(error.Code, say`${error.outcome} ${unsent}`, error.remarks)
@@ -21,11 +21,11 @@ export async function fillAndSubmit(ctx: ActionContext, action: ActionOf<'fill'>
   });
   const { success, message: filled } = ctx.outcome;
   ctx.fail(say`${filled} ${unsent}`);
-  if (!success) return;
+  if (!success || !field) return;
   // Some forms send themselves, and the next page may have a button of the same name.
   if (page.gone || page !== ctx.tab.frames.main) return void ctx.remarks.push('The page moved on by itself first.');
   ctx.unsettle();
-  await submit(ctx, Submit, action, filled).catch((error: unknown) => {
+  await submit(ctx, Submit, field, filled).catch((error: unknown) => {
     throw afterPart(ctx.outcome.success ? ctx.outcome.message : say`${filled} ${unsent}`, error);
   });
 }
@@ -33,13 +33,12 @@ export async function fillAndSubmit(ctx: ActionContext, action: ActionOf<'fill'>
 async function submit(
   ctx: ActionContext,
   control: true | ActionTarget,
-  action: ActionOf<'fill'>,
-  filled: Message,
+  { document, id }: Located, filled: Message,
 ): Promise<void> {
   const click = (target: ActionTarget | Located) =>
     clickElement(ctx, target, {}, (label) => ctx.succeed(say`${filled} Clicked ${label}.`));
   if (control !== true) return click(control);
-  const { document, id } = await acquire(ctx, action.Fields.at(-1) ?? {}, { purpose: 'fill' });
+  
   const how = await ctx.ask(document.call('submitterOf', id));
   const [button, another] = how === 'Enter' ? [] : (how ?? []);
   if (button && !another) return click({ document, id: button.id });

@@ -28,6 +28,7 @@ import { FileTexts } from '../files/file-texts.ts';
 import { Documents } from '../documents/documents.ts';
 import { Downloads, Uploads } from '../files/transfers.ts';
 import { InputDevice } from '../input/input-device.ts';
+import { platformOf } from '../input/platform.ts';
 import { Masks } from '../masking/masks.ts';
 import type { LoopbackProxy, NetworkPolicy } from '../network/network-policy.ts';
 import { RequestGate } from '../network/request-gate.ts';
@@ -147,7 +148,9 @@ export class Browser {
       hasOnlyTabs ? undefined : this.downloads.start({ deny: !link.proxy, browserContextId: tabs.contextId }),
       tabs.resize(context.Options.Viewport ?? DEFAULT_VIEWPORT),
       tabs.emulation.start(context.Options),
-    ]);
+      
+            this.#learnPlatform(),
+]);
     if (link.proxy) link.proxy.rules = this;
   }
 
@@ -202,7 +205,15 @@ export class Browser {
     this.context.Report(event);
   }
 
-  #leaveFor(url: string): CDPSession {
+    /** Our own Chrome may have been launched with the session's user agent, but it runs where we do. */
+  async #learnPlatform(): Promise<void> {
+    const runsOnMac = this.link.proxy
+      ? process.platform === 'darwin'
+      : namesApple((await this.tabs.connection.send('Browser.getVersion')).userAgent);
+    this.device.platform = platformOf(runsOnMac, this.context.Options.UserAgent);
+  }
+
+#leaveFor(url: string): CDPSession {
     const { session, frames } = this.tabs.active;
     this.gate.intendedUrl = url.replace(/#.*/s, '');
     this.tabs.notices.refusal = undefined;

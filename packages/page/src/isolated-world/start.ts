@@ -5,19 +5,24 @@ import { pageRunsScripts, signal, takeBridge } from '../dom/bridge.ts';
 import { nextMoment } from '../dom/moment.ts';
 import { elementAt, elementOf, idOf, lineageOf, rememberShadowRoot, shadowRootOf } from '../dom/tree.ts';
 import { framePlacement, isInSight, isShown } from '../dom/visibility.ts';
-import { listState, marksAround } from '../fields/drawn-lists.ts';
+import { openPickerOf, stepTowards } from '../fields/date-pickers.ts';
+import { isInDialog, listState } from '../fields/drawn-lists.ts';
 import {
   commitField,
+  commitIfHolds,
   fieldOf,
   focus,
   focusField,
   hasFocus,
   isPlainField,
+  keepSpaces,
   paste,
   planFill,
   readField,
 } from '../fields/fill.ts';
 import { addCarrier, beginDrag, dropZones, endDrag, uploadTarget, wasDropTaken } from '../files/drops.ts';
+import { idDrawnNow, noteFields } from '../fields/redrawn.ts';
+import { marksAround, suggestionsOf } from '../fields/suggestions.ts';
 import { answer, replaceOpenPopup, watchPickers } from '../holder/pickers.ts';
 import {
   emptyClipboard,
@@ -114,6 +119,9 @@ export const pageApi = {
   paste,
   readField,
   commitField,
+  commitIfHolds,
+  noteFields,
+  idDrawnNow,
   setMasks,
   maskFocused,
   noteText,
@@ -152,6 +160,11 @@ export const pageApi = {
   submitterOf: onField(submitterOf),
 
   listState: onField(listState),
+  keepSpaces: onField(keepSpaces),
+  isInDialog: onField(isInDialog),
+  suggestionsOf: onField(suggestionsOf),
+  stepTowards: onField(stepTowards),
+  openPickerOf: onField(openPickerOf),
   focusField: onField(
     (field, caret: 'all' | 'end') => (takesText(field) || field.matches('select')) && focusField(field, caret),
   ),
@@ -234,10 +247,6 @@ export const pageApi = {
     onReading(previewed.lines, true);
     return { ...settled, preview: { reading: previewed, fields } };
   },
-
-  /** Says whether the field holds exactly this text and needs nothing more. */
-  commitIfHolds: (id: number, text: string, deferIfBusy: boolean): boolean =>
-    readField(id)?.value === text && commitField(deferIfBusy),
 
   fingerprints: (ids: number[]): string[] => ids.map((id) => fingerprintOf(elementOf(id))),
   painted: (): Promise<unknown> => nextFrame().then(nextFrame),

@@ -5,6 +5,7 @@ import { listenForDraggedFiles } from './dragged-files.ts';
 import { replaceFilePickers } from './file-pickers.ts';
 import { trackCanvases, trackSmoothScrolls } from './drawing.ts';
 import { trackDocuments } from './documents.ts';
+import { answerForEditors } from './editor-models.ts';
 import { apply, dispatch, listen, answerYes, wrap, wrapSetter } from './natives.ts';
 import { watchRequests } from './permissions.ts';
 import {
@@ -98,6 +99,7 @@ for (const prototype of [HTMLInputElement.prototype, HTMLTextAreaElement.prototy
 
 listenForDraggedFiles(bridge);
 replaceFilePickers();
+answerForEditors();
 listenForEntryPoints();
 trackTimers();
 trackRequests();
