@@ -13,12 +13,12 @@ it.each([
   [LINUX, MAC, 'Control+End', 'Meta+ArrowDown', 'moveToEndOfDocument'],
   [LINUX, undefined, 'cmd+a', 'Control+a', undefined],
 ])('on %s that says %s, presses %s as %s', (own, given, written, pressed, command) => {
-  const platform = platformOf(own, given);
+  const platform = platformOf(own === MAC, given);
   const chord = chordOn(platform, parseChord(written));
   expect([chordName(chord), commandOn(platform, chord)]).toEqual([pressed, command]);
 });
 
 it('never clicks with Control on a Mac, where that opens the context menu', () => {
-  expect(pointerModifiersOn(platformOf(MAC, LINUX), ['Control', 'Shift'])).toEqual(['Meta', 'Shift']);
-  expect(pointerModifiersOn(platformOf(LINUX), ['Meta'])).toEqual(['Control']);
+  expect(pointerModifiersOn(platformOf(true, LINUX), ['Control', 'Shift'])).toEqual(['Meta', 'Shift']);
+  expect(pointerModifiersOn(platformOf(false), ['Meta'])).toEqual(['Control']);
 });

@@ -24,11 +24,11 @@ import { afterHandover, type CDPSession } from '../browser/connection.ts';
 import { CookieCopy, type CookieStore, type Cookies } from '../browser/cookie-copy.ts';
 import type { BrowserIdentity } from '../browser/identity.ts';
 import { MAX_TABS, type Sharing, type Tabs } from '../browser/tabs.ts';
-import { FileTexts } from '../files/file-texts.ts';
 import { Documents } from '../documents/documents.ts';
+import { FileTexts } from '../files/file-texts.ts';
 import { Downloads, Uploads } from '../files/transfers.ts';
 import { InputDevice } from '../input/input-device.ts';
-import { platformOf } from '../input/platform.ts';
+import { namesApple, platformOf } from '../input/platform.ts';
 import { Masks } from '../masking/masks.ts';
 import type { LoopbackProxy, NetworkPolicy } from '../network/network-policy.ts';
 import { RequestGate } from '../network/request-gate.ts';
@@ -148,9 +148,9 @@ export class Browser {
       hasOnlyTabs ? undefined : this.downloads.start({ deny: !link.proxy, browserContextId: tabs.contextId }),
       tabs.resize(context.Options.Viewport ?? DEFAULT_VIEWPORT),
       tabs.emulation.start(context.Options),
-      
-            this.#learnPlatform(),
-]);
+
+      this.#learnPlatform(),
+    ]);
     if (link.proxy) link.proxy.rules = this;
   }
 
@@ -205,7 +205,7 @@ export class Browser {
     this.context.Report(event);
   }
 
-    /** Our own Chrome may have been launched with the session's user agent, but it runs where we do. */
+  /** Our own Chrome may have been launched with the session's user agent, but it runs where we do. */
   async #learnPlatform(): Promise<void> {
     const runsOnMac = this.link.proxy
       ? process.platform === 'darwin'
@@ -213,7 +213,7 @@ export class Browser {
     this.device.platform = platformOf(runsOnMac, this.context.Options.UserAgent);
   }
 
-#leaveFor(url: string): CDPSession {
+  #leaveFor(url: string): CDPSession {
     const { session, frames } = this.tabs.active;
     this.gate.intendedUrl = url.replace(/#.*/s, '');
     this.tabs.notices.refusal = undefined;
