@@ -1,4 +1,11 @@
-import { WheelhouseError, messageOf, type SessionInvitation, type SessionState } from '@wheelhouse/base';
+import {
+  WheelhouseError,
+  linkFor,
+  parseLink,
+  plainWordsOf,
+  type SessionInvitation,
+  type SessionState,
+} from '@wheelhouse/base';
 import { WheelhouseClient } from '@wheelhouse/client';
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { Icon } from './parts/icon.tsx';
@@ -9,6 +16,16 @@ const STORAGE_KEY = 'wheelhouse.v1.admin';
 const REFRESH_MS = 2000;
 /** This script is served from the server's `/console/`. */
 const SERVER_URL = import.meta.url.replace(/\/console\/[^/]*$/, '');
+
+/** Only for a tab that has signed in there. */
+export function AdminLink() {
+  return withStorage((storage) => storage.getItem(STORAGE_KEY)) ? (
+    <a class="admin-link collapsing" href={`${SERVER_URL}/`} aria-label="All sessions">
+      <Icon name="back" />
+      <span>All sessions</span>
+    </a>
+  ) : null;
+}
 
 function SignIn({ fault, onToken }: { fault: string; onToken: (token: string) => void }) {
   const field = useRef<HTMLInputElement>(null);
@@ -48,7 +65,9 @@ export function AdminPage() {
       } catch (error) {
         if (leaving.signal.aborted) return;
         const isRefused = error instanceof WheelhouseError && ['unauthenticated', 'forbidden'].includes(error.Code);
-        setFault(isRefused ? 'That is not the admin token. It is WHEELHOUSE_TOKEN, if that is set.' : messageOf(error));
+        setFault(
+          isRefused ? 'That is not the admin token. It is WHEELHOUSE_TOKEN, if that is set.' : plainWordsOf(error),
+        );
         if (isRefused) setToken('');
       }
     }
@@ -86,8 +105,10 @@ function statusOf({ Holder, Help, Confirmations, Requests }: SessionState): stri
 }
 
 function SessionList({ client, sessions }: { client: WheelhouseClient; sessions: SessionState[] }) {
-  const { toast, attempt } = useToast();
-  const enter = ({ Facilitator }: { Facilitator: string }) => location.assign(Facilitator);
+  const { toast, attempt } = useToast(true);
+  // A link may name the server by another address, where this tab would not be signed in.
+  const enter = ({ Facilitator }: { Facilitator: string }) =>
+    location.assign(linkFor({ ...parseLink(Facilitator), url: SERVER_URL }));
   return (
     <main>
       <h2>Sessions</h2>

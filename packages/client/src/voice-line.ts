@@ -1,4 +1,5 @@
 import {
+  MAX_TYPED_CHARACTERS,
   WheelhouseError,
   errorFrom,
   type SessionAddress,
@@ -31,6 +32,8 @@ export class VoiceLine {
   talking = false;
 
   #socket!: WebSocket;
+  readonly #unconfirmed = new Map<number, (delivered: boolean) => void>();
+  #linesSaid = 0;
 
   private constructor() {}
 
@@ -47,6 +50,7 @@ export class VoiceLine {
         received: (_socket, message) => line.#receive(message, listener),
         closed() {
           line.talking = false;
+          for (const settle of line.#unconfirmed.values()) settle(false);
           listener.onClose?.();
         },
       },
@@ -65,8 +69,16 @@ export class VoiceLine {
     if (socket.readyState === socket.OPEN && socket.bufferedAmount < MAX_UNSENT_BYTES) socket.send(audio);
   }
 
-  say(Text: string): void {
-    this.#send({ Type: 'say', Text });
+  /** Resolves to whether the agent is known to have got it. `state` or `onProblem` says why not. */
+  say(Text: string): Promise<boolean> {
+    const ID = ++this.#linesSaid;
+    // The server refuses these before it reads the id.
+    const isAnswered = Text.trim().length > 0 && Text.trim().length <= MAX_TYPED_CHARACTERS;
+    this.#send({ Type: 'say', Text, ID });
+    if (!isAnswered) return Promise.resolve(false);
+    return new Promise<boolean>((resolve) => this.#unconfirmed.set(ID, resolve)).finally(() =>
+      this.#unconfirmed.delete(ID),
+    );
   }
 
   close(): void {
@@ -82,6 +94,7 @@ export class VoiceLine {
   #receive(message: VoiceServerMessage | ArrayBuffer, listener: VoiceLineListener): void {
     if (message instanceof ArrayBuffer) return listener.onAudio?.(message);
     if (message.Type === 'hush') return listener.onHush?.();
+    if (message.Type === 'said') return this.#unconfirmed.get(message.ID)?.(message.Delivered);
     if (message.Type === 'problem') return listener.onProblem?.(errorFrom(message.Problem));
     ({ State: this.state, MayTalk: this.mayTalk, Talking: this.talking } = message);
     listener.onChange?.();

@@ -1,14 +1,18 @@
-import { outlookSince, type GoalState, type SessionEvent } from '@wheelhouse/base';
-import { statusOf } from '../goals/goal-status.ts';
+import { outlookSince, type GoalState, type SessionEvent, type SessionState } from '@wheelhouse/base';
+import { endingOf, statusOf } from '../goals/goal-status.ts';
 import type { IconName } from '../parts/icon.tsx';
+import { agentText } from './describe-agent.ts';
 
-export interface Entry {
+interface Entry {
   icon: IconName;
   tone: 'agent' | 'person' | 'trouble' | 'plain';
   text: string;
   /** Who did it, where the text does not say. */
   by?: string;
+  technical?: string;
 }
+
+export type Line = Entry & Pick<SessionEvent, 'Sequence' | 'At'> & { key: string };
 
 type EventOf<Type extends SessionEvent['Type']> = Extract<SessionEvent, { Type: Type }>;
 
@@ -17,15 +21,16 @@ function controlText({ Change, Who, By, Help }: EventOf<'control'>): string {
   const granted = !By ? `${who} got the wheel` : `${by} gave the wheel to ${who}`;
   const texts: Record<typeof Change, string> = {
     requested: `${who} asked for the wheel`,
-    withdrawn: `${who} stopped waiting`,
+    withdrawn: `${who} is no longer waiting`,
     declined: `${by} declined the request of ${who}`,
     granted: By && By.ParticipantID === Who?.ParticipantID ? `${who} took the wheel` : granted,
     yielded: `${who} handed the wheel back`,
     reclaimed: `${by} returned the wheel to the agent`,
-    dropped: `${who} did not reconnect, so the agent has the wheel`,
+    dropped: `${who} did not come back, so the agent has the wheel`,
     idle: `${who} stopped using the wheel, so the agent has it`,
-    away: `${who} lost their connection`,
-    back: `${who} is connected again`,
+    // A reload, a closed tab and a broken network look the same from here.
+    away: `${who} is away`,
+    back: `${who} is back`,
     'help-asked': `The agent asked for help: ${Help}`,
     'help-dismissed': `${by} told the agent to carry on`,
     covered: `${who} made the page private`,
@@ -39,58 +44,93 @@ function controlText({ Change, Who, By, Help }: EventOf<'control'>): string {
 
 function goalEntries({ Change, Goal }: EventOf<'goal'>, before: GoalState | undefined): Entry[] {
   const { Unchecked, Unconfirmed } = outlookSince(before, Goal);
+  const ending = Change === 'ended' ? endingOf(Goal) : undefined;
   // A question and its answer have events of their own.
   const texts: Record<typeof Change, string | undefined> = {
-    started: `${Goal.Replay ? 'Replaying a recorded run' : 'New goal'}: ${Goal.Goal}`,
+    started: `${Goal.Resumed ? 'Resumed the goal' : Goal.Replay ? 'Replaying a recorded run' : 'New goal'}: ${Goal.Goal}`,
     progress: Unchecked ? `Not yet checked: ${Unchecked}` : Goal.Progress,
     paused: Goal.Question ? undefined : 'The goal is paused while a person drives',
     resumed: before?.Question ? undefined : 'The goal goes on',
-    ended: `${statusOf(Goal)}: ${Goal.Question ?? Goal.Answer ?? Goal.Detail ?? Goal.Goal}`,
+    ended: `${statusOf(Goal)}: ${ending?.text ?? Goal.Goal}`,
   };
   const failed = Change === 'ended' && !Goal.Success && Goal.Status !== 'Cancelled';
   const by = Change === 'progress' ? `Step ${Goal.StepCount}` : 'Goal';
   const text = texts[Change];
   const entries: Entry[] = [];
   if (Unconfirmed) entries.push({ icon: 'alert', tone: 'trouble', text: `Not confirmed: ${Unconfirmed}`, by: 'Goal' });
-  if (text) entries.push({ icon: 'flag', tone: failed ? 'trouble' : 'agent', text, by });
+  if (text) entries.push({ icon: 'flag', tone: failed ? 'trouble' : 'agent', text, by, technical: ending?.technical });
   return entries;
 }
 
-function confirmationEntry({ Confirmation: { Reason, NeedsAnswer }, Answer }: EventOf<'confirmation'>): Entry {
+function confirmationEntry(
+  { Confirmation: { Reason, NeedsAnswer }, Answer }: EventOf<'confirmation'>,
+  wasAsked: boolean,
+): Entry {
   const [icon, asked, yes, no] = NeedsAnswer
     ? (['help', 'Asked', 'Answered', 'Not answered'] as const)
     : (['shield', 'Asked for approval', 'Approved', 'Not approved'] as const);
   if (!Answer) return { icon, tone: 'agent', text: `${asked}: ${Reason}`, by: 'Agent' };
   if (Answer.Withdrawn)
-    return { icon, tone: 'plain', text: `Withdrawn: ${Reason}`, by: Answer.Outdated ? 'The page changed' : 'Agent' };
+    return { icon, tone: 'plain', text: `Withdrawn: ${Reason}`, by: Answer.Outdated ? 'The page changed' : undefined };
   const text = `${Answer.Approved ? yes : no}: ${Reason}`;
+  if (!wasAsked) return { icon, tone: 'trouble', text, by: 'Nobody could be asked', technical: Answer.Detail };
   return { icon, tone: Answer.Approved ? 'person' : 'trouble', text, by: Answer.Detail.replace(/\.$/, '') };
 }
 
-/** The events worth a line, in words, newest first. */
-export function describeEvents(events: readonly SessionEvent[]): (Entry & { key: string; At: number })[] {
+function refusalText({ Operation }: EventOf<'refused'>): string {
+  if (Operation === 'input') return 'Clicked or typed without the wheel, which had no effect';
+  return 'Asked for something that was not possible';
+}
+
+/** Someone who is back this soon has only reloaded their page. */
+const BLINK_MS = 5000;
+
+/** The events worth a line, in words, newest first. They may begin anywhere in the session, and end with `state`. */
+export function describeEvents(events: readonly SessionEvent[], state: SessionState): Line[] {
+  const lines = new Map<number, Entry[]>();
   const names = new Map<string, string>();
-  let holder: string | undefined;
+  const away = new Map<string, SessionEvent>();
+  const removed = new Set<string>();
+  const asked = new Set<string>();
+  let holder = events.some(({ Type }) => Type === 'control') ? undefined : state.Holder?.Name;
   let url: string | undefined;
   let opened: string | undefined;
   let goal: GoalState | undefined;
+  let previous: SessionEvent | undefined;
+
+  /** Takes back the line which said that this person is away, if that was only a moment ago. */
+  function forgetAbsence(id: string, now: number): boolean {
+    const left = away.get(id);
+    away.delete(id);
+    return left !== undefined && now - left.At < BLINK_MS && lines.delete(left.Sequence);
+  }
+
+  function describeControl(event: EventOf<'control'>): Entry | undefined {
+    const { Change, Who, At } = event;
+    const id = Who?.ParticipantID ?? '';
+    holder = event.Holder?.Name;
+    if (Who) names.set(id, Who.Name);
+    if (Change === 'away') away.set(id, event);
+    if (Change === 'back' && forgetAbsence(id, At)) return undefined;
+    // Removing someone takes their connection and their place, which is neither their doing nor a decision of its own.
+    if (removed.has(id) && (Change === 'away' || Change === 'declined')) return undefined;
+    if (Change === 'requested' || Change === 'granted') removed.delete(id);
+    return { icon: Change.endsWith('covered') ? 'lock' : 'wheel', tone: 'person', text: controlText(event) };
+  }
 
   function describe(event: SessionEvent): Entry | Entry[] | undefined {
     switch (event.Type) {
       case 'tool':
       case 'action': {
-        const name = event.Type === 'tool' ? event.Name : event.Kind;
-        // These have events of their own.
-        if (event.Success && /^browser_(RequestHelp|AchieveGoal|StopGoal)$/.test(name)) return undefined;
-        const reads = event.Success && /^(browser_)?(Inspect|Screenshot|GetPageText)$/i.test(name);
-        const text = reads ? 'Looked at the page' : event.Text || `Used ${name}`;
-        return {
-          icon: event.Success ? 'agent' : 'alert',
-          tone: event.Success ? 'agent' : 'trouble',
-          text,
-          by: 'Agent',
-        };
+        const text = agentText(event);
+        if (!text) return undefined;
+        if (event.Success) return { icon: 'agent', tone: 'agent', text, by: 'Agent' };
+        if (previous?.Type === 'confirmation' && previous.Answer?.Approved === false) return undefined;
+        return { icon: 'alert', tone: 'trouble', text, by: 'Agent', technical: event.Text };
       }
+      case 'speech-cut':
+        for (const line of lines.get(event.Line) ?? []) line.by = 'Agent, interrupted before it had said all this';
+        return undefined;
       case 'speech':
         return {
           icon: 'message',
@@ -100,22 +140,24 @@ export function describeEvents(events: readonly SessionEvent[]): (Entry & { key:
         };
       case 'human-step':
         opened = event.Url;
+        if (previous?.Type === 'page' && previous.Url === opened) lines.delete(previous.Sequence);
         return { icon: 'pointer', tone: 'person', text: event.Text ?? event.Summary, by: holder };
       case 'control':
-        holder = event.Holder?.Name;
-        return { icon: event.Change.endsWith('covered') ? 'lock' : 'wheel', tone: 'person', text: controlText(event) };
+        return describeControl(event);
       case 'goal': {
         const entries = goalEntries(event, goal);
         goal = event.Goal;
         return entries;
       }
       case 'confirmation':
-        return confirmationEntry(event);
+        if (!event.Answer) asked.add(event.Confirmation.ConfirmationID);
+        return confirmationEntry(event, asked.has(event.Confirmation.ConfirmationID));
       case 'refused':
         return {
           icon: 'alert',
           tone: 'trouble',
-          text: `Refused: ${event.Reason.replace(/\.$/, '')}`,
+          text: refusalText(event),
+          technical: event.Reason,
           by: event.Who?.Name,
         };
       case 'page': {
@@ -137,6 +179,8 @@ export function describeEvents(events: readonly SessionEvent[]): (Entry & { key:
         return undefined;
       case 'removed': {
         const { ParticipantID: id, By } = event;
+        forgetAbsence(id, event.At);
+        removed.add(id);
         const what = /^(facilitator|participant|viewer)$/.test(id)
           ? `reset the ${id} link`
           : `removed ${names.get(id) ?? 'someone'}`;
@@ -144,7 +188,7 @@ export function describeEvents(events: readonly SessionEvent[]): (Entry & { key:
       }
       case 'relaunch':
         return event.State === 'starting'
-          ? { icon: 'alert', tone: 'trouble', text: `${event.Reason} Starting another browser` }
+          ? { icon: 'alert', tone: 'trouble', text: 'The browser stopped. Starting another', technical: event.Reason }
           : { icon: 'check', tone: 'plain', text: 'The browser is back, at its last address' };
       case 'recording':
         return {
@@ -154,17 +198,19 @@ export function describeEvents(events: readonly SessionEvent[]): (Entry & { key:
           by: event.By?.Name,
         };
       case 'blocked':
-        return { icon: 'lock', tone: 'trouble', text: `Blocked: ${event.Reason}` };
+        return { icon: 'lock', tone: 'trouble', text: `Blocked: ${event.Host}`, technical: event.Reason };
       default:
         return undefined;
     }
   }
 
+  for (const event of events) {
+    lines.set(event.Sequence, [describe(event) ?? []].flat());
+    previous = event;
+  }
   return events
-    .flatMap((event) =>
-      [describe(event) ?? []]
-        .flat()
-        .map((entry, index) => ({ ...entry, key: `${event.Sequence} ${index}`, At: event.At })),
+    .flatMap(({ Sequence, At }) =>
+      (lines.get(Sequence) ?? []).map((entry, index) => ({ ...entry, key: `${Sequence} ${index}`, Sequence, At })),
     )
     .reverse();
 }

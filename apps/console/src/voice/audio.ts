@@ -1,4 +1,4 @@
-import { VOICE_SAMPLE_RATE, messageOf } from '@wheelhouse/base';
+import { VOICE_SAMPLE_RATE, WheelhouseError, messageOf } from '@wheelhouse/base';
 
 /** Covers the gaps between the first few chunks of an utterance. */
 const LEAD_SECONDS = 0.04;
@@ -67,7 +67,12 @@ const REMEDIES: Partial<Record<string, string>> = {
 
 /** Sends the microphone's audio to `onAudio` until the returned function is called, or `onLost` says that it is gone. */
 export async function openMicrophone(onAudio: (audio: ArrayBuffer) => void, onLost: () => void): Promise<() => void> {
-  if (!isSecureContext) throw new Error('Browsers allow a microphone only over HTTPS or on localhost. Type instead.');
+  if (!isSecureContext)
+    throw new WheelhouseError(
+      'unsupported',
+      'Browsers allow a microphone only over HTTPS or on localhost. Type instead.',
+      { forPeople: true },
+    );
   const context = new AudioContext();
   try {
     // This comes first, so that no word is lost once the microphone is live.
@@ -88,6 +93,9 @@ export async function openMicrophone(onAudio: (audio: ArrayBuffer) => void, onLo
   } catch (cause) {
     void context.close();
     const remedy = cause instanceof DOMException ? REMEDIES[cause.name] : undefined;
-    throw new Error(remedy ?? `The microphone did not start: ${messageOf(cause)}`, { cause });
+    throw new WheelhouseError('unavailable', messageOf(cause), {
+      cause,
+      forPeople: remedy ?? 'The microphone did not start. Type instead.',
+    });
   }
 }

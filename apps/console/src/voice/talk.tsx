@@ -1,7 +1,8 @@
 import { MAX_TYPED_CHARACTERS, roleMay } from '@wheelhouse/base';
 import { useEffect, useMemo, useReducer, useState } from 'preact/hooks';
+import { Technical } from '../parts/technical.tsx';
 import { Icon } from '../parts/icon.tsx';
-import type { SessionProps } from '../parts/session.ts';
+import { isFacilitator, type SessionProps } from '../parts/session.ts';
 import { VoiceClient } from './voice-client.ts';
 
 function statusOf({ line, loudspeaker, microphoneIsOn }: VoiceClient): string {
@@ -17,6 +18,8 @@ function statusOf({ line, loudspeaker, microphoneIsOn }: VoiceClient): string {
 export function Talk({ connection, attempt }: SessionProps) {
   const [, render] = useReducer((count: number, _change: void) => count + 1, 0);
   const [text, setText] = useState('');
+  const [sending, setSending] = useState(0);
+  const [isUnsent, setUnsent] = useState(false);
   const [asked, setAsked] = useState(false);
   const voice = useMemo(
     () => new VoiceClient(connection, render, (error) => attempt(Promise.reject(error))),
@@ -28,7 +31,7 @@ export function Talk({ connection, attempt }: SessionProps) {
   }, [voice]);
 
   const { line, loudspeaker, microphoneIsOn } = voice;
-  const { Status, Reason } = line?.state ?? {};
+  const { Status, Reason, Notice } = line?.state ?? {};
   const mayTalk = roleMay(connection.identity.Role, ['Participant']);
   const isActive = Status === 'on' || Status === 'connecting';
   const isUnavailable = Status === 'unavailable';
@@ -44,8 +47,15 @@ export function Talk({ connection, attempt }: SessionProps) {
   function send(event: Event) {
     event.preventDefault();
     if (!text.trim()) return;
-    voice.say(text);
     setText('');
+    setUnsent(false);
+    setSending((count) => count + 1);
+    void voice.say(text).then((isDelivered) => {
+      setSending((count) => count - 1);
+      if (isDelivered) return;
+      setUnsent(true);
+      setText((since) => `${since} ${text}`.trim());
+    });
   }
 
   return (
@@ -56,7 +66,7 @@ export function Talk({ connection, attempt }: SessionProps) {
             class={microphoneIsOn ? 'primary' : undefined}
             aria-pressed={microphoneIsOn}
             disabled={!line && !microphoneIsOn}
-            title={isUnavailable ? Reason : undefined}
+            title={isUnavailable ? Notice : undefined}
             onClick={toggleMicrophone}
           >
             <Icon name="microphone" />
@@ -76,12 +86,14 @@ export function Talk({ connection, attempt }: SessionProps) {
           </button>
         )}
       </div>
-      {mayTalk && Reason && (asked || !isUnavailable) && (
-        <p class={isUnavailable ? 'empty' : 'fault'} role="alert">
-          {Reason}
-        </p>
+      {Notice && (asked || !isUnavailable) && (
+        <div role="alert">
+          <p class={isUnavailable ? 'empty' : 'fault'}>{Notice}</p>
+          {isFacilitator(connection) && <Technical text={Reason} />}
+        </div>
       )}
-      {mayTalk && Status && !isUnavailable && (
+      {isUnsent && text && <p class="fault">Your message did not get through. It is back in the box.</p>}
+      {mayTalk && (Status ? !isUnavailable : text !== '') && (
         <form class="one-line" onSubmit={send}>
           <input
             aria-label="Message to the agent"
@@ -92,7 +104,7 @@ export function Talk({ connection, attempt }: SessionProps) {
             value={text}
             onInput={({ currentTarget }) => setText(currentTarget.value)}
           />
-          <button disabled={!text.trim()}>Send</button>
+          <button disabled={!text.trim()}>{sending > 0 && !text ? 'Sending…' : 'Send'}</button>
         </form>
       )}
     </section>

@@ -79,9 +79,15 @@ export class VoiceClient {
     this.onChange();
   }
 
-  say(text: string): void {
+  /** Resolves to whether the agent got it. */
+  async say(text: string): Promise<boolean> {
     this.loudspeaker.wake();
-    this.line?.say(text);
+    try {
+      return (await this.line?.say(text)) ?? false;
+    } catch {
+      // The line is closing.
+      return false;
+    }
   }
 
   setSound(on: boolean): void {

@@ -3,10 +3,12 @@ import {
   WheelhouseError,
   inWordsOf,
   isGoalOver,
-  messageOf,
+  plainWordsOf,
   rateLimit,
+  roleMay,
   type Identity,
   type Person,
+  type TranscriptLine,
   type VoiceAgent,
   type VoiceAgentFactory,
   type VoiceState,
@@ -20,7 +22,28 @@ export const EMPTY_MS = 30_000;
 const AUDIO_BURST_MS = 30_000;
 const LINES_BURST = 30;
 
-const NO_VOICE = 'The voice agent is off. Set OPENAI_API_KEY on the server, and start wheelhouse serve again.';
+export const SLOW_CONNECTION_MS = 4000;
+/** A fault of which nothing more is heard is old news after this. */
+export const FAULT_SHOWN_MS = 30_000;
+
+const NO_VOICE = new WheelhouseError(
+  'unavailable',
+  'The voice agent is off. Set OPENAI_API_KEY on the server, and start wheelhouse serve again.',
+  { forPeople: 'The voice agent is not set up on this server.' },
+);
+const SLOW_CONNECTION = { Notice: 'The voice agent is slow to connect. Still trying…' };
+
+type Trouble = Pick<VoiceState, 'Reason' | 'Notice'>;
+
+const troubleOf = (error: WheelhouseError): Trouble => ({ Reason: error.message, Notice: plainWordsOf(error) });
+
+function whyStopped(error: unknown): Trouble {
+  const isExpected = error instanceof WheelhouseError;
+  const Reason = isExpected ? error.message : "It failed. The server's log has the cause.";
+  return isExpected && error.Code !== 'unavailable'
+    ? { Reason, Notice: 'The voice agent is not set up correctly. Tell whoever runs this server.' }
+    : { Reason, Notice: 'The voice agent cannot be reached. Try again in a moment.' };
+}
 
 export interface RoomMember {
   identity: Identity;
@@ -44,6 +67,11 @@ export class VoiceRoom {
   /** `agent` resolves to undefined if it failed to start. */
   #call: { agent: Promise<VoiceAgent | undefined>; hangUp: AbortController } | undefined;
   #idle: NodeJS.Timeout | undefined;
+  #nextNotice: NodeJS.Timeout | undefined;
+  /** What stays wrong for as long as the model is connected. */
+  #lasting: Trouble = {};
+  /** Each is told whether a connection that was being made came about. */
+  readonly #awaitingConnection: ((isConnected: boolean) => void)[] = [];
 
   constructor(
     private readonly handle: RemoteBrowserSessionHandle,
@@ -51,7 +79,7 @@ export class VoiceRoom {
     private readonly log: FastifyBaseLogger,
     private readonly onClosed: () => void,
   ) {
-    this.#state = factory ? { Status: 'off' } : { Status: 'unavailable', Reason: NO_VOICE };
+    this.#state = factory ? { Status: 'off' } : { Status: 'unavailable', ...troubleOf(NO_VOICE) };
     this.#unsubscribe = handle.Events.Subscribe(({ Type }) => {
       if (Type === 'ended') this.close();
       if (Type === 'speech' || Type === 'goal') this.#restartIdleTimer();
@@ -87,17 +115,24 @@ export class VoiceRoom {
     void this.#call?.agent.then((agent) => agent?.hear(audio, this.#personOf(member)));
   }
 
-  /** A secret that someone types reaches the model as its label. */
-  read(member: RoomMember, text: string): void {
+  /** Resolves to whether the model got it. A secret that someone types reaches it as its label. */
+  async read(member: RoomMember, text: string): Promise<boolean> {
     this.#engageAgent(member);
+    const speaker = this.#personOf(member);
+    // A goal must not run on while the model connects, or fails to.
+    if (this.#state.Status !== 'on') this.#stopGoalFor(speaker);
     const masked = partsOf(this.handle).session.secrets.Redact(text, inWordsOf(Date.now()));
     if (masked !== text) this.#typed.set(`${member.identity.ParticipantID} ${masked.trim()}`, text);
-    void this.#call?.agent.then((agent) => agent?.read(masked, this.#personOf(member)));
+    const agent = await this.#call?.agent;
+    agent?.read(masked, speaker);
+    if (this.#state.Status !== 'connecting') return agent !== undefined && this.#state.Status === 'on';
+    return new Promise((resolve) => this.#awaitingConnection.push(resolve));
   }
 
   close(): void {
     this.#unsubscribe();
     this.#hangUp();
+    clearTimeout(this.#nextNotice);
     for (const member of this.#members) member.disconnect();
     this.#members.clear();
     this.onClosed();
@@ -120,11 +155,23 @@ export class VoiceRoom {
       partsOf(this.handle).session.recordRefusal('talk', reason, member.identity);
       throw new WheelhouseError('forbidden', reason);
     }
-    if (!this.factory) throw new WheelhouseError('unavailable', NO_VOICE);
+    if (!this.factory) throw NO_VOICE;
     if (!this.#lines.tryRemoveTokens(1))
-      throw new WheelhouseError('too-many', 'The agent is being addressed too often. Wait a second, and try again.');
+      throw new WheelhouseError('too-many', 'The agent is being addressed too often. Wait a second, and try again.', {
+        forPeople: true,
+      });
     if (!this.#call) this.#start(this.factory);
     this.#restartIdleTimer();
+  }
+
+  /** A facilitator's word stops any goal, as their Stop button does, unless it is waiting for a person or its judge. */
+  #stopGoalFor({ ParticipantID, Name }: Person): boolean {
+    const { Goal, Confirmations } = this.handle.State;
+    const speaker = [...this.#members].find(({ identity }) => identity.ParticipantID === ParticipantID);
+    if (!speaker || !roleMay(speaker.identity.Role, ['Facilitator'])) return false;
+    if (Goal?.Status !== 'Running' || Goal.Unchecked || Confirmations.some(({ GoalID }) => GoalID)) return false;
+    void this.handle.Goals.Stop(Goal.GoalID, `It was stopped because ${Name} spoke to the agent.`);
+    return true;
   }
 
   #start(factory: VoiceAgentFactory): void {
@@ -136,41 +183,65 @@ export class VoiceRoom {
     const fail = (err: unknown) => {
       if (signal.aborted) return;
       this.log.warn({ err }, 'The voice agent stopped.');
-      this.#hangUp(err instanceof WheelhouseError ? messageOf(err) : "It failed. The server's log has the cause.");
+      this.#hangUp(whyStopped(err));
     };
-    this.#show({ Status: 'connecting' });
+    const { session } = partsOf(handle);
+    const numbers = new WeakMap<TranscriptLine, number>();
+    this.#lasting = {};
+    this.#setStatus('connecting');
     const agent = factory(channel, {
       signal,
       onAudio: (audio) => this.#members.forEach((member) => member.play(audio)),
       onInterrupt: () => this.#members.forEach((member) => member.hush()),
-      onTranscript: ({ speaker, text }) => {
+      onBargeIn: (speaker) => this.#stopGoalFor(speaker),
+      onTranscript: (line) => {
+        const { speaker, text } = line;
+        numbers.set(line, session.events.sequence + 1);
         const key = `${speaker?.ParticipantID} ${text.trim()}`;
-        partsOf(handle).session.recordSpeech(speaker, this.#typed.get(key) ?? text);
+        session.recordSpeech(speaker, this.#typed.get(key) ?? text);
         this.#typed.delete(key);
       },
+      onCutShort: (line) => session.events.publish({ Type: 'speech-cut', Line: numbers.get(line) ?? 0 }),
+      onRecovered: () => this.#state.Notice !== this.#lasting.Notice && this.#setStatus(this.#state.Status),
       onError: (err) => {
         this.log.warn({ err }, 'The voice model reported a fault.');
-        if (err instanceof WheelhouseError) this.#show({ ...this.#state, Reason: err.message });
+        if (!(err instanceof WheelhouseError) || signal.aborted) return;
+        if (err.Code === 'unsupported') this.#lasting = troubleOf(err);
+        this.#setStatus(this.#state.Status, troubleOf(err));
       },
       onStatus: (status, reason) => {
         if (status === 'closed') fail(reason);
-        else this.#show({ Status: status === 'connected' ? 'on' : 'connecting' });
+        else this.#setStatus(status === 'connected' ? 'on' : 'connecting');
       },
-    }).catch((error: unknown) => {
-      fail(error);
-      return undefined;
-    });
+    }).then(
+      (opened) => {
+        if (!signal.aborted && this.#state.Status !== 'on') this.#setStatus('on');
+        return opened;
+      },
+      (error: unknown) => void fail(error),
+    );
     this.#call = { agent, hangUp };
   }
 
-  #hangUp(Reason?: string): void {
+  #hangUp(trouble?: Trouble): void {
     const call = this.#call;
     clearTimeout(this.#idle);
     this.#call = this.#talker = undefined;
     if (!call) return;
     call.hangUp.abort();
     void call.agent.then((agent) => agent?.close());
-    this.#show({ Status: 'off', Reason });
+    this.#lasting = {};
+    this.#typed.clear();
+    this.#setStatus('off', trouble);
+  }
+
+  #setStatus(Status: VoiceState['Status'], trouble?: Trouble): void {
+    const later = (ms: number, next: Trouble) => setTimeout(() => this.#show({ Status, ...next }), ms);
+    clearTimeout(this.#nextNotice);
+    if (Status === 'connecting') this.#nextNotice = later(SLOW_CONNECTION_MS, SLOW_CONNECTION);
+    else if (trouble) this.#nextNotice = later(FAULT_SHOWN_MS, this.#lasting);
+    this.#show({ Status, ...(trouble ?? this.#lasting) });
+    if (Status !== 'connecting') for (const settle of this.#awaitingConnection.splice(0)) settle(Status === 'on');
   }
 
   #restartIdleTimer(): void {

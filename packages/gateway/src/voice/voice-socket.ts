@@ -94,8 +94,17 @@ class VoiceSocket extends AuthenticatedSocket<Incoming, VoiceServerMessage> {
     if (!this.#joined) return;
     const { room, member } = this.#joined;
     if (message.Type === 'audio') room.hear(member, message.bytes);
-    else if (message.Type === 'say') room.read(member, message.Text);
+    else if (message.Type === 'say') await this.#say(message, () => room.read(member, message.Text));
     else room.setMicrophone(member, message.On);
+  }
+
+  async #say({ ID }: { ID?: number }, read: () => Promise<boolean>): Promise<void> {
+    let Delivered = false;
+    try {
+      Delivered = await read();
+    } finally {
+      if (ID !== undefined) this.send({ Type: 'said', ID, Delivered });
+    }
   }
 
   protected dispose(): void {

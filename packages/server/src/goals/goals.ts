@@ -1,4 +1,5 @@
 import {
+  ActionError,
   WheelhouseError,
   createGoalEngine,
   goalSettingsSchema,
@@ -15,6 +16,7 @@ import type { Session } from '../session/session.ts';
 import { RunningGoal, strategyFor } from './running-goal.ts';
 
 const MAX_GOALS_KEPT = 20;
+const NOT_SET_UP = 'Goals are not set up on this server. Whoever runs it must give it an AI model.';
 
 /** A session's goals: the one that runs, and the last few, which can be read and resumed. */
 export class Goals {
@@ -97,9 +99,9 @@ export class Goals {
       session.plan.context.Features.NativeAIControl && !settings.PreferredStrategy && !settings.Trace
         ? " Or set PreferredStrategy to NativeAI, for the provider's own harness, which asks for no approvals."
         : '';
-    if (obstacle) throw new WheelhouseError('unavailable', obstacle + harness);
+    if (obstacle) throw new WheelhouseError('unavailable', obstacle + harness, { forPeople: NOT_SET_UP });
 
-    session.arbiter.agentSignal().throwIfAborted();
+    this.#requireWheel();
     const refusal = !engine && session.approvals.whyOnlyReading;
     if (refusal) throw refusal;
     this.#requireNoneRunning();
@@ -126,13 +128,28 @@ export class Goals {
     this.#requireNoneRunning();
     const goal = this.#find(goalID);
     if (goal && goal.state.Status !== 'Completed') return goal;
-    throw new WheelhouseError('refused', 'There is no unfinished goal to resume. Give the goal anew, without resume.');
+    throw new WheelhouseError('refused', 'There is no unfinished goal to resume. Give the goal anew, without resume.', {
+      forPeople: 'That goal can no longer be resumed. Start it anew.',
+    });
+  }
+
+  #requireWheel(): void {
+    const { arbiter } = this.session;
+    arbiter.lifetime.throwIfAborted();
+    const { aborted, reason } = arbiter.agentSignal();
+    if (!aborted) return;
+    const forPeople = arbiter.floor.PrivateTo
+      ? 'The page is private. The agent can start once it is shown again.'
+      : 'The agent needs the wheel for that. Give it back first.';
+    throw new ActionError('refused', (reason as ActionError).outcome, [], { forPeople });
   }
 
   #requireNoneRunning(): void {
     const last = this.#goals.at(-1);
     if (!last || last.isOver) return;
     const goal = JSON.stringify(last.text.slice(0, 120));
-    throw new WheelhouseError('refused', `The goal ${goal} is still running. Wait for its result, or stop it first.`);
+    throw new WheelhouseError('refused', `The goal ${goal} is still running. Wait for its result, or stop it first.`, {
+      forPeople: 'Another goal is still running. Wait for it, or stop it first.',
+    });
   }
 }

@@ -71,6 +71,8 @@ async function runOnHarness(harness: Harness, goal: string, options: GoalOptions
 /** How long an engine that ignores its signal is waited for. It can no longer act in the browser either way. */
 const STOP_TIMEOUT_MS = 45_000;
 const MAX_MESSAGE_LENGTH = 160;
+/** People read why a goal was stopped, as well as models. */
+export const CALLED_OFF = 'It was called off by whoever asked for it.';
 
 interface GoalPlan {
   session: Session;
@@ -114,6 +116,7 @@ export class RunningGoal {
       Strategy: this.#strategy,
       StepCount: earlier?.state.StepCount ?? 0,
       ...(plan.settings.Trace && !earlier && { Replay: true }),
+      ...(earlier && { Resumed: true }),
     };
     // Deferred, so that its start is announced first.
     this.result = Promise.resolve().then(() => this.#run());
@@ -139,7 +142,7 @@ export class RunningGoal {
   async #run(): Promise<RemoteBrowserGoalResult> {
     const { session, caller } = this.plan;
     const stop = this.#stop.signal;
-    const cancel = () => this.stop('It was cancelled by its caller.');
+    const cancel = () => this.stop(CALLED_OFF);
     if (caller.Signal?.aborted) cancel();
     caller.Signal?.addEventListener('abort', cancel, { signal: stop });
     let outcome = await this.#runSegment();
@@ -149,12 +152,18 @@ export class RunningGoal {
       if (!stop.aborted) this.publish('resumed', { Status: 'Running' });
       outcome = { ...outcome, ...(await this.#runSegment()) };
     }
+    const isTakenOver = outcome.takenOver && !stop.aborted;
     this.stop('The goal has ended.');
     const { takenOver: _takenOver, Trace, ...rest } = this.#mask(outcome);
     const StepCount = rest.StepCount ?? this.state.StepCount;
     const result = { ...rest, GoalID: this.id, Strategy: this.#strategy, StepCount, CurrentUrl: session.url };
     this.trace = Trace;
-    this.publish('ended', { Unchecked: undefined, Question: undefined, ...result });
+    this.publish('ended', {
+      Unchecked: undefined,
+      Question: undefined,
+      ...result,
+      ...(isTakenOver && { TakenOver: true }),
+    });
     return { ...result, Trace };
   }
 

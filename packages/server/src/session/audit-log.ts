@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import {
   AUDIT_VERSION,
   WheelhouseError,
+  isHistory,
   messageOf,
   parseInput,
   type AuditHeader,
@@ -14,8 +15,8 @@ import {
 import { z } from 'zod';
 import { redactEntry } from './privacy.ts';
 
-/** These only keep a picture of the session up to date, or are talk, which nobody expects to be kept. */
-const UNAUDITED = new Set<SessionEvent['Type']>(['aim', 'tabs', 'prompt', 'viewport', 'speech', 'redacted']);
+/** Nobody expects talk to be kept. */
+const TALK = new Set<SessionEvent['Type']>(['speech', 'speech-cut']);
 
 const MAX_AUDIT_BYTES = 128 * 1024 ** 2;
 const MAX_UNWRITTEN_BYTES = 1024 ** 2;
@@ -65,7 +66,7 @@ export class AuditWriter {
   }
 
   record(event: SessionEvent): void {
-    if (UNAUDITED.has(event.Type)) return;
+    if (!isHistory(event) || TALK.has(event.Type)) return;
     const wasFailing = this.#unwritten.length > 0;
     try {
       this.#append(event);

@@ -1,4 +1,5 @@
-import type { SessionEvent, SessionEventListener } from '@wheelhouse/base';
+import type { EventPage, SessionEvent, SessionEventListener } from '@wheelhouse/base';
+import { EventHistory } from './event-history.ts';
 import type { Audience, EventDraft, LoggedEvent, Privacy } from './privacy.ts';
 
 const MAX_EVENTS_KEPT = 1000;
@@ -17,6 +18,7 @@ export interface EventStream {
 export class EventLog {
   readonly kept: LoggedEvent[] = [];
   sequence = 0;
+  readonly #history = new EventHistory();
   readonly #listeners = new Set<(event: LoggedEvent) => void>();
   readonly #undelivered: LoggedEvent[] = [];
 
@@ -40,7 +42,18 @@ export class EventLog {
     };
   }
 
-  /** For the session's own parts. Whatever leaves it comes from `streamFor`. */
+  /** It is masked as it is read, so also for the secrets that have become known since. */
+  pageFor(audience: Audience, before = Infinity): EventPage {
+    const { Events, Earlier } = this.#history.before(before);
+    return { Events: Events.map((event) => this.privacy.eventFor(audience, event)), Earlier };
+  }
+
+  /** The history that is older than what `kept` holds now, a part at a time. */
+  older(): AsyncIterable<LoggedEvent[]> {
+    return this.#history.blocksBefore(this.kept[0]?.Sequence ?? 0);
+  }
+
+  /** For the session's own parts. Whatever leaves it comes from `streamFor` or `pageFor`. */
   subscribe(listener: (event: LoggedEvent) => void): () => void {
     this.#listeners.add(listener);
     return () => void this.#listeners.delete(listener);
@@ -50,6 +63,7 @@ export class EventLog {
     if (this.kept.at(-1)?.Type === 'ended') return;
     const event = { ...draft, Sequence: ++this.sequence, At: Date.now() };
     if (this.kept.push(event) > MAX_EVENTS_KEPT) this.kept.shift();
+    this.#history.add(event);
     // A listener may cause an event of its own, which must not overtake this one at the other listeners.
     if (this.#undelivered.push(event) > 1) return;
     for (const next of this.#undelivered) this.#deliver(next);

@@ -77,10 +77,10 @@ export class Dialogue {
     clearTimeout(this.#timer);
   }
 
-  /** A person has begun to speak. */
-  interrupt(): void {
+  /** A person has begun to speak. `hostStoppedGoal` says that a goal, whoever began it, has been stopped for that. */
+  interrupt(hostStoppedGoal = false): void {
     this.#interruptedAt = performance.now();
-    this.goal.interrupt();
+    this.goal.interrupt(hostStoppedGoal);
     this.calls.interrupt();
   }
 

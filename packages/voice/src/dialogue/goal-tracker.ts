@@ -49,8 +49,9 @@ export class GoalTracker {
    * A goal that waits for a person is doing nothing that speech should stop, and stopping it would withdraw the very
    * question that they are talking about. Nor is one that is being checked, whose outcome they have just been told.
    */
-  interrupt(): void {
-    if (this.#own.length === 0 || this.#paused || this.#isBeingChecked || this.#confirmations.size > 0) return;
+  interrupt(hostStoppedGoal: boolean): void {
+    const isWaiting = this.#paused || this.#isBeingChecked || this.#confirmations.size > 0;
+    if (!hostStoppedGoal && (this.#own.length === 0 || isWaiting)) return;
     this.#interrupted = true;
     this.progress = undefined;
     this.abandon();

@@ -117,6 +117,15 @@ export class Playback {
   }
 }
 
+/** About a thirtieth of full scale. */
+const LOUD = 1000;
+
+export function hasSound({ buffer, byteOffset, length }: Uint8Array): boolean {
+  const samples = new DataView(buffer, byteOffset, length);
+  for (let at = 0; at + 1 < length; at += 2) if (Math.abs(samples.getInt16(at, true)) > LOUD) return true;
+  return false;
+}
+
 const MAX_KEPT_BYTES = 10_000 * VOICE_BYTES_PER_MS;
 const GAP_MS = 1000;
 const SILENCE = new Uint8Array(2000 * VOICE_BYTES_PER_MS);

@@ -18,9 +18,13 @@ import {
   type SessionSettings,
 } from '../protocol.ts';
 import { RealtimeConversation } from './conversation.ts';
+import { Watchdog, type WatchdogOptions } from './watchdog.ts';
 
 /** The errors that come when one of our events races with one of the service's. `RealtimeConversation` handles them. */
 const RACE_ERRORS = ['response_cancel_not_active', 'conversation_already_has_active_response'];
+
+const CHECK_AFTER_MS = 3000;
+const TRY_AGAIN = { forPeople: 'The voice agent could not answer. Please say that again.' };
 
 const NOT_RUN = 'Not run, because you were interrupted. Call it again if it is still wanted.';
 
@@ -36,6 +40,8 @@ export class ModelSession extends RealtimeConversation {
   readonly registration: ToolRegistration;
   /** Whether the service writes down what people say. */
   transcribes = false;
+  readonly #watchdog: Watchdog;
+  #heardAt = performance.now();
   readonly #called = new Set<string>();
   /** The settings without transcription, until the service has answered those with it. */
   #fallback: { eventID: string; settings: SessionSettings } | undefined;
@@ -44,7 +50,7 @@ export class ModelSession extends RealtimeConversation {
   constructor(
     private readonly connection: RealtimeConnection,
     definitions: ServerToolDefinition[],
-    private readonly listener: VoiceListener,
+    private readonly listener: VoiceListener & WatchdogOptions,
     private readonly owner: SessionOwner,
   ) {
     super(
@@ -53,6 +59,7 @@ export class ModelSession extends RealtimeConversation {
       listener,
     );
     this.registration = new ToolRegistration(this.send, definitions);
+    this.#watchdog = new Watchdog(listener);
     connection.on('event', this.#receive);
     hasErrorEvents(connection).on('error', ignore);
   }
@@ -64,13 +71,32 @@ export class ModelSession extends RealtimeConversation {
     if (transcription) this.#fallback = { eventID, settings: { ...settings, audio: { ...settings.audio, input } } };
   }
 
+  override get owesResponse(): boolean {
+    return super.owesResponse || this.#watchdog.awaitsResponse;
+  }
+
+  override respond(mayCallTools: boolean): void {
+    this.#watchdog.expect('response');
+    super.respond(mayCallTools);
+  }
+
+  /** A service that hangs does not even say that it hears speech. One that works answers an empty update. */
+  checkAlive(): void {
+    if (this.#watchdog.isWaiting || performance.now() - this.#heardAt < CHECK_AFTER_MS) return;
+    this.#watchdog.expect('sign');
+    this.send({ type: 'session.update', event_id: newID(), session: { type: 'realtime' } });
+  }
+
   override close(): void {
+    this.#watchdog.stop();
     this.connection.off('event', this.#receive);
     super.close();
     this.registration.fail(new WheelhouseError('unavailable', 'The connection closed before the session was ready.'));
   }
 
   readonly #receive = (event: RealtimeServerEvent): void => {
+    this.#heardAt = performance.now();
+    this.#watchdog.follow(event);
     if (event.type === 'error' && this.#fallBack(event.error)) return;
     if (event.type === 'session.updated' && event.session.type === 'realtime') this.#updated(event.session);
     this.registration.follow(event);
@@ -97,7 +123,9 @@ export class ModelSession extends RealtimeConversation {
     // Only now is it certain that transcription was the cause.
     if (refusal !== undefined)
       this.listener.onError?.(
-        new WheelhouseError('unavailable', `What people say will not be transcribed. ${refusal}`),
+        new WheelhouseError('unsupported', `What people say will not be transcribed. ${refusal}`, {
+          forPeople: 'The agent hears what people say, but it will not be written down.',
+        }),
       );
   }
 
@@ -125,16 +153,28 @@ export class ModelSession extends RealtimeConversation {
     if (event.type === 'response.done' && event.response.status === 'failed') {
       const { code, type } = event.response.status_details?.error ?? {};
       const cause = code ?? type ?? 'no reason given';
-      this.listener.onError?.(new WheelhouseError('unavailable', `The voice model failed to answer (${cause}).`));
+      this.listener.onError?.(
+        new WheelhouseError('unavailable', `The voice model failed to answer (${cause}).`, TRY_AGAIN),
+      );
     }
     if (event.type === 'conversation.item.input_audio_transcription.failed') {
       const cause = event.error.code ?? event.error.type ?? 'no reason given';
       this.listener.onError?.(new Error(`Some speech could not be transcribed (${cause}).`, { cause: event.error }));
     }
     if (event.type !== 'error') return;
-    const { code, message, event_id } = event.error;
+    const { code, event_id } = event.error;
     if (code === 'session_expired' || (isOurs(event_id) && RACE_ERRORS.includes(code ?? ''))) return;
-    this.listener.onError?.(new Error(`The voice model reported an error. ${message}`, { cause: event.error }));
+    this.listener.onError?.(new VoiceModelError(event.error));
+  }
+}
+
+/** The service's message may quote a key, so it goes only to the log, as the cause. */
+class VoiceModelError extends WheelhouseError {
+  constructor(cause: { code?: string | null; type: string }) {
+    super('unavailable', `The voice model reported an error (${cause.code ?? cause.type}).`, {
+      cause,
+      forPeople: 'The voice agent ran into a problem. If it does not answer, say that again.',
+    });
   }
 }
 

@@ -15,7 +15,7 @@ const DEFAULT_TRANSCRIPTION_MODEL = 'gpt-transcribe';
 /** A service that takes each connection and then drops it is not dialled in a tight loop. */
 const MIN_CALL_MS = 1000;
 
-export interface VoiceAgentOptions extends RealtimeAgentOptions {
+export interface VoiceAgentOptions extends Omit<RealtimeAgentOptions, 'onHung'> {
   /** Default: one made from `OPENAI_API_KEY` and `OPENAI_BASE_URL`. */
   client?: OpenAI;
   /** Default: `gpt-realtime-2.1`. */
@@ -33,11 +33,14 @@ export interface VoiceAgentOptions extends RealtimeAgentOptions {
 /** Opens a Realtime session that drives this browser, and opens another whenever it drops or expires. */
 export async function openVoiceAgent(channel: ToolChannel, options: VoiceAgentOptions = {}): Promise<RealtimeAgent> {
   const client = options.client ?? (await clientFromEnvironment());
-  const agent = new RealtimeAgent(channel, { ...options, session: settingsFor(options) });
+  let current: OpenAIRealtimeWS | undefined;
+  const onHung = () => current?.socket.terminate();
+  const agent = new RealtimeAgent(channel, { ...options, session: settingsFor(options), onHung });
   const signal = agent.closed;
 
   async function connect(): Promise<void> {
     const connection = await dial(client, options.model ?? DEFAULT_VOICE_MODEL, signal);
+    current = connection;
     const openedAt = performance.now();
     let attached = false;
     const closed = () => {

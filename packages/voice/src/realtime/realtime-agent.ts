@@ -19,12 +19,14 @@ import {
   type RealtimeServerEvent,
   type SessionSettings,
 } from '../protocol.ts';
-import { MicrophoneFeed } from './audio.ts';
+import { MicrophoneFeed, hasSound } from './audio.ts';
 import { ModelSession } from './model-session.ts';
+import { Transcript } from './transcript.ts';
+import type { WatchdogOptions } from './watchdog.ts';
 
 const SOMEONE: Person = { ParticipantID: 'user', Name: 'User' };
 
-export interface RealtimeAgentOptions extends VoiceListener, Pacing {
+export interface RealtimeAgentOptions extends VoiceListener, Pacing, WatchdogOptions {
   /** Sent as a `session.update`. The browser's tools and instructions are added to whatever the session then has. */
   session?: SessionSettings;
   /** Aborting it closes the agent. */
@@ -49,7 +51,7 @@ export class RealtimeAgent implements VoiceAgent {
   ) {
     options.signal?.throwIfAborted();
     options.signal?.addEventListener('abort', () => this.close(), { signal: this.closed });
-    this.#transcript = new Transcript((line) => options.onTranscript?.(line));
+    this.#transcript = new Transcript(options);
     this.#dialogue = new Dialogue(channel, options, { AsksApproval: true });
   }
 
@@ -99,6 +101,7 @@ export class RealtimeAgent implements VoiceAgent {
     if (this.closed.aborted) return;
     this.#speaker = speaker;
     this.#microphone.add(audio);
+    if (this.#phase === 'talking' && hasSound(audio)) this.#session?.checkAlive();
   }
 
   read(text: string, speaker = SOMEONE): void {
@@ -108,13 +111,13 @@ export class RealtimeAgent implements VoiceAgent {
     // The next session reads it in the recap.
     if (this.#phase === 'between') this.#owesResponse = true;
     else this.#dialogue.backlog.hold({ items, needsResponse: true });
-    this.interrupt();
+    this.interrupt(speaker);
   }
 
   /** What a barge-in does, for a host that detects speech itself: stops the voice, the response and the goal. */
-  interrupt(): void {
+  interrupt(speaker = this.#speaker): void {
     this.#session?.cutOff();
-    this.#dialogue.interrupt();
+    this.#dialogue.interrupt(this.options.onBargeIn?.(speaker));
     this.#dialogue.proceed();
   }
 
@@ -145,7 +148,13 @@ export class RealtimeAgent implements VoiceAgent {
       case 'conversation.item.input_audio_transcription.completed':
         return this.#transcript.fill(event.item_id, { speaker: this.#speaker, text: event.transcript });
       case 'response.output_audio_transcript.done':
-        return this.#transcript.add({ speaker: null, text: event.transcript });
+        return this.#transcript.add({ speaker: null, text: event.transcript }, event.item_id);
+      case 'conversation.item.truncated':
+        return this.#transcript.cutShort(event.item_id);
+      case 'response.output_item.done':
+        if (event.item.type === 'message' && event.item.status === 'incomplete' && event.item.id)
+          this.#transcript.cutShort(event.item.id);
+        return;
       case 'response.output_text.done':
         return this.#transcript.add({ speaker: null, text: event.text });
       case 'response.done': {
@@ -174,67 +183,6 @@ export async function attachRealtime(
     throw error;
   });
   return agent;
-}
-
-/** A person's speech is transcribed by another model, often after the agent has answered them. */
-const TRANSCRIPTION_TIMEOUT_MS = 2000;
-const MAX_LINES_KEPT = 30;
-const MAX_KEPT_LENGTH = 500;
-
-interface Reservation {
-  itemID: string;
-  speaker: Person;
-  deadline: NodeJS.Timeout;
-}
-
-/** The conversation's lines in the order in which they were said, and the last few for a model that must catch up. */
-class Transcript {
-  #recent: TranscriptLine[] = [];
-  #queue: (TranscriptLine | Reservation)[] = [];
-
-  constructor(private readonly onLine: (line: TranscriptLine) => void) {}
-
-  get recent(): readonly TranscriptLine[] {
-    return this.#recent;
-  }
-
-  add(line: TranscriptLine): void {
-    this.#queue.push(line);
-    this.#drain();
-  }
-
-  /** Reserves a line for speech that is yet to be transcribed. */
-  expect(itemID: string, speaker: Person): void {
-    const deadline = setTimeout(() => this.fill(itemID, { speaker, text: '' }), TRANSCRIPTION_TIMEOUT_MS);
-    this.#queue.push({ itemID, speaker, deadline });
-  }
-
-  /** The line's own `speaker` is used only if its reservation has expired. */
-  fill(itemID: string, line: TranscriptLine): void {
-    const place = this.#queue.find((entry): entry is Reservation => 'itemID' in entry && entry.itemID === itemID);
-    if (!place) return this.add(line);
-    clearTimeout(place.deadline);
-    this.#queue[this.#queue.indexOf(place)] = { speaker: place.speaker, text: line.text };
-    this.#drain();
-  }
-
-  /** Drops every reservation, and emits the lines that were waiting behind them. */
-  flush(): void {
-    for (const entry of this.#queue) if ('itemID' in entry) clearTimeout(entry.deadline);
-    this.#queue = this.#queue.filter((entry) => 'text' in entry);
-    this.#drain();
-  }
-
-  #drain(): void {
-    for (let next = this.#queue[0]; next && 'text' in next; next = this.#queue[0]) {
-      this.#queue.shift();
-      const line = { speaker: next.speaker, text: next.text.trim() };
-      if (!line.text) continue;
-      const kept = { ...line, text: line.text.slice(0, MAX_KEPT_LENGTH).toWellFormed() };
-      this.#recent = [...this.#recent.slice(1 - MAX_LINES_KEPT), kept];
-      this.onLine(line);
-    }
-  }
 }
 
 /** A page that is busy is not waited for: the model can look for itself. */
