@@ -218,7 +218,10 @@ export class VoiceRoom {
         if (!signal.aborted && this.#state.Status !== 'on') this.#setStatus('on');
         return opened;
       },
-      (error: unknown) => void fail(error),
+      (error: unknown) => {
+        fail(error);
+        return undefined;
+      },
     );
     this.#call = { agent, hangUp };
   }

@@ -136,12 +136,12 @@ export class Goals {
   #requireWheel(): void {
     const { arbiter } = this.session;
     arbiter.lifetime.throwIfAborted();
-    const { aborted, reason } = arbiter.agentSignal();
-    if (!aborted) return;
+    const permission = arbiter.agentSignal();
+    if (!permission.aborted) return;
     const forPeople = arbiter.floor.PrivateTo
       ? 'The page is private. The agent can start once it is shown again.'
       : 'The agent needs the wheel for that. Give it back first.';
-    throw new ActionError('refused', (reason as ActionError).outcome, [], { forPeople });
+    throw new ActionError('refused', (permission.reason as ActionError).outcome, [], { forPeople });
   }
 
   #requireNoneRunning(): void {
