@@ -37,7 +37,8 @@ async function type(page, text) {
 
 it('says what a goal waits for, and does not tell a denied payment as made', async () => {
   const goals = await serveModel();
-  onTestFinished(() => Promise.all([vi.unstubAllEnvs(), goals.close()]));
+  onTestFinished(() => goals.close());
+  onTestFinished(() => void vi.unstubAllEnvs());
   for (const [name, value] of Object.entries(goals.env)) vi.stubEnv(name, value);
   await meeting.show('<form onsubmit="return false"><p>Total: $42.00</p><button>Pay now</button></form>');
   goals.script({ controller: [{ ...doing(click('Pay now')), reasoning: 'Paying $42.00' }, NEVER] });
