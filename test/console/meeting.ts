@@ -87,7 +87,8 @@ export function useMeeting({ session = {}, engine = {}, gateway = {} } = {}) {
     const executablePath = await ensureChrome();
     [meeting.invitation, meeting.browser] = await Promise.all([
       meeting.gateway.createSession(session),
-      chromium.launch({ executablePath, args: ['--disable-gpu'] }),
+      // Its sound library leaves a folder behind.
+      chromium.launch({ executablePath, args: ['--disable-gpu'], env: { ...process.env, TMPDIR: meeting.folder } }),
       meeting.media.start(),
     ]);
     const { SessionID: sessionID, Tokens } = meeting.invitation;

@@ -237,11 +237,11 @@ describe('the address bar and tabs', () => {
     expect(await watcher.getByLabel('Address').isEditable()).toBe(false);
   });
 
-  it("keeps to the session's rules, and says which one refused", async () => {
+  it("keeps to the session's rules, and says so", async () => {
     await meeting.drive(person, '<title>Here</title>');
     const { CurrentUrl } = meeting.handle.State;
     for (const [address, reason] of [
-      [meeting.gateway.url, "Wheelhouse's own port"],
+      [meeting.gateway.url, 'is blocked in this session'],
       ['javascript:tell(1)', 'Only http, https and about:blank'],
     ]) {
       await person.getByLabel('Address').fill(address);

@@ -150,7 +150,9 @@ it('talks, browses, is interrupted, resumes, asks for help and goes on', async (
 
 it('says what to set when the server has no key', async () => {
   const { Links } = await fakeGateway({ consoleDir: join(import.meta.dirname, '../../dist/assets/console') });
-  const page = await open(Links.Participant);
+  const page = await open(Links.Facilitator);
   await press(page, 'Talk');
-  expect(await page.locator('.talk').getByRole('alert').textContent()).toContain('Set OPENAI_API_KEY');
+  await page.getByText('The voice agent is not set up on this server.').waitFor();
+  await page.getByText('Technical details').click();
+  await expect.poll(() => page.locator('.technical').innerText()).toContain('Set OPENAI_API_KEY');
 });

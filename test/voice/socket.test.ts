@@ -6,8 +6,9 @@ import { OpenAI } from 'openai';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { WebSocket } from 'ws';
 import { metricOf } from '../../fixtures/src/fake-cluster.ts';
+import { steeredGoals } from '../../fixtures/src/fake-goal-engine.ts';
 import { voiceAudio } from '../../fixtures/src/realtime-model.ts';
-import { EMPTY_MS, IDLE_MS } from '../../packages/gateway/src/voice/voice-room.ts';
+import { EMPTY_MS, FAULT_SHOWN_MS, IDLE_MS, SLOW_CONNECTION_MS } from '../../packages/gateway/src/voice/voice-room.ts';
 import { realtimeModel } from './conversation.ts';
 
 const utterance = Buffer.concat([voiceAudio(200), Buffer.alloc(48 * 600)]);
@@ -76,7 +77,7 @@ it('gives the model a typed secret as its label, and its author their own words'
   } = await roomWithModel({}, { Context: { pin: 'swordfish' } });
   const author = await new SessionClient({ url, sessionID, token: Tokens.Participant }).connect();
   onTestFinished(() => author.close());
-  (await join('Participant')).say('It is swordfish');
+  void (await join('Participant')).say('It is swordfish');
   await expect.poll(transcript).toEqual(['Participant: It is {{pin}}', 'Agent: Okay.']);
   expect(model.session.text).toContain('"Participant": It is {{pin}}');
   await expect.poll(() => author.recentEvents.find(({ Type }) => Type === 'speech')?.Text).toBe('It is swordfish');
@@ -84,14 +85,14 @@ it('gives the model a typed secret as its label, and its author their own words'
 
 it('says what to set without a key, and why a key does not work', async () => {
   const keyless = await (await room(undefined)).join('Facilitator');
-  keyless.say('Hello');
+  void keyless.say('Hello');
   expect(keyless.state).toMatchObject({ Status: 'unavailable', Reason: expect.stringContaining('OPENAI_API_KEY') });
   await expect.poll(() => keyless.got.problems).toEqual([expect.stringContaining('OPENAI_API_KEY')]);
   const line = await (await roomWithModel({ apiKey: 'wrong' })).join('Facilitator');
   line.setMicrophone(true);
   await expect
     .poll(() => line.state)
-    .toEqual({ Status: 'off', Reason: expect.stringContaining('refused the API key'), Talker: null });
+    .toMatchObject({ Status: 'off', Reason: expect.stringContaining('refused the API key'), Talker: null });
 });
 
 it('refuses the wrong token, role, origin and first message', async () => {
@@ -103,7 +104,7 @@ it('refuses the wrong token, role, origin and first message', async () => {
   );
   for (const line of [await join('Viewer'), await join('Agent')]) {
     line.setMicrophone(true);
-    line.say('Hello');
+    void line.say('Hello');
     await expect.poll(() => line.got.problems).toEqual(Array(2).fill(expect.stringMatching(/^forbidden.*only listen/)));
   }
   const address = `${url.replace('http', 'ws')}/v1/sessions/${SessionID}/voice`;
@@ -111,6 +112,36 @@ it('refuses the wrong token, role, origin and first message', async () => {
   const mute = new WebSocket(address).once('open', () => mute.send(utterance));
   expect((await once(mute, 'close'))[0]).toBe(4401);
   expect(voice).not.toHaveBeenCalled();
+});
+
+it("stops anyone's goal when a facilitator speaks, unless it waits for an answer", async () => {
+  const { model, join, handle, transcript } = await roomWithModel();
+  const [line, nextGoal] = [await join('Facilitator'), steeredGoals()];
+  await handle.Goals.Start('Book the ferry', { AgentRelays: true });
+  const answer = (await nextGoal()).Ask('Which date?');
+  model.words.push('Let me see', 'Wait');
+  line.setMicrophone(true);
+  line.sendAudio(utterance);
+  await expect.poll(transcript).toContain('Facilitator: Let me see');
+  handle.Goals.Answer('3 May');
+  expect(await answer).toBe('3 May');
+  line.sendAudio(utterance);
+  await expect.poll(() => handle.State.Goal.Detail).toContain('because Facilitator spoke');
+});
+
+it('says that the model is slow to connect, then that it failed, and in the end nothing', async () => {
+  let fail;
+  const line = await (await room(() => new Promise((_resolve, reject) => (fail = reject)))).join('Participant');
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'], shouldAdvanceTime: true });
+  onTestFinished(() => vi.useRealTimers());
+  const delivered = line.say('Hello');
+  await expect.poll(() => line.state.Status).toBe('connecting');
+  await vi.advanceTimersByTimeAsync(SLOW_CONNECTION_MS);
+  await expect.poll(() => line.state.Notice).toContain('slow to connect');
+  fail(new Error('No route'));
+  expect([await delivered, line.state.Notice]).toEqual([false, expect.stringContaining('cannot be reached')]);
+  await vi.advanceTimersByTimeAsync(FAULT_SHOWN_MS);
+  await expect.poll(() => line.state).toEqual({ Status: 'off', Talker: null });
 });
 
 const quietAgent = () => ({ hear: vi.fn(), read: vi.fn(), close: vi.fn() });

@@ -1,56 +1,21 @@
-import type { ErrorCode, SessionEvent } from '@wheelhouse/base';
 import type { PicturePath, SessionConnection } from '@wheelhouse/client';
 import { useEffect, useState } from 'preact/hooks';
-import { describeEvents } from './activity/describe-events.ts';
 import { Downloads, Recordings } from './activity/files.tsx';
+import { Timeline } from './activity/timeline.tsx';
+import { AdminLink } from './admin-page.tsx';
+import { ClosedPage } from './closed-page.tsx';
 import { DriverBar, HelpRequest, announceControlLoss, driverOf } from './driver-bar.tsx';
 import { OpenConfirmations, announceWithdrawal, decides } from './goals/confirmations.tsx';
 import { GoalPanel } from './goals/goal-panel.tsx';
-import { Icon } from './parts/icon.tsx';
 import { isFacilitator, useSession } from './parts/session.ts';
 import { Brand, EndSession, FullPageState, useToast } from './parts/widgets.tsx';
 import { Invite, People, You } from './people.tsx';
 import { Stage } from './stage.tsx';
 import { Talk } from './voice/talk.tsx';
 
-const REFUSALS: readonly ErrorCode[] = ['bad-input', 'unauthenticated', 'forbidden'];
-
 export function App() {
   const { connection, failure } = useSession();
-  if (failure?.Code === 'not-found') {
-    const last = connection?.recentEvents.at(-1);
-    return (
-      <FullPageState icon="check" title="This session has ended">
-        <p>{last?.Type === 'ended' ? last.Reason : 'Its browser is closed, and its links no longer work.'}</p>
-        <p>To go on, ask the host for a new link.</p>
-      </FullPageState>
-    );
-  }
-  if (connection && failure && REFUSALS.includes(failure.Code)) {
-    return (
-      <FullPageState icon="lock" title="You are no longer in this session">
-        <p>{failure.message}</p>
-      </FullPageState>
-    );
-  }
-  if (failure && REFUSALS.includes(failure.Code)) {
-    return (
-      <FullPageState icon="lock" title="This link does not let you in">
-        {failure.Code !== 'unauthenticated' && <p>{failure.message}</p>}
-        <p>Check that you have the whole link, or ask the host for a new one.</p>
-      </FullPageState>
-    );
-  }
-  if (failure) {
-    return (
-      <FullPageState icon="alert" title="Wheelhouse cannot be reached">
-        <p>Check your connection. The session may still be running.</p>
-        <button class="primary" onClick={() => location.reload()}>
-          Try again
-        </button>
-      </FullPageState>
-    );
-  }
+  if (failure) return <ClosedPage failure={failure} connection={connection} />;
   return connection ? (
     <SessionPage connection={connection} />
   ) : (
@@ -64,7 +29,7 @@ const PATHS: Record<PicturePath, [name: string, meaning: string]> = {
 };
 
 function SessionPage({ connection }: { connection: SessionConnection }) {
-  const { toast, say, attempt } = useToast();
+  const { toast, say, attempt } = useToast(isFacilitator(connection));
   const [path, setPath] = useState<PicturePath>();
   const props = { connection, attempt };
   const { kind, headline } = driverOf(connection);
@@ -84,6 +49,7 @@ function SessionPage({ connection }: { connection: SessionConnection }) {
     <div class="session" data-driver={kind}>
       <header>
         <Brand />
+        <AdminLink />
         <span class="presence" data-live={live} role="status" title={path && PATHS[path][1]}>
           {live ? `Live${path ? ` · ${PATHS[path][0]}` : ''}` : 'Reconnecting…'}
         </span>
@@ -112,7 +78,7 @@ function SessionPage({ connection }: { connection: SessionConnection }) {
         <GoalPanel {...props} />
         <Downloads {...props} />
         {isFacilitator(connection) && <Recordings {...props} />}
-        <Timeline events={connection.recentEvents} />
+        <Timeline {...props} />
         {Limits.length > 0 && (
           <details class="limits">
             <summary>What this browser cannot do</summary>
@@ -124,33 +90,5 @@ function SessionPage({ connection }: { connection: SessionConnection }) {
       </aside>
       {toast}
     </div>
-  );
-}
-
-const clock = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium' });
-
-function Timeline({ events }: { events: readonly SessionEvent[] }) {
-  const entries = describeEvents(events);
-  return (
-    <section class="panel timeline">
-      <h2>Activity</h2>
-      {entries.length === 0 && <p class="empty">What the agent and people do will appear here.</p>}
-      <ol tabIndex={entries.length > 0 ? 0 : -1} aria-label="Activity, newest first">
-        {entries.map(({ key, At, icon, tone, text, by }) => (
-          <li key={key} data-tone={tone}>
-            <span class="badge">
-              <Icon name={icon} />
-            </span>
-            <div>
-              <p title={text}>{text}</p>
-              <small>
-                {by && `${by} · `}
-                <time>{clock.format(At)}</time>
-              </small>
-            </div>
-          </li>
-        ))}
-      </ol>
-    </section>
   );
 }

@@ -13,13 +13,17 @@ export type ErrorCode =
 /** An expected failure. Its message names the cause and the remedy, and is fit to show to the caller. */
 export class WheelhouseError extends Error {
   override name = 'WheelhouseError';
+  /** The same for a person, who knows nothing of calls and settings. Read it with `plainWordsOf`. */
+  readonly ForPeople: string | undefined;
 
   constructor(
     readonly Code: ErrorCode,
     message: string,
-    options?: ErrorOptions,
+    /** `forPeople` is true for a message that suits them as it is. */
+    options?: ErrorOptions & { forPeople?: string | true },
   ) {
     super(message, options);
+    this.ForPeople = options?.forPeople === true ? message : options?.forPeople;
   }
 }
 

@@ -12,6 +12,7 @@ export * from './goals/progress.ts';
 export * from './operations/operation-table.ts';
 export * from './operations/protocol.ts';
 export * from './operations/voice-messages.ts';
+export * from './plain-words.ts';
 export * from './schemas.ts';
 export * from './providers/providers.ts';
 export * from './rate-limit.ts';

@@ -1,4 +1,4 @@
-export { WheelhouseError, parseLink, type SessionAddress } from '@wheelhouse/base';
+export { WheelhouseError, parseLink, plainWordsOf, type SessionAddress } from '@wheelhouse/base';
 export { SessionClient, WheelhouseClient, saveDownload, saveRecording } from './session/clients.ts';
 export { SessionConnection, type ConnectOptions, type ConnectionStatus } from './session/session-connection.ts';
 export type { RequestOptions } from './transport.ts';

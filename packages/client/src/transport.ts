@@ -87,7 +87,7 @@ function unreachable(url: string, error: unknown): WheelhouseError {
   return new WheelhouseError(
     'unavailable',
     `No reply from Wheelhouse at ${url} (${reason}). Check that it is running there.`,
-    { cause: error },
+    { cause: error, forPeople: 'Wheelhouse cannot be reached. Check your connection, and try again.' },
   );
 }
 

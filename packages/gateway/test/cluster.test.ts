@@ -94,6 +94,8 @@ describe('forwarding', () => {
     for (const node of nodes) await as(node, 'Agent').call('callTool', OPEN, { CallID: 'once' });
     expect(handle.Driver.session.actions).toHaveLength(1);
     await expect.poll(() => viewer.recentEvents.map(({ Type }) => Type)).toContain('tool');
+    const { Events } = await as(others[1], 'Viewer').call('listEvents', { Before: 1000 });
+    expect(Events.map(({ Type }) => Type)).toContain('tool');
     await expect(as(others[0], 'Viewer').call('callTool', OPEN)).rejects.toMatchObject({ Code: 'forbidden' });
 
     await as(others[1], 'Facilitator').call('revokeLink', { Role: 'Viewer' });

@@ -72,7 +72,7 @@ it.each(['contextUser', 'ContextUser'])('tells the goal engine whose goal it is,
 });
 
 it.each([
-  ['its signal', ({ stop }) => stop.abort(), 'cancelled by its caller'],
+  ['its signal', ({ stop }) => stop.abort(), 'called off'],
   ['Stop', ({ handle }) => handle.Goals.Stop(), 'was stopped'],
   ['a takeover', ({ handle }) => giveWheel(handle), 'Customer'],
   ['the end of the session', ({ engine, id }) => engine.EndSession(id), 'has ended'],

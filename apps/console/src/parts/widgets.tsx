@@ -1,7 +1,8 @@
-import { messageOf } from '@wheelhouse/base';
+import { messageOf, plainWordsOf } from '@wheelhouse/base';
 import type { SessionConnection } from '@wheelhouse/client';
 import type { ComponentChildren } from 'preact';
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { Technical } from './technical.tsx';
 import { Icon, type IconName } from './icon.tsx';
 
 const TINTS = 6;
@@ -123,13 +124,13 @@ export function ConfirmButton({ button, question, onConfirm, children }: Confirm
 
 const SHOWN_MS = 12_000;
 
-/** One passing message at a time. `attempt` shows the reason if a call fails. */
-export function useToast() {
-  const [message, setMessage] = useState<{ text: string }>();
+/** One passing message at a time. `attempt` shows the reason if a call fails, and `showsCauses` offers its details. */
+export function useToast(showsCauses = false) {
+  const [message, setMessage] = useState<{ text: string; cause?: string }>();
   const say = (text: string) => setMessage({ text });
   const attempt = (call: Promise<unknown>) => {
     setMessage(undefined);
-    call.catch((error: unknown) => say(messageOf(error)));
+    call.catch((error: unknown) => setMessage({ text: plainWordsOf(error), cause: messageOf(error) }));
   };
   useEffect(() => {
     const timer = setTimeout(() => setMessage(undefined), SHOWN_MS);
@@ -137,7 +138,10 @@ export function useToast() {
   }, [message]);
   const toast = message && (
     <div class="toast" role="alert">
-      <span>{message.text}</span>
+      <div>
+        {message.text}
+        {showsCauses && message.cause !== message.text && <Technical text={message.cause} />}
+      </div>
       <button class="quiet" aria-label="Dismiss" onClick={() => setMessage(undefined)}>
         <Icon name="close" />
       </button>

@@ -111,6 +111,8 @@ export const goalStateSchema = namedObject('GoalState', {
   Unchecked: z.string().optional().describe('The outcome as it seems, while the judge checks it.'),
   Unconfirmed: z.string().optional().describe('An earlier `Unchecked` that was rejected, or never checked.'),
   Replay: z.boolean().optional().describe('It was started with a trace.'),
+  Resumed: z.boolean().optional().describe('It goes on from an earlier goal.'),
+  TakenOver: z.boolean().optional().describe('It ended because a person took the wheel.'),
   Stopping: z.boolean().optional().describe('A harness has been told to stop, and has not yet confirmed it.'),
 });
 export type GoalState = z.infer<typeof goalStateSchema>;

@@ -6,7 +6,7 @@ import { answerTextSchema } from '../control/approvals.ts';
 import { floorHolderSchema, sessionRoleSchema, type Role } from '../control/floor.ts';
 import { goalSettingsSchema, goalStateSchema, goalTextSchema } from '../goals/goal.ts';
 import { namedObject, parseInput } from '../schemas.ts';
-import { attendeeSchema, auditLogSchema, recordingSchema } from '../session/events.ts';
+import { attendeeSchema, auditLogSchema, eventPageSchema, recordingSchema } from '../session/events.ts';
 import { profileNameSchema, sessionOptionsSchema, storedProfileSchema } from '../session/options.ts';
 import { sessionStateSchema } from '../session/state.ts';
 import type { ServerToolDefinition } from '../tools/tool-table.ts';
@@ -342,6 +342,13 @@ export const sessionOperations = {
     Http: { Method: 'PATCH', Path: `${SESSION}/context` },
     Input: sessionOptionsSchema.pick({ Context: true, ContextDomains: true }),
     Output: z.object({ Labels: z.array(z.string()) }),
+  }),
+  listEvents: operation({
+    Summary: 'Gives a page of what has happened: the latest events, or those before the number `Before`.',
+    Roles: anyone,
+    Http: { Method: 'GET', Path: `${SESSION}/events`, Query: ['Before'] },
+    Input: z.strictObject({ Before: z.int().min(1).optional() }),
+    Output: eventPageSchema,
   }),
   getAudit: operation({
     Summary: 'Gives the audit log. Once the session has ended, only the admin can.',

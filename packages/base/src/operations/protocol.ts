@@ -21,7 +21,9 @@ export function parseLink(link: string): SessionAddress {
   const [, url, sessionID, token] =
     /^(https?:\/\/[^?#]+)\/s\/([\w-]+)(?:\?[^#]*)?#token=([\w.-]+)$/.exec(link.trim()) ?? [];
   if (url && sessionID && token) return { url, sessionID, token };
-  throw new WheelhouseError('bad-input', 'This link is incomplete. Copy all of it, including the part after "#".');
+  throw new WheelhouseError('bad-input', 'This link is incomplete. Copy all of it, including the part after "#".', {
+    forPeople: true,
+  });
 }
 
 /** An RFC 9457 problem document. */
@@ -31,6 +33,7 @@ export const problemSchema = z.object({
   status: z.int(),
   detail: z.string().describe('Names the cause and the remedy.'),
   code: z.string(),
+  forPeople: z.string().optional().describe('The same in words to show a person.'),
 });
 export type Problem = z.infer<typeof problemSchema> & { type: 'about:blank'; code: ErrorCode };
 
@@ -46,13 +49,13 @@ const statuses: Record<ErrorCode, [status: number, title: string]> = {
   unavailable: [503, 'Service Unavailable'],
 };
 
-export function problemFor({ Code, message }: WheelhouseError): Problem {
+export function problemFor({ Code, message, ForPeople }: WheelhouseError): Problem {
   const [status, title] = statuses[Code];
-  return { type: 'about:blank', title, status, detail: message, code: Code };
+  return { type: 'about:blank', title, status, detail: message, code: Code, forPeople: ForPeople };
 }
 
-export function errorFrom({ code, detail }: Problem): WheelhouseError {
-  return new WheelhouseError(code, detail);
+export function errorFrom({ code, detail, forPeople }: Problem): WheelhouseError {
+  return new WheelhouseError(code, detail, { forPeople });
 }
 
 /** The most that one HTTP body or WebSocket message may hold. */

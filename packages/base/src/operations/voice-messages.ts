@@ -15,15 +15,22 @@ export const voiceClientMessageSchema = z.discriminatedUnion('Type', [
   z.strictObject({ Type: z.literal('hello'), Token: z.string().max(4000) }),
   /** The agent hears one microphone: the last to be turned on. */
   z.strictObject({ Type: z.literal('microphone'), On: z.boolean() }),
-  z.strictObject({ Type: z.literal('say'), Text: z.string().trim().min(1).max(MAX_TYPED_CHARACTERS) }),
+  /** One with an `ID` is answered with `said`. */
+  z.strictObject({
+    Type: z.literal('say'),
+    Text: z.string().trim().min(1).max(MAX_TYPED_CHARACTERS),
+    ID: z.int().optional(),
+  }),
 ]);
 export type VoiceClientMessage = z.infer<typeof voiceClientMessageSchema>;
 
 export interface VoiceState {
   /** The agent is `off` until somebody talks or types to it. */
   Status: 'unavailable' | 'off' | 'connecting' | 'on';
-  /** Why it is unavailable, or why it last failed. */
+  /** Why it is unavailable, or what is wrong with it now. */
   Reason?: string;
+  /** The same, in words to show a person. */
+  Notice?: string;
   /** Whose microphone the agent hears. */
   Talker: Person | null;
 }
@@ -34,6 +41,7 @@ export type VoiceServerMessage =
   | { Type: 'state'; State: VoiceState; MayTalk: boolean; Talking: boolean }
   /** The agent was interrupted: drop whatever has not been played. */
   | { Type: 'hush' }
+  | { Type: 'said'; ID: number; Delivered: boolean }
   | { Type: 'problem'; Problem: Problem };
 
 export interface TranscriptLine {
@@ -50,12 +58,18 @@ export interface VoiceListener {
   onInterrupt?(): void;
   /** Each line of the conversation, in order. */
   onTranscript?(line: TranscriptLine): void;
+  /** A line that `onTranscript` was given, the same object, was interrupted before all of it had been spoken. */
+  onCutShort?(line: TranscriptLine): void;
+  /** Someone has begun to speak, or has typed. Return true if you have stopped a goal for that. */
+  onBargeIn?(speaker: Person): boolean;
   /** `closed` is final. It comes with a reason unless `close` was called. */
   onStatus?(status: 'connected' | 'reconnecting' | 'closed', reason?: Error): void;
   /** What each of the model's responses cost. */
   onUsage?(usage: TokenUsage): void;
   /** A fault that the conversation survives. */
   onError?(error: Error): void;
+  /** The model is answering, so any earlier fault is over. */
+  onRecovered?(): void;
 }
 
 export interface VoiceAgent {

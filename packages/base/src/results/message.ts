@@ -54,8 +54,9 @@ export class ActionError extends WheelhouseError {
     code: ErrorCode,
     readonly outcome: Message,
     readonly remarks: Message[] = [],
+    options?: { forPeople: string },
   ) {
-    super(code, renderMessage(joined([outcome, ...remarks], '\n')));
+    super(code, renderMessage(joined([outcome, ...remarks], '\n')), options);
   }
 }
 

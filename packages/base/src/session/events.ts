@@ -88,6 +88,8 @@ const plainEventSchema = z.discriminatedUnion('Type', [
   event('context', { Labels: z.array(text) }),
   /** A line of the conversation with a voice agent. `Speaker` is null for the agent. */
   event('speech', { Speaker: personSchema.nullable(), Text: text }),
+  /** The agent was interrupted before it had spoken all of the `speech` event with this number. */
+  event('speech-cut', { Line: z.number() }),
   event('refused', { Operation: text, Reason: text, Who: person }),
   /** A person's token, or a role's link, was voided. A link's id is its role in lower case. */
   event('removed', { ParticipantID: text, By: person }),
@@ -95,7 +97,7 @@ const plainEventSchema = z.discriminatedUnion('Type', [
   event('relaunch', { State: z.enum(['starting', 'ready']), Reason: text }),
   /** Without `By`, it ended by itself, such as at its size limit. */
   event('recording', { On: z.boolean(), By: person }),
-  event('ended', { Reason: text }),
+  event('ended', { Reason: text, By: person }),
 ]);
 
 const stampSchema = z.object({ Sequence: z.number(), At: z.number() });
@@ -116,6 +118,17 @@ export type SessionEventBody = z.infer<typeof eventBodySchema>;
 export const sessionEventSchema = eventBodySchema.and(stampSchema);
 export type SessionEvent = z.infer<typeof sessionEventSchema>;
 export type SessionEventListener = (event: SessionEvent) => void;
+
+/** These only keep a picture of the session up to date. */
+const PASSING = new Set<SessionEvent['Type']>(['aim', 'tabs', 'prompt', 'viewport', 'redacted']);
+
+export const isHistory = ({ Type }: Pick<SessionEvent, 'Type'>): boolean => !PASSING.has(Type);
+
+export const eventPageSchema = namedObject('EventPage', {
+  Events: z.array(sessionEventSchema).describe('Oldest first.'),
+  Earlier: z.enum(['more', 'none', 'dropped']).describe('`dropped`: there were more, which are no longer kept.'),
+});
+export type EventPage = z.infer<typeof eventPageSchema>;
 
 /** For one person alone, outside the numbered stream. */
 export type PersonalMessage = { Type: 'holder'; Message: HolderMessage } | { Type: 'private-event'; Event: PageEvent };

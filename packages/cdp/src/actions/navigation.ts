@@ -109,7 +109,15 @@ async function leave(ctx: ActionContext, outcome: string, go: () => Promise<void
   ctx.wantsOutline = true;
   ctx.succeed(outcome);
   ctx.tab.loads.expect(undefined, HISTORY_START_MS);
-  await ctx.ask(go());
+  const { tab } = ctx;
+  const { commits } = tab.loads;
+  try {
+    await ctx.ask(go());
+    await ctx.until(() => tab.dialog ?? (!tab.loads.navigating || tab.loads.pendingUrl), HISTORY_START_MS);
+  } finally {
+    if (tab.dialog?.Kind === 'beforeunload' && tab.loads.commits === commits)
+      ctx.fail('The page has not been left yet.');
+  }
 }
 
 function listTabs({ tabs, masks: { mask } }: ActionContext): string[] {
@@ -163,7 +171,7 @@ export async function answerDialog(ctx: ActionContext, { Accept, Text }: ActionO
   if (dialog.Kind === 'beforeunload' && Accept) tab.loads.expect(undefined, 1000);
   await tab.session.send('Page.handleJavaScriptDialog', { accept: Accept, promptText });
   await ctx.until(() => tab.dialog !== dialog, 1000);
-  ctx.succeed(`${Accept ? 'Accepted' : 'Dismissed'} the ${dialog.Kind} dialog.`);
+  ctx.succeed(say`${Accept ? 'Accepted' : 'Dismissed'} the ${hint`${dialog.Kind} `}dialog.`);
 }
 
 export async function resize(ctx: ActionContext, { Width, Height }: ActionOf<'resize'>): Promise<void> {

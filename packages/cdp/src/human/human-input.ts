@@ -3,6 +3,7 @@ import {
   WheelhouseError,
   ignore,
   mergeMotion,
+  plainWordsOf,
   quote,
   shortUrl,
   within,
@@ -12,6 +13,7 @@ import {
 import type { CDPSession } from '../browser/connection.ts';
 import { chordOf, parseChord, physicalKey } from '../input/keys.ts';
 import { parseWebAddress } from '../network/hosts.ts';
+import { Departure } from './departure.ts';
 import { HumanTurn } from './human-turn.ts';
 
 const POINTER_METHODS = { 'pointer-click': 'click', 'pointer-down': 'down', 'pointer-up': 'up' } as const;
@@ -40,7 +42,9 @@ export class HumanInput extends HumanTurn {
     // Not queued, since the input ahead of it may be blocked by this dialog.
     if (given.Kind === 'dialog') return void this.#plan(given)();
     if (this.#waiting.length >= MAX_WAITING_INPUTS)
-      throw new WheelhouseError('too-many', 'The page is not keeping up with input. Wait a moment.');
+      throw new WheelhouseError('too-many', 'The page is not keeping up with input. Wait a moment.', {
+        forPeople: true,
+      });
     const last = this.#waiting.at(-1);
     const merged = last && mergeMotion(last.input, given);
     const input = merged ?? given;
@@ -65,7 +69,7 @@ export class HumanInput extends HumanTurn {
       await deliver();
     } catch (error) {
       // Any other failure is of a page that has gone meanwhile, which the person can see.
-      if (error instanceof WheelhouseError) this.tell({ Kind: 'failure', Reason: error.message });
+      if (error instanceof WheelhouseError) this.tell({ Kind: 'failure', Reason: plainWordsOf(error) });
     }
   }
 
@@ -148,7 +152,7 @@ export class HumanInput extends HumanTurn {
     const { tabs } = browser;
     const leave = (summary: string, go: () => Promise<unknown>, url?: string) => {
       turn.Signal.throwIfAborted();
-      steps.add(summary, url);
+      steps.depart(new Departure(tabs.active, summary, url));
       go().catch(ignore);
     };
     const planOpening = (written: string) => {
@@ -157,7 +161,9 @@ export class HumanInput extends HumanTurn {
       const shown = browser.masks.mask(Object.assign(new URL(url), { username: '', password: '' }).href);
       if (!refusal) return () => leave(`Opened ${shortUrl(shown)}`, () => browser.navigate(url.href), shown);
       browser.onBlocked(url.hostname, refusal);
-      throw new WheelhouseError('refused', `${shortUrl(url.href)} is blocked. ${refusal}`);
+      throw new WheelhouseError('refused', `${shortUrl(url.href)} is blocked. ${refusal}`, {
+        forPeople: `${url.host} is blocked in this session.`,
+      });
     };
     switch (input.Kind) {
       case 'navigate':
@@ -171,7 +177,10 @@ export class HumanInput extends HumanTurn {
       case 'reload':
         return () => leave('Reloaded the page', () => browser.reload());
       case 'stop':
-        return () => tabs.active.session.send('Page.stopLoading');
+        return () => {
+          steps.depart(undefined);
+          return tabs.active.session.send('Page.stopLoading');
+        };
       case 'new-tab': {
         browser.requireRoomForTab();
         const open = input.Url === undefined ? undefined : planOpening(input.Url);
@@ -209,6 +218,7 @@ export class HumanInput extends HumanTurn {
         ? 'leaving the page'
         : `the dialog ${quote(this.browser.masks.mask(dialog.Message), 80)}`;
     if (Accept) this.browser.masks.noteAnswer(this.browser.tabs.active, Text);
+    if (!Accept && dialog.Kind === 'beforeunload') this.steps.depart(undefined);
     this.steps.add(`${Accept ? 'Accepted' : 'Cancelled'} ${subject}`);
     session
       .send('Page.handleJavaScriptDialog', { accept: Accept, promptText: Text ?? dialog.DefaultText })

@@ -12,6 +12,7 @@ import {
 import type { HumanStep, PageReport } from '@wheelhouse/page';
 import type { PageDocument } from '../browser/frames.ts';
 import type { Browser } from '../context/browser.ts';
+import type { Departure } from './departure.ts';
 import { Prompts } from './prompts.ts';
 
 /** A frame that hangs holds up a person's input no longer than this. */
@@ -57,6 +58,7 @@ export class HumanTurn {
 
   end(): void {
     this.steps.finishEditing();
+    this.steps.followDeparture(true);
     this.#clearClipboard();
     this.prompts.dismiss();
     this.fit().catch(ignore);
@@ -115,6 +117,7 @@ export class HumanTurn {
   }
 
   #follow(): void {
+    this.steps.followDeparture();
     const tab = this.browser.tabs.active;
     for (const known of this.#entered) if (known.gone) this.#entered.delete(known);
     const entering = tab.frames.documents
@@ -190,12 +193,26 @@ function describeStep(step: HumanStep): Message {
 /** Tells what a person does, in words. All the edits of one field in a row make one step. */
 class StepReporter {
   #editing: { field: string; summary: Message } | undefined;
+  #departure: Departure | undefined;
 
   constructor(private readonly tell: (summary: Message, url?: string) => void) {}
 
   add(summary: Message, url?: string): void {
     this.finishEditing();
     this.tell(summary, url);
+  }
+
+  /** It takes the place of one that has not come about. */
+  depart(departure: Departure | undefined): void {
+    this.finishEditing();
+    this.#departure = departure;
+  }
+
+  followDeparture(isLastChance = false): void {
+    const departure = this.#departure;
+    const step = departure?.step ?? (isLastChance ? departure?.stepSoFar : undefined);
+    if (step || departure?.isAbandoned) this.#departure = undefined;
+    if (step) this.add(step, departure?.url);
   }
 
   addReported(step: HumanStep, documentSerial: number): void {

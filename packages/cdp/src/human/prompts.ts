@@ -53,9 +53,10 @@ export class Prompts {
       throw new WheelhouseError(
         'refused',
         "The page is no longer asking that. The session's Prompt says what it asks.",
+        { forPeople: 'The page is no longer asking that.' },
       );
     const fault = whyInvalid(answer, prompt);
-    if (fault) throw new WheelhouseError('bad-input', fault);
+    if (fault) throw new WheelhouseError('bad-input', fault, { forPeople: true });
   }
 
   async answer(answer: PromptAnswer): Promise<void> {
@@ -86,7 +87,9 @@ export class Prompts {
     const answered = async (answer: HumanInputOf<'answer-list' | 'answer-picker'>) => {
       const choice = answer.Kind === 'answer-list' ? answer.Index : answer.Value;
       if ((await document.call('answer', choice)) === false)
-        throw new WheelhouseError('refused', 'The page has changed that field meanwhile. Open it again.');
+        throw new WheelhouseError('refused', 'The page has changed that field meanwhile. Open it again.', {
+          forPeople: true,
+        });
     };
     this.#ask({ ...question, Box }, { answered, isStale });
   }

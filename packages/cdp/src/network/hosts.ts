@@ -133,6 +133,7 @@ export function parseWebAddress(written: string): URL {
     throw new WheelhouseError(
       'bad-input',
       `${JSON.stringify(text.slice(0, 200))} is not a web address. Give a whole one, such as https://example.com/page.`,
+      { forPeople: true },
     );
   }
   const url = new URL(candidate);
@@ -140,6 +141,7 @@ export function parseWebAddress(written: string): URL {
     throw new WheelhouseError(
       'refused',
       `${url.protocol} addresses are blocked. Only http, https and about:blank can be opened.`,
+      { forPeople: true },
     );
   }
   const looksLocal = classifyLiteral(url.hostname) !== undefined || !url.hostname.includes('.') || url.port !== '';

@@ -175,7 +175,12 @@ export class SessionConnection {
     this.#record(event);
     // The server closes the socket once it has answered the calls that were running.
     if (event.Type === 'ended')
-      this.#finish('ended', new WheelhouseError('not-found', `The session has ended. ${event.Reason}`));
+      this.#finish(
+        'ended',
+        new WheelhouseError('not-found', `The session has ended. ${event.Reason}`, {
+          forPeople: 'This session has ended.',
+        }),
+      );
     else this.#emit('change');
   }
 

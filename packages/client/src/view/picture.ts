@@ -1,4 +1,4 @@
-import { TIMED_OUT, WheelhouseError, ignore, messageOf, unlessAborted, within } from '@wheelhouse/base';
+import { TIMED_OUT, WheelhouseError, ignore, plainWordsOf, unlessAborted, within } from '@wheelhouse/base';
 import type { types } from 'mediasoup-client';
 import pRetry from 'p-retry';
 import type { SessionConnection } from '../session/session-connection.ts';
@@ -161,7 +161,7 @@ class PictureReceiver {
     const ended = new Promise<void>((resolve) => (this.#endHeadStart = resolve));
     this.#headStart = within(ended, HEAD_START_MS, signal).catch(ignore);
     receiveFrames(connection, (image) => this.#showFrame(image), this.#frames.signal).catch((error: unknown) => {
-      if (!this.#frames.signal.aborted) listener.refused(messageOf(error));
+      if (!this.#frames.signal.aborted) listener.refused(plainWordsOf(error));
     });
     const onPlaying = () => {
       this.#frames.abort();

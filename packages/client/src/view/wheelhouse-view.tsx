@@ -1,4 +1,4 @@
-import { messageOf } from '@wheelhouse/base';
+import { plainWordsOf } from '@wheelhouse/base';
 import { render } from 'preact';
 import { SessionClient } from '../session/clients.ts';
 import type { SessionConnection } from '../session/session-connection.ts';
@@ -86,7 +86,7 @@ export function defineWheelhouseView(): void {
           this.connection = own.connection = connection;
           this.dispatchEvent(new Event('connected'));
         })
-        .catch((error: unknown) => this.#own === own && this.#surface.say(messageOf(error)));
+        .catch((error: unknown) => this.#own === own && this.#surface.say(plainWordsOf(error)));
     }
   }
   customElements.define('wheelhouse-view', View);
@@ -157,7 +157,7 @@ class ViewSurface {
   get #status(): string {
     const connection = this.#connection;
     if (!connection) return this.#message;
-    if (connection.status !== 'open') return connection.reason?.message ?? 'Reconnecting…';
+    if (connection.status !== 'open') return connection.reason ? plainWordsOf(connection.reason) : 'Reconnecting…';
     const relaunch = connection.recentEvents.findLast((event) => event.Type === 'relaunch');
     return relaunch?.State === 'starting' ? `${relaunch.Reason} Starting another browser…` : this.picture.status;
   }

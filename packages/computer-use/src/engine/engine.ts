@@ -26,6 +26,7 @@ import { askJudgeModel, type JudgePromptRequest } from '../prompts/judge.ts';
 import { Replayer, askHealerModel, type Divergence, type HealAnswer, type HealRequest } from '../replay/replayer.ts';
 import type { ComputerUseResult, RunEnd, StepRecord } from '../results.ts';
 import { RunComputerUseParams, freezeParams, type RunOptions } from '../run/params.ts';
+import { progressOf } from '../run/progress.ts';
 import { RunContext } from '../run/run-context.ts';
 import { StepLoop, type LoopParts, type StepListener } from '../run/step-loop.ts';
 import { ToolProvider } from '../tools/custom-tools.ts';
@@ -279,8 +280,7 @@ export class ComputerUseEngine implements GoalEngine {
       void this.#callHook('OnProgress', () => run.Params.OnProgress?.(progress));
     };
     return {
-      acted: ({ StepNumber, ControllerReasoning, ActionResults, Error }, unchecked) =>
-        tell(StepNumber, ControllerReasoning || Error?.Message || ActionResults[0]?.Summary, unchecked),
+      acted: (step, unchecked) => tell(step.StepNumber, progressOf(step), unchecked),
       rejected({ StepNumber, JudgeVerdict }) {
         if (hasStated) tell(StepNumber, `The check did not bear that out. ${JudgeVerdict?.Reason ?? ''}`.trim());
       },

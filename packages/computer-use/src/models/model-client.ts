@@ -177,7 +177,12 @@ function modelError({ vendor, id }: ChosenModel, error: unknown): RunError {
   if (status === 401)
     return new RunError('LLMError', `The key for ${name} was refused (401). Check ${keyVariableOf(vendor)}.`);
   const what = FAILURES[status ?? 0] ?? 'failed.';
-  return new RunError('LLMError', `The model ${name} ${what} ${truncate(messageOf(rootCauseOf(error)), 500)}`, {
+  const said = messageOf(rootCauseOf(error));
+  const isPage = /<(!doctype|html|head|body)\b/i.test(said);
+  const cause = isPage
+    ? `A web page came in place of a reply (HTTP ${status ?? 200}), as from a proxy.`
+    : truncate(said, 500);
+  return new RunError('LLMError', `The model ${name} ${what} ${cause}`, {
     cause: error,
   });
 }

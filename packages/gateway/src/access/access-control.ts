@@ -125,12 +125,18 @@ export class AccessControl {
   #refusalOf({ identity, linkVersion, issuer, expiresAt = Infinity }: Caller): WheelhouseError | undefined {
     if (Date.now() >= expiresAt) return expired();
     if (this.#removed.has(identity.ParticipantID))
-      return new WheelhouseError('unauthenticated', 'A facilitator has removed you from this session.');
+      return new WheelhouseError('unauthenticated', 'A facilitator has removed you from this session.', {
+        forPeople: true,
+      });
     const isCurrent = linkVersion === undefined || linkVersion === this.linkVersionOf(identity.Role);
     if (isCurrent && !(issuer && this.#removed.has(issuer))) return undefined;
-    return new WheelhouseError('unauthenticated', 'This link has been revoked. Ask the facilitator for the new one.');
+    return new WheelhouseError('unauthenticated', 'This link has been revoked. Ask the facilitator for the new one.', {
+      forPeople: 'This link has been replaced. Ask whoever invited you for the new one.',
+    });
   }
 }
 
 const expired = (): WheelhouseError =>
-  new WheelhouseError('unauthenticated', 'This token has expired. Ask the facilitator for a new one.');
+  new WheelhouseError('unauthenticated', 'This token has expired. Ask the facilitator for a new one.', {
+    forPeople: 'Your link has expired. Ask whoever invited you for a new one.',
+  });

@@ -46,7 +46,7 @@ class Account {
   }
 }
 
-const tooMany = (message: string) => new WheelhouseError('too-many', message);
+const tooMany = (message: string) => new WheelhouseError('too-many', message, { forPeople: true });
 const ASK = 'Ask the facilitator for a new link.';
 
 /** Those who run the session could end it anyway, and must always be able to act. */

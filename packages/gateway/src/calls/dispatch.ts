@@ -53,8 +53,8 @@ function arbitrated(
   return stateFor(context, handle);
 }
 
-function refuseWith(refusal: string | undefined): void {
-  if (refusal !== undefined) throw new WheelhouseError('refused', refusal);
+function refuseWith(refusal: string | undefined, forPeople = refusal): void {
+  if (refusal !== undefined) throw new WheelhouseError('refused', refusal, { forPeople });
 }
 
 /** What is stored of a session outlives it, but only for the admin: every other token expires with the session. */
@@ -103,7 +103,11 @@ const handlers: { [Name in DispatchedName]: Handler<Name> } = {
 
   async endSession(_input, context) {
     const { sessions, caller } = context;
-    await sessions.engine.EndSession(sessionOf(context).handle.SessionID, `It was ended by ${caller.identity.Name}.`);
+    await sessions.engine.EndSession(
+      sessionOf(context).handle.SessionID,
+      `It was ended by ${caller.identity.Name}.`,
+      caller.identity,
+    );
     return { Ended: true };
   },
 
@@ -162,7 +166,10 @@ const handlers: { [Name in DispatchedName]: Handler<Name> } = {
   takeControl: (_input, context) => arbitrated(context, (handle, who) => handle.TakeControl(who)),
   setPrivate: ({ Private }, context) => arbitrated(context, (handle, who) => handle.SetPrivate(Private, who)),
   sendInput(input, context) {
-    refuseWith(sessionOf(context).handle.RouteHumanInput(input, context.caller.identity.ParticipantID));
+    refuseWith(
+      sessionOf(context).handle.RouteHumanInput(input, context.caller.identity.ParticipantID),
+      'That had no effect, because the page is not yours to drive right now.',
+    );
     return { Accepted: true };
   },
 
@@ -194,6 +201,8 @@ const handlers: { [Name in DispatchedName]: Handler<Name> } = {
     return stateFor(context, handle);
   },
   updateContext: (input, context) => ({ Labels: sessionOf(context).handle.UpdateContext(input) }),
+  listEvents: ({ Before }, context) =>
+    partsOf(sessionOf(context).handle).session.events.pageFor(audienceOf(context.caller.identity), Before),
   getAudit: (_input, context) => context.sessions.engine.GetAuditLog(archivedID(context)),
 
   async setRecording({ On }, context) {

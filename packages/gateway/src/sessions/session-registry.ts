@@ -170,7 +170,7 @@ export class SessionRegistry {
     if (!handle) {
       const why = this.whyEnded?.(sessionID);
       const what = why ? `This session has ended. ${why}` : 'This session has ended, or never existed.';
-      throw new WheelhouseError('not-found', `${what} Start a new one.`);
+      throw new WheelhouseError('not-found', `${what} Start a new one.`, { forPeople: 'This session has ended.' });
     }
     const known = this.#served.get(sessionID);
     if (known) return known.session;

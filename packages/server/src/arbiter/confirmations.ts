@@ -71,7 +71,7 @@ export class Confirmations {
       Promise.resolve()
         .then(() => callback(confirmation.Reason, closed.signal))
         .then(
-          (said) => settle(verdictOf(confirmation, 'The caller', said)),
+          (said) => settle(verdictOf(confirmation, "The agent's user", said)),
           (error: unknown) => settle(unanswered(`Asking failed: ${messageOf(error)}`)),
         );
     });
@@ -91,6 +91,7 @@ export class Confirmations {
       throw new WheelhouseError(
         'not-found',
         "That confirmation is not open. The session's Confirmations lists those that are.",
+        { forPeople: 'That has already been answered or withdrawn.' },
       );
     }
     if (typeof said === 'string' && !open.confirmation.NeedsAnswer)

@@ -19,6 +19,7 @@ import {
   type ToolCallOptions,
   type ToolReply,
 } from '@wheelhouse/base';
+import { CALLED_OFF } from '../goals/running-goal.ts';
 import { CallQuestions } from './call-questions.ts';
 import { patiently } from './patiently.ts';
 
@@ -79,7 +80,7 @@ export class GoalCalls {
   async #answered(session: SessionServices, goal: GoalState, options: ToolCallOptions): Promise<GoalReport> {
     const { Goals } = session;
     const { Signal, WaitForGoal } = options;
-    const stop = () => void Goals.Stop(goal.GoalID, 'It was cancelled by its caller.');
+    const stop = () => void Goals.Stop(goal.GoalID, CALLED_OFF);
     Signal?.addEventListener('abort', stop);
     const ending = Goals.Result(goal.GoalID).finally(() => Signal?.removeEventListener('abort', stop));
     this.#asking = goal;

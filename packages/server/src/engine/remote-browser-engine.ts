@@ -172,10 +172,10 @@ export class RemoteBrowserEngine {
   }
 
   /** Says whether there was such a session. */
-  async EndSession(sessionID: string, reason = 'It was ended by its host.'): Promise<boolean> {
+  async EndSession(sessionID: string, reason = 'It was ended by its host.', by?: Person): Promise<boolean> {
     const session = this.#sessions.get(sessionID)?.session;
     const wasLive = session?.hasEnded === false;
-    await session?.end(reason);
+    await session?.end(reason, by);
     return wasLive;
   }
 

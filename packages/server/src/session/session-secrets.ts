@@ -10,7 +10,7 @@ import type { Arbiter } from '../arbiter/arbiter.ts';
 import type { Confirmations } from '../arbiter/confirmations.ts';
 import type { AuditWriter } from './audit-log.ts';
 import type { EventLog } from './event-log.ts';
-import { holdsSecret, type OpenWords } from './privacy.ts';
+import { holdsSecret, type LoggedEvent, type OpenWords } from './privacy.ts';
 
 type Supply = Pick<SessionOptions, 'Context' | 'ContextDomains' | 'StartUrl'>;
 
@@ -54,12 +54,17 @@ export class SessionSecrets extends Secrets {
   /** Masks each new secret in earlier events too: a password may stand in a goal before anyone knows that it is one. */
   redactHistory(audit: AuditWriter | undefined, onError: (error: unknown) => void): void {
     const added: Fingerprint[] = [];
-    const redact = () => {
-      const { events, openWords } = this.session;
+    const redact = async () => {
+      const { events } = this.session;
       const matcher = new Matcher(added.splice(0));
-      const Events = events.kept.filter((event) => holdsSecret(event, matcher));
-      if (Events.length > 0) events.publish({ Type: 'redacted', Events, open: openWords });
+      const replace = (earlier: LoggedEvent[]) => {
+        const Events = earlier.filter((event) => holdsSecret(event, matcher));
+        if (Events.length > 0) events.publish({ Type: 'redacted', Events, open: this.session.openWords });
+      };
+      const older = events.older();
+      replace(events.kept);
       audit?.redact(matcher);
+      for await (const part of older) replace(part);
     };
     this.Subscribe((secret) => {
       if (secret && inWordsOf(0)(secret) && added.push(secret) === 1) Promise.resolve().then(redact).catch(onError);

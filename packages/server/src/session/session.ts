@@ -193,7 +193,9 @@ export class Session {
       await this.supervisor.current();
       const opened = url ? await this.act({ Kind: 'navigate', Url: url }) : undefined;
       if (opened && !opened.success)
-        throw new WheelhouseError('bad-input', `StartUrl did not open. ${renderReport(opened)}`);
+        throw new WheelhouseError('bad-input', `StartUrl did not open. ${renderReport(opened)}`, {
+          forPeople: 'The start address did not open. Check it, and that this server may visit it.',
+        });
       this.arbiter.lifetime.throwIfAborted();
     } catch (error) {
       await this.end('It failed to start.');
@@ -201,10 +203,10 @@ export class Session {
     }
   }
 
-  end(Reason: string): Promise<void> {
+  end(Reason: string, by?: Person): Promise<void> {
     if (!this.hasEnded) {
       this.arbiter.close(Reason);
-      this.events.publish({ Type: 'ended', Reason });
+      this.events.publish({ Type: 'ended', Reason, By: by && personOf(by) });
     }
     return this.released;
   }

@@ -1,7 +1,7 @@
 import {
   ignore,
   mergeMotion,
-  messageOf,
+  plainWordsOf,
   type Download,
   type HolderMessage,
   type PageEvent,
@@ -77,7 +77,7 @@ export class HolderControls {
   }
 
   async attempt(work: Promise<unknown>): Promise<void> {
-    await work.catch((error: unknown) => this.say({ text: messageOf(error) }));
+    await work.catch((error: unknown) => this.say({ text: plainWordsOf(error) }));
   }
 
   say(notice: HolderControls['notice']): void {

@@ -1,4 +1,10 @@
-import { MAX_CHOSEN_BYTES, MAX_CHOSEN_FILES, type PageDialog, type PickerType } from '@wheelhouse/base';
+import {
+  MAX_CHOSEN_BYTES,
+  MAX_CHOSEN_FILES,
+  WheelhouseError,
+  type PageDialog,
+  type PickerType,
+} from '@wheelhouse/base';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import {
   Buttons,
@@ -93,7 +99,8 @@ function encode(file: File): Promise<{ Name: string; Base64: string }> {
   return new Promise((resolve, reject) => {
     const reader = new FileReader();
     reader.onload = () => resolve({ Name: file.name, Base64: (reader.result as string).split(',').at(1) ?? '' });
-    reader.onerror = () => reject(new Error(`${file.name} could not be read. Choose it again.`));
+    reader.onerror = () =>
+      reject(new WheelhouseError('bad-input', `${file.name} could not be read. Choose it again.`, { forPeople: true }));
     reader.readAsDataURL(file);
   });
 }
