@@ -82,6 +82,11 @@ export function cancelled(): WheelhouseError {
   return new WheelhouseError('refused', 'The call was cancelled.');
 }
 
+/** Whether the server could not be reached, so that trying again may help. */
+export function isOutage(error: unknown): boolean {
+  return error instanceof WheelhouseError && error.Code === 'unavailable';
+}
+
 function unreachable(url: string, error: unknown): WheelhouseError {
   const reason = messageOf(error instanceof Error && error.cause ? error.cause : error);
   return new WheelhouseError(

@@ -1,10 +1,12 @@
 import {
   HEARTBEAT_MS,
   MAX_MESSAGE_BYTES,
+  MAX_SILENCE_MS,
   TIMED_OUT,
   WheelhouseError,
   applyEvent,
   applyPageEvent,
+  childController,
   errorFrom,
   operations,
   within,
@@ -14,6 +16,7 @@ import {
   type Operation,
   type OperationOutput,
   type PageEvent,
+  type RemoteBrowserHumanInput,
   type ReplyID,
   type ServerMessage,
   type SessionAddress,
@@ -24,9 +27,19 @@ import {
 } from '@wheelhouse/base';
 import pRetry from 'p-retry';
 import { remoteTools } from '../tools/remote-tools.ts';
-import { DEFAULT_TIMEOUT_MS, cancelled, openSocket, type CallArguments, type RequestOptions } from '../transport.ts';
+import {
+  DEFAULT_TIMEOUT_MS,
+  cancelled,
+  isOutage,
+  openSocket,
+  request,
+  type CallArguments,
+  type RequestOptions,
+} from '../transport.ts';
+import { Pulse } from './pulse.ts';
 
 const MAX_RECENT_EVENTS = 200;
+const PROBE_TIMEOUT_MS = 3000;
 
 /** `ended` is the session's end. `closed` is this connection's: by `close`, a refusal, or too long an outage. */
 export type ConnectionStatus = 'open' | 'reconnecting' | 'ended' | 'closed';
@@ -34,8 +47,13 @@ export type ConnectionStatus = 'open' | 'reconnecting' | 'ended' | 'closed';
 export interface ConnectOptions {
   /** Also fetches the events after this number into `recentEvents`. */
   after?: number;
-  /** How long to keep trying after a drop. Default: two minutes. */
+  /** How long to keep trying after a drop. Default: for ever if `interactive`, otherwise two minutes. */
   reconnectForMs?: number;
+  /**
+   * For a connection that a person watches. It notices a stall within 3 seconds, and `sendInput` fails where it would
+   * arrive late. Default: true in a web page.
+   */
+  interactive?: boolean;
 }
 
 interface Signals {
@@ -50,6 +68,8 @@ interface Signals {
   holder: [message: HolderMessage];
   /** What happens on a page that is private to this person. */
   'private-event': [event: PageEvent];
+  /** An input may not have reached the page, because of the network. */
+  'input-lost': [input: RemoteBrowserHumanInput];
 }
 
 type Listener<Name extends keyof Signals> = (...args: Signals[Name]) => void;
@@ -63,13 +83,21 @@ export class SessionConnection {
   identity!: Identity;
   /** Oldest first. */
   recentEvents: readonly SessionEvent[] = [];
+  /** While the holder of the wheel is offline: when it returns, or has returned, to the agent, by `serverTime`. */
+  wheelGoesAt: number | undefined;
 
   readonly #listeners: { [Name in keyof Signals]?: Set<Listener<Name>> } = {};
   readonly #calls = new PendingCalls((text) => this.#socket?.send(text));
   readonly #lifetime = new AbortController();
   #address: SessionAddress;
   #socket: WebSocket | undefined;
-  #heartbeat: ReturnType<typeof setInterval> | undefined;
+  /** Aborts when the socket is given up. */
+  #watching = new AbortController();
+  #pulse: Pulse | undefined;
+  #graceMs = 0;
+  #graceTimer: ReturnType<typeof setTimeout> | undefined;
+  #wheelHasGone = false;
+  readonly #interactive: boolean;
   #serverAheadMs = 0;
 
   private constructor(
@@ -77,6 +105,7 @@ export class SessionConnection {
     private readonly options: ConnectOptions,
   ) {
     this.#address = address;
+    this.#interactive = options.interactive ?? 'document' in globalThis;
   }
 
   static async open(address: SessionAddress, options: ConnectOptions = {}): Promise<SessionConnection> {
@@ -91,7 +120,7 @@ export class SessionConnection {
 
   /** Whether this connection's identity holds the wheel. */
   get driving(): boolean {
-    return !this.reason && this.state.Holder?.ParticipantID === this.identity.ParticipantID;
+    return !this.reason && !this.#wheelHasGone && this.state.Holder?.ParticipantID === this.identity.ParticipantID;
   }
 
   /** The time by the server's clock, which deadlines in the state are by. This device's may be wrong. */
@@ -111,7 +140,9 @@ export class SessionConnection {
     ...[input, options]: CallArguments<Name>
   ): Promise<OperationOutput<Name>> {
     if (this.reason) throw this.reason;
-    const result = await this.#calls.start(name, input, options);
+    const result = await (name === 'sendInput' && this.#interactive
+      ? this.#sendInput(input as RemoteBrowserHumanInput, options)
+      : this.#calls.start(name, input, options));
     if (name === 'join') {
       const { Token, ...identity } = result as OperationOutput<'join'>;
       this.#address = { ...this.#address, token: Token };
@@ -130,29 +161,62 @@ export class SessionConnection {
     this.#release();
   }
 
+  /** A person's input belongs to the moment, so it is never kept for the next socket. */
+  async #sendInput(input: RemoteBrowserHumanInput, options?: RequestOptions): Promise<unknown> {
+    const { signal } = this.#watching;
+    const attempt = childController(signal, options?.Signal);
+    try {
+      return await this.#calls.start('sendInput', input, { ...options, Signal: attempt.signal });
+    } catch (error) {
+      const failure = signal.aborted
+        ? (this.reason ?? new WheelhouseError('unavailable', 'You are offline, so that may not have reached the page.'))
+        : error;
+      if (isOutage(failure)) this.#emit('input-lost', input);
+      throw failure;
+    } finally {
+      attempt.abort();
+    }
+  }
+
   #connect(After: number | undefined): Promise<void> {
     const endpoint = { path: 'ws', greeting: 'welcome', After } as const;
     return openSocket<ServerMessage, 'welcome'>(this.#address, endpoint, {
       opened: (socket, welcome) => this.#adopt(socket, welcome),
-      received: (socket, message) => socket === this.#socket && this.#receive(message),
+      received: (socket, message) => {
+        if (socket !== this.#socket) return;
+        const whole = this.#pulse ? this.#pulse.hear(message) : message;
+        if (whole) this.#receive(whole);
+      },
       closed: (socket) => this.#drop(socket),
     });
   }
 
-  #adopt(socket: WebSocket, { Identity, State, Missed, Now }: Extract<ServerMessage, { Type: 'welcome' }>): void {
+  #adopt(socket: WebSocket, welcome: Extract<ServerMessage, { Type: 'welcome' }>): void {
+    const { Identity, State, Missed, Now, HolderGraceMs } = welcome;
     if (this.reason) return socket.close();
     this.#socket = socket;
     this.#serverAheadMs = Now - Date.now();
     this.identity = Identity;
     this.state = State;
     this.status = 'open';
-    // A browser cannot see the server's pings, so it makes a call of its own to detect a dead connection.
-    this.#heartbeat = setInterval(() => {
-      this.call('getSession', {}, { TimeoutMs: HEARTBEAT_MS }).catch(() => this.#drop(socket));
-    }, HEARTBEAT_MS);
+    this.#graceMs = HolderGraceMs;
+    this.#endGrace();
+    this.#watch(socket);
     this.#calls.resend();
     for (const event of Missed ?? []) this.#record(event);
     this.#emit('change');
+  }
+
+  /** A browser cannot see the server's pings, so it needs messages of its own to detect a dead connection. */
+  #watch(socket: WebSocket): void {
+    const { signal } = (this.#watching = new AbortController());
+    const drop = () => this.#drop(socket);
+    // A server of 0.1.0 tells no grace, and has no beats.
+    this.#pulse = this.#interactive && this.#graceMs >= 0 ? new Pulse(socket, drop, signal) : undefined;
+    if (this.#pulse) return;
+    const check = () => void this.call('getSession', {}, { TimeoutMs: HEARTBEAT_MS }).catch(drop);
+    const heartbeat = setInterval(check, HEARTBEAT_MS);
+    signal.addEventListener('abort', () => clearInterval(heartbeat));
   }
 
   #receive(message: ServerMessage | ArrayBuffer): void {
@@ -193,15 +257,16 @@ export class SessionConnection {
     this.#release();
     if (this.reason) return;
     this.status = 'reconnecting';
+    if (this.#pulse && this.driving) this.#startGrace(this.#pulse.heardAt);
     this.#emit('change');
-    pRetry(() => this.#connect(this.state.Sequence), {
+    pRetry((attempt) => this.#reconnect(attempt), {
       retries: Infinity,
       minTimeout: 100,
       maxTimeout: 2500,
       randomize: true,
-      maxRetryTime: this.options.reconnectForMs ?? 120_000,
+      maxRetryTime: this.options.reconnectForMs ?? (this.#interactive ? Infinity : 120_000),
       signal: this.#lifetime.signal,
-      shouldRetry: ({ error }) => error instanceof WheelhouseError && error.Code === 'unavailable',
+      shouldRetry: ({ error }) => isOutage(error),
     }).catch((error: unknown) => {
       const reason = error instanceof WheelhouseError ? error : new WheelhouseError('unavailable', String(error));
       this.#finish(reason.Code === 'not-found' ? 'ended' : 'closed', reason);
@@ -209,16 +274,43 @@ export class SessionConnection {
     });
   }
 
+  async #reconnect(attempt: number): Promise<void> {
+    // Browsers hold back a WebSocket for longer after each one that failed, so HTTP finds out when the server is back.
+    if (this.#interactive && attempt > 1)
+      await request(this.#address, 'getSession', {}, { TimeoutMs: PROBE_TIMEOUT_MS });
+    await this.#connect(this.state.Sequence);
+  }
+
+  /** The server's grace began when it saw the socket close or fall silent, which is long ago if this device slept. */
+  #startGrace(heardAt: number): void {
+    const goesAt = Math.min(Date.now(), heardAt + MAX_SILENCE_MS) + this.#graceMs;
+    this.wheelGoesAt = goesAt + this.#serverAheadMs;
+    this.#graceTimer = setTimeout(
+      () => {
+        this.#wheelHasGone = true;
+        this.#emit('change');
+      },
+      Math.max(0, goesAt - Date.now()),
+    );
+  }
+
+  #endGrace(): void {
+    clearTimeout(this.#graceTimer);
+    this.wheelGoesAt = undefined;
+    this.#wheelHasGone = false;
+  }
+
   #finish(status: 'ended' | 'closed', reason: WheelhouseError): void {
     if (this.reason) return;
     this.status = status;
     this.reason = reason;
+    this.#endGrace();
     this.#lifetime.abort(reason);
     this.#emit('change');
   }
 
   #release(): void {
-    clearInterval(this.#heartbeat);
+    this.#watching.abort();
     this.#socket?.close();
     this.#socket = undefined;
     if (this.reason) this.#calls.rejectAll(this.reason);

@@ -1,9 +1,19 @@
-import { TIMED_OUT, WheelhouseError, ignore, messageOf, unlessAborted, within } from '@wheelhouse/base';
+import {
+  TIMED_OUT,
+  WheelhouseError,
+  childController,
+  ignore,
+  messageOf,
+  unlessAborted,
+  within,
+} from '@wheelhouse/base';
 import type { types } from 'mediasoup-client';
 import pRetry from 'p-retry';
 import type { SessionConnection } from '../session/session-connection.ts';
+import { watchdog } from '../watchdog.ts';
 
 const STARTING = 'Starting the video…';
+const FROZEN = 'The picture has stopped. Waiting for it to catch up…';
 
 /** A session's live picture, over whichever path works. */
 export class Picture {
@@ -22,6 +32,7 @@ export class Picture {
     this.surface.keepStreaming(signal);
     const listener: ReceiverListener = {
       shown: (path) => this.#report(path, ''),
+      frozen: () => this.#report(undefined, FROZEN),
       refused: (reason) => this.#report(undefined, reason),
       ended: () => {
         receiver.close();
@@ -138,6 +149,8 @@ export type PicturePath = 'webrtc' | 'websocket';
 interface ReceiverListener {
   /** There is a picture. Its path is unknown while it is the still that comes first. */
   shown(path: PicturePath | undefined): void;
+  /** Packets arrive, but too few to make a frame. */
+  frozen(): void;
   /** The server will send no picture. */
   refused(reason: string): void;
   /** The track was lost. Another receiver should take this one's place. */
@@ -163,11 +176,7 @@ class PictureReceiver {
     receiveFrames(connection, (image) => this.#showFrame(image), this.#frames.signal).catch((error: unknown) => {
       if (!this.#frames.signal.aborted) listener.refused(messageOf(error));
     });
-    const onPlaying = () => {
-      this.#frames.abort();
-      listener.shown('webrtc');
-    };
-    pRetry(() => receiveWebRtc(connection, (track) => surface.play(track, onPlaying, signal), signal), {
+    pRetry(() => receiveWebRtc(connection, (consumer, lose) => this.#play(consumer, lose), signal), {
       ...BACKOFF,
       signal,
       onFailedAttempt: () => this.#fallBack(),
@@ -180,6 +189,18 @@ class PictureReceiver {
     this.#frames.abort();
     this.#lifetime.abort();
     this.connection.call('closeMedia').catch(ignore);
+  }
+
+  #play(consumer: types.Consumer, lose: () => void): void {
+    const playing = childController(this.#lifetime.signal);
+    consumer.on('transportclose', () => playing.abort());
+    const shown = () => this.listener.shown('webrtc');
+    const onPlaying = () => {
+      this.#frames.abort();
+      shown();
+      watchTrack(consumer, { moving: shown, frozen: () => this.listener.frozen(), silent: lose }, playing.signal);
+    };
+    this.surface.play(consumer.track, onPlaying, playing.signal);
   }
 
   async #showFrame(image: ImageBitmap): Promise<void> {
@@ -199,6 +220,31 @@ class PictureReceiver {
     this.connection.call('closeMedia').catch(ignore);
     this.#endHeadStart();
   }
+}
+
+const STATS_MS = 250;
+
+/** Even a still page has a frame each second on its track, and a browser takes many seconds to miss them itself. */
+function watchTrack(
+  consumer: types.Consumer,
+  { moving, frozen, silent }: Record<'moving' | 'frozen' | 'silent', () => void>,
+  signal: AbortSignal,
+): void {
+  const [gotPacket, gotFrame] = [watchdog(silent, signal), watchdog(frozen, signal)];
+  let before: RTCInboundRtpStreamStats | undefined;
+  async function check(): Promise<void> {
+    const reports = [...(await consumer.getStats()).values()] as RTCInboundRtpStreamStats[];
+    const now = reports.find(({ type }) => type === 'inbound-rtp');
+    if (signal.aborted) return;
+    if (now?.packetsReceived !== before?.packetsReceived) gotPacket();
+    if (now?.framesDecoded !== before?.framesDecoded) {
+      gotFrame();
+      moving();
+    }
+    before = now;
+  }
+  const timer = setInterval(() => void check().catch(ignore), STATS_MS);
+  signal.addEventListener('abort', () => clearInterval(timer), { once: true });
 }
 
 /** The server has no WebRTC, or this browser has none. */
@@ -235,10 +281,10 @@ async function receiveFrames(
 /** A browser takes up to half a minute to give up, and with no candidate to try it never does. */
 const CONNECT_TIMEOUT_MS = 10_000;
 
-/** Receives the screen track. Rejects when it is lost or cannot get through, or when `signal` aborts. */
+/** Receives the screen track. Rejects when it is lost or cannot get through, or on `lose` or `signal`. */
 async function receiveWebRtc(
   connection: SessionConnection,
-  show: (track: MediaStreamTrack) => void,
+  show: (consumer: types.Consumer, lose: () => void) => void,
   signal: AbortSignal,
 ): Promise<void> {
   const options = { Signal: signal };
@@ -255,16 +301,18 @@ async function receiveWebRtc(
     new Promise<void>((resolve) =>
       transport.on('connectionstatechange', (state) => states.includes(state) && resolve()),
     );
-  const [connected, lost] = [reaches('connected'), reaches('failed', 'disconnected')];
+  let lose: () => void = ignore;
+  const connected = reaches('connected');
+  const lost = Promise.race([reaches('failed', 'disconnected'), new Promise<void>((resolve) => (lose = resolve))]);
   transport.on('connect', ({ dtlsParameters }, done, failed) => {
     connection.call('connectMedia', { DtlsParameters: dtlsParameters }, options).then(() => done(), failed);
   });
   async function consume(): Promise<void> {
     const { Consumer } = await connection.call('consumeMedia', { RtpCapabilities: device.rtpCapabilities }, options);
-    const { track, rtpReceiver } = await transport.consume(Consumer as unknown as types.ConsumerOptions);
+    const consumer = await transport.consume(Consumer as unknown as types.ConsumerOptions);
     // A person driving the page wants each frame at once, more than evenly paced ones.
-    if (rtpReceiver) rtpReceiver.jitterBufferTarget = 0;
-    if (!signal.aborted) show(track);
+    if (consumer.rtpReceiver) consumer.rtpReceiver.jitterBufferTarget = 0;
+    if (!signal.aborted) show(consumer, lose);
     await connected;
   }
   try {

@@ -19,6 +19,9 @@ export interface ViewerSource {
   openViewer(source: ScreenSource): Promise<ScreenViewer>;
 }
 
+/** `mayBeSlow` is set until the link has shown that it is quick. */
+type SendFrame = (jpeg: Buffer, mayBeSlow: boolean) => void;
+
 type MediaHandlers = {
   [Name in MediaOperationName]: (
     input: OperationInput<Name>,
@@ -38,7 +41,7 @@ export class MediaSignalling {
 
   constructor(
     private readonly server: ViewerSource | undefined,
-    private readonly sendFrame: (jpeg: Buffer) => void,
+    private readonly sendFrame: SendFrame,
     private readonly onLost: () => void,
   ) {}
 
@@ -156,7 +159,7 @@ class FrameSender {
 
   constructor(
     private readonly source: ScreenSource,
-    private readonly send: (jpeg: Buffer) => void,
+    private readonly send: SendFrame,
   ) {}
 
   start(MaxFps: number | undefined): Promise<void> {
@@ -183,7 +186,7 @@ class FrameSender {
   #flush(): void {
     if (this.#stopped || this.#waiting === undefined || this.#sentAt.length >= this.#window) return;
     this.#sentAt.push(performance.now());
-    this.send(Buffer.from(this.#waiting, 'base64'));
+    this.send(Buffer.from(this.#waiting, 'base64'), this.#window === 1);
     this.#waiting = undefined;
   }
 }

@@ -30,6 +30,7 @@ import {
   type SocketRoute,
 } from './authenticated-socket.ts';
 import { MediaSignalling, type ViewerSource } from './media-signalling.ts';
+import { Pulse } from './pulse.ts';
 
 const MAX_PENDING_CALLS = 1024;
 
@@ -62,6 +63,9 @@ class SessionSocket extends AuthenticatedSocket<Incoming, ServerMessage> {
   readonly #pending = new Map<ReplyID, { cancel: AbortController; resumable: boolean }>();
   #unsubscribe: (() => void) | undefined;
   #presence: { identity: Identity; leave: () => void } | undefined;
+  #disconnect: (() => void) | undefined;
+  #pulse: Pulse | undefined;
+  #hasOwnScreen = false;
   #sessionEnded = false;
 
   constructor(
@@ -73,7 +77,7 @@ class SessionSocket extends AuthenticatedSocket<Incoming, ServerMessage> {
     super(socket, request, sessions);
     this.#media = new MediaSignalling(
       media,
-      (jpeg) => socket.send(jpeg),
+      (jpeg, mayBeSlow) => (mayBeSlow && this.#pulse ? this.#pulse.sendInPieces(jpeg) : socket.send(jpeg)),
       () => this.send({ Type: 'media-closed' }),
     );
   }
@@ -94,15 +98,16 @@ class SessionSocket extends AuthenticatedSocket<Incoming, ServerMessage> {
       State,
       Missed: after === undefined ? [] : (session.events.streamFor(audience()).After(after) ?? null),
       Now: Date.now(),
+      HolderGraceMs: session.arbiter.policy.graceMs,
     });
     const isPrivateToThem = ({ PrivateTo }: Floor) =>
       PrivateTo?.ParticipantID === this.#presence?.identity.ParticipantID;
-    let hasOwnScreen = isPrivateToThem(State);
+    this.#hasOwnScreen = isPrivateToThem(State);
     this.#unsubscribe = session.events.subscribe((logged) => {
       const Event = session.privacy.eventFor(audience(), logged);
       this.send({ Type: 'event', Event });
-      if (Event.Type === 'control' && isPrivateToThem(Event) !== hasOwnScreen) {
-        hasOwnScreen = !hasOwnScreen;
+      if (Event.Type === 'control' && isPrivateToThem(Event) !== this.#hasOwnScreen) {
+        this.#hasOwnScreen = !this.#hasOwnScreen;
         this.#media.changeScreen().catch((error: unknown) => this.report(error));
       }
       this.#sessionEnded = Event.Type === 'ended';
@@ -111,6 +116,7 @@ class SessionSocket extends AuthenticatedSocket<Incoming, ServerMessage> {
   }
 
   protected async receive(message: Incoming): Promise<void> {
+    if (message.Type === 'beat') return this.#hearBeat(message.At);
     const { ID } = message;
     if (message.Type === 'cancel') return this.#pending.get(ID)?.cancel.abort();
     await this.#answer(message).catch((error: unknown) => this.report(error, ID));
@@ -119,7 +125,9 @@ class SessionSocket extends AuthenticatedSocket<Incoming, ServerMessage> {
 
   protected dispose(): void {
     this.#unsubscribe?.();
+    this.#pulse?.stop();
     this.#presence?.leave();
+    this.#disconnect?.();
     // A call with an id outlives its connection, so that a retry finds its result.
     for (const { cancel, resumable } of this.#pending.values()) if (!resumable) cancel.abort();
     this.#media.close().catch((err: unknown) => this.request.log.error({ err }, 'A viewer failed to close.'));
@@ -128,12 +136,30 @@ class SessionSocket extends AuthenticatedSocket<Incoming, ServerMessage> {
   /** Connects before it disconnects the earlier identity, so that a person who changes their name is never away. */
   #connectAs(caller: Caller): void {
     if (!this.isOpen) return;
-    const { handle } = this.sessions.get(this.sessionID);
     const before = this.#presence;
-    const unwatch = this.watchToken(caller);
-    const disconnect = handle.Connect(caller.identity, (message) => this.send(message));
-    this.#presence = { identity: caller.identity, leave: () => [unwatch, disconnect].forEach((undo) => undo()) };
+    this.#presence = { identity: caller.identity, leave: this.watchToken(caller) };
+    this.#attend();
     before?.leave();
+  }
+
+  /** A person is away while their socket is stalled, though it stays open in case they come back. */
+  #attend(): void {
+    const handle = this.sessions.engine.GetSession(this.sessionID);
+    const who = this.isOpen && !this.#pulse?.stalled ? this.#presence?.identity : undefined;
+    const before = this.#disconnect;
+    this.#disconnect = who && handle?.Connect(who, (message) => this.send(message));
+    before?.();
+  }
+
+  async #hearBeat(at: number): Promise<void> {
+    if (!(await this.caller) || !this.isOpen) return;
+    const send = (message: ServerMessage) => this.send(message);
+    this.#pulse ??= new Pulse(this.socket, this.request.raw.socket, send, () => {
+      // What a private page did meanwhile was told to nobody, and only a new socket's welcome has it.
+      if (this.#hasOwnScreen && !this.#pulse?.stalled) this.socket.terminate();
+      else this.#attend();
+    });
+    this.#pulse.answered(at);
   }
 
   async #answer({ ID, Operation, Input, CallID }: Extract<ClientMessage, { Type: 'call' }>): Promise<void> {
@@ -149,6 +175,11 @@ class SessionSocket extends AuthenticatedSocket<Incoming, ServerMessage> {
       if (!caller) return;
       const name = parseInput(operationSchema, Operation, 'operation');
       sessions.admit(caller, name, sessionID);
+      if (name === 'sendInput' && this.#pulse?.stalled)
+        throw new WheelhouseError(
+          'unavailable',
+          'This input was held up on the way, so it was dropped. Send it again.',
+        );
       const Result = isMediaOperation(name)
         ? await this.#media.call(name, Input, () => sessions.get(sessionID).screenFor(caller.identity))
         : await dispatch(name, Input, { caller, sessions, sessionID, signal: cancel.signal }, CallID);
