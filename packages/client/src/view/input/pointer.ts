@@ -1,4 +1,4 @@
-import type { MouseButton, RemoteBrowserHumanInput, Viewport } from '@wheelhouse/base';
+import type { HolderMessage, MouseButton, RemoteBrowserHumanInput, Viewport } from '@wheelhouse/base';
 import { modifiersOf } from './keyboard.ts';
 
 interface Box {
@@ -110,12 +110,28 @@ const DOUBLE_TAP_MS = 300;
 
 const isNear = (a: PointerEvent, b: PointerEvent) => Math.hypot(a.clientX - b.clientX, a.clientY - b.clientY) <= SLOP;
 
+interface Gesture {
+  start: PointerEvent;
+  last: PointerEvent;
+  doing?: 'scroll' | 'drag';
+  /** The way in which the finger set out, and the way of the slider on which it came down. */
+  axis?: 'x' | 'y';
+  sliderAxis?: 'x' | 'y';
+}
+
 /**
- * Turns touches into mouse input, until `signal` aborts: a tap clicks and a swipe scrolls; a long press drags if it moves,
- * and otherwise right-clicks. Two fingers zoom the person's own browser.
+ * Turns touches into mouse input, until `signal` aborts: a tap clicks, and a swipe scrolls unless it goes along a slider;
+ * a long press drags if it moves, and otherwise right-clicks. Two fingers zoom the person's own browser. Returns the
+ * listener for what the page says of the place that was touched.
  */
-export function captureTouch(surface: HTMLElement, target: PointerTarget, signal: AbortSignal): void {
-  let touch: { start: PointerEvent; last: PointerEvent; doing?: 'scroll' | 'drag' } | undefined;
+export function captureTouch(
+  surface: HTMLElement,
+  target: PointerTarget,
+  signal: AbortSignal,
+): (message: HolderMessage) => void {
+  let touch: Gesture | undefined;
+  /** On a slow link the page's word comes after the finger has lifted. */
+  let lifted: Gesture | undefined;
   let lastTap: PointerEvent | undefined;
   const at = (event: PointerEvent) => {
     const { X, Y } = target.locate(event);
@@ -124,16 +140,27 @@ export function captureTouch(surface: HTMLElement, target: PointerTarget, signal
   const isLong = (start: PointerEvent, now: PointerEvent) => now.timeStamp - start.timeStamp >= LONG_PRESS_MS;
 
   function begin(event: PointerEvent): void {
+    lifted = undefined;
     if (event.pointerType !== 'touch') return;
     cancel();
-    if (event.isPrimary && target.locate(event).inside) touch = { start: event, last: event };
+    if (!event.isPrimary || !target.locate(event).inside) return;
+    touch = { start: event, last: event };
+    target.send({ Kind: 'pointer-move', ...at(event) });
+  }
+
+  function startDrag(gesture: Gesture): void {
+    gesture.doing = 'drag';
+    target.send({ Kind: 'pointer-down', ...at(gesture.start) });
   }
 
   function move(event: PointerEvent): void {
+    // The page may say the same of a mouse.
+    if (event.pointerType !== 'touch') lifted = undefined;
     if (touch?.start.pointerId !== event.pointerId || (!touch.doing && isNear(touch.start, event))) return;
     const { start, last } = touch;
-    if (!touch.doing && isLong(start, event)) target.send({ Kind: 'pointer-down', ...at(start) });
-    touch.doing ??= isLong(start, event) ? 'drag' : 'scroll';
+    touch.axis ??= Math.abs(event.clientX - start.clientX) > Math.abs(event.clientY - start.clientY) ? 'x' : 'y';
+    if (!touch.doing && (isLong(start, event) || touch.axis === touch.sliderAxis)) startDrag(touch);
+    touch.doing ??= 'scroll';
     touch.last = event;
     if (touch.doing === 'drag') return target.send({ Kind: 'pointer-move', ...at(event) });
     const { scale } = target.locate(start);
@@ -141,17 +168,30 @@ export function captureTouch(surface: HTMLElement, target: PointerTarget, signal
     target.send({ Kind: 'scroll', ...at(start), DeltaX, DeltaY });
   }
 
+  function hear(message: HolderMessage): void {
+    const gesture = touch ?? lifted;
+    if (message.Kind === 'date-field' && lifted && !lifted.doing) {
+      lifted = undefined;
+      target.send({ Kind: 'key', Key: 'ArrowDown', Modifiers: ['Alt'] });
+    }
+    if (message.Kind !== 'slider' || !gesture) return;
+    gesture.sliderAxis = message.Axis;
+    if (gesture.doing !== 'scroll' || gesture.axis !== message.Axis) return;
+    startDrag(gesture);
+    target.send({ Kind: 'pointer-move', ...at(gesture.last) });
+    if (!touch) target.send({ Kind: 'pointer-up', ...at(gesture.last) });
+  }
+
   function end(event: PointerEvent): void {
     if (touch?.start.pointerId !== event.pointerId) return;
     const { start, doing } = touch;
-    touch = undefined;
+    [lifted, touch] = [touch, undefined];
     if (doing === 'drag') target.send({ Kind: 'pointer-up', ...at(event) });
     if (doing) return;
     target.pressed(target.locate(start), 'touch');
     if (isLong(start, event)) return target.send({ Kind: 'pointer-click', ...at(start), Button: 'right' });
     const isSecond = lastTap && start.timeStamp - lastTap.timeStamp < DOUBLE_TAP_MS && isNear(lastTap, start);
     lastTap = isSecond ? undefined : event;
-    target.send({ Kind: 'pointer-move', ...at(start) });
     for (const Kind of ['pointer-down', 'pointer-up'] as const)
       target.send({ Kind, ...at(start), ClickCount: isSecond ? 2 : 1 });
   }
@@ -168,4 +208,5 @@ export function captureTouch(surface: HTMLElement, target: PointerTarget, signal
   surface.addEventListener('pointercancel', cancel, options);
   // Or the browser would follow the tap with mouse events of its own.
   surface.addEventListener('touchend', (event) => event.cancelable && event.preventDefault(), options);
+  return hear;
 }
