@@ -1,11 +1,12 @@
 import type { ErrorCode, SessionEvent } from '@wheelhouse/base';
-import type { PicturePath, SessionConnection } from '@wheelhouse/client';
+import type { PicturePath, SessionConnection, WheelhouseView } from '@wheelhouse/client';
+import { driverOf } from '@wheelhouse/client/ui';
 import { useEffect, useState } from 'preact/hooks';
 import { describeEvents } from './activity/describe-events.ts';
 import { Downloads, Recordings } from './activity/files.tsx';
-import { DriverBar, HelpRequest, announceControlLoss, driverOf } from './driver-bar.tsx';
 import { OpenConfirmations, announceWithdrawal, decides } from './goals/confirmations.tsx';
 import { GoalPanel } from './goals/goal-panel.tsx';
+import { HelpRequest } from './help-request.tsx';
 import { Icon } from './parts/icon.tsx';
 import { isFacilitator, useSession } from './parts/session.ts';
 import { Brand, EndSession, FullPageState, useToast } from './parts/widgets.tsx';
@@ -65,13 +66,15 @@ const PATHS: Record<PicturePath, [name: string, meaning: string]> = {
 
 function SessionPage({ connection }: { connection: SessionConnection }) {
   const { toast, say, attempt } = useToast();
-  const [path, setPath] = useState<PicturePath>();
+  const [{ live, path }, setPicture] = useState<Pick<WheelhouseView, 'live' | 'path'>>({
+    live: false,
+    path: undefined,
+  });
   const props = { connection, attempt };
   const { kind, headline } = driverOf(connection);
   const { Requests, Confirmations, Limits } = connection.state;
-  const live = connection.status === 'open';
+  const notLive = connection.status === 'open' ? 'No picture' : 'Reconnecting…';
   const toDecide = (isFacilitator(connection) ? Requests.length : 0) + (decides(connection) ? Confirmations.length : 0);
-  useEffect(() => announceControlLoss(connection, say), [connection]);
   useEffect(() => announceWithdrawal(connection, say), [connection]);
   useEffect(() => {
     document.title = `${toDecide > 0 ? `(${toDecide}) ` : ''}${headline} · Wheelhouse`;
@@ -85,7 +88,7 @@ function SessionPage({ connection }: { connection: SessionConnection }) {
       <header>
         <Brand />
         <span class="presence" data-live={live} role="status" title={path && PATHS[path][1]}>
-          {live ? `Live${path ? ` · ${PATHS[path][0]}` : ''}` : 'Reconnecting…'}
+          {live ? `Live${path ? ` · ${PATHS[path][0]}` : ''}` : notLive}
         </span>
         {connection.state.Recording && (
           <span class="recorded" role="status">
@@ -99,8 +102,7 @@ function SessionPage({ connection }: { connection: SessionConnection }) {
         )}
       </header>
       <main>
-        <DriverBar {...props} />
-        <Stage {...props} onPath={setPath} />
+        <Stage connection={connection} onPicture={setPicture} />
       </main>
       <aside aria-label="The session">
         <div class="calls" aria-live="polite">

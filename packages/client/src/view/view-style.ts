@@ -1,12 +1,27 @@
-export const VIEW_STYLE = `
+export const COLOURS = `
   :host {
     --accent: var(--wheelhouse-accent, light-dark(#1d5bb0, #86b6fb));
-    --surface: light-dark(#fff, #1b212a);
-    --sunken: light-dark(#eef1f5, #2a323e);
+    --surface: var(--wheelhouse-surface, light-dark(#fff, #1b212a));
+    --sunken: var(--wheelhouse-sunken, light-dark(#eef1f5, #2a323e));
     --line: light-dark(#d3d9e2, #3a4453);
-    --text: light-dark(#18202b, #e7ebf0);
+    --text: var(--wheelhouse-text, light-dark(#18202b, #e7ebf0));
     --muted: light-dark(#586474, #a5b0bd);
     --on-accent: light-dark(#fff, #0e1217);
+    --trouble: light-dark(#b3261e, #ff9c94);
+  }
+`;
+
+/** Unlike a <style> element, a constructed sheet is allowed by a strict content security policy. */
+export function attachStyledShadow(host: HTMLElement, style: string): ShadowRoot {
+  const root = host.attachShadow({ mode: 'open' });
+  const sheet = new CSSStyleSheet();
+  sheet.replaceSync(style);
+  root.adoptedStyleSheets = [sheet];
+  return root;
+}
+
+export const VIEW_STYLE = `${COLOURS}
+  :host {
     display: block; position: relative; overflow: clip; aspect-ratio: var(--wheelhouse-ratio, 16 / 9);
     font-size: 14px; line-height: 1.4; color: var(--text); background: #14181d;
   }
@@ -24,7 +39,7 @@ export const VIEW_STYLE = `
   .status, .cover { position: absolute; inset: 0; display: grid; place-content: center; justify-items: center; gap: 4px; padding: 24px; text-align: center; color: #c3ccd8; }
   .status { background: #14181dd9; pointer-events: none; }
   .cover { background: radial-gradient(at 50% 40%, #273142, #14181d 75%); }
-  .cover strong { font-size: 17px; color: #fff; }
+  :is(.cover, .status) strong { font-size: 17px; color: #fff; }
   .cover svg { width: 40px; margin-bottom: 6px; fill: none; stroke: currentColor; stroke-width: 1.4; stroke-linejoin: round; }
 
   .aim { position: absolute; border-radius: 4px; outline: 2px solid #2f74e0; outline-offset: 2px; background: #2f74e01f; animation: fade 0.4s 1.4s forwards; }
@@ -67,11 +82,14 @@ export const VIEW_STYLE = `
   [data-active='true'] { color: var(--on-accent); background: var(--accent); }
 
   .keyboard { position: absolute; right: 8px; bottom: 8px; }
-  .notice { position: absolute; inset: auto 8px 12px; display: flex; align-items: center; gap: 8px; width: fit-content; margin: auto; padding: 8px 8px 8px 14px; }
-    .masked { position: absolute; inset: auto auto 8px 8px; max-width: calc(100% - 124px); padding: 4px 10px; border-radius: 8px; pointer-events: none; }
+  .fit { position: absolute; right: 8px; bottom: 60px; display: flex; align-items: center; gap: 6px; padding: 0 10px; opacity: 0.9; }
+  .icon { width: 16px; height: 16px; fill: none; stroke: currentColor; stroke-width: 1.8; stroke-linecap: round; stroke-linejoin: round; }
+  .notices { position: absolute; inset: auto 8px 12px; display: grid; gap: 4px; width: fit-content; max-height: 70%; margin: auto; overflow-y: auto; border-radius: 12px; box-shadow: 0 12px 36px #0b142033; }
+  .notice { display: flex; align-items: center; gap: 8px; padding: 8px 8px 8px 14px; box-shadow: none; }
+  .masked { position: absolute; inset: auto auto 8px 8px; max-width: calc(100% - 124px); padding: 4px 10px; border-radius: 8px; pointer-events: none; }
   .masked span { display: block; overflow: hidden; font-size: 12px; white-space: nowrap; text-overflow: ellipsis; }
   .masked bdi { font: 600 15px ui-monospace, monospace; white-space: pre-wrap; }
-  .notice span { margin-right: 6px; overflow-wrap: anywhere; }
+  .notice span { flex: 1; margin-right: 6px; overflow-wrap: anywhere; }
 
   @media (pointer: coarse) {
     button, input { min-height: 44px; }
