@@ -11,7 +11,7 @@ addEventListener('hashchange', () => location.reload());
 addEventListener(
   'click',
   (event) => {
-    const isDecision = event.target instanceof Element && event.target.closest('.driver-bar button, aside button');
+    const isDecision = event.target instanceof Element && event.target.closest('aside button');
     if (event.detail > 1 && isDecision) event.stopPropagation();
   },
   { capture: true },

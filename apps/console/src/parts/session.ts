@@ -1,4 +1,4 @@
-import { WheelhouseError, messageOf, roleMay } from '@wheelhouse/base';
+import { WheelhouseError, messageOf } from '@wheelhouse/base';
 import { SessionClient, parseLink, type SessionConnection } from '@wheelhouse/client';
 import { useEffect, useState } from 'preact/hooks';
 
@@ -8,14 +8,7 @@ export interface SessionProps {
   attempt: (call: Promise<unknown>) => void;
 }
 
-export const isFacilitator = ({ identity }: SessionConnection): boolean => roleMay(identity.Role, ['Facilitator']);
-
-export const isMe = ({ identity }: SessionConnection, person: { ParticipantID: string } | null | undefined): boolean =>
-  person?.ParticipantID === identity.ParticipantID;
-
-/** Whether the page is private to someone else. */
-export const isHidden = (connection: SessionConnection): boolean =>
-  connection.state.PrivateTo !== null && !isMe(connection, connection.state.PrivateTo);
+export { isFacilitator, isMe } from '@wheelhouse/client/ui';
 
 interface Session {
   connection?: SessionConnection;

@@ -44,6 +44,7 @@ export const openTabSchema = namedObject('OpenTab', {
   Url: z.string(),
   Active: z.boolean(),
   Loading: z.boolean(),
+  PendingUrl: z.string().optional().describe('Where it is going, while it is loading.'),
 });
 export type OpenTab = z.infer<typeof openTabSchema>;
 
@@ -101,6 +102,10 @@ export type HolderMessage =
   | { Kind: 'focus'; InputMode: string }
   /** Their click was on a field, or moved the focus to one, so a phone should raise its keyboard. */
   | { Kind: 'keyboard' }
+  /** Their pointer has moved over a slider, so a swipe along it should drag. */
+  | { Kind: 'slider'; Axis: 'x' | 'y' }
+  /** Their click was on a date or time field, and left its picker closed. A tap should open it. */
+  | { Kind: 'date-field' }
   | { Kind: 'history'; CanGoBack: boolean; CanGoForward: boolean }
   /** They asked for a context menu where the page has none of its own. */
   | { Kind: 'menu'; Link?: string; Selection: boolean; Editable: boolean }

@@ -74,6 +74,8 @@ export const clientMessageSchema = z.discriminatedUnion('Type', [
     CallID: callIDSchema.optional(),
   }),
   z.strictObject({ Type: z.literal('cancel'), ID: replyID }),
+  /** The first asks for the server's beats. Each later one repeats the `At` of the last that came. */
+  z.strictObject({ Type: z.literal('beat'), At: z.number() }),
 ]);
 export type ClientMessage = z.infer<typeof clientMessageSchema>;
 export type ReplyID = z.infer<typeof replyID>;
@@ -84,7 +86,18 @@ export type ServerMessage =
    * `Missed` holds the events since `After`; it is null if some are no longer kept. `State` includes them all.
    * `Now` is the server's clock, which every time in the state is by.
    */
-  | { Type: 'welcome'; Identity: Identity; State: SessionState; Missed: SessionEvent[] | null; Now: number }
+  | {
+      Type: 'welcome';
+      Identity: Identity;
+      State: SessionState;
+      Missed: SessionEvent[] | null;
+      Now: number;
+      HolderGraceMs: number;
+    }
+  /** `Heard` says whether anything has come from the client since the last beat. */
+  | { Type: 'beat'; At: number; Heard: boolean }
+  /** The next `Count` binary messages are one. Only a client that beats is sent this. */
+  | { Type: 'pieces'; Count: number }
   | { Type: 'event'; Event: SessionEvent }
   | PersonalMessage
   | { Type: 'reply'; ID: ReplyID; Result: unknown }
@@ -94,6 +107,9 @@ export type ServerMessage =
   | { Type: 'media-closed' };
 
 export const HEARTBEAT_MS = 15_000;
+export const BEAT_MS = 500;
+/** A socket that beats, or a video track, has stalled once it has been silent for this long. */
+export const MAX_SILENCE_MS = 2300;
 
 /** What `keepAlive` needs of a `ws` socket. */
 interface Pingable {

@@ -1,6 +1,7 @@
 import { ignore } from '@wheelhouse/base';
 import type { Protocol } from 'puppeteer-core';
 import type { CDPSession } from './connection.ts';
+import { destinationOf } from './destination.ts';
 
 /** A page may ask for a navigation that never starts, for example to `mailto:`. */
 const START_GRACE_MS = 150;
@@ -35,6 +36,8 @@ export class Loads {
   pageAbortedAt = 0;
   /** The page is the answer to a form, which a reload would send again. */
   isPosted = false;
+  /** Where the last navigation set out for, as people may be shown it. */
+  destination = '';
   /** By loader, which a page keeps when it comes back from the history's cache. */
   readonly #posted = new Set<string>();
   readonly #requests = new Map<string, Request>();
@@ -96,6 +99,10 @@ export class Loads {
         this.#navigations.clear();
       }
       this.#leave(frame.id);
+    });
+    session.on('Network.requestWillBeSent', (sent) => {
+      if (sent.type === 'Document' && sent.frameId === this.mainId && !sent.redirectResponse)
+        this.destination = destinationOf(sent);
     });
     session.on('Network.requestWillBeSent', ({ requestId, request: { url, method }, type, frameId, loaderId }) => {
       // A worker's script has no loader, and only the worker is told that it has come.

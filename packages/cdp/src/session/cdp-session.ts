@@ -281,6 +281,7 @@ export class PageReports {
       Url: tab.url.slice(0, MAX_RAW_LENGTH),
       Active: tab === browser.tabs.active,
       Loading: tab.loads.pendingUrl !== undefined,
+      PendingUrl: tab.loads.pendingUrl && tab.loads.destination.slice(0, MAX_RAW_LENGTH),
     }));
     const tabs = JSON.stringify(Tabs);
     const moved = url !== before.url || title !== before.title;

@@ -107,9 +107,9 @@ export function watchPickers(): void {
   afterPage('keydown', (event) => {
     const field = focusedElement();
     const opensList = event.key === 'F4' || (event.altKey && /^Arrow(Up|Down)$/.test(event.key));
+    const hasPopup = isDropDown(field) || (field !== undefined && isPicker(field) && !field.readOnly);
     const suggests = field instanceof HTMLInputElement && field.type === 'text' && field.list;
-    if (event.defaultPrevented || !((isDropDown(field) && opensList) || (suggests && event.key === 'ArrowDown')))
-      return;
+    if (event.defaultPrevented || !((hasPopup && opensList) || (suggests && event.key === 'ArrowDown'))) return;
     event.preventDefault();
     ask(field);
   });

@@ -28,6 +28,7 @@ import {
   watchTitle,
 } from '../holder/status.ts';
 import { listening, startListening, watchSteps } from '../holder/steps.ts';
+import { watchTouchTargets } from '../holder/touch.ts';
 import { refreshMasks, watchRoot } from '../masking/text.ts';
 import {
   SIGNAL,
@@ -155,6 +156,7 @@ export const pageApi = {
     listenForTyping();
     if (!pageRunsScripts()) maskSensitiveFields();
     watchSteps();
+    watchTouchTargets();
     watchPickers();
     watchClipboard();
     watchPointer();

@@ -180,7 +180,12 @@ function showPage(event: PageEventDraft, mask: View['maskPage'], maskGiven: <T>(
     case 'tabs':
       return {
         ...event,
-        Tabs: event.Tabs.map((tab) => ({ ...tab, Url: shown(tab.Url, 'TabUrl'), Title: shown(tab.Title, 'Title') })),
+        Tabs: event.Tabs.map((tab) => ({
+          ...tab,
+          Url: shown(tab.Url, 'TabUrl'),
+          Title: shown(tab.Title, 'Title'),
+          ...(tab.PendingUrl && { PendingUrl: shown(tab.PendingUrl, 'TabUrl') }),
+        })),
       };
     case 'dialog':
       return maskStrings(event, (text) => shown(text, 'Dialog'));

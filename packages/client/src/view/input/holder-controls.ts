@@ -1,13 +1,4 @@
-import {
-  ignore,
-  mergeMotion,
-  messageOf,
-  type Download,
-  type HolderMessage,
-  type PageEvent,
-  type RemoteBrowserHumanInput,
-  type SessionEvent,
-} from '@wheelhouse/base';
+import { ignore, mergeMotion, messageOf, type HolderMessage, type RemoteBrowserHumanInput } from '@wheelhouse/base';
 import type { SessionConnection } from '../../session/session-connection.ts';
 import { captureKeyboard } from './keyboard.ts';
 import { captureMouse, captureTouch, pagePoint, type PagePoint, type PointerTarget } from './pointer.ts';
@@ -24,7 +15,7 @@ export type Panel =
 /** Sends the input of the person who has control, and holds the panels that only they see, until `signal` aborts. */
 export class HolderControls {
   panel: Panel | undefined;
-  notice: { text: string; download?: Download } | undefined;
+  notice: { text: string } | undefined;
   /** What they typed into a field that the picture masks. */
   masked = { Label: '', Text: '' };
   /** The keyboard that the page's focus calls for. */
@@ -53,12 +44,10 @@ export class HolderControls {
       pressed: (point, by) => this.#pressed(point, by),
     };
     captureMouse(surface, target, signal);
-    captureTouch(surface, target, signal);
     captureKeyboard(keys, this.send, signal);
     const subscriptions = [
       connection.on('holder', (message) => this.#onHolderMessage(message)),
-      connection.on('event', (event) => this.#notice(event)),
-      connection.on('private-event', (event) => this.#notice(event)),
+      connection.on('holder', captureTouch(surface, target, signal)),
     ];
     signal.addEventListener('abort', () => {
       for (const unsubscribe of subscriptions) unsubscribe();
@@ -156,13 +145,6 @@ export class HolderControls {
         return this.say({ text: message.Reason });
       default:
     }
-  }
-
-  #notice(event: SessionEvent | PageEvent): void {
-    if (event.Type !== 'download') return;
-    const { FileName, State } = event.Download;
-    if (State === 'completed') this.say({ text: FileName, download: event.Download });
-    else this.say({ text: State === 'failed' ? `${FileName} could not be downloaded.` : `Downloading ${FileName}…` });
   }
 }
 

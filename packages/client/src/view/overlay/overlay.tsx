@@ -1,7 +1,6 @@
 import type { PagePrompt, SessionEvent } from '@wheelhouse/base';
 import type { FunctionComponent } from 'preact';
-import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { saveDownload } from '../../session/clients.ts';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { SessionConnection } from '../../session/session-connection.ts';
 import type { HolderControls, Panel } from '../input/holder-controls.ts';
 import { DialogCard, FilesCard, ListPopup, PickerPopup, SignInCard } from './prompts.tsx';
@@ -45,7 +44,6 @@ export function Overlay({
           <bdi>{controls.masked.Text}</bdi>
         </p>
       )}
-      {controls?.notice && <Notice notice={controls.notice} controls={controls} />}
     </>
   );
 }
@@ -94,8 +92,6 @@ function AgentCursor({ connection }: { connection: SessionConnection }) {
     </div>
   );
 }
-
-const NOTICE_MS = 10_000;
 
 function ContextMenu({ menu, controls }: { menu: Extract<Panel, { Kind: 'menu' }>; controls: HolderControls }) {
   const { Link, Selection, Editable, X, Y } = menu;
@@ -153,28 +149,5 @@ function HolderPanel({ panel, controls }: { panel: Panel; controls: HolderContro
       <textarea ref={text} aria-label="Text to paste" rows={4} data-first />
       <Buttons action="Paste" onCancel={close} />
     </Card>
-  );
-}
-
-function Notice({ notice, controls }: { notice: NonNullable<HolderControls['notice']>; controls: HolderControls }) {
-  const { text, download } = notice;
-  const close = () => controls.say(undefined);
-  useEffect(() => {
-    const timer = download ? undefined : setTimeout(close, NOTICE_MS);
-    return () => clearTimeout(timer);
-  }, [notice]);
-  return (
-    <div class="notice" part="notice" role="status">
-      <span>{text}</span>
-      {download && (
-        <button
-          class="primary"
-          onClick={() => void controls.attempt(saveDownload(controls.connection, download).then(close))}
-        >
-          Save
-        </button>
-      )}
-      <button onClick={close}>Dismiss</button>
-    </div>
   );
 }
