@@ -1,10 +1,11 @@
-import type { PicturePath, SessionConnection } from '@wheelhouse/client';
+import type { PicturePath, SessionConnection, WheelhouseView } from '@wheelhouse/client';
+import { driverOf } from '@wheelhouse/client/ui';
 import { useEffect, useState } from 'preact/hooks';
 import { Downloads, Recordings } from './activity/files.tsx';
 import { Timeline } from './activity/timeline.tsx';
 import { AdminLink } from './admin-page.tsx';
 import { ClosedPage } from './closed-page.tsx';
-import { DriverBar, HelpRequest, announceControlLoss, driverOf } from './driver-bar.tsx';
+import { HelpRequest } from './help-request.tsx';
 import { OpenConfirmations, announceWithdrawal, decides } from './goals/confirmations.tsx';
 import { GoalPanel } from './goals/goal-panel.tsx';
 import { isFacilitator, useSession } from './parts/session.ts';
@@ -30,13 +31,15 @@ const PATHS: Record<PicturePath, [name: string, meaning: string]> = {
 
 function SessionPage({ connection }: { connection: SessionConnection }) {
   const { toast, say, attempt } = useToast(isFacilitator(connection));
-  const [path, setPath] = useState<PicturePath>();
+  const [{ live, path }, setPicture] = useState<Pick<WheelhouseView, 'live' | 'path'>>({
+    live: false,
+    path: undefined,
+  });
   const props = { connection, attempt };
   const { kind, headline } = driverOf(connection);
   const { Requests, Confirmations, Limits } = connection.state;
-  const live = connection.status === 'open';
+  const notLive = connection.status === 'open' ? 'No picture' : 'Reconnecting…';
   const toDecide = (isFacilitator(connection) ? Requests.length : 0) + (decides(connection) ? Confirmations.length : 0);
-  useEffect(() => announceControlLoss(connection, say), [connection]);
   useEffect(() => announceWithdrawal(connection, say), [connection]);
   useEffect(() => {
     document.title = `${toDecide > 0 ? `(${toDecide}) ` : ''}${headline} · Wheelhouse`;
@@ -51,7 +54,7 @@ function SessionPage({ connection }: { connection: SessionConnection }) {
         <Brand />
         <AdminLink />
         <span class="presence" data-live={live} role="status" title={path && PATHS[path][1]}>
-          {live ? `Live${path ? ` · ${PATHS[path][0]}` : ''}` : 'Reconnecting…'}
+          {live ? `Live${path ? ` · ${PATHS[path][0]}` : ''}` : notLive}
         </span>
         {connection.state.Recording && (
           <span class="recorded" role="status">
@@ -65,8 +68,7 @@ function SessionPage({ connection }: { connection: SessionConnection }) {
         )}
       </header>
       <main>
-        <DriverBar {...props} />
-        <Stage {...props} onPath={setPath} />
+        <Stage connection={connection} onPicture={setPicture} />
       </main>
       <aside aria-label="The session">
         <div class="calls" aria-live="polite">

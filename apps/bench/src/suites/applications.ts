@@ -10,7 +10,7 @@ import { DEFAULT_PROVIDER_NAME, withCleanup } from '@wheelhouse/base';
 import { z } from 'zod';
 import { SERVERS } from '../applications/servers.ts';
 import { TASKS, missingEffects, type Task } from '../applications/tasks.ts';
-import { CHECKOUT, RELEASE, openVersions, type Version } from '../measuring/versions.ts';
+import { CHECKOUT, RELEASE, openVersions, type Version } from '../versions.ts';
 import type { Bench } from '../measuring/bench.ts';
 import { format, markdownTable, targetsTable } from '../measuring/samples.ts';
 

@@ -13,7 +13,7 @@ import { runErrand, type Figures } from '../errands/run-errand.ts';
 import type { Bench } from '../measuring/bench.ts';
 import { Samples, format, markdownTable, targetsTable } from '../measuring/samples.ts';
 
-import { CHECKOUT, RELEASE, openVersions } from '../measuring/versions.ts';
+import { CHECKOUT, RELEASE, openVersions } from '../versions.ts';
 
 const COLUMNS: [keyof Figures, string][] = [
   ['calls', 'Model calls'],

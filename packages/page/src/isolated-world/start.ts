@@ -37,6 +37,7 @@ import {
   watchTitle,
 } from '../holder/status.ts';
 import { listening, startListening, watchSteps } from '../holder/steps.ts';
+import { watchTouchTargets } from '../holder/touch.ts';
 import { refreshMasks, watchRoot } from '../masking/text.ts';
 import { onAgentAction, onPersonLeaving, onReading, onReadingAccepted, startLookout } from '../notices/lookout.ts';
 import {
@@ -199,6 +200,7 @@ export const pageApi = {
     listenForTyping();
     if (!pageRunsScripts()) maskSensitiveFields();
     watchSteps();
+    watchTouchTargets();
     watchPickers();
     watchClipboard();
     watchPointer();

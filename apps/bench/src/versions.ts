@@ -3,8 +3,8 @@ import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { RemoteBrowserChannel, RemoteBrowserEngine } from '@wheelhouse/server';
-import { folderFor } from '../peers.ts';
-import { createEngine, type Bench } from './bench.ts';
+import { folderFor } from './peers.ts';
+import { createEngine, type Bench } from './measuring/bench.ts';
 
 export const [CHECKOUT, RELEASE] = ['this checkout', '0.1.0'];
 const FOLDERS = { [CHECKOUT]: () => '.', [RELEASE]: () => buildRelease('5745ca45b203cf31266ef04a0de48df1c0c74198') };
