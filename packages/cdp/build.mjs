@@ -1,5 +1,5 @@
 // Bundles the program that parses downloads, with a chunk for each format and the licences of what it includes.
-import {  readFileSync, readdirSync, writeFileSync } from 'node:fs';
+import { readFileSync, readdirSync, writeFileSync } from 'node:fs';
 
 import { join } from 'node:path';
 import { build } from 'rolldown';

@@ -46,19 +46,25 @@ describe('a trace', () => {
     await setting.browser.ExecuteAction({ Type: 'Resize', Width: 800, Height: 500 });
   });
 
-    it.each(['inline', 'attachment'])('goes on from its page when a file that it only saved is now shown (%s)', async (how) => {
-    const serve = (type, disposition, body) =>
-      (setting.site.routes['/bill'] = (_request, response) =>
-        response.writeHead(200, { 'content-type': type, 'content-disposition': disposition }).end(body));
-    serve('text/csv', 'attachment', 'total,7');
-    const page = '<a href="/bill">Bill</a> <a href="/sent">Done</a>';
-    const { replay } = await record(page, finishing({ Type: 'Click', Text: 'Bill' }, { Type: 'Click', Text: 'Done' }));
-    serve('application/pdf', how, pdfFile([{ lines: [`Total 7, ${how}`] }]));
-    expect(await replay()).toMatchObject({ Success: true, Replay: { Tier: 'replay' } });
-    expect(sent()).toEqual(['/sent']);
-  });
+  it.each(['inline', 'attachment'])(
+    'goes on from its page when a file that it only saved is now shown (%s)',
+    async (how) => {
+      const serve = (type, disposition, body) =>
+        (setting.site.routes['/bill'] = (_request, response) =>
+          response.writeHead(200, { 'content-type': type, 'content-disposition': disposition }).end(body));
+      serve('text/csv', 'attachment', 'total,7');
+      const page = '<a href="/bill">Bill</a> <a href="/sent">Done</a>';
+      const { replay } = await record(
+        page,
+        finishing({ Type: 'Click', Text: 'Bill' }, { Type: 'Click', Text: 'Done' }),
+      );
+      serve('application/pdf', how, pdfFile([{ lines: [`Total 7, ${how}`] }]));
+      expect(await replay()).toMatchObject({ Success: true, Replay: { Tier: 'replay' } });
+      expect(sent()).toEqual(['/sent']);
+    },
+  );
 
-it('holds no password, even one that the goal spelled out', async () => {
+  it('holds no password, even one that the goal spelled out', async () => {
     const typing = {
       ...finishing({ Type: 'Type', Selector: 'input', Text: 'spelled-out' }),
       reasoning: 'Typing spelled-out.',

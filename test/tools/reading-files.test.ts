@@ -19,8 +19,8 @@ function download(name, content) {
 }
 
 async function textOf(file, content) {
-  await download(file, content);
-  return (await read({ file })).Text;
+  const reply = await download(file, content);
+  return (await read({ file: /\((d\d+)\)/.exec(reply)[1] })).Text;
 }
 
 async function partsOf(file) {

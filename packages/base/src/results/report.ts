@@ -110,10 +110,10 @@ export function formatLine(line: OutlineLine): string {
   const parts = [
     nameElement({ ...line, name }, 1300),
     line.value !== undefined && `value=${quote(line.value, MAX_VALUE_LENGTH)}`,
-    
+
     (line.value?.length ?? 0) > MAX_VALUE_LENGTH && '(cut short: get the page text for all of it)',
-        line.colour,
-...(line.states ?? []),
+    line.colour,
+    ...(line.states ?? []),
     line.href && `href=${quote(line.href, 200)}`,
     line.options && `options=${JSON.stringify(line.options)}`,
   ];

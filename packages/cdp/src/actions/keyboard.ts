@@ -33,8 +33,8 @@ export async function key(ctx: ActionContext, { Key, Count = 1, Hold }: ActionOf
     chord.key.text !== undefined && /^\S$/u.test(chord.key.key) && chord.modifiers.every((name) => name === 'Shift');
   const name = isCharacter ? 'the key' : chordName(chord);
   const pressed = `Pressed ${name}${Count > 1 ? ` ${Count} times` : ''}.`;
-    if (chord.key.key === 'Escape') await cancelChooser(ctx);
-const mayBeLiteral = ctx.browser.device.platform.seemsMac && chord.modifiers.includes('Control');
+  if (chord.key.key === 'Escape') await cancelChooser(ctx);
+  const mayBeLiteral = ctx.browser.device.platform.seemsMac && chord.modifiers.includes('Control');
   const isLiteral = mayBeLiteral && (await findFocus(ctx))?.isTerminal;
   const { document, tab } = ctx;
   for (let count = 1; count <= Count; count++) {

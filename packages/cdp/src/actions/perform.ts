@@ -108,7 +108,7 @@ const dialogOf = ({ tab: { dialog }, masks }: ActionContext): Message[] =>
   dialog ? [`The page's ${dialog.Kind} dialog said ${quote(masks.mask(dialog.Message), 600)}.`] : [];
 
 async function act<K extends ActionKind>(ctx: ActionContext, action: ActionOf<K>): Promise<void> {
-    // A download can be read whatever state the tab is in.
+  // A download can be read whatever state the tab is in.
   if (readsFile(action)) return readFile(ctx, action);
   const kind: K = action.Kind as K;
   if (!Object.hasOwn(handlers, kind))

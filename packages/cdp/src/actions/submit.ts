@@ -13,7 +13,7 @@ export async function fillAndSubmit(ctx: ActionContext, action: ActionOf<'fill'>
   if (!Submit) return void (await fill(ctx, action));
   const unsent = 'Nothing was pressed to submit.';
   const page = ctx.document;
-    const field = await fill(ctx, action).catch((error: unknown) => {
+  const field = await fill(ctx, action).catch((error: unknown) => {
     ctx.fail(say`${ctx.outcome.message} ${unsent}`);
     throw error instanceof ActionError
       ? new ActionError(error.Code, say`${error.outcome} ${unsent}`, error.remarks)
@@ -33,12 +33,13 @@ export async function fillAndSubmit(ctx: ActionContext, action: ActionOf<'fill'>
 async function submit(
   ctx: ActionContext,
   control: true | ActionTarget,
-  { document, id }: Located, filled: Message,
+  { document, id }: Located,
+  filled: Message,
 ): Promise<void> {
   const click = (target: ActionTarget | Located) =>
     clickElement(ctx, target, {}, (label) => ctx.succeed(say`${filled} Clicked ${label}.`));
   if (control !== true) return click(control);
-  
+
   const how = await ctx.ask(document.call('submitterOf', id));
   const [button, another] = how === 'Enter' ? [] : (how ?? []);
   if (button && !another) return click({ document, id: button.id });

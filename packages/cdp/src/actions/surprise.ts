@@ -38,8 +38,8 @@ function needsNoView(action: RemoteBrowserAction): boolean {
 /** What pages do all the time, or what the step was for. */
 function isRoutine(notice: Notice, hasLoaded: boolean, next: RemoteBrowserAction): boolean {
   if (notice.kind === 'download') return notice.download.State !== 'failed';
-    if (notice.kind === 'page') return notice.topic === 'copied' || (notice.topic === 'request' && notice.given);
-if (notice.kind === 'file-chooser') return next.Kind === 'upload';
+  if (notice.kind === 'page') return notice.topic === 'copied' || (notice.topic === 'request' && notice.given);
+  if (notice.kind === 'file-chooser') return next.Kind === 'upload';
   if (notice.kind === 'script-error' || notice.kind === 'request-failed') return hasLoaded;
   return (
     notice.kind === 'blocked' || notice.kind === 'omitted' || (notice.kind === 'tab' && notice.change === 'closed')

@@ -157,7 +157,7 @@ const MAX_JUDGED_WORDS = 4;
 /** Only a click shows whether a control opens a chooser, and none is risked on one that plainly does something else. */
 function mayOpenChooser({ control, effect }: UploadTarget): boolean {
   const name = (control.name || (control.hint ?? '')).split(' ', MAX_JUDGED_WORDS).join(' ');
-    if (effect) return effect !== 'other' && (PICKS.test(name) || (effect === 'leaves' && BRINGS.test(name)));
+  if (effect) return effect !== 'other' && (PICKS.test(name) || (effect === 'leaves' && BRINGS.test(name)));
   const verbs = [PAYS, SUBSCRIBES, CANCELS, BARE_CANCEL, DELETES, CONFIRMS, GOES_ON];
   const isAction = ACTS.test(name) || verbs.some((known) => says(name.replace(/drop/gi, ''), known));
   return PICKS.test(name) || BRINGS.test(name) || !isAction;

@@ -93,7 +93,11 @@ export class RequestGate {
   async #judge(target: Target, paused: Paused): Promise<unknown> {
     const { requestId, request, resourceType } = paused;
     if (paused.responseStatusCode !== undefined || paused.responseErrorReason)
-      return stopProgramRedirect(this.tabs, target, paused) ?? this.documents.take(target, paused) ?? target.send('Fetch.continueRequest', { requestId });
+      return (
+        stopProgramRedirect(this.tabs, target, paused) ??
+        this.documents.take(target, paused) ??
+        target.send('Fetch.continueRequest', { requestId })
+      );
     const answered = resourceType === 'Document' ? this.documents.answer(target, paused) : undefined;
     if (answered) return answered;
     const isPage = resourceType === 'Document' && !this.tabs.isSubframe(paused.frameId);

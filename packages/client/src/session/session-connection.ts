@@ -169,7 +169,10 @@ export class SessionConnection {
       return await this.#calls.start('sendInput', input, { ...options, Signal: attempt.signal });
     } catch (error) {
       const failure = signal.aborted
-        ? (this.reason ?? new WheelhouseError('unavailable', 'You are offline, so that may not have reached the page.', { forPeople: true }))
+        ? (this.reason ??
+          new WheelhouseError('unavailable', 'You are offline, so that may not have reached the page.', {
+            forPeople: true,
+          }))
         : error;
       if (isOutage(failure)) this.#emit('input-lost', input);
       throw failure;

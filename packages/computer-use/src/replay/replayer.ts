@@ -253,14 +253,14 @@ export class Replayer {
     record.ActionsRequested.push(requested);
     const isVouched = isAsRecorded && !this.#trace.Steps.some((other) => other.Action.Method === 'confirm');
     const next = action.Kind === 'confirm' ? await this.#nextAction() : undefined;
-        const downloads = run.browser.downloads.size;
-const result = await takeAction(run, record, [action], {
+    const downloads = run.browser.downloads.size;
+    const result = await takeAction(run, record, [action], {
       Action: requested,
       next,
       replay: isVouched ? 'vouched' : 'checked',
     });
     if (result.Category === 'ConfirmationDenied') return new RunError(result.Category, result.Summary ?? '');
-    if (!result.Success && !step.MayFail) return errorOfResult(result);    // When the step was recorded, its PDF was only saved, so the trace goes on from the page that gave it.
+    if (!result.Success && !step.MayFail) return errorOfResult(result); // When the step was recorded, its PDF was only saved, so the trace goes on from the page that gave it.
     if (!after.UrlPattern && run.browser.downloads.size > downloads && run.browser.url !== before) {
       const back = await run.browser.act({ Kind: 'back' });
       if (!back.success) await run.browser.act({ Kind: 'tabs', Action: 'close' });

@@ -36,9 +36,9 @@ const DISABLED_FEATURES = [
 const NOWHERE = 'https://nowhere.invalid:1';
 
 const PREFERENCES = {
-    // Chrome would start this machine's mail program without asking.
+  // Chrome would start this machine's mail program without asking.
   policy: { url_blocklist: ['mailto:*'] },
-credentials_enable_service: false,
+  credentials_enable_service: false,
   // It sends Google a hash of each name and password that signs in.
   profile: { password_manager_leak_detection: false },
   // Chrome fetches a dictionary for each language that is listed, even with spelling off.
