@@ -1,5 +1,5 @@
 import { outlookSince, type GoalState, type SessionEvent, type SessionState } from '@wheelhouse/base';
-import { endingOf, statusOf } from '../goals/goal-status.ts';
+import { endingOf, statusOf } from './goal-status.ts';
 import type { IconName } from '../parts/icon.tsx';
 import { agentText } from './describe-agent.ts';
 

@@ -7,7 +7,7 @@ import { Icon } from '../parts/icon.tsx';
 import { isFacilitator, type SessionProps } from '../parts/session.ts';
 import { Technical } from '../parts/technical.tsx';
 import { AnswerBox } from './answer-box.tsx';
-import { endingOf, statusOf } from './goal-status.ts';
+import { endingOf, statusOf } from '../activity/goal-status.ts';
 
 const RESUMABLE = new Set<GoalState['Status']>(['Cancelled', 'MaxStepsReached', 'TimeBudgetExceeded', 'Error']);
 

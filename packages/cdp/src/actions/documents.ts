@@ -26,5 +26,5 @@ export async function awaitDocuments(ctx: ActionContext, whole = false): Promise
   const ms = viewers.some(({ overdue }) => overdue) ? OVERDUE_TIMEOUT_MS : whole ? READ_TIMEOUT_MS : OPEN_TIMEOUT_MS;
   if ((await ctx.race(ready, isCutOff, ms)) !== TIMED_OUT || isCutOff()) return;
   for (const viewer of viewers) viewer.overdue = true;
-  if (!ctx.remarks.includes(STILL_READING)) ctx.remarks.push(STILL_READING);
+  if (!ctx.remarks.includes(STILL_READING)) ctx.warn(STILL_READING);
 }

@@ -344,7 +344,7 @@ function judge(ctx: ActionContext, filled: Planned[], values: (FieldValue | unde
   const wrong = filled.filter((planned, index) => {
     const read = values[index];
     // Where the last field has gone too, the page has moved on.
-    if (!read && values.at(-1)) ctx.remarks.push(say`${planned.label} is no longer on the page.`);
+    if (!read && values.at(-1)) ctx.warn(say`${planned.label} is no longer on the page.`);
     return !isSuperseded(filled, index) && read !== undefined && !accepts(ctx, planned, read);
   });
   const labels = wrong.map(({ label }) => label);

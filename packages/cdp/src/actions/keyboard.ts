@@ -130,7 +130,7 @@ function checkTyping(ctx: ActionContext, before: Focus, after: Focus | undefined
   if (after.value === before.value && after.length === before.length && !after.handlesKeysItself) {
     ctx.fail(say`${mention(before)} did not take what was typed. It may be full, or take only certain characters.`);
   } else if (!after.handlesKeysItself)
-    ctx.remarks.push(`The page changed what was typed. The field holds ${quote(after.value, 300)}.`);
+    ctx.warn(`The page changed what was typed. The field holds ${quote(after.value, 300)}.`);
 }
 
 /** The text to enter in a document. If it holds a secret, the step's input is bound to that document. */

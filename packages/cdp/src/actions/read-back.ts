@@ -61,10 +61,10 @@ export function accepts(ctx: ActionContext, planned: Planned, read: FieldValue):
     ctx.remarks.push(say`The page took it as a choice: ${label} shows ${shown(verdict.chosen)}.`);
     return true;
   }
-  if (unchosen) ctx.remarks.push(unchosen);
+  if (unchosen) ctx.warn(unchosen);
   if (verdict === 'same') return true;
   const holds = shown(heldBy(plan, read));
-  ctx.remarks.push(
+  ctx.warn(
     verdict === 'reformatted'
       ? say`The page changed the value: ${label} holds ${holds}.`
       : say`${label} holds ${holds} instead. The page changed or refused the value; check what it allows.`,

@@ -68,7 +68,7 @@ export async function settle(ctx: ActionContext): Promise<void> {
     page = ctx.tab.frames.main;
     const verdict = await settleDocuments(ctx, deadline);
     if (verdict === 'quiet' && !(await leaveRefusedPopup(ctx))) return;
-    if (verdict === 'busy' || performance.now() > lastDeadline + EVENT_LAG_MS) return void ctx.remarks.push(STILL_BUSY);
+    if (verdict === 'busy' || performance.now() > lastDeadline + EVENT_LAG_MS) return ctx.warn(STILL_BUSY);
   }
 }
 
@@ -120,7 +120,7 @@ async function settleDocuments(ctx: ActionContext, deadline: number): Promise<'q
     return 'disturbed';
 
   noteValidationError(ctx, documents, answers);
-  if (answers.some((answer) => answer?.working)) ctx.remarks.push(STILL_BUSY);
+  if (answers.some((answer) => answer?.working)) ctx.warn(STILL_BUSY);
   ctx.touched = documents.filter((_document, index) => answers[index]?.mayHaveRepainted);
   const downloads = () => ctx.browser.downloads.all.filter((download) => download.startedAt >= startedAt);
   if (tab.loads.abortedAt >= startedAt || answers.some((answer) => answer?.download)) {
@@ -146,5 +146,5 @@ function noteValidationError(
   const [document, validationError] = [documents[index], answers[index]?.validationError];
   if (!document || !validationError) return;
   const field = ctx.browser.refs.mention(document, validationError.field);
-  ctx.remarks.push(say`The browser holds the form back. At ${field} it says ${quote(validationError.message, 300)}`);
+  ctx.warn(say`The browser holds the form back. At ${field} it says ${quote(validationError.message, 300)}`);
 }

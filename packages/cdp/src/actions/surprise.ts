@@ -57,7 +57,7 @@ export async function surpriseOf(
   const now = await glance(ctx);
   const hasLoaded = now.document !== before.document;
   // Waiting is the remedy for a page that is still busy.
-  const isRemarkable = ctx.remarks.length > 0 && next.Kind !== 'wait';
+  const isRemarkable = ctx.hasWarned && next.Kind !== 'wait';
   if (isRemarkable || !notices.every((notice) => isRoutine(notice, hasLoaded, next)))
     return 'Something else happened, as told below.';
   if (now.warnings.some((warning) => !before.warnings.includes(warning))) return 'The page shows a new warning.';

@@ -73,7 +73,7 @@ async function noteAcceptedTypes(ctx: ActionContext, files: string[], document: 
   const fits = (file: string) =>
     types.some((type) => file.toLowerCase().endsWith(type) || mime.getType(file)?.startsWith(type.replace(/\*.*/, '')));
   if (!files.every(fits))
-    ctx.remarks.push(`The chooser asks for ${quote(ctx.masks.mask(accept), 200)}, so the page may refuse others.`);
+    ctx.warn(`The chooser asks for ${quote(ctx.masks.mask(accept), 200)}, so the page may refuse others.`);
 }
 
 function openChooser({ tab: { chooser, frames } }: ActionContext): Receiver | undefined {

@@ -50,7 +50,9 @@ export class ActionContext extends PageAccess {
     success: false,
     message: 'Nothing was done, because the page changed first.',
   };
-  readonly remarks: Message[] = [];
+  readonly remarks: Message[] = [];  /** One of the remarks tells of something that the caller cannot have expected. */
+  hasWarned = false;
+
   fault: ActionReport['fault'];
   /** Set by an action that has read the page itself, or needs it not to be read. */
   reading: Partial<Pick<ActionReport, 'body' | 'view' | 'text' | 'elements'>> | undefined;
@@ -86,7 +88,12 @@ export class ActionContext extends PageAccess {
     this.outcome = { success: false, message };
   }
 
-  /** The action goes on after it has settled, so how the page looked then no longer holds. */
+    warn(remark: Message): void {
+    this.remarks.push(remark);
+    this.hasWarned = true;
+  }
+
+/** The action goes on after it has settled, so how the page looked then no longer holds. */
   unsettle(): void {
     this.settled = false;
     this.previews = new Map();
