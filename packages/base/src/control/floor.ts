@@ -62,6 +62,8 @@ export const controlChangeSchema = z.enum([
   'help-dismissed',
   'covered',
   'uncovered',
+  // Of someone who drives, waits or has the page to themselves.
+  'renamed',
 ]);
 export type ControlChange = z.infer<typeof controlChangeSchema>;
 

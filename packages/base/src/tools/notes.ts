@@ -1,7 +1,17 @@
 import { describeHuman } from '../control/floor.ts';
 import type { FailureReason, GoalState } from '../goals/goal.ts';
 import { describeOutlook, outlookSince, type Outlook } from '../goals/progress.ts';
-import { countOf, joined, quote, quoteEcho, renderMessage, say, shorten, type Message } from '../results/message.ts';
+import {
+  countOf,
+  joined,
+  personNamed,
+  quote,
+  quoteEcho,
+  renderMessage,
+  say,
+  shorten,
+  type Message,
+} from '../results/message.ts';
 import type { SessionEvent } from '../session/events.ts';
 import type { ContextNote, NoteListener, ServerToolResult, ToolCallOptions, ToolName } from './tool-table.ts';
 
@@ -123,7 +133,8 @@ export class NoteWriter {
 
 type EventOf<Type extends SessionEvent['Type']> = Extract<SessionEvent, { Type: Type }>;
 
-function controlNote({ Change, Holder, PrivateTo, Note }: EventOf<'control'>): ContextNote | undefined {
+function controlNote(event: EventOf<'control'>): ContextNote | undefined {
+  const { Change, Holder, PrivateTo, Note } = event;
   const person = renderMessage(describeHuman(Holder));
   const mayRead = PrivateTo ? 'You cannot read the page or act.' : 'You can read the page, but not act.';
   const texts: Partial<Record<typeof Change, string>> = {
@@ -131,9 +142,17 @@ function controlNote({ Change, Holder, PrivateTo, Note }: EventOf<'control'>): C
     covered: `${person} has made the page private. ${mayRead}`,
     uncovered: `The page is no longer private. ${mayRead}`,
     'help-dismissed': 'Your request for help was turned down. You still have the wheel.',
+    renamed: describeRename(event, mayRead),
   };
   const text = Note ?? texts[Change];
   return text ? { topic: 'control', text } : undefined;
+}
+
+/** The agent knows the name only of someone who stands in its way. This replaces the note that said so. */
+function describeRename({ Who, Was, Holder, PrivateTo }: EventOf<'control'>, mayRead: string): string | undefined {
+  if (!Who || !Was || Who.ParticipantID !== (Holder ?? PrivateTo)?.ParticipantID) return undefined;
+  const state = Holder ? 'has the wheel' : 'has made the page private';
+  return renderMessage(say`${describeHuman(Who)}, earlier called ${personNamed(Was.Name)}, ${state}. ${mayRead}`);
 }
 
 function goalNote({ Change, Goal }: EventOf<'goal'>): ContextNote | undefined {
@@ -208,6 +227,62 @@ export const isAboutProgress = ({ topic }: ContextNote): boolean =>
 /** The goal whose end a note tells of. */
 export const endedGoalOf = ({ topic, event }: ContextNote): GoalState | undefined =>
   topic === 'goal' && event?.Type === 'goal' ? event.Goal : undefined;
+
+const turnsIn = ({ event }: ContextNote): number => (event?.Type === 'control' && event.Turns) || 0;
+
+/** Whether a note says what people did, which no later note repeats. */
+export const tellsOfTurns = (note: ContextNote): boolean => turnsIn(note) > 0;
+
+export const turnsLeftOut = (count: number): string =>
+  `(What people did in ${countOf(count, 'earlier turn')} is left out.)`;
+
+export const MAX_TURN_NOTES = 20;
+const MAX_TURN_CHARACTERS = 20_000;
+
+/** Notes that wait for the agent, oldest first. Each replaces the last on its topic, but for the host's and those of turns. */
+export class NoteQueue {
+  #notes: ContextNote[] = [];
+  #turnsLeftOut = 0;
+
+  /** A note of a turn says that the agent has the wheel, and where the page is, so one that is outdated is marked. */
+  get notes(): ContextNote[] {
+    const oldest = this.#turnsLeftOut > 0 ? this.#notes.find(tellsOfTurns) : undefined;
+    const latest = this.#notes.findLast(({ topic }) => topic === 'control');
+    return this.#notes.map((note) => {
+      if (note.topic !== 'control') return note;
+      const marks = [note === oldest && turnsLeftOut(this.#turnsLeftOut), note !== latest && 'Earlier:'];
+      return { ...note, text: [...marks, note.text].filter(Boolean).join(' ') };
+    });
+  }
+
+  add(note: ContextNote): void {
+    this.remove(
+      (old) => old.topic === note.topic && !tellsOfTurns(old) && (old.topic !== 'host' || old.text === note.text),
+    );
+    this.#notes.push(note);
+    const ofTurns = this.#notes.filter(tellsOfTurns);
+    let characters = ofTurns.reduce((sum, { text }) => sum + text.length, 0);
+    for (const [index, old] of ofTurns.slice(0, -1).entries()) {
+      if (ofTurns.length - index <= MAX_TURN_NOTES && characters <= MAX_TURN_CHARACTERS) break;
+      this.remove((kept) => kept === old);
+      characters -= old.text.length;
+      this.#turnsLeftOut += turnsIn(old);
+    }
+  }
+
+  remove(matches: (note: ContextNote) => boolean): ContextNote[] {
+    const removed = this.#notes.filter(matches);
+    this.#notes = this.#notes.filter((note) => !matches(note));
+    return removed;
+  }
+
+  take(): ContextNote[] {
+    const { notes } = this;
+    this.#notes = [];
+    this.#turnsLeftOut = 0;
+    return notes;
+  }
+}
 
 /** Says whether any listener took the note. A listener that throws does not stop the others. */
 export function tellAll(listeners: Iterable<NoteListener>, note: ContextNote): boolean {

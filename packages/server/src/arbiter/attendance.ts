@@ -1,4 +1,4 @@
-import { roleMay, type Attendee, type PersonalMessage, type Role } from '@wheelhouse/base';
+import { roleMay, type Attendee, type Person, type PersonalMessage, type Role } from '@wheelhouse/base';
 
 /** Someone who made a call or lost their connection this recently is taken to be polling, or reloading their page. */
 const ABSENCE_MS = 60_000;
@@ -23,22 +23,29 @@ export class Attendance {
   }
 
   /** Returns the function to call when the connection ends. */
-  connect({ ParticipantID, Name, Role }: Attendee, listener?: PersonalListener): () => void {
+  connect({ ParticipantID, Name, Role, ExternalID }: Attendee, listener?: PersonalListener): () => void {
     const connection = { listener };
-    const person = { ParticipantID, Name, Role };
     const before = this.#present.get(ParticipantID);
-    const connections = (before?.connections ?? new Set()).add(connection);
-    if (before?.person.Name !== Name) {
-      this.#present.delete(ParticipantID);
-      this.#present.set(ParticipantID, { person, connections });
-      this.onChange(person, true);
-    }
+    const present = before ?? { person: { ParticipantID, Name, Role, ExternalID }, connections: new Set() };
+    present.connections.add(connection);
+    this.#present.set(ParticipantID, present);
+    if (!before) this.onChange(present.person, true);
     return () => {
-      if (!connections.delete(connection) || connections.size > 0) return;
+      if (!present.connections.delete(connection) || present.connections.size > 0) return;
       this.#present.delete(ParticipantID);
-      this.hear(person);
-      this.onChange(person, false);
+      this.hear(present.person);
+      this.onChange(present.person, false);
     };
+  }
+
+  rename({ ParticipantID, Name }: Person): void {
+    const present = this.#present.get(ParticipantID);
+    if (!present) return;
+    present.person = { ...present.person, Name };
+    // They go last, as they do for a client that follows the events.
+    this.#present.delete(ParticipantID);
+    this.#present.set(ParticipantID, present);
+    this.onChange(present.person, true);
   }
 
   hear(person: Attendee): void {

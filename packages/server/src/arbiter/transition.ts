@@ -21,7 +21,7 @@ export interface ControlPolicy {
 
 /** Without a `ParticipantID`, the host speaks for whichever person is driving, or has waited longest. */
 export type ControlCommand =
-  | { Kind: 'request' | 'take'; Person: Person }
+  | { Kind: 'request' | 'take' | 'rename'; Person: Person }
   | { Kind: 'grant'; To: FloorHolder; ParticipantID?: string }
   | { Kind: 'yield'; Who: FloorHolder; ParticipantID?: string }
   | { Kind: 'decline' | 'cover'; ParticipantID?: string }
@@ -30,7 +30,7 @@ export type ControlCommand =
   | { Kind: 'help'; Reason: string }
   | { Kind: 'idle' };
 
-type Transition = { refusal: string } | { floor: Floor; change?: ControlChange; who?: Person };
+type Transition = { refusal: string } | { floor: Floor; change?: ControlChange; who?: Person; was?: Person };
 
 const is = (id: string | undefined) => (person: { ParticipantID: string } | null) =>
   person !== null && (id === undefined || person.ParticipantID === id);
@@ -84,6 +84,8 @@ export function transition(policy: ControlPolicy, floor: Floor, command: Control
       return holds(floor, command.ParticipantID)
         ? toAgent(floor, 'dropped', now)
         : unqueue(floor, command.ParticipantID, 'withdrawn');
+    case 'rename':
+      return rename(floor, command.Person);
     case 'idle':
       return floor.Holder ? toAgent(floor, 'idle', now) : { floor };
     case 'help':
@@ -95,6 +97,8 @@ export function transition(policy: ControlPolicy, floor: Floor, command: Control
   }
 }
 
+const NO_GRANT_AFTER: ControlChange[] = ['reclaimed', 'declined', 'withdrawn', 'away', 'help-dismissed', 'renamed'];
+
 /** The grant that `AutoGrant` makes after a change. None follows a reclaim, which is unconditional. */
 export function automaticGrant(
   { autoGrant }: ControlPolicy,
@@ -102,8 +106,7 @@ export function automaticGrant(
   change: ControlChange,
 ): ControlCommand | undefined {
   const invites = autoGrant === 'when-free' || (autoGrant === 'on-help' && floor.Help !== null);
-  if (!invites || floor.Holder || ['reclaimed', 'declined', 'withdrawn', 'away', 'help-dismissed'].includes(change))
-    return undefined;
+  if (!invites || floor.Holder || NO_GRANT_AFTER.includes(change)) return undefined;
   const next = floor.Requests.find(
     ({ ParticipantID }) =>
       !floor.Away.some(is(ParticipantID)) && (!floor.PrivateTo || is(ParticipantID)(floor.PrivateTo)),
@@ -142,6 +145,16 @@ function request(floor: Floor, who: Person): Transition {
   if (placeOf(floor, who.ParticipantID)) return { floor };
   if (floor.Requests.length >= MAX_REQUESTS) return { refusal: `${MAX_REQUESTS} people are waiting. Ask again later.` };
   return { floor: { ...floor, Requests: [...floor.Requests, who] }, change: 'requested', who };
+}
+
+function rename(floor: Floor, who: Person): Transition {
+  const { Holder, Requests, PrivateTo } = floor;
+  const isThem = is(who.ParticipantID);
+  const was = [Holder, PrivateTo, ...Requests].find(isThem);
+  if (!was) return { floor };
+  const named = <Place extends Person | null>(person: Place) => (isThem(person) ? who : person);
+  const renamed = { ...floor, Holder: named(Holder), Requests: Requests.map(named), PrivateTo: named(PrivateTo) };
+  return { floor: renamed, change: 'renamed', who, was };
 }
 
 function unqueue(floor: Floor, id: string, change: ControlChange): Transition {

@@ -10,8 +10,10 @@ import {
   type Viewport,
 } from '@wheelhouse/base';
 import { Approvals } from '../arbiter/approvals.ts';
-import { Arbiter, HandBack, type FloorChange } from '../arbiter/arbiter.ts';
+import { Arbiter, type FloorChange } from '../arbiter/arbiter.ts';
 import { Attendance } from '../arbiter/attendance.ts';
+import { HandBack } from '../arbiter/hand-back.ts';
+import type { Names } from '../arbiter/names.ts';
 import { EventLog } from './event-log.ts';
 import { Privacy, type View } from './privacy.ts';
 import { ScreencastFanout } from './screencast-fanout.ts';
@@ -33,6 +35,7 @@ interface Owner {
   events: EventLog;
   arbiter: Arbiter;
   attendance: Attendance;
+  names: Names;
   approvals: Approvals;
   supervisor: BrowserSupervisor;
   screen: ScreencastFanout;
@@ -44,7 +47,7 @@ interface Owner {
 
 /** Keeps a session and its driver in step: what the browser reports goes to its audience, and the browser follows the floor. */
 export class DriverLink {
-  readonly #handBack = new HandBack();
+  readonly #handBack = new HandBack((person) => this.session.names.current(person));
   /** Whose turn was the last private one. */
   #lastPrivate: Person | null = null;
   /** The current holder's. It lags the arbiter while the browser reports the last holder's last step. */
@@ -82,12 +85,14 @@ export class DriverLink {
         });
         return privacy.record({ Type: 'download', Download }, { privateTo: Private ? CausedBy : null });
       }
-      case 'human-step':
-        if (this.#turn?.Holder !== 'Human' || privacy.privateTo) return;
-        this.#handBack.add(
-          typeof event.Summary === 'string' ? this.session.secrets.Redact(event.Summary, isGiven) : event.Summary,
-        );
-        return privacy.record(event);
+      case 'human-step': {
+        const { Turn: turn = this.#turn, ...step } = event;
+        if (!turn || privacy.privateTo) return;
+        const told =
+          typeof step.Summary === 'string' ? this.session.secrets.Redact(step.Summary, isGiven) : step.Summary;
+        const Who = this.#handBack.add(told, turn.Signal);
+        return Who && privacy.record({ ...step, Who });
+      }
       case 'holder':
         if (!Holder || !this.session.arbiter.humanTurn()) return;
         // What they typed into a masked field is theirs to see, whatever it matches.
@@ -110,7 +115,7 @@ export class DriverLink {
 
   /** The browser follows a change before anyone is told of it. */
   controlChanged(changed: FloorChange): void {
-    const { change, floor, who, by, turn } = changed;
+    const { change, floor, who, by, was, turn } = changed;
     const { browser } = this.session.supervisor;
     try {
       if (turn) browser?.BeginTurn?.(turn);
@@ -118,7 +123,8 @@ export class DriverLink {
       const holderTurn =
         ['away', 'covered', 'uncovered'].includes(change) && this.session.arbiter.humanTurn(who?.ParticipantID);
       if (holderTurn) browser?.RouteHumanInput({ Kind: 'release' }, holderTurn);
-      if (floor.PrivateTo !== this.session.privacy.privateTo) browser?.SetPrivate?.(floor.PrivateTo?.ParticipantID);
+      if (floor.PrivateTo?.ParticipantID !== this.session.privacy.privateTo?.ParticipantID)
+        browser?.SetPrivate?.(floor.PrivateTo?.ParticipantID);
       // A frame on its way may still show what was private.
       if (this.session.privacy.privateTo && !floor.PrivateTo)
         this.session.screen.restart().catch(this.session.plan.onError);
@@ -126,9 +132,18 @@ export class DriverLink {
       this.session.plan.onError(error);
     }
     this.#turn = turn ?? this.#turn;
-    const Note = this.#handBack.noteFor(changed, this.session.privacy.page);
+    const note = this.#handBack.follow(changed, this.session.privacy.page);
     if (floor.PrivateTo) this.#lastPrivate = this.session.privacy.privateTo = floor.PrivateTo;
-    this.session.events.publish({ Type: 'control', Change: change, ...floor, Who: who, By: by, Note, author: 'agent' });
+    this.session.events.publish({
+      Type: 'control',
+      Change: change,
+      ...floor,
+      Who: who,
+      By: by,
+      Was: was,
+      ...note,
+      author: 'agent',
+    });
     if (!this.session.arbiter.floor.PrivateTo) this.session.privacy.end();
   }
 }

@@ -5,8 +5,10 @@ import {
   isGiven,
   maskStrings,
   renderMessage,
+  roleMay,
   type Attendee,
   type Confirmation,
+  type Floor,
   type GoalState,
   type Matcher,
   type Message,
@@ -14,6 +16,7 @@ import {
   type PageState,
   type Person,
   type PersonalMessage,
+  type Role,
   type Secrets,
   type SessionEvent,
   type SessionEventBody,
@@ -22,10 +25,10 @@ import {
 } from '@wheelhouse/base';
 
 /** Who is to get something: the agent, one person, everyone who watches, or the audit log. */
-export type Audience = 'agent' | 'others' | 'storage' | Pick<Person, 'ParticipantID'>;
+export type Audience = 'agent' | 'others' | 'storage' | { ParticipantID: string; Role?: Role };
 
 export const audienceOf = ({ Role, ParticipantID }: Attendee): Audience =>
-  Role === 'Agent' ? 'agent' : { ParticipantID };
+  Role === 'Agent' ? 'agent' : { ParticipantID, Role };
 
 /** Where something arose. */
 export interface Origin {
@@ -42,6 +45,8 @@ export interface View extends Required<Pick<Wording, 'maskEcho' | 'maskName'>> {
   maskPage: (text: string) => string;
   /** For what anyone but the author wrote. */
   maskWords: (text: string) => string;
+  /** Whether the host's id for this person is kept from them. It may be an e-mail address or a customer's number. */
+  hidesExternalID?: (person: Person) => boolean;
 }
 
 type Worded<Event> = Event extends { Summary: string }
@@ -71,6 +76,8 @@ export interface OpenWords extends Pick<SessionState, 'Help' | 'Confirmations'> 
 const MAX_LENGTHS = { Summary: 500, Url: 8000, TabUrl: 2000, Title: 300, Dialog: 2000, Speech: 10_000, Progress: 160 };
 
 const idOf = (audience: Audience | undefined) => (typeof audience === 'object' ? audience.ParticipantID : audience);
+const knowsEveryone = (audience: Audience) =>
+  typeof audience === 'object' ? roleMay(audience.Role ?? 'Viewer', ['Facilitator']) : audience !== 'agent';
 const asItIs = (text: string) => text;
 const cut = (text: string, max: number) => text.slice(0, max).toWellFormed();
 
@@ -99,6 +106,7 @@ export class Privacy {
       // Anyone with a link can join twice, and read under one name what became of the other.
       maskName: audience === 'agent' || audience === 'storage' ? maskWords : asItIs,
       maskPage: (text) => this.secrets.Redact(text, ({ typedBy }) => !privateTo || typedBy !== id),
+      hidesExternalID: ({ ParticipantID }) => ParticipantID !== id && !knowsEveryone(audience),
     };
   }
 
@@ -140,8 +148,9 @@ export class Privacy {
     return showGoal(goal, this.#publicView(audience, { author, At }));
   }
 
-  namesFor<T>(audience: Audience, value: T): T {
-    return showNames(value, this.#publicView(audience));
+  peopleFor(audience: Audience, floor: Floor, people: Attendee[]): Floor & Pick<SessionState, 'People'> {
+    const view = this.#publicView(audience);
+    return { ...showNames(floor, view), People: people.map((person) => showAttendee(person, view)) };
   }
 
   /** Takes an event as the driver reports it. It is masked now, while the drafts of a value are still known. */
@@ -184,11 +193,14 @@ function showPage(event: PageEventDraft, mask: View['maskPage'], maskGiven: <T>(
       };
     case 'dialog':
       return maskStrings(event, (text) => shown(text, 'Dialog'));
+    case 'human-step':
+      // A name is masked for each audience, or people could test guesses at a secret with their own.
+      return typeof event.Summary === 'string' ? { ...maskGiven(event), Who: event.Who } : event;
     case 'blocked':
     case 'download':
       return maskStrings(event, mask);
     default:
-      return 'Summary' in event && typeof event.Summary !== 'string' ? event : maskGiven(event);
+      return maskGiven(event);
   }
 }
 
@@ -216,6 +228,11 @@ function showNames<T>(value: T, view: View): T {
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, showNames(item, view)])) as T;
 }
 
+function showAttendee({ ExternalID, ...person }: Attendee, view: View): Attendee {
+  const isShown = ExternalID !== undefined && !view.hidesExternalID?.(person);
+  return { ...showNames(person, view), ...(isShown && { ExternalID: view.maskName(ExternalID) }) };
+}
+
 /** Words an event, and masks whatever someone wrote in it. It also takes an event that was shown before. */
 export function showEvent(given: Exclude<EventDraft, { Type: 'redacted' }>, view: View): SessionEvent {
   return { ...showNames(given, view), ...wordsOf(given, view) } as SessionEvent;
@@ -233,6 +250,9 @@ function wordsOf(event: Exclude<EventDraft, { Type: 'redacted' }>, view: View): 
     }
     case 'control':
       return { Help: event.Help && view.maskEcho(event.Help), Note: event.Note && renderMessage(event.Note, view) };
+    case 'presence':
+    case 'invited':
+      return { Person: showAttendee(event.Person, view) };
     case 'goal':
       return { Goal: showGoal(event.Goal, view) };
     case 'confirmation': {
