@@ -7,10 +7,12 @@ import {
   sessionRoleSchema,
   type OperationName,
   type Role,
+  type SessionRole,
 } from '@wheelhouse/base';
 import type { TokenBucket } from 'limiter';
 import { LRUCache } from 'lru-cache';
 import { Allowances } from './allowances.ts';
+import { Invitees } from './invitees.ts';
 import { issuerOf, type Caller } from './tokens.ts';
 
 /** Throws unless the caller's role allows the operation, and its token is for this session. */
@@ -42,6 +44,8 @@ export class AccessControl {
     sessionRoleSchema.options.map((role) => [role.toLowerCase(), undefined]),
   );
   readonly #removed = new Set<string>();
+  readonly #invitees = new Invitees();
+  readonly #generations = new Map<string, number>();
   readonly #linkVersions = new Map<Role, number>();
   readonly #connections = new Set<Connection>();
   readonly #rateLimits = new LRUCache<string, TokenBucket>({ max: MAX_RATE_LIMITS });
@@ -90,17 +94,34 @@ export class AccessControl {
     return id;
   }
 
+  /**
+   * Finds or adds the person whom the caller invites. If they were removed, or their role or inviter changes, their
+   * earlier tokens stay void or become so, and `removed` are those whom they had let in.
+   */
+  invite(
+    caller: Caller,
+    role: SessionRole,
+    externalID?: string,
+  ): { id: string; generation?: number; removed: string[] } {
+    if (externalID === undefined) return { id: this.addPerson(caller, 'invited'), removed: [] };
+    const known = this.#invitees.find(caller, externalID, role);
+    const id = known?.id ?? this.addPerson(caller, 'invited');
+    this.#invitees.keep(caller, externalID, role, id);
+    const startsAfresh = known && (!known.isAsBefore || this.#removed.has(id));
+    if (startsAfresh) {
+      this.#generations.set(id, (this.#generations.get(id) ?? 0) + 1);
+      this.#issuers.set(id, issuerOf(caller));
+      this.#removed.delete(id);
+    }
+    const removed = startsAfresh ? this.#removeGuestsOf(id) : [];
+    return { id, generation: this.#generations.get(id), removed };
+  }
+
   /** Also removes everyone whom they let in, since any of those could be the same person. Returns all their ids. */
   remove(participantID: string): string[] {
     if (participantID === 'admin') throw new WheelhouseError('forbidden', 'The admin cannot be removed.');
-    const ids = new Set([participantID]);
-    for (const [id, issuer] of this.#issuers) {
-      if (id !== participantID && (issuer === undefined || !ids.has(issuer) || this.#removed.has(id))) continue;
-      ids.add(id);
-      this.#removed.add(id);
-    }
-    this.#dropRevoked();
-    return [...ids];
+    if (this.#issuers.has(participantID)) this.#removed.add(participantID);
+    return [participantID, ...this.#removeGuestsOf(participantID)];
   }
 
   revokeLink(role: Role): void {
@@ -108,6 +129,17 @@ export class AccessControl {
     this.#removed.delete(role.toLowerCase());
     this.allowances.renewLink(role);
     this.#dropRevoked();
+  }
+
+  #removeGuestsOf(participantID: string): string[] {
+    const ids = new Set([participantID]);
+    for (const [id, issuer] of this.#issuers) {
+      if (issuer === undefined || !ids.has(issuer) || this.#removed.has(id)) continue;
+      ids.add(id);
+      this.#removed.add(id);
+    }
+    this.#dropRevoked();
+    return [...ids].slice(1);
   }
 
   #dropRevoked(): void {
@@ -122,11 +154,13 @@ export class AccessControl {
     if (refusal) throw refusal;
   }
 
-  #refusalOf({ identity, linkVersion, issuer, expiresAt = Infinity }: Caller): WheelhouseError | undefined {
+  #refusalOf({ identity, linkVersion, issuer, generation, expiresAt = Infinity }: Caller): WheelhouseError | undefined {
     if (Date.now() >= expiresAt) return expired();
     if (this.#removed.has(identity.ParticipantID))
       return new WheelhouseError('unauthenticated', 'A facilitator has removed you from this session.');
-    const isCurrent = linkVersion === undefined || linkVersion === this.linkVersionOf(identity.Role);
+    const isCurrent =
+      (linkVersion === undefined || linkVersion === this.linkVersionOf(identity.Role)) &&
+      generation === this.#generations.get(issuer ?? identity.ParticipantID);
     if (isCurrent && !(issuer && this.#removed.has(issuer))) return undefined;
     return new WheelhouseError('unauthenticated', 'This link has been revoked. Ask the facilitator for the new one.');
   }

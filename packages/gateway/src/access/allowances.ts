@@ -123,8 +123,8 @@ export class Allowances {
         return event.Person;
       case 'control':
       case 'refused':
-        return event.Who;
       case 'human-step':
+        return event.Who;
       case 'page':
       case 'dialog':
       case 'blocked':

@@ -12,6 +12,10 @@ export interface Caller {
   linkVersion?: number;
   /** Only on a shared link's token: the person who fetched it, with whose removal it ends. */
   issuer?: string;
+  /** How often the earlier tokens of its issuer, or else of its person, had been replaced when it was made. */
+  generation?: number;
+  /** Only on `createSession`'s facilitator token, which is in no link. */
+  isHost?: boolean;
   /** In milliseconds since the epoch. */
   expiresAt?: number;
 }
@@ -21,6 +25,12 @@ export const ADMIN: Caller = { identity: { ParticipantID: 'admin', Name: 'Admin'
 /** The person who answers for a token that this caller hands out. A link is nobody, and passes on its own issuer. */
 export const issuerOf = ({ identity, linkVersion, issuer }: Caller): string | undefined =>
   linkVersion === undefined && identity.Role !== 'Admin' ? identity.ParticipantID : issuer;
+
+export const HOST = 'host';
+
+/** Tells apart those who invite people. All of a role's links share an id, so a link goes by its issuer too. */
+export const inviterOf = ({ identity, issuer, isHost }: Caller): string =>
+  isHost || identity.Role === 'Admin' ? HOST : `${identity.ParticipantID} ${issuer}`;
 
 const claimsSchema = z.object({
   v: z.literal(1),
@@ -32,6 +42,8 @@ const claimsSchema = z.object({
   guest: z.boolean().optional(),
   ed: z.int().optional(),
   by: z.string().optional(),
+  gen: z.int().optional(),
+  host: z.boolean().optional(),
   until: z.number().optional(),
 });
 
@@ -66,10 +78,12 @@ export class Tokens {
     sessionID,
     linkVersion: ed,
     issuer: by,
+    generation: gen,
+    isHost: host,
     expiresAt: until,
   }: Caller & { sessionID: string }): Promise<string> {
     const { ParticipantID: sub, Name: name, Role: role, ExternalID: ext, Guest: guest } = identity;
-    return new SignJWT({ v: 1, aud: sessionID, sub, name, role, ext, guest, ed, by, until })
+    return new SignJWT({ v: 1, aud: sessionID, sub, name, role, ext, guest, ed, by, gen, host, until })
       .setProtectedHeader({ alg: 'HS256' })
       .sign(this.#key);
   }
@@ -93,11 +107,13 @@ export class Tokens {
   async #read(token: string): Promise<Caller> {
     try {
       const { payload } = await jwtVerify(token, this.#key, { algorithms: ['HS256'] });
-      const { aud, sub, name, role, ext, guest, ed, by, until } = claimsSchema.parse(payload);
+      const { aud, sub, name, role, ext, guest, ed, by, gen, host, until } = claimsSchema.parse(payload);
       return {
         sessionID: aud,
         linkVersion: ed,
         issuer: by,
+        generation: gen,
+        isHost: host,
         expiresAt: until,
         identity: { ParticipantID: sub, Name: name, Role: role, ExternalID: ext, Guest: guest },
       };

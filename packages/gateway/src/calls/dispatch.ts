@@ -15,7 +15,7 @@ import {
   type SessionState,
 } from '@wheelhouse/base';
 import { audienceOf, partsOf, type RemoteBrowserSessionHandle, type StoredDownload } from '@wheelhouse/server';
-import type { Caller } from '../access/tokens.ts';
+import { inviterOf, type Caller } from '../access/tokens.ts';
 import type { ServedSession, SessionRegistry } from '../sessions/session-registry.ts';
 
 interface CallContext {
@@ -107,14 +107,7 @@ const handlers: { [Name in DispatchedName]: Handler<Name> } = {
     return { Ended: true };
   },
 
-  async addParticipant({ ExpiresInSeconds = Infinity, ...person }, context) {
-    const session = sessionOf(context);
-    const ParticipantID = session.access.addPerson(context.caller, 'invited');
-    const expiry = Math.min(Date.now() + ExpiresInSeconds * 1000, context.caller.expiresAt ?? Infinity);
-    const identity = { ...person, ParticipantID };
-    const Token = await session.sign({ identity, expiresAt: expiry < Infinity ? expiry : undefined });
-    return { ParticipantID, Token, Link: session.link(Token) };
-  },
+  addParticipant: (input, context) => sessionOf(context).invite(context.caller, input),
   removeParticipant: ({ ParticipantID }, context) =>
     arbitrated(context, (handle, who) => {
       const removed = sessionOf(context).access.remove(ParticipantID);
@@ -234,11 +227,16 @@ export async function dispatch<Name extends DispatchedName>(
   const reads = operations[name].Http?.Method === 'GET';
   const run = async (signal?: AbortSignal) => {
     if (sessionID && !reads) sessions.get(sessionID).access.admitChange(caller, name);
-    return handlers[name](input, { ...context, signal });
+    return handlers[name](input, { ...context, caller: sessions.named(caller), signal });
   };
   // Reads are safe to repeat.
   if (callID === undefined || reads) return run(context.signal);
   const cache = sessionID ? sessions.get(sessionID)[name === 'sendInput' ? 'inputs' : 'calls'] : sessions.calls;
-  // All of a role's links share an id, and a reply may hold tokens that outlive another's link.
-  return cache.once(`${caller.identity.ParticipantID} ${caller.issuer} ${callID}`, [name, input], context.signal, run);
+  // A reply may hold tokens that outlive another's link, or that another may not have.
+  return cache.once(
+    `${caller.identity.ParticipantID} ${inviterOf(caller)} ${callID}`,
+    [name, input],
+    context.signal,
+    run,
+  );
 }

@@ -3,6 +3,7 @@ import {
   WheelhouseError,
   linkFor,
   messageOf,
+  personOf,
   type Identity,
   type OperationInput,
   type OperationName,
@@ -58,22 +59,25 @@ export class ServedSession {
 
   /** Its tokens end when the caller's own does. */
   async invitation(caller = ADMIN): Promise<SessionInvitation> {
-    const forRole = (Role: SessionRole) =>
+    const forRole = (Role: SessionRole, isHost?: true) =>
       this.sign({
         identity: { ParticipantID: Role.toLowerCase(), Name: Role, Role },
         linkVersion: this.access.linkVersionOf(Role),
         issuer: issuerOf(caller),
+        generation: caller.generation,
+        isHost,
         expiresAt: caller.expiresAt,
       });
-    const [Agent, Facilitator, Participant, Viewer] = await Promise.all([
+    const [Agent, Facilitator, Participant, Viewer, host] = await Promise.all([
       forRole('Agent'),
       forRole('Facilitator'),
       forRole('Participant'),
       forRole('Viewer'),
+      caller === ADMIN ? forRole('Facilitator', true) : undefined,
     ]);
     return {
       SessionID: this.handle.SessionID,
-      Tokens: { Agent, Facilitator, Participant, Viewer },
+      Tokens: { Agent, Facilitator: host ?? Facilitator, Participant, Viewer },
       Links: { Facilitator: this.link(Facilitator), Participant: this.link(Participant), Viewer: this.link(Viewer) },
     };
   }
@@ -86,21 +90,38 @@ export class ServedSession {
     return linkFor({ url: this.url, sessionID: this.handle.SessionID, token });
   }
 
+  async invite(
+    caller: Caller,
+    { ExpiresInSeconds = Infinity, ...person }: OperationInput<'addParticipant'>,
+  ): Promise<OperationOutput<'addParticipant'>> {
+    const { session } = partsOf(this.handle);
+    const { id: ParticipantID, generation, removed } = this.access.invite(caller, person.Role, person.ExternalID);
+    for (const id of removed) session.removePerson(id, caller.identity);
+    if (person.Role === 'Viewer') session.unseat(ParticipantID, caller.identity);
+    const identity = session.names.set({ ...person, ParticipantID });
+    if (person.ExternalID) session.events.publish({ Type: 'invited', Person: identity, By: personOf(caller.identity) });
+    const expiry = Math.min(Date.now() + ExpiresInSeconds * 1000, caller.expiresAt ?? Infinity);
+    const Token = await this.sign({ identity, generation, expiresAt: expiry < Infinity ? expiry : undefined });
+    return { ParticipantID, Token, Link: this.link(Token) };
+  }
+
   async join(caller: Caller, name: string | undefined): Promise<OperationOutput<'join'>> {
     const identity = this.#identityFor(caller, name);
-    return { ...identity, Token: await this.sign({ identity, expiresAt: caller.expiresAt }) };
+    const generation = identity.Guest ? undefined : caller.generation;
+    return { ...identity, Token: await this.sign({ identity, generation, expiresAt: caller.expiresAt }) };
   }
 
   #identityFor(caller: Caller, name: string | undefined): Identity {
     const { identity, linkVersion } = caller;
+    const { names } = partsOf(this.handle).session;
     const Role = identity.Role === 'Admin' ? 'Facilitator' : identity.Role;
     if (linkVersion !== undefined || identity.Role === 'Admin') {
       const ParticipantID = this.access.addPerson(caller, linkVersion === undefined ? 'invited' : 'guest');
       const Name = name ?? `${Role === 'Facilitator' ? Role : 'Guest'} ${++this.#unnamed}`;
-      return { ParticipantID, Name, Role, Guest: true };
+      return names.set({ ParticipantID, Name, Role, Guest: true });
     }
-    if (name === undefined || name === identity.Name) return identity;
-    if (identity.Guest) return { ...identity, Name: name };
+    if (name === undefined || names.answersTo({ ...identity, Name: name })) return identity;
+    if (identity.Guest) return names.set({ ...identity, Name: name });
     throw new WheelhouseError(
       'forbidden',
       `This token was made for ${identity.Name}. Ask the facilitator for one in another name.`,
@@ -146,7 +167,13 @@ export class SessionRegistry {
   async authorize(token: string | undefined, name: OperationName, sessionID: string | undefined): Promise<Caller> {
     const caller = await this.tokens.verify(token);
     this.admit(caller, name, sessionID);
-    return caller;
+    return this.named(caller);
+  }
+
+  /** The caller under the name that they have now. A token holds the one that they had when it was made. */
+  named(caller: Caller): Caller {
+    const handle = caller.sessionID === undefined ? undefined : this.engine.GetSession(caller.sessionID);
+    return handle ? { ...caller, identity: partsOf(handle).session.names.current(caller.identity) } : caller;
   }
 
   /** Throws unless the caller may make this call. A call with the session's own token counts as activity, or is logged as refused. */
