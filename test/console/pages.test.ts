@@ -78,6 +78,7 @@ it('lets the admin start a session, invite and remove a guest, and end it', asyn
   expect(await guest.getByRole('button', { name: /wheel|Invite|End/ }).count()).toBe(0);
 
   await press(admin, 'Reset the Viewer link');
+  await press(admin, 'Reset the link');
   await expect.poll(() => admin.getByRole('textbox', { name: /^Viewer/ }).inputValue()).not.toBe(link);
   const renewed = await admin.getByRole('textbox', { name: /^Viewer/ }).inputValue();
   await press(admin, 'Close');

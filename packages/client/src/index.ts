@@ -1,5 +1,6 @@
 export { WheelhouseError, parseLink, type SessionAddress } from '@wheelhouse/base';
 export { SessionClient, WheelhouseClient, saveDownload, saveRecording } from './session/clients.ts';
+export { forgetGuest, joinAsBefore } from './session/remembered-guest.ts';
 export { SessionConnection, type ConnectOptions, type ConnectionStatus } from './session/session-connection.ts';
 export type { RequestOptions } from './transport.ts';
 export type { PicturePath } from './view/picture.ts';

@@ -258,7 +258,7 @@ export type HumanStep =
 
 export type PageReport =
   | { kind: 'tell'; message: HolderMessage; turnNumber: number }
-  | { kind: 'step'; step: HumanStep }
+  | { kind: 'step'; step: HumanStep; turnNumber: number }
   | { kind: 'title'; title: string }
   /** What a masked field holds after an edit. Without `since`, a whole value that its checksum has proved. */
   | { kind: 'typed'; field: number; label: string; value: string; typedBy: string; since?: number; spared?: number[] }

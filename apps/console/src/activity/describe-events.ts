@@ -12,7 +12,7 @@ export interface Entry {
 
 type EventOf<Type extends SessionEvent['Type']> = Extract<SessionEvent, { Type: Type }>;
 
-function controlText({ Change, Who, By, Help }: EventOf<'control'>): string {
+function controlText({ Change, Who, By, Was, Help }: EventOf<'control'>): string {
   const [who, by] = [Who?.Name ?? 'Someone', By?.Name ?? 'The host'];
   const granted = !By ? `${who} got the wheel` : `${by} gave the wheel to ${who}`;
   const texts: Record<typeof Change, string> = {
@@ -28,6 +28,7 @@ function controlText({ Change, Who, By, Help }: EventOf<'control'>): string {
     back: `${who} is connected again`,
     'help-asked': `The agent asked for help: ${Help}`,
     'help-dismissed': `${by} told the agent to carry on`,
+    renamed: `${Was?.Name} is now called ${who}`,
     covered: `${who} made the page private`,
     uncovered:
       By?.ParticipantID === Who?.ParticipantID || !By
@@ -70,7 +71,6 @@ function confirmationEntry({ Confirmation: { Reason, NeedsAnswer }, Answer }: Ev
 /** The events worth a line, in words, newest first. */
 export function describeEvents(events: readonly SessionEvent[]): (Entry & { key: string; At: number })[] {
   const names = new Map<string, string>();
-  let holder: string | undefined;
   let url: string | undefined;
   let opened: string | undefined;
   let goal: GoalState | undefined;
@@ -100,9 +100,8 @@ export function describeEvents(events: readonly SessionEvent[]): (Entry & { key:
         };
       case 'human-step':
         opened = event.Url;
-        return { icon: 'pointer', tone: 'person', text: event.Text ?? event.Summary, by: holder };
+        return { icon: 'pointer', tone: 'person', text: event.Text ?? event.Summary, by: event.Who?.Name };
       case 'control':
-        holder = event.Holder?.Name;
         return { icon: event.Change.endsWith('covered') ? 'lock' : 'wheel', tone: 'person', text: controlText(event) };
       case 'goal': {
         const entries = goalEntries(event, goal);

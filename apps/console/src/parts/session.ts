@@ -1,5 +1,5 @@
 import { WheelhouseError, messageOf, roleMay } from '@wheelhouse/base';
-import { SessionClient, parseLink, type SessionConnection } from '@wheelhouse/client';
+import { joinAsBefore, type SessionConnection } from '@wheelhouse/client';
 import { useEffect, useState } from 'preact/hooks';
 
 export interface SessionProps {
@@ -22,14 +22,8 @@ interface Session {
   failure?: WheelhouseError;
 }
 
-const storageKey = () => `wheelhouse.v1.identity ${location.hash}`;
-
-/** This tab keeps its identity, so that whoever reloads it keeps the wheel, or their place in the queue. */
 async function connect(): Promise<SessionConnection> {
-  const token = withStorage((storage) => storage.getItem(storageKey()));
-  const session = token
-    ? new SessionClient({ ...parseLink(location.href), token })
-    : await SessionClient.join(location.href);
+  const session = await joinAsBefore(location.href);
   return session.connect({ after: 0 });
 }
 
@@ -39,10 +33,7 @@ export function useSession(): Session {
   useEffect(() => {
     connect().then(
       (connection) => {
-        const update = () => {
-          withStorage((storage) => storage.setItem(storageKey(), connection.address.token));
-          setSession({ connection, failure: connection.reason });
-        };
+        const update = () => setSession({ connection, failure: connection.reason });
         connection.on('change', update);
         update();
       },

@@ -110,7 +110,6 @@ const providerSummarySchema = z.object({
 export type ProviderSummary = z.infer<typeof providerSummarySchema>;
 
 const identitySchema = attendeeSchema.extend({
-  ExternalID: z.string().optional().describe("The host's own id for this person, if it gave one."),
   Guest: z.boolean().optional().describe('Came by a shared link, and so may choose a name.'),
 });
 export type Identity = z.infer<typeof identitySchema>;
@@ -189,7 +188,7 @@ export const sessionOperations = {
     Output: z.object({ Ended: yes }),
   }),
   addParticipant: operation({
-    Summary: 'Makes a token and a link for one named person.',
+    Summary: 'Makes a token and a link for one named person. The same `ExternalID` gives the same person.',
     Roles: ['Facilitator'],
     Http: { Method: 'POST', Path: `${SESSION}/participants`, Status: 201 },
     Input: z.strictObject({

@@ -11,7 +11,14 @@ import {
   type Viewport,
 } from '../browser/shapes.ts';
 import { confirmationAnswerSchema, confirmationSchema } from '../control/approvals.ts';
-import { controlChangeSchema, floorHolderSchema, floorSchema, personSchema, roleSchema } from '../control/floor.ts';
+import {
+  controlChangeSchema,
+  floorHolderSchema,
+  floorSchema,
+  personSchema,
+  roleSchema,
+  type Turn,
+} from '../control/floor.ts';
 import { goalStateSchema } from '../goals/goal.ts';
 import type { Message } from '../results/message.ts';
 import { namedObject } from '../schemas.ts';
@@ -26,7 +33,11 @@ export const recordingSchema = namedObject('Recording', {
 });
 export type Recording = z.infer<typeof recordingSchema>;
 
-export const attendeeSchema = namedObject('Attendee', { ...personSchema.shape, Role: roleSchema });
+export const attendeeSchema = namedObject('Attendee', {
+  ...personSchema.shape,
+  Role: roleSchema,
+  ExternalID: text.optional().describe("The host's own id for this person. Only they and facilitators are shown it."),
+});
 export type Attendee = z.infer<typeof attendeeSchema>;
 
 /** A viewport as it is reported, without the limits on one that is asked for. */
@@ -46,14 +57,15 @@ const pageEventSchema = z.discriminatedUnion('Type', [
   /** Where the agent is about to act, in viewport pixels. */
   event('aim', { X: z.number(), Y: z.number(), Box: rectangleSchema.optional(), Label: text }),
   /** One thing that the holder did, such as `Clicked button "Sign in"`. It never holds a sensitive field's value. */
-  event('human-step', { Summary: text, Text: text.optional(), Url: text.optional() }),
+  event('human-step', { Summary: text, Text: text.optional(), Url: text.optional(), Who: personSchema.optional() }),
 ]);
 export type PageEvent = z.infer<typeof pageEventSchema>;
 
 /** What a driver reports about its browser. */
 export type DriverEvent =
   | Exclude<PageEvent, { Type: 'page' | 'download' | 'human-step' }>
-  | { Type: 'human-step'; Summary: Message; Url?: string }
+  /** `Turn` is the one in which it was made. Default: the current one. */
+  | { Type: 'human-step'; Summary: Message; Url?: string; Turn?: Turn }
   | { Type: 'page'; Url: string; Title: string }
   /** `Path` is where the completed file is on the server. It never enters the event stream. */
   | { Type: 'download'; Download: Download; Path?: string; PrivateTo?: string }
@@ -75,9 +87,13 @@ const plainEventSchema = z.discriminatedUnion('Type', [
     Who: person,
     By: person,
     Note: text.optional(),
+    Turns: z.number().optional().describe("Of how many people's turns the `Note` says what was done."),
+    Was: person.describe('Who they were until they were renamed.'),
     ...floorSchema.shape,
   }),
   event('presence', { Person: attendeeSchema, Present: z.boolean() }),
+  /** `By` was given a token for a person with an `ExternalID`. */
+  event('invited', { Person: attendeeSchema, By: personSchema }),
   event('tool', { Name: text, ...outcome, DurationMs: z.number() }),
   /** An action of a goal or of the host. That of a tool is told as a `tool` event. */
   event('action', { Kind: z.enum(Object.keys(actions) as ActionKind[]), ...outcome }),

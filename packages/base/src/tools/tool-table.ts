@@ -35,7 +35,7 @@ export interface ToolCallOptions extends CallOptions, Pick<ApprovalOptions, 'Ask
 }
 
 export interface ContextNote {
-  /** A newer note replaces an undelivered one on the same topic. `address` only repeats what a tool's reply said. */
+  /** A newer note replaces an undelivered one on the same topic, unless that tells what people did. `address` only repeats what a tool's reply said. */
   topic:
     | 'address'
     | 'page'

@@ -46,7 +46,7 @@ export class HumanTurn {
     protected readonly browser: Browser,
     readonly turn: Turn,
   ) {
-    this.steps = new StepReporter((Summary, Url) => browser.report({ Type: 'human-step', Summary, Url }));
+    this.steps = new StepReporter((Summary, Url) => browser.report({ Type: 'human-step', Summary, Url, Turn: turn }));
     this.prompts = new Prompts(browser, turn, this.steps);
 
     browser.tabs.reportListeners.add(this.#onReport);
@@ -64,7 +64,10 @@ export class HumanTurn {
 
     // Keys that were sent just before the end may not have landed yet.
     const stopped = Array.from(this.#entered, (document) => document.call('stopHolder'));
-    void Promise.allSettled(stopped).then(() => this.browser.tabs.reportListeners.delete(this.#onReport));
+    void Promise.allSettled(stopped).then(() => {
+      this.browser.tabs.reportListeners.delete(this.#onReport);
+      this.steps.finishEditing();
+    });
   }
 
   /** Chrome may acknowledge an input before the page's report of it has come. A call is answered after the report. */
@@ -142,6 +145,9 @@ export class HumanTurn {
 
   readonly #onReport = (report: PageReport, document: PageDocument): void => {
     this.#hasCopied ||= report.kind === 'tell' && report.message.Kind === 'clipboard';
+    // A busy page reports a step after the turn in which it was made.
+    if (report.kind === 'step' && report.turnNumber === this.#number)
+      return this.steps.addReported(report.step, document.serial);
     if (this.turn.Signal.aborted) return this.#clearClipboard();
     switch (report.kind) {
       case 'tell':
@@ -149,8 +155,6 @@ export class HumanTurn {
         if (report.turnNumber !== this.#number) return;
         if (report.message.Kind === 'focus') this.#focusOn(document);
         return this.tell(report.message);
-      case 'step':
-        return this.steps.addReported(report.step, document.serial);
       case 'host':
         return void document
           .openShadowRoot(report.id)

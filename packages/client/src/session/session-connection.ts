@@ -172,6 +172,8 @@ export class SessionConnection {
     if (message.Type !== 'event') return;
     const event = message.Event;
     this.state = applyEvent(this.state, event);
+    if (event.Type === 'presence' && event.Person.ParticipantID === this.identity.ParticipantID)
+      this.identity = { ...this.identity, Name: event.Person.Name };
     this.#record(event);
     // The server closes the socket once it has answered the calls that were running.
     if (event.Type === 'ended')

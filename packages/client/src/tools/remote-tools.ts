@@ -1,5 +1,6 @@
 import {
   END_TOLD_APART,
+  MAX_TURN_NOTES,
   NoteFeed,
   describeGoalEnd,
   describeRunningGoal,
@@ -11,6 +12,7 @@ import {
   renderMessage,
   renderReply,
   tellAll,
+  tellsOfTurns,
   type ContextNote,
   type GoalState,
   type NoteListener,
@@ -23,7 +25,7 @@ import {
 import { followGoal, type RemoteSession } from './remote-goal.ts';
 
 /** Newer notes can arrive together with the reply that holds an older one. */
-const KEPT_PER_TOPIC = 20;
+const KEPT_PER_TOPIC = MAX_TURN_NOTES + 20;
 /** A call may wait for a person, whom the server gives a week at most. Each transport notices a dead server itself. */
 const TOOL_TIMEOUT_MS = 8 * 86_400_000;
 
@@ -46,8 +48,9 @@ export async function remoteTools(
   let lastFollowed: GoalState | undefined;
   function record(note: ContextNote, wasTold: boolean): void {
     if (wasTold) toldGoalID = endedGoalOf(note)?.GoalID ?? toldGoalID;
-    const others = told.filter(({ topic }) => topic !== note.topic);
-    const earlier = told.filter(({ topic, text }) => topic === note.topic && text !== note.text);
+    const isAlike = (old: ContextNote) => old.topic === note.topic && tellsOfTurns(old) === tellsOfTurns(note);
+    const others = told.filter((old) => !isAlike(old));
+    const earlier = told.filter((old) => isAlike(old) && old.text !== note.text);
     told = [...others, ...earlier.slice(-KEPT_PER_TOPIC), ...(wasTold ? [note] : [])];
   }
   const feed = new NoteFeed((note) => record(note, tellAll(listeners, note)), session.state?.CurrentUrl);
@@ -66,7 +69,8 @@ export async function remoteTools(
     const input = { Name, Arguments, WithParts: true, AsksApproval: options.AsksApproval };
     const { Success, Output, Parts } = await session.call('callTool', input, { Signal, TimeoutMs: TOOL_TIMEOUT_MS });
     const notes = Parts?.Notes.map(({ Topic, Text }) => ({ topic: Topic, text: Text })).filter(
-      (note) => !told.some(({ text }) => text === note.text),
+      // The server may have put a mark before it.
+      (note) => !told.some(({ text }) => note.text.endsWith(text)),
     );
     const collected = tool === 'browser_Wait' && Parts?.EndedGoalID;
     const callAgain = async (args: unknown) => {

@@ -1,6 +1,6 @@
 import { messageOf } from '@wheelhouse/base';
 import { render } from 'preact';
-import { SessionClient } from '../session/clients.ts';
+import { joinAsBefore } from '../session/remembered-guest.ts';
 import type { SessionConnection } from '../session/session-connection.ts';
 import { HolderControls } from './input/holder-controls.ts';
 import { Cover, Overlay } from './overlay/overlay.tsx';
@@ -79,7 +79,7 @@ export function defineWheelhouseView(): void {
       this.#own = own;
       if (!own) return;
       this.#surface.say('Connecting…');
-      SessionClient.join(own.link, this.getAttribute('name') ?? undefined)
+      joinAsBefore(own.link, this.getAttribute('name') ?? undefined)
         .then((session) => session.connect())
         .then((connection) => {
           if (this.#own !== own) return connection.close();

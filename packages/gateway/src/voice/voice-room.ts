@@ -52,7 +52,10 @@ export class VoiceRoom {
     private readonly onClosed: () => void,
   ) {
     this.#state = factory ? { Status: 'off' } : { Status: 'unavailable', Reason: NO_VOICE };
-    this.#unsubscribe = handle.Events.Subscribe(({ Type }) => {
+    this.#unsubscribe = handle.Events.Subscribe((event) => {
+      const { Type } = event;
+      // The talker may have been renamed.
+      if (Type === 'presence' && event.Person.ParticipantID === this.#talker?.identity.ParticipantID) this.#show();
       if (Type === 'ended') this.close();
       if (Type === 'speech' || Type === 'goal') this.#restartIdleTimer();
     });

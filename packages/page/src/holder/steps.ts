@@ -61,7 +61,7 @@ const TOGGLE = 'input:is([type=checkbox],[type=radio])';
 /** A click on these is not reported, since the change of their value is. */
 const FIELD = 'select,option,textarea,input:not([type=button],[type=submit],[type=reset],[type=image],[type=file])';
 
-const did = (step: HumanStep) => report({ kind: 'step', step });
+const did = (step: HumanStep) => report({ kind: 'step', step, turnNumber });
 
 export function reportValue(field: Element): void {
   const target = describe(field);

@@ -1,6 +1,7 @@
 import {
   ClassFactory,
   NoteFeed,
+  NoteQueue,
   WheelhouseError,
   describeLabels,
   describeTool,
@@ -54,7 +55,7 @@ export class RemoteBrowserChannel extends BaseRealtimeChannelServer {
 
   readonly #session: IRemoteBrowserSession | undefined;
   readonly #toolNames: ToolName[];
-  readonly #undelivered = new Map<string, ContextNote>();
+  readonly #undelivered = new NoteQueue();
   readonly #unsubscribe: (() => void) | undefined;
   readonly #listeners = new Set<NoteListener>();
   readonly #feed: NoteFeed;
@@ -74,7 +75,7 @@ export class RemoteBrowserChannel extends BaseRealtimeChannelServer {
 
   override Initialize(context: RealtimeChannelContext): void {
     super.Initialize(context);
-    for (const note of this.#takeUndelivered()) this.#deliver(note);
+    for (const note of this.#undelivered.take()) this.#deliver(note);
   }
 
   GetServerToolDefinitions(): ServerToolDefinition[] {
@@ -100,9 +101,9 @@ export class RemoteBrowserChannel extends BaseRealtimeChannelServer {
       return { success, output: data ?? toActionResult(outcome).Detail ?? unexplained, endedGoalID };
     });
     if (tool === 'browser_DoTask' || tool === 'browser_StopGoal') this.#dropProgress();
-    // Nobody may read a cancelled wait's reply, and the next wait must still find the goal's end.
-    if (tool === 'browser_Wait' && options?.Signal?.aborted) return { ...result, notes: [] };
-    const notes = this.#takeUndelivered().map(({ topic, text }) => ({ topic, text }));
+    // Nobody may read a cancelled call's reply, so its notes wait for the next.
+    if (options?.Signal?.aborted) return { ...result, notes: [] };
+    const notes = this.#undelivered.take().map(({ topic, text }) => ({ topic, text }));
     const late = this.#calls.actions
       .takeUntold()
       .map((report) => `An earlier action has ended. ${renderReport(report)}`);
@@ -111,7 +112,7 @@ export class RemoteBrowserChannel extends BaseRealtimeChannelServer {
 
   override SubscribeToNotes(listener: NoteListener): () => void {
     this.#listeners.add(listener);
-    for (const note of this.#takeUndelivered()) this.#deliver(note);
+    for (const note of this.#undelivered.take()) this.#deliver(note);
     return () => void this.#listeners.delete(listener);
   }
 
@@ -155,26 +156,17 @@ export class RemoteBrowserChannel extends BaseRealtimeChannelServer {
 
   #deliver(note: ContextNote): void {
     if (this.#send(note)) return;
-    const key = note.topic === 'host' ? note.text : note.topic;
     if (note.topic === 'goal') this.#dropProgress();
-    this.#undelivered.delete(key);
-    this.#undelivered.set(key, note);
+    this.#undelivered.add(note);
   }
 
   #dropProgress(): void {
-    for (const [key, note] of this.#undelivered) if (isAboutProgress(note)) this.#undelivered.delete(key);
+    this.#undelivered.remove(isAboutProgress);
   }
 
   #takeUntoldEnd(): GoalState | undefined {
-    const note = this.#undelivered.get('goal');
-    this.#undelivered.delete('goal');
+    const [note] = this.#undelivered.remove(({ topic }) => topic === 'goal');
     return note && endedGoalOf(note);
-  }
-
-  #takeUndelivered(): ContextNote[] {
-    const notes = [...this.#undelivered.values()];
-    this.#undelivered.clear();
-    return notes;
   }
 }
 

@@ -118,7 +118,7 @@ export class RemoteBrowserSessionHandle {
    * connection ends keeps the wheel for a grace. `listener` gets what is meant for this person alone.
    */
   Connect(person: Attendee, listener?: PersonalListener): () => void {
-    return this.#session.attendance.connect(person, listener);
+    return this.#session.attendance.connect(this.#session.names.meet(person), listener);
   }
 
   RequestControl(person: Person = ANONYMOUS): string | undefined {

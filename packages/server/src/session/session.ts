@@ -39,6 +39,7 @@ import { Approvals } from '../arbiter/approvals.ts';
 import { Arbiter } from '../arbiter/arbiter.ts';
 import { Attendance } from '../arbiter/attendance.ts';
 import { Confirmations } from '../arbiter/confirmations.ts';
+import { Names } from '../arbiter/names.ts';
 import type { ControlCommand } from '../arbiter/transition.ts';
 import { ActionQueue } from './action-queue.ts';
 import { AuditWriter } from './audit-log.ts';
@@ -86,6 +87,10 @@ export class Session {
   readonly events: EventLog;
   readonly arbiter: Arbiter;
   readonly attendance: Attendance;
+  readonly names = new Names((Person) => {
+    this.arbiter.apply({ Kind: 'rename', Person });
+    this.attendance.rename(Person);
+  });
   readonly confirmations: Confirmations;
   readonly approvals: Approvals;
   readonly supervisor: BrowserSupervisor;
@@ -221,7 +226,7 @@ export class Session {
       Approvers: this.approvals.setting.approvers,
       StartedAt: this.startedAt,
       Limits: this.supervisor.browser?.Limits ?? [],
-      ...privacy.namesFor(audience, { ...arbiter.floor, People: this.attendance.people }),
+      ...privacy.peopleFor(audience, arbiter.floor, this.attendance.people),
       HumanControlRequested: arbiter.floor.Requests.length > 0,
       ...privacy.pageFor(audience),
       ...(!privacy.privateTo && { CurrentUrl: this.url }),
@@ -308,7 +313,8 @@ export class Session {
 
   /** Returns the arbiter's refusal, if any. `by` is whoever decided, for everyone to see. */
   control(command: ControlCommand, by?: Person): string | undefined {
-    const refusal = this.arbiter.apply(command, by && personOf(by));
+    const named = 'Person' in command ? { ...command, Person: this.names.meet(command.Person) } : command;
+    const refusal = this.arbiter.apply(named, by && this.names.current(personOf(by)));
     if (refusal) this.recordRefusal(command.Kind, refusal, by);
     return refusal;
   }
@@ -341,8 +347,13 @@ export class Session {
 
   /** Takes the wheel, or a place in the queue, from a person who may no longer be here. */
   removePerson(ParticipantID: string, by?: Person): string | undefined {
-    const { Holder, Requests } = this.arbiter.floor;
     this.events.publish({ Type: 'removed', ParticipantID, By: by && personOf(by) });
+    return this.unseat(ParticipantID, by);
+  }
+
+  /** The same for one who stays, but may no longer drive. */
+  unseat(ParticipantID: string, by?: Person): string | undefined {
+    const { Holder, Requests } = this.arbiter.floor;
     if (Holder?.ParticipantID === ParticipantID) return this.control({ Kind: 'grant', To: 'Agent' }, by);
     const isWaiting = Requests.some((person) => person.ParticipantID === ParticipantID);
     return isWaiting ? this.control({ Kind: 'decline', ParticipantID }, by) : undefined;
@@ -394,7 +405,7 @@ export class Session {
     }
     if (this.#refusedAt.has(key)) return;
     this.#refusedAt.set(key, Date.now());
-    this.events.publish({ Type: 'refused', Operation, Reason, Who: who && personOf(who) });
+    this.events.publish({ Type: 'refused', Operation, Reason, Who: who && this.names.current(personOf(who)) });
   }
 
   require(feature: RemoteBrowserFeature): void {

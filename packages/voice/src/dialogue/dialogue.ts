@@ -1,8 +1,10 @@
 import {
+  NoteQueue,
   messageOf,
   outlookNote,
   parseInput,
   parseJson,
+  tellsOfTurns,
   tools,
   type ContextNote,
   type GoalProgress,
@@ -313,17 +315,19 @@ const isAboutPage = ({ note }: Update) => note?.topic === 'page';
 class Backlog {
   #held: Update[] = [];
   #pageToldAt = -Infinity;
-  readonly #told = new Map<ContextNote['topic'], ContextNote>();
+  readonly #told = new NoteQueue();
 
-  /** The last note that was sent on each topic, oldest first. */
+  /** The last note that was sent on each topic, and those of people's turns, oldest first. */
   get told(): Iterable<ContextNote> {
-    return this.#told.values();
+    return this.#told.notes;
   }
 
-  /** A page that keeps navigating cannot crowd out a result. */
+  /** A page that keeps navigating cannot crowd out a result, nor can anything crowd out what people did. */
   hold(update: Update): void {
     const others = this.#held.filter((held) => !(isAboutPage(held) && isAboutPage(update)));
-    this.#held = [...others.slice(1 - MAX_BACKLOG), update];
+    const spare = others.findIndex(({ note }) => !note || !tellsOfTurns(note));
+    if (others.length >= MAX_BACKLOG) others.splice(Math.max(spare, 0), 1);
+    this.#held = [...others, update];
   }
 
   /** When `take` will next give a change of address that it is keeping back. */
@@ -336,11 +340,7 @@ class Backlog {
     if (this.#held.every(isAboutPage) && now < this.pageDueAt) return [];
     const taken = this.#held.splice(0);
     if (taken.some(isAboutPage)) this.#pageToldAt = now;
-    for (const { note } of taken) {
-      if (!note) continue;
-      this.#told.delete(note.topic);
-      this.#told.set(note.topic, note);
-    }
+    for (const { note } of taken) if (note) this.#told.add(note);
     return taken;
   }
 }
