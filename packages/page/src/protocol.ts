@@ -330,7 +330,7 @@ export type HumanStep =
 
 export type PageReport =
   | { kind: 'tell'; message: HolderMessage; turnNumber: number }
-  | { kind: 'step'; step: HumanStep }
+  | { kind: 'step'; step: HumanStep; turnNumber: number }
   | { kind: 'notice'; notice: PageNotice; source?: number }
   /** What this element has shown were no messages after all. */
   | { kind: 'withdraw'; source: number }

@@ -1,4 +1,4 @@
-import { outlookSince, type GoalState, type SessionEvent, type SessionState } from '@wheelhouse/base';
+import { outlookSince, type GoalState, type SessionEvent } from '@wheelhouse/base';
 import { endingOf, statusOf } from './goal-status.ts';
 import type { IconName } from '../parts/icon.tsx';
 import { agentText } from './describe-agent.ts';
@@ -16,7 +16,7 @@ export type Line = Entry & Pick<SessionEvent, 'Sequence' | 'At'> & { key: string
 
 type EventOf<Type extends SessionEvent['Type']> = Extract<SessionEvent, { Type: Type }>;
 
-function controlText({ Change, Who, By, Help }: EventOf<'control'>): string {
+function controlText({ Change, Who, By, Was, Help }: EventOf<'control'>): string {
   const [who, by] = [Who?.Name ?? 'Someone', By?.Name ?? 'The host'];
   const granted = !By ? `${who} got the wheel` : `${by} gave the wheel to ${who}`;
   const texts: Record<typeof Change, string> = {
@@ -33,6 +33,7 @@ function controlText({ Change, Who, By, Help }: EventOf<'control'>): string {
     back: `${who} is back`,
     'help-asked': `The agent asked for help: ${Help}`,
     'help-dismissed': `${by} told the agent to carry on`,
+    renamed: `${Was?.Name} is now called ${who}`,
     covered: `${who} made the page private`,
     uncovered:
       By?.ParticipantID === Who?.ParticipantID || !By
@@ -85,14 +86,13 @@ function refusalText({ Operation }: EventOf<'refused'>): string {
 /** Someone who is back this soon has only reloaded their page. */
 const BLINK_MS = 5000;
 
-/** The events worth a line, in words, newest first. They may begin anywhere in the session, and end with `state`. */
-export function describeEvents(events: readonly SessionEvent[], state: SessionState): Line[] {
+/** The events worth a line, in words, newest first. They may begin anywhere in the session. */
+export function describeEvents(events: readonly SessionEvent[]): Line[] {
   const lines = new Map<number, Entry[]>();
   const names = new Map<string, string>();
   const away = new Map<string, SessionEvent>();
   const removed = new Set<string>();
   const asked = new Set<string>();
-  let holder = events.some(({ Type }) => Type === 'control') ? undefined : state.Holder?.Name;
   let url: string | undefined;
   let opened: string | undefined;
   let goal: GoalState | undefined;
@@ -108,7 +108,6 @@ export function describeEvents(events: readonly SessionEvent[], state: SessionSt
   function describeControl(event: EventOf<'control'>): Entry | undefined {
     const { Change, Who, At } = event;
     const id = Who?.ParticipantID ?? '';
-    holder = event.Holder?.Name;
     if (Who) names.set(id, Who.Name);
     if (Change === 'away') away.set(id, event);
     if (Change === 'back' && forgetAbsence(id, At)) return undefined;
@@ -141,7 +140,7 @@ export function describeEvents(events: readonly SessionEvent[], state: SessionSt
       case 'human-step':
         opened = event.Url;
         if (previous?.Type === 'page' && previous.Url === opened) lines.delete(previous.Sequence);
-        return { icon: 'pointer', tone: 'person', text: event.Text ?? event.Summary, by: holder };
+        return { icon: 'pointer', tone: 'person', text: event.Text ?? event.Summary, by: event.Who?.Name };
       case 'control':
         return describeControl(event);
       case 'goal': {

@@ -40,7 +40,7 @@ export function Timeline({ connection }: SessionProps) {
   const list = useRef<HTMLOListElement>(null);
   /** Once the reader has scrolled, the number of the event with the last line shown. */
   const [oldest, setOldest] = useState<number>();
-  const lines = useMemo(() => describeEvents(events, connection.state), [events]);
+  const lines = useMemo(() => describeEvents(events), [events]);
   const shown = lines.filter(({ Sequence }, index) => index < LINES_AT_A_TIME || Sequence >= (oldest ?? Infinity));
 
   function follow(): void {
