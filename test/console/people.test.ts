@@ -97,6 +97,7 @@ it('keeps the person of an embed across a reload, unless the app names another',
   await app.locator('wheelhouse-view[covered]').waitFor();
   await app.goto(`${meeting.site.url}/Customer`);
   await app.locator('wheelhouse-view[driving]').waitFor();
+  expect(meeting.handle.State).toMatchObject({ Holder: { Name: 'Customer' } });
   await app.context().close();
   meeting.handle.YieldControl('Human');
 });

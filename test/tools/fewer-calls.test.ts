@@ -181,7 +181,7 @@ describe('a batch', () => {
 
   it('lets no other call in between, and says what was done when it is cancelled', async () => {
     await agent.open(
-      `${[...'ABC'].map((letter) => `<button onclick="said.append('${letter}')">${letter}</button>`).join('')}${SAY}${THEN}`,
+      `${['A', 'B', 'C'].map((letter) => `<button onclick="said.append('${letter}')">${letter}</button>`).join('')}${SAY}${THEN}`,
     );
     const [, reply] = await Promise.all([
       agent.ok('Batch', { steps: [click('A'), click('B')] }),

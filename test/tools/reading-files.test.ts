@@ -47,7 +47,7 @@ describe('reading a download', () => {
 
   it('reads Japanese by its character maps, and a filled form, whatever the file is called', async () => {
     const annotations = '<< /Subtype /Widget /FT /Tx /T (Payer) /V (Guest) /Rect [0 0 9 9] >>';
-    const pdf = pdfOf(['BT /F2 10 Tf 50 750 Td <8d878c76> Tj ET'], { annotations });
+    const pdf = pdfOf(['BT /F1 10 Tf 50 750 Td <8d878c76> Tj ET'], { annotations, japanese: true });
     expect(await textOf('export.csv', pdf)).toBe('[Page 1 of 1]\n合計\nPayer: Guest\n');
   });
 
@@ -112,6 +112,7 @@ describe('reading a download', () => {
     const filters = `/Filter [${'/RunLengthDecode '.repeat(5)}] /Length`;
     const pdf = pdfOf(['\x81'.repeat(2)])
       .toString('latin1')
+      .replace('/Contents 5 0 R', '/Contents [5 0 R]')
       .replace('/Length', filters);
     await download('bomb.pdf', Buffer.from(pdf, 'latin1'));
     const cancel = new AbortController();

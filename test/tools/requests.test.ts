@@ -85,6 +85,8 @@ it('names an address for another program, and the page goes on taking input', as
     'app://tab': '<a target="_blank" href="app://tab">Way 3</a>',
     'tel:5550100': `<button onclick="window.open('tel:5550100')">Way 4</button>`,
     'app://redirect': '<a href="/away">Way 5</a>',
+    'mailto:tab@shop.example': '<a target="_blank" href="mailto:tab@shop.example">Way 6</a>',
+    'mailto:popup@shop.example': `<button onclick="window.open('mailto:popup@shop.example')">Way 7</button>`,
   };
   const page = await agent.open(
     `${SAY}${Object.values(ways).join('')}<iframe hidden src="app://load"></iframe><script>let clicks = 0; onclick = () => say('Clicks ' + ++clicks)</script>`,
@@ -97,7 +99,7 @@ it('names an address for another program, and the page goes on taking input', as
     expect(output).toContain(`"Clicks ${index + 1}"`);
   }
   await agent.ok('Wait', { ms: 500 });
-  expect(await agent.ok('Click', { text: 'Clicks' })).toContain('"Clicks 7"');
+  expect(await agent.ok('Click', { text: 'Clicks' })).toContain('"Clicks 9"');
   expect(await agent.ok('Tabs', { action: 'list' })).toContain('1 tab open');
 });
 
@@ -135,5 +137,15 @@ describe('a CAPTCHA', () => {
     );
     expect(namesIn(page)).toEqual([]);
     expect(namesIn(await agent.ok('Click', { text: 'Send' }))).toEqual(['reCAPTCHA']);
+  });
+
+  it('is named by the batch that it stops', async () => {
+    agent.site.routes['/guarded'] = '<div class="cf-turnstile" style="height:65px"></div>';
+    await agent.open('<a href="/guarded">Go</a>');
+    const steps = [
+      { tool: 'Click', args: { text: 'Go' } },
+      { tool: 'Key', args: { key: 'Enter' } },
+    ];
+    expect(namesIn(await agent.fails('Batch', { steps }))).toEqual(['Turnstile']);
   });
 });

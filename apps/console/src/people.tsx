@@ -97,7 +97,7 @@ function RemoveQuestion({
   onClose,
   connection,
   attempt,
-}: SessionProps & { person: Attendee; onClose(): void }) {
+}: SessionProps & { person: Attendee; onClose: () => void }) {
   const { ParticipantID, Name } = person;
   const role = linkRoleOf(person.Role);
   // Another facilitator may be quicker.

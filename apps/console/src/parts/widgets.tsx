@@ -1,5 +1,4 @@
 import { messageOf, plainWordsOf } from '@wheelhouse/base';
-import type { SessionConnection } from '@wheelhouse/client';
 import { Technical } from './technical.tsx';
 import { ConfirmButton } from '@wheelhouse/client/ui';
 import type { ComponentChildren } from 'preact';

@@ -10,7 +10,7 @@ export interface NamedElement {
   ref?: string;
 }
 
-export type ToolKind = ActionKind | 'screenshot';
+export type ToolKind = ActionKind | 'screenshot' | 'help';
 
 type Part =
   | string
@@ -83,8 +83,10 @@ export function nameElement({ role, name, hint: clue, ref }: NamedElement, maxNa
 /** The outline's own roles, which mean nothing to a person. */
 const OWN_ROLES = new Set(['clickable', 'draggable', 'droparea', 'element', '']);
 
-const defaultToolName = (kind: ToolKind) =>
-  kind === 'screenshot' ? 'browser_Screenshot' : (actions[kind].tool?.[0] ?? kind);
+function defaultToolName(kind: ToolKind): string {
+  if (kind === 'screenshot') return 'browser_Screenshot';
+  return kind === 'help' ? 'browser_RequestHelp' : (actions[kind].tool?.[0] ?? kind);
+}
 
 export function renderMessage(message: Message, wording: Wording = {}): string {
   const text = typeof message === 'string' ? message : message.map((part) => renderPart(part, wording)).join('');

@@ -64,7 +64,7 @@ export function describePageNotice(notice: PageNotice): Message {
     case 'message':
       return `The page showed a message that has gone again: ${quote(notice.text, 300)}`;
     case 'captcha':
-      return say`The page shows a CAPTCHA${notice.vendor ? ` (${notice.vendor})` : ''}, which is for a person to solve. ${hint`Ask for one with browser_RequestHelp.`}`;
+      return say`The page shows a CAPTCHA${notice.vendor ? ` (${notice.vendor})` : ''}, which is for a person to solve. ${hint`Ask for one with ${toolFor('help')}.`}`;
   }
 }
 

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import {
   ActionError,
   WheelhouseError,
@@ -78,7 +79,9 @@ export async function perform(browser: Browser, action: RemoteBrowserAction, tur
     // The page is not read between two steps, so refs keep the meaning that their reader was shown.
     const isPassing = next && ctx.outcome.success && !surprise && !isReadAction(action) && !isReadAction(next);
     const reading = isPassing ? { body: dialogOf(ctx) } : (ctx.reading ?? (await readPage(ctx)));
-    if (!before) notices.push(...takeNotices(ctx, action));
+    // A reading finds things too, such as a CAPTCHA.
+    if (!isPassing)
+      notices.push(...takeNotices(ctx, action).filter((late) => !notices.some((one) => isDeepStrictEqual(one, late))));
     const { outcome, remarks, fault } = ctx;
     return reportOf(outcome.success, outcome.message, {
       url: browser.masks.mask(ctx.tab.url),
@@ -96,7 +99,9 @@ export async function perform(browser: Browser, action: RemoteBrowserAction, tur
 
 function takeNotices(ctx: ActionContext, { Kind }: RemoteBrowserAction): Notice[] {
   // A program that asks for elements would drop the notices unread.
-  const notices = Kind === 'elements' ? [] : ctx.tabs.notices.take(ctx.turn.Reader ?? HOST, ctx.startedAt);
+  const all = Kind === 'elements' ? [] : ctx.tabs.notices.take(ctx.turn.Reader ?? HOST, ctx.startedAt);
+  // A code editor is filled by pasting, which may make it look at the clipboard too.
+  const notices = all.filter((notice) => !(Kind === 'fill' && 'request' in notice && notice.request === 'paste'));
   const { chooser } = ctx.tab;
   if (chooser && chooser.openedAt >= ctx.startedAt) notices.push({ kind: 'file-chooser', multiple: chooser.multiple });
   if (Kind === 'navigate' && notices.some((notice) => notice.kind === 'auth' && notice.failed)) ctx.fault ??= 'auth';

@@ -36,6 +36,7 @@ export function verdictOn({ plan, offered = [] }: Planned, read: FieldValue): Ve
     return compareValues(expected, heldBy(plan, read));
   }
   const verdict = compareValues(expected, value);
+  if (verdict === 'different' && method === 'done' && beside.includes(expected)) return { chosen: expected };
   if (verdict !== 'different' || (method !== 'suggest' && method !== 'insert') || expected === '') return verdict;
   // The page made a choice of the text by itself, as many do when the field is left.
   const shown = value === '' ? [...(choices ?? []).map(({ name }) => name), ...beside] : [value];

@@ -1,16 +1,15 @@
-import { ActionError, joined, say, type ActionOf, type ActionTarget, type Message } from '@wheelhouse/base';
+import { ActionError, ignore, joined, say, type ActionOf, type ActionTarget, type Message } from '@wheelhouse/base';
 import { afterPart, type ActionContext } from '../context/action-context.ts';
 import { chordOf } from '../input/keys.ts';
 import type { Located } from '../perception/refs.ts';
 import { fill } from './fill.ts';
 import { press } from './keyboard.ts';
 import { clickElement } from './pointer.ts';
-import { acquire } from './targets.ts';
 
 /** A form is sent only if every field holds its value. */
 export async function fillAndSubmit(ctx: ActionContext, action: ActionOf<'fill'>): Promise<void> {
   const { Submit } = action;
-  if (!Submit) return void (await fill(ctx, action));
+  if (!Submit) return fill(ctx, action).then(ignore);
   const unsent = 'Nothing was pressed to submit.';
   const page = ctx.document;
   const field = await fill(ctx, action).catch((error: unknown) => {

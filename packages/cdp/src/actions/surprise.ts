@@ -56,8 +56,9 @@ export async function surpriseOf(
   if (ctx.fault ?? (tab.crashed || tab.unreachable || tab.loads.pendingUrl)) return 'The page did not load.';
   const now = await glance(ctx);
   const hasLoaded = now.document !== before.document;
-  // Waiting is the remedy for a page that is still busy.
-  const isRemarkable = ctx.hasWarned && next.Kind !== 'wait';
+  // Waiting is the remedy for a page that is still busy. Many are never done loading, and the next step awaits its target.
+  const allowsForBusy = next.Kind === 'wait' || (['navigate', 'wait'].includes(action.Kind) && needsNoView(next));
+  const isRemarkable = ctx.hasWarned && !allowsForBusy;
   if (isRemarkable || !notices.every((notice) => isRoutine(notice, hasLoaded, next)))
     return 'Something else happened, as told below.';
   if (now.warnings.some((warning) => !before.warnings.includes(warning))) return 'The page shows a new warning.';

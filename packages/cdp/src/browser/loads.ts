@@ -102,6 +102,10 @@ export class Loads {
     );
     session.on('Page.frameDetached', ({ frameId, reason }) => reason === 'remove' && this.#leave(frameId));
     session.on('Page.frameNavigated', ({ frame }) => {
+      // Our own Chrome refuses such an address with an error page.
+      const { unreachableUrl = '' } = frame;
+      const isFirst = frame.id === this.mainId && this.commits === 0;
+      if (isFirst && isProgramAddress(unreachableUrl)) return this.leaveForProgram(frame.id, unreachableUrl);
       if (frame.id === this.mainId) {
         this.commits++;
         this.isPosted = this.#posted.has(frame.loaderId);

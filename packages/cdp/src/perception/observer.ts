@@ -53,7 +53,7 @@ export class Observer {
     const last = own ?? this.#baselines.get(HOST);
     const before = last?.listing.document === listing.document ? last : undefined;
     const memory = own && before ? own.memory : new PageMemory(before?.memory);
-    const differences = memory.update(listing, this.#gone);
+    const differences = memory.update(listing, this.#gone, before?.url === url);
     this.#baselines.set(reader, { listing, url, memory });
 
     const scrolled = before?.listing.scroll.top !== listing.scroll.top;
@@ -177,24 +177,28 @@ class PageMemory {
   }
 
   /** Remembers the listing, and returns how it differs from what was remembered. */
-  update({ items }: Listing, gone: GoneLines): Differences {
+  update({ items }: Listing, gone: GoneLines, isSameAddress: boolean): Differences {
     const removed = this.#forget(gone);
     const marks = new Map<Item, 'new' | 'changed'>();
     const stayed: KeptLine[] = [];
     const { start, end } = this.#lastListing;
     const lines = items.filter(isListed);
     const isAmbiguous = repeatedIn(removed.map(({ text }) => text));
+    const redrawn: Item[] = [];
     for (const [index, item] of lines.entries()) {
       const text = formatLine(withoutPlace(item));
       const before = this.#lines.get(item.uid);
       this.#lines.set(item.uid, { text, document: item.document, place: end + index });
-      // A page that draws itself afresh has not changed its text, though its controls need new refs.
+      // A page that draws itself afresh has not changed its text, though its controls may need new refs.
       const at = before ? -1 : removed.findIndex((line) => line.text === text);
       const [twin] = at < 0 ? [] : removed.splice(at, 1);
       if (text !== before?.text && (!twin || item.actionable)) marks.set(item, (before ?? twin) ? 'changed' : 'new');
+      if (twin?.document === item.document && item.actionable && !isAmbiguous.has(text)) redrawn.push(item);
       const place = (before ?? (isAmbiguous.has(text) || item.actionable ? undefined : twin))?.place ?? -1;
       if (place >= start && !item.floating && !item.inRow) stayed.push({ item, place });
     }
+    const isSameView = isSameAddress && ![...marks.keys()].some(({ role }) => role === 'heading');
+    if (isSameView) for (const item of foundByOldRef(redrawn, lines)) marks.delete(item);
     this.#lastListing = { start: end, end: end + lines.length };
     return { marks, removed, moved: movedAmong(stayed) };
   }
@@ -209,6 +213,13 @@ class PageMemory {
     }
     return removed;
   }
+}
+
+/** The redrawn controls that their names alone tell from all others, so that their refs still lead to them. */
+function foundByOldRef(redrawn: Item[], lines: Item[]): Item[] {
+  if (redrawn.length === 0) return [];
+  const shared = repeatedIn(lines.filter(({ actionable }) => actionable).map(({ name }) => name));
+  return redrawn.filter(({ name, inRow, fingerprint }) => name && !inRow && !fingerprint && !shared.has(name));
 }
 
 function repeatedIn(texts: string[]): Set<string> {

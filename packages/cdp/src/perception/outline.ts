@@ -76,7 +76,7 @@ const REF_TOKENS = 3;
 /** False for gaps, and for bare punctuation such as the commas between links. */
 export const isListed = (item: Item): boolean =>
   item.role !== 'gap' &&
-  (item.role !== 'text' ||
+  ((item.role !== 'text' && item.role !== 'heading') ||
     !/^[\s.,;:|·•()[\]/¶»«›—–-]*$/.test(item.name) ||
     (item.glue === undefined && /[—–-]/.test(item.name)));
 
@@ -157,7 +157,8 @@ export class Excerpt {
       const ref = hasRef(item) ? refs.give(document, id, reported, seen.get(document)) : undefined;
       return {
         role,
-        name,
+        // The bracket is around a link that follows, as in "History[edit]".
+        name: role === 'heading' ? name.replace(/ ?\[$/, '') : name,
         hint: clue,
         ref,
         value,

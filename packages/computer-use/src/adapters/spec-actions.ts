@@ -107,7 +107,8 @@ export const plainKinds = (Object.keys(actions) as ActionKind[]).filter(
 );
 
 export const CONTROLLER_WORDING: Wording = {
-  toolName: (kind) => (kind === 'screenshot' ? 'the screenshot' : typeOf(kind)),
+  toolName: (kind) =>
+    kind === 'screenshot' ? 'the screenshot' : kind === 'help' ? 'a question to the user' : typeOf(kind),
 };
 
 /** Reads one action as a model wrote it, or throws what to tell the model. */

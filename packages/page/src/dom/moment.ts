@@ -2,7 +2,9 @@
 
 let moment = 0;
 
-export const nextMoment = (): void => void moment++;
+export function nextMoment(): void {
+  moment++;
+}
 
 /** `work`, done once for each key in a moment. */
 export function oncePerMoment<Key, Value>(work: (key: Key) => Value): (key: Key) => Value {

@@ -77,6 +77,17 @@ export const overlaysStyledControl = (element: Element, style: CSSStyleDeclarati
     (element.matches(`${LABEL_STANDS_IN},input[role=combobox]`) ||
       (element.matches('select') && style.pointerEvents !== 'none')));
 
+/** The box or the dot that a page draws under its invisible checkbox or radio button. */
+export const drawsToggle = (element: Element, box: Box): boolean =>
+  [element.previousElementSibling, element.nextElementSibling].some(
+    (other) =>
+      other?.matches('input[type=checkbox],input[type=radio]') &&
+      element.textContent.trim() === '' &&
+      isShown(other) &&
+      getComputedStyle(other).opacity === '0' &&
+      hasRoom(intersect(other.getBoundingClientRect(), box)),
+  );
+
 /** A document viewer paints each page on a canvas, and lays the same words over it in clear ink to be selected. */
 function isCanvasTextLayer(element: Element): boolean {
   const near = lineageOf(element).slice(0, 5);

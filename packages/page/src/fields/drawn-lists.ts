@@ -92,15 +92,15 @@ export function isTicked(item: Element, items: Element[]): boolean {
   if (item.matches('[aria-checked=true],.checked,.is-checked,[data-state=checked],:has(:checked,[aria-checked=true])'))
     return true;
   // Every item has the tick, and most hide it.
-  const showsTick = (other: Element) => {
+  const showsIcon = (other: Element) => {
     const tick = other.querySelector(`svg,${TICKS}`);
     const style = tick && !tick.matches('input,:has(input)') ? getComputedStyle(tick) : undefined;
     return style && style.visibility === 'visible' && style.display !== 'none' && style.opacity !== '0';
   };
-  if (showsTick(item) !== undefined && items.slice(0, 50).some((other) => showsTick(other) === false))
+  if (showsIcon(item) !== undefined && items.slice(0, 50).some((other) => showsIcon(other) === false))
     hidesTicks.add(item.parentNode ?? item);
   const beginsWithTick = item instanceof HTMLElement && isShown(item) && /^\s*[✓✔☑]/.test(item.innerText);
-  return beginsWithTick || (showsTick(item) === true && hidesTicks.has(item.parentNode ?? item));
+  return beginsWithTick || (showsIcon(item) === true && hidesTicks.has(item.parentNode ?? item));
 }
 
 /** A list that does not say so is taken to be open while one of its kind is on show. */

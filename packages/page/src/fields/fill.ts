@@ -1,6 +1,16 @@
 import type { Message } from '@wheelhouse/base';
 import { dispatchPaste, signal } from '../dom/bridge.ts';
-import { elementOf, elementsInside, focusedElement, idOf, isWithin, lineageOf, shadowRootOf } from '../dom/tree.ts';
+import {
+  elementOf,
+  elementsInside,
+  focusedElement,
+  idOf,
+  isWithin,
+  lineageOf,
+  nodesInside,
+  parentOf,
+  shadowRootOf,
+} from '../dom/tree.ts';
 import { isShown } from '../dom/visibility.ts';
 import { maskText } from '../masking/text.ts';
 import { SIGNAL, type FieldValue, type FillPlan, type Focus } from '../protocol.ts';
@@ -18,6 +28,7 @@ import {
 } from '../semantics/roles.ts';
 import { isMasked, isPassword } from '../semantics/sensitive.ts';
 import { isChecked, optionNames, valueOf } from '../semantics/states.ts';
+import { affectedElements } from '../settling/effects.ts';
 import { changedSinceMark, markChanges, watch } from '../settling/settle.ts';
 import { announce } from './announce.ts';
 import { beginPicking } from './date-pickers.ts';
@@ -196,9 +207,18 @@ let latest: { id: number; field: Element } | undefined;
 export const fieldBeingFilled = (): Element | undefined =>
   latest && watch.filled.has(latest.id) ? latest.field : undefined;
 
+/** A list such as "Add a filter" puts each choice elsewhere on the page, and empties itself for the next. */
+function hasAppeared(choice: string): boolean {
+  const says = (node: Node) => node instanceof Text && tidy(node.data) === choice && !parentOf(node)?.closest('option');
+  const added = affectedElements().filter(({ element, isNew }) => isNew && isShown(element));
+  return choice !== '' && added.some(({ element }) => [...nodesInside(element)].some(says));
+}
+
 function valueFor(plan: FillPlan, field: Element): Omit<FieldValue, 'secret'> {
   if ('id' in plan) return { value: isChecked(field) ? 'checked' : 'unchecked' };
   if (plan.method === 'slide') return { value: String(Number(field.ariaValueNow)) };
+  if (plan.method === 'done' && field instanceof HTMLSelectElement && !field.value && hasAppeared(plan.expected))
+    return { value: '', beside: [plan.expected] };
   const editor = editorTextOf(field);
   const value = editor?.text ?? (plan.method === 'boxes' ? codeBoxesFrom(field) : [field]).map(valueOf).join('');
   if (plan.method === 'pick') return { value, showsDays: showsDays(value, plan.days, languagesAt(field)) };

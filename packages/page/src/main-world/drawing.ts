@@ -15,7 +15,8 @@ interface Context {
 }
 
 function noteDrawing(context: Context): void {
-  const drawing = (context[drawingKey] ??= { at: -Infinity });
+  // On a page that has just loaded, an animation may not have drawn its first frame yet.
+  const drawing = (context[drawingKey] ??= { at: 0 });
   const [watch, isCaused, at] = [currentWatch(), isCausedByAction(), now()];
   if (watch && (drawing.toldTo !== watch || (isCaused && !drawing.wasCaused))) {
     const isNews = isCaused || at - drawing.at > ANIMATION_GAP_MS;

@@ -25,6 +25,7 @@ interface Watch {
    * the action.
    */
   expectsScripts: boolean;
+  askedPaths?: Record<string, boolean>;
 }
 
 /** Why a piece of script is running. Script without a cause is the page's own background activity. */
@@ -252,11 +253,13 @@ const START_WAIT_MS = 1500;
 
 const causeKey = Symbol();
 const awaitsLoadKey = Symbol();
-type Tagged = { [causeKey]?: Cause; [awaitsLoadKey]?: boolean };
+const addressKey = Symbol();
+type Tagged = { [causeKey]?: Cause; [addressKey]?: string; [awaitsLoadKey]?: boolean };
 
 /** Holds the action until the promise settles, and attributes what follows to it. */
-export function awaited(promise: unknown, holds = true): unknown {
-  const cause = currentCause();
+export const awaited = (promise: unknown): unknown => awaitedFor(currentCause(), promise);
+
+function awaitedFor(cause: Cause | undefined, promise: unknown, holds = true): unknown {
   const release = hold(holds ? cause : undefined);
   const resume = () => {
     enter(afterResponse(cause));
@@ -273,11 +276,25 @@ export function awaited(promise: unknown, holds = true): unknown {
   );
 }
 
+const ASKS_FOR_NEWS = /poll|comet|[?&](since|wait|timeout)=/i;
+
+/** The address of a plain `GET`. */
+const addressOf = (method: unknown, address: unknown) =>
+  typeof address === 'string' && (method === undefined || method === 'GET' || method === 'get') ? address : undefined;
+
+/** A long poll has no cause, since only news would answer it. It asks again at a path that has just been asked. */
+function causeOfRequest(address: string | undefined): Cause | undefined {
+  const cause = currentCause();
+  if (!cause || address === undefined) return cause;
+  const asked = (cause.watch.askedPaths ??= Object.create(null) as Record<string, boolean>);
+  const [path = ''] = address.split('?');
+  if (asked[path] && ASKS_FOR_NEWS.test(address)) return undefined;
+  asked[path] = true;
+  return cause;
+}
+
 function trackPromise(owner: object | undefined, name: string): void {
-  wrap(owner, name, (original, self, args) => {
-    const outlivesPage = name === 'fetch' && (args[1] as RequestInit | undefined)?.keepalive;
-    return awaited(apply(original, self, args), !outlivesPage);
-  });
+  wrap(owner, name, (original, self, args) => awaited(apply(original, self, args)));
 }
 
 /** Holds the action until something that it has started sends its first event, or fails. Returns the release. */
@@ -337,8 +354,8 @@ function trackUntil(
 ): void {
   wrap(owner, name, (original, self, args) => {
     const result = apply(original, self, args);
-    const cause = currentCause();
     const emitter = emitterOf(self, result) as Tagged;
+    const cause = causeOfRequest(emitter[addressKey]);
     emitter[causeKey] = cause;
     if (!cause) return result;
     const release = hold(cause);
@@ -354,7 +371,15 @@ function trackUntil(
 }
 
 export function trackRequests(): void {
-  trackPromise(window, 'fetch');
+  wrap(window, 'fetch', (original, self, args) => {
+    const { method, keepalive: outlivesPage } = (args[1] ?? {}) as RequestInit;
+    return awaitedFor(causeOfRequest(addressOf(method, args[0])), apply(original, self, args), !outlivesPage);
+  });
+  wrap(XMLHttpRequest.prototype, 'open', (original, self, args) => {
+    const result = apply(original, self, args);
+    (self as Tagged)[addressKey] = addressOf(args[0], args[1]);
+    return result;
+  });
   for (const body of ['json', 'text', 'blob', 'arrayBuffer', 'formData', 'bytes']) {
     trackPromise(Response.prototype, body);
     trackPromise(Blob.prototype, body);

@@ -40,11 +40,26 @@ function onCopy(event: ClipboardEvent): void {
   });
 }
 
+const noteProgram = (url: string) => announce({ kind: 'page', topic: 'program', url: url.slice(0, MAX_RAW_LENGTH) });
+
+/** A link may open in another tab or frame, whose document would not be asked first. */
+function onLinkClick(event: MouseEvent): void {
+  const link = event.composedPath().find((stop) => stop instanceof HTMLAnchorElement);
+  if (!link || event.button > 1 || !isProgramAddress(link.href)) return;
+  afterListeners(event, () => {
+    if (event.defaultPrevented) return;
+    event.preventDefault();
+    noteProgram(link.href);
+  });
+}
+
 /** Called again for each action, since `document.open` drops a window's listeners. */
 export function listenForRequests(): void {
   addEventListener(SIGNAL.asked, onAsked, true);
   addEventListener('copy', onCopy, true);
   addEventListener('cut', onCopy, true);
+  addEventListener('click', onLinkClick, true);
+  addEventListener('auxclick', onLinkClick, true);
 }
 
 /** Chrome would ask whether to open the program, in a dialog that nothing can close and that takes all of the tab's input. */
@@ -53,7 +68,7 @@ export function keepOutPrograms(): void {
     const { url } = (event as Event & { destination: { url: string } }).destination;
     if (!event.isTrusted || !isProgramAddress(url)) return;
     event.preventDefault();
-    announce({ kind: 'page', topic: 'program', url: url.slice(0, MAX_RAW_LENGTH) });
+    noteProgram(url);
   });
   // No event comes before a frame's first load, so a policy stops that. It outlasts the element that set it.
   const create = (name: string) => document.createElementNS('http://www.w3.org/1999/xhtml', name);

@@ -1,3 +1,4 @@
+import { modalLayers } from '../dom/layers.ts';
 import { allRoots, documentRoots, elementOf, idOf, lineageOf } from '../dom/tree.ts';
 import { selectAll } from '../masking/selectors.ts';
 import { maskText, maskVersion, textOf } from '../masking/text.ts';
@@ -8,7 +9,6 @@ import { CONTROL_SELECTOR } from '../semantics/roles.ts';
 import { isMasked } from '../semantics/sensitive.ts';
 import { changedParts, finishAction, watch } from '../settling/settle.ts';
 import { goneSince, rememberLines } from './gone.ts';
-import { modalLayers } from './layout.ts';
 import { selectionIn } from './selection.ts';
 import { Walk } from './walk.ts';
 

@@ -22,9 +22,9 @@ export function withoutRepeats(element: Element, holder: Line, inside: Line[]): 
 
 export function asControl(control: Line, inside: Line[]): Line[] {
   if (inside.length === 0) return [control];
-  const repeats = ({ role, name, states }: Line) =>
+  const repeats = ({ role, name, value, states }: Line) =>
     (role === 'text' || role === 'clickable' || states?.includes('readonly') === true) &&
-    (name === control.name || name === control.value);
+    (name === control.name || (name || value) === control.value);
   const kept = inside.filter((line) => !repeats(line));
   const isReadInside = kept.length === inside.length;
   return [{ ...control, name: clip(control.name, MAX_PARENT_NAME_LENGTH), inRow: isReadInside || undefined }, ...kept];

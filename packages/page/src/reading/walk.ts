@@ -1,10 +1,12 @@
 import { areasOf, boxOfArea } from '../dom/areas.ts';
+import { floatingElements } from '../dom/layers.ts';
 import { childrenOf, focusedElement, idOf, lineageOf, shadowRootOf } from '../dom/tree.ts';
 import {
   LABEL_STANDS_IN,
   boxInFrame,
   boxOfContents,
   distanceFrom,
+  drawsToggle,
   drawnBox,
   hasRoom,
   hidesSubtree,
@@ -49,7 +51,7 @@ import {
   roleOf,
 } from '../semantics/roles.ts';
 import { detailsOf } from '../semantics/states.ts';
-import { floatingElements, pageSurroundings, placed, scrollStates, within, type Surroundings } from './layout.ts';
+import { pageSurroundings, placed, scrollStates, within, type Surroundings } from './layout.ts';
 import { ColumnGrid, LineWriter, cellsOf, inRowOrder, isHeaderRow, readsAsRow, textOfCell } from './line-writer.ts';
 import { asControl, withoutRepeats } from './repeats.ts';
 
@@ -174,6 +176,7 @@ export class Walk {
     if (role === 'iframe' || frameIds.has(element)) return this.#frame(visit);
     if (isControlRole(role) || SURFACE_ROLES.has(role)) return this.#control(visit, role);
     const behaviour = around.named ? undefined : behaviourOf(element, style.cursor, around.cursor);
+    if (behaviour && drawsToggle(element, visit.box)) return;
     if (role === 'row' && childrenOf(element).some((node) => node instanceof Element))
       return this.#row(visit, behaviour !== undefined);
     if (element.localName === 'img' && element.hasAttribute('usemap')) return this.#imageMap(visit);
@@ -255,6 +258,9 @@ export class Walk {
     if (!this.#canBeSeen(visit) || isListedAtLabel) return;
     const line = this.#addControl(element, role, visit);
     if (role === 'canvas') line.states = extentOf(box);
+    // Nobody can see or use it.
+    const isBlank = role === 'clickable' && !line.name && !line.colour && !element.firstElementChild;
+    if (isBlank && line.states?.includes('disabled')) return void this.writer.lines.pop();
     const closer = closerOf(element, role);
     const isApart = (inner: Element) => !closer?.contains(inner);
     if (!closer || [...element.querySelectorAll(CONTROL_SELECTOR)].some(isApart))

@@ -1,7 +1,7 @@
+import { modalLayers } from '../dom/layers.ts';
 import { isShown } from '../dom/visibility.ts';
 import { allRoots, idOf } from '../dom/tree.ts';
 import { contentOf, describe } from '../semantics/names.ts';
-import { modalLayers } from './layout.ts';
 
 const MAX_WARNINGS = 50;
 const MAX_WARNING_LENGTH = 300;

@@ -120,12 +120,17 @@ const attributeOf = (element: Element, name: string) => maskText(element.getAttr
 const svgTitle = (element: Element) =>
   element instanceof SVGSVGElement ? element.querySelector('title')?.textContent : undefined;
 
-export function labelledBy(element: Element, style = AS_MARKED_UP): string {
+export function labelSourcesOf(element: Element): Element[] {
   const root = element.getRootNode() as Document | ShadowRoot;
-  const sources = (element.getAttribute('aria-labelledby') ?? '')
+  return (element.getAttribute('aria-labelledby') ?? '')
     .split(/\s+/)
     .flatMap((id) => (id && root.getElementById(id)) || []);
-  return sources.map((source) => attributeOf(source, 'aria-label') || contentOf(source, undefined, style)).join(' ');
+}
+
+export function labelledBy(element: Element, style = AS_MARKED_UP): string {
+  return labelSourcesOf(element)
+    .map((source) => attributeOf(source, 'aria-label') || contentOf(source, undefined, style))
+    .join(' ');
 }
 
 /** Whether a label that HTML ties to nothing is a control's name through ARIA. */

@@ -1,5 +1,6 @@
 // The signs by which a page shows that it is not done: spinners, skeletons, "Loading…", and controls that have no size yet.
 import { isInView } from '../dom/in-view.ts';
+import { modalLayers } from '../dom/layers.ts';
 import { lineageOf, nodesInside, parentOf, shadowRootOf } from '../dom/tree.ts';
 import { hasRoom } from '../dom/visibility.ts';
 import { CONTROL_SELECTOR } from '../semantics/roles.ts';
@@ -15,6 +16,7 @@ const PROGRESS_PAUSE_MS = 1000;
 const BAR = 'progress,[role=progressbar]';
 const BUSY = '[aria-busy=true]';
 const LOADER_CLASS = /(^|[\s_-])(spinner|spin|loader|loading|skeleton|shimmer|throbber)($|[\s_-])/;
+const BACKDROP_CLASS = /backdrop|overlay|modal|mask/i;
 const VERBS =
   'loading|saving|sending|submitting|processing|searching|uploading|fetching|working|checking|verifying|connecting|' +
   'updating|generating|preparing|calculating|thinking|signing in|logging in|please wait|one moment|just a moment|' +
@@ -84,6 +86,18 @@ function signsOfAction(): Element[] {
     });
 }
 
+/** A backdrop with nothing on it blocks the page while it works, or while a dialog comes or goes. */
+function bareBackdrop(): Element[] {
+  const mayBeOne = ({ element }: { element: Element }) => BACKDROP_CLASS.test(element.getAttribute('class') ?? '');
+  const layers = affectedElements().slice(0, MAX_ELEMENTS_SEARCHED).some(mayBeOne) ? (modalLayers() ?? []) : [];
+  const isContent = (node: Node) =>
+    (node instanceof Element
+      ? node.matches(`img,svg,video,canvas,${CONTROL_SELECTOR}`)
+      : /\S/.test(node.textContent ?? '')) &&
+    lineageOf(node)[0]?.checkVisibility({ opacityProperty: true, visibilityProperty: true });
+  return layers.some((layer) => [...nodesInside(layer)].some(isContent)) ? [] : layers;
+}
+
 function signsOfNewPage(): Element[] {
   const body = document.querySelector('body');
   const nodes = body ? [...nodesInside(body, MAX_NODES_OF_A_SHELL)] : [];
@@ -104,7 +118,7 @@ export function noteStandingSigns(): void {
 /** `animations` are those that are new. */
 export function showsWorking(animations: Animation[], isNewPage: boolean): boolean {
   const signs = [
-    ...(isNewPage ? signsOfNewPage() : signsOfAction()),
+    ...(isNewPage ? signsOfNewPage() : [...signsOfAction(), ...bareBackdrop()]),
     ...animations.flatMap((animation) => spunBy(animation, !isNewPage)),
   ].filter(isInView);
   standing = [...new Set([...standing, ...signs])].filter((sign) => sign.isConnected);

@@ -1,8 +1,8 @@
+import { modalLayers } from '../dom/layers.ts';
 import { allRoots, childrenOf, elementAt, elementsInside, focusedElement, lineageOf } from '../dom/tree.ts';
 import { isShown, paintsBackground } from '../dom/visibility.ts';
 import { maskText, textOf } from '../masking/text.ts';
 import type { Clues, Described, Point, Ring } from '../protocol.ts';
-import { modalLayers } from '../reading/layout.ts';
 import { contentOf, describe, nameOf, tidy } from '../semantics/names.ts';
 import { CONTROL_SELECTOR, roleOf, takesText } from '../semantics/roles.ts';
 import { isMasked, sensitiveKindOf } from '../semantics/sensitive.ts';

@@ -1,9 +1,9 @@
 // Words that label a field for a person, by where they stand, though no markup ties the two together.
+import { modalLayers } from '../dom/layers.ts';
 import { documentRoots, isWithin, lineageOf, nodesInside, parentOf } from '../dom/tree.ts';
 import { boxOfContents, isShown } from '../dom/visibility.ts';
 import { textContentOf, textOf } from '../masking/text.ts';
-import { modalLayers } from '../reading/layout.ts';
-import { labelledBy, labelsOf, loosely } from '../semantics/names.ts';
+import { labelSourcesOf, labelsOf, loosely } from '../semantics/names.ts';
 import { FIELD_ROLES, TOGGLE_ROLES, codeBoxesAround, roleOf } from '../semantics/roles.ts';
 
 const MAX_NODES_READ = 100_000;
@@ -117,8 +117,10 @@ function partsAfter(parts: Part[], { node, first, last }: Words): Part[] {
   return end < 0 ? inBox : inBox.slice(0, end);
 }
 
+/** A drawn list is often labelled by its own choice. */
 const hasOwnLabel = (field: Element) =>
-  labelsOf(field).some((label) => isShown(label) && /\p{L}/u.test(label.textContent)) || labelledBy(field) !== '';
+  labelsOf(field).some((label) => isShown(label) && /\p{L}/u.test(label.textContent)) ||
+  labelSourcesOf(field).some((source) => !field.contains(source) && /\S/.test(source.ariaLabel ?? source.textContent));
 
 /** Radios with one name are one field, and so are the boxes of a code. */
 export function asFields(elements: Element[]): Element[] {
