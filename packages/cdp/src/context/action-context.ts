@@ -50,7 +50,7 @@ export class ActionContext extends PageAccess {
     success: false,
     message: 'Nothing was done, because the page changed first.',
   };
-  readonly remarks: Message[] = [];  /** One of the remarks tells of something that the caller cannot have expected. */
+  readonly remarks: Message[] = []; /** One of the remarks tells of something that the caller cannot have expected. */
   hasWarned = false;
 
   fault: ActionReport['fault'];
@@ -88,12 +88,12 @@ export class ActionContext extends PageAccess {
     this.outcome = { success: false, message };
   }
 
-    warn(remark: Message): void {
+  warn(remark: Message): void {
     this.remarks.push(remark);
     this.hasWarned = true;
   }
 
-/** The action goes on after it has settled, so how the page looked then no longer holds. */
+  /** The action goes on after it has settled, so how the page looked then no longer holds. */
   unsettle(): void {
     this.settled = false;
     this.previews = new Map();
