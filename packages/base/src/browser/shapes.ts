@@ -23,9 +23,12 @@ export const rectangleSchema = namedObject('Rectangle', {
 export type Rectangle = z.infer<typeof rectangleSchema>;
 
 export const pageDialogSchema = namedObject('PageDialog', {
-  Kind: z.enum(['alert', 'confirm', 'prompt', 'beforeunload']),
+  Kind: z
+    .enum(['alert', 'confirm', 'prompt', 'beforeunload', 'resubmit'])
+    .describe('`resubmit` asks whether to send a form again.'),
   Message: z.string(),
   DefaultText: z.string().optional(),
+  Tab: z.number().optional().describe('Set if it is the dialog of another tab, which holds up the active one.'),
 });
 export type PageDialog = z.infer<typeof pageDialogSchema>;
 

@@ -92,6 +92,8 @@ export interface LiveControl {
   readonly commits: CommitKind | undefined;
   /** It accepts one of the browser's own dialogs. */
   readonly isDialog?: boolean;
+  /** It does again what was done before, so no earlier approval covers it. */
+  readonly repeats?: boolean;
   readonly tab: number;
   /** Stands for the control and the page's values. It is only ever compared. */
   readonly state: string;

@@ -23,7 +23,7 @@ export type Notice =
   | { kind: 'blocked'; host: string; reason: Message }
   /** Without `failed`, a credential was withheld. */
   | { kind: 'auth'; failed?: boolean; reason: string }
-  | { kind: 'tab'; change: 'opened' | 'closed'; tab: number }
+  | { kind: 'tab'; change: 'opened' | 'opened-behind' | 'closed'; tab: number }
   | { kind: 'download'; download: Download; path?: string }
   | { kind: 'file-chooser'; multiple: boolean }
   | PageNotice
@@ -46,9 +46,8 @@ export function describeNotice(notice: Notice): Message {
     case 'auth':
       return `${notice.failed ? 'Authentication failed. ' : ''}${notice.reason}`;
     case 'tab':
-      return notice.change === 'opened'
-        ? `The page opened tab ${notice.tab}, which became the active one.`
-        : `Tab ${notice.tab} closed.`;
+      if (notice.change === 'closed') return `Tab ${notice.tab} closed.`;
+      return `The page opened tab ${notice.tab}, ${notice.change === 'opened' ? 'which became' : 'behind'} the active one.`;
     case 'download':
       return describeDownload(notice.download, notice.path);
     case 'file-chooser':
@@ -73,7 +72,11 @@ function describeDownload({ DownloadID, FileName, State, Bytes }: Download, path
     : say`Downloaded ${file}, ${Bytes} bytes${path ? `, to ${path}` : ''}.${HOLDS_NO_TEXT.test(FileName) ? '' : reading}`;
 }
 
-export function describeDialog({ Kind, Message: text, DefaultText }: PageDialog): Message {
+export function describeDialog({ Tab, ...dialog }: PageDialog): Message {
+  if (Tab) return say`This tab is held up by tab ${Tab}. ${describeDialog(dialog)}`;
+  const { Kind, Message: text, DefaultText } = dialog;
+  if (Kind === 'resubmit')
+    return say`The browser asks whether to send this page's form again, which may repeat an order or a payment. ${hint`Answer with ${toolFor('dialog')}: accept sends it. Any other action leaves it unsent.`}`;
   if (Kind === 'beforeunload')
     return say`The page asks whether to leave it, since changes may be lost. ${hint`Answer with ${toolFor('dialog')}: accept leaves.`}`;
   const suggestion = DefaultText ? ` It suggests ${quote(DefaultText, 200)}.` : '';

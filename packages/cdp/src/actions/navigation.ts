@@ -95,12 +95,6 @@ export async function traverse(ctx: ActionContext, { Kind }: ActionOf<'back' | '
 }
 
 export function reload(ctx: ActionContext): Promise<void> {
-  // The form may have been a payment, and its approval is spent.
-  if (ctx.tab.loads.isPosted && ctx.turn.Gate?.isWatching)
-    throw new ActionError(
-      'refused',
-      say`The page was not reloaded, because that would send its form again. ${hint`Use ${toolFor('wait')}, or follow a link.`}`,
-    );
   return leave(ctx, 'Reloaded the page.', () => ctx.browser.reload());
 }
 
@@ -115,8 +109,9 @@ async function leave(ctx: ActionContext, outcome: string, go: () => Promise<void
     await ctx.ask(go());
     await ctx.until(() => tab.dialog ?? (!tab.loads.navigating || tab.loads.pendingUrl), HISTORY_START_MS);
   } finally {
-    if (tab.dialog?.Kind === 'beforeunload' && tab.loads.commits === commits)
-      ctx.fail('The page has not been left yet.');
+    const asked = tab.loads.commits === commits && tab.dialog?.Kind;
+    if (asked === 'beforeunload') ctx.fail('The page has not been left yet.');
+    if (asked === 'resubmit') ctx.fail('The page was not reloaded, because that would send its form again.');
   }
 }
 
@@ -152,26 +147,33 @@ export async function manageTabs(ctx: ActionContext, { Action, Tab: number, Url 
   ctx.succeed(Action === 'close' ? `Closed tab ${tab.number}.` : `Switched to tab ${tab.number}.`);
   if (Action === 'switch') return tabs.activate(tab);
   ctx.wantsOutline = tab === ctx.tab;
-  await tabs.close(tab);
+  await tabs.askToClose(tab);
+  if (!tab.closed) ctx.fail(`Tab ${tab.number} has not been closed yet.`);
 }
 
 export async function answerDialog(ctx: ActionContext, { Accept, Text }: ActionOf<'dialog'>): Promise<void> {
   const { tab } = ctx;
-  const { dialog } = tab;
+  const dialog = tab.dialogs.open;
   if (!dialog)
     throw new ActionError(
       'refused',
       say`No browser dialog is open. ${hint`A dialog in the page's outline is answered with ${toolFor('click')}.`}`,
     );
   if (Accept) await admitDialog(ctx);
-  const promptText =
-    Text === undefined ? dialog.DefaultText : ctx.browser.context.Secrets.Fill(Text, destinationOf(tab.dialogSource));
+  const text = Text && ctx.browser.context.Secrets.Fill(Text, destinationOf(dialog.source));
+  const { Kind } = dialog.shown;
   ctx.signal.throwIfAborted();
-  if (Accept) ctx.browser.masks.noteAnswer(tab, promptText);
-  if (dialog.Kind === 'beforeunload' && Accept) tab.loads.expect(undefined, 1000);
-  await tab.session.send('Page.handleJavaScriptDialog', { accept: Accept, promptText });
-  await ctx.until(() => tab.dialog !== dialog, 1000);
-  ctx.succeed(say`${Accept ? 'Accepted' : 'Dismissed'} the ${hint`${dialog.Kind} `}dialog.`);
+  if (Accept) ctx.browser.masks.noteAnswer(dialog, text);
+  if (Accept && (Kind === 'beforeunload' || Kind === 'resubmit')) tab.loads.expect(undefined, HISTORY_START_MS);
+  // A tab that closes, or a page that objects to the reload, does not acknowledge it.
+  await ctx.race(
+    dialog.answer(Accept, text),
+    () => tab.closed || (tab.dialog && tab.dialogs.open !== dialog),
+    COMMIT_TIMEOUT_MS,
+  );
+  await ctx.until(() => tab.dialogs.open !== dialog, 1000);
+  if (Kind !== 'resubmit') return ctx.succeed(say`${Accept ? 'Accepted' : 'Dismissed'} the ${hint`${Kind} `}dialog.`);
+  ctx.succeed(Accept ? 'Chose to send the form again.' : 'The form was not sent again.');
 }
 
 export async function resize(ctx: ActionContext, { Width, Height }: ActionOf<'resize'>): Promise<void> {

@@ -113,6 +113,7 @@ async function act<K extends ActionKind>(ctx: ActionContext, action: ActionOf<K>
   const kind: K = action.Kind as K;
   if (!Object.hasOwn(handlers, kind))
     throw new WheelhouseError('bad-input', `Unknown action. Use one of: ${Object.keys(handlers).join(', ')}.`);
+  if (!isReadAction(action) && !['dialog', 'wait', 'tabs'].includes(kind)) ctx.tab.dialogs.declineResubmit();
   if (!NEEDS_NO_PAGE.has(kind)) await awaitDocument(ctx, NAVIGATION_TIMEOUT_MS);
   const obstacle = whyUnreadable(ctx);
   const mayProceed = ctx.tab.dialog ? kind === 'dialog' || kind === 'tabs' : NEEDS_NO_PAGE.has(kind);

@@ -52,6 +52,8 @@ export async function surpriseOf(
 ): Promise<Message | undefined> {
   const { action, next, before, notices } = step;
   const { tab } = ctx;
+  // A step that was written for the page's own dialog is no yes to this.
+  if (tab.dialog?.Kind === 'resubmit') return 'A dialog opened.';
   if (tab.dialog) return next.Kind === 'dialog' ? undefined : 'A dialog opened.';
   if (ctx.fault ?? (tab.crashed || tab.unreachable || tab.loads.pendingUrl)) return 'The page did not load.';
   const now = await glance(ctx);

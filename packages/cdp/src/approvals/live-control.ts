@@ -48,7 +48,7 @@ function stoppedClocks(document: PageDocument, written: string): number[] {
 }
 
 const digest = (value: unknown) => createHash('sha256').update(JSON.stringify(value)).digest('base64');
-const siteOf = ({ tab, masks }: PageAccess) => masks.mask(URL.parse(tab.url)?.host || shorten(tab.url, 40));
+const siteOf = ({ tab, masks }: PageAccess, url = tab.url) => masks.mask(URL.parse(url)?.host || shorten(url, 40));
 
 /** A control in a frame, such as a payment provider's, also has what stands around that frame. */
 export async function surroundingsOf(page: PageAccess, { document, id }: Located): Promise<Surroundings | undefined> {
@@ -134,22 +134,24 @@ export function marked(control: LiveControl, { session }: Tab, Box: Rectangle): 
   return { ...control, shown: { ...control.shown, Box }, mark };
 }
 
-/** The OK of the browser's own `confirm` or `prompt`. */
+/** The OK of the browser's own `confirm` or `prompt`, or the yes to sending a form again. */
 export function dialogControl(page: PageAccess): LiveControl | undefined {
   const { tab, masks } = page;
-  const { dialog } = tab;
-  if (dialog?.Kind !== 'confirm' && dialog?.Kind !== 'prompt') return undefined;
+  const { open } = tab.dialogs;
+  if (!open) return undefined;
+  const { shown: dialog, source } = open;
+  const hasChanged = () => Promise.resolve(tab.dialogs.open !== open);
+  const common = { isDialog: true, tab: tab.number, hasChanged, mark: ignore };
+  // What the form did cannot be read from its answer, so it counts as a payment.
+  if (dialog.Kind === 'resubmit') {
+    const shown = { Name: 'Send the form again', Site: siteOf(page, source) };
+    return { ...common, shown, commits: 'pay', repeats: true, state: digest([pageOf(source), dialog.Kind]) };
+  }
+  if (dialog.Kind !== 'confirm' && dialog.Kind !== 'prompt') return undefined;
   const before = masks.mask(dialog.Message);
   const rings: Ring[] = [{ before, after: '', holder: 'dialog', takesCard: false, fields: [], choices: [] }];
   const around = new Surroundings({ id: 0, role: 'button', name: 'OK', acts: 'button', inNavigation: false, rings });
   const commits = commitKindOf(around);
-  return {
-    shown: showControl(page, around, commits),
-    commits,
-    isDialog: true,
-    tab: tab.number,
-    state: digest([pageOf(tab.url), dialog.Message]),
-    hasChanged: () => Promise.resolve(tab.dialog !== dialog),
-    mark: ignore,
-  };
+  const shown = { ...showControl(page, around, commits), ...(dialog.Tab && { Site: siteOf(page, source) }) };
+  return { ...common, shown, commits, state: digest([pageOf(tab.url), dialog.Message]) };
 }

@@ -96,6 +96,10 @@ export class Loads {
       'Page.navigatedWithinDocument',
       ({ frameId }) => !this.#navigations.get(frameId)?.requestId && this.endNavigation(frameId),
     );
+    // Sites replace their address so that a reload is an ordinary request.
+    session.on('Page.navigatedWithinDocument', ({ frameId, navigationType }) => {
+      if (frameId === this.mainId && navigationType === 'historyApi') this.isPosted = false;
+    });
     session.on(
       'Page.frameStoppedLoading',
       ({ frameId }) => this.#navigations.get(frameId)?.requestId && this.endNavigation(frameId),

@@ -3,11 +3,13 @@ import { TIMED_OUT, ignore, within, type PageDialog, type Viewport } from '@whee
 import type { PageReport } from '@wheelhouse/page';
 import type { Protocol } from 'puppeteer-core';
 import { afterHandover, type CDPSession } from './connection.ts';
+import { Dialogs } from './dialogs.ts';
 import type { Emulation } from './emulation.ts';
 import { Frames, type PageDocument } from './frames.ts';
 import { withRemedy } from './load-remedies.ts';
 import { Loads, type LoadFailure } from './loads.ts';
 import type { Notices } from './notices.ts';
+import { Resubmits } from './resubmits.ts';
 
 /** Text from a page is kept up to this length, so that a secret in it is still whole when it is masked. */
 export const MAX_RAW_LENGTH = 64_000;
@@ -42,6 +44,8 @@ export type ScreenshotOptions = Pick<Protocol.Page.CaptureScreenshotRequest, 'fo
 export class Tab {
   readonly frames: Frames;
   readonly loads: Loads;
+  readonly dialogs: Dialogs;
+  readonly resubmits: Resubmits;
   readonly ready: Promise<unknown>;
   url = 'about:blank';
   title = '';
@@ -53,9 +57,6 @@ export class Tab {
   navigations = 0;
   /** The participant in whose private turn it was left open, and who alone knows of it. */
   privateTo: string | undefined;
-  dialog: PageDialog | undefined;
-  /** The address of the frame that opened `dialog`. */
-  dialogSource = '';
   chooser: FileChooser | undefined;
   #arrivedAt = -Infinity;
 
@@ -81,24 +82,18 @@ export class Tab {
       this.loads.expect(id, COMMIT_LAG_MS);
       session.connection()?.send('Target.closeTarget', { targetId: id }).catch(ignore);
     });
-    session.on('Page.javascriptDialogOpening', ({ type, message, defaultPrompt, url }) => {
-      this.dialogSource = url;
-      this.dialog = {
-        Kind: type,
-        Message: message.slice(0, MAX_RAW_LENGTH),
-        DefaultText: defaultPrompt?.slice(0, MAX_RAW_LENGTH) || undefined,
-      };
-      changes.announce();
-    });
-    session.on('Page.javascriptDialogClosed', () => {
-      this.dialog = undefined;
-      changes.announce();
-    });
+    this.dialogs = new Dialogs(session, MAX_RAW_LENGTH, changes.announce);
+    this.resubmits = new Resubmits(id, session, this.dialogs, this.loads);
     session.on('Inspector.targetCrashed', () => {
       this.crashed = true;
       this.frames.close();
     });
     this.ready = Promise.all([this.applyViewport(), this.#watch(session)]).catch(ignore);
+  }
+
+  /** What has to be answered before the page can be used. */
+  get dialog(): PageDialog | undefined {
+    return this.dialogs.open?.shown;
   }
 
   /** The page reports that it has arrived a moment before the browser's history has it. */
@@ -161,7 +156,7 @@ export class Tab {
       const thrown = exception?.description ?? (typeof exception?.value === 'string' ? exception.value : text);
       notices.add({ kind: 'script-error', message: thrown.split('\n', 1)[0] ?? '' });
     });
-    return Promise.all([
+    const watching = Promise.all([
       owner.emulation.applyToPage(session),
       // Focus emulation is set for each renderer process.
       session.send('Emulation.setFocusEmulationEnabled', { enabled: true }),
@@ -169,7 +164,10 @@ export class Tab {
       this.loads.watch(session),
       session.send('Page.setInterceptFileChooserDialog', { enabled: true }),
       session.send('Runtime.runIfWaitingForDebugger'),
-    ]).catch(ignore);
+    ]);
+    // It reads what the others have made of an event.
+    this.resubmits.watch(session);
+    return watching.catch(ignore);
   }
 
   #navigated({ id, url, urlFragment = '', unreachableUrl }: Protocol.Page.Frame): void {

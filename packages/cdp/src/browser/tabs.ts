@@ -1,14 +1,17 @@
 import { DEFAULT_VIEWPORT, WheelhouseError, ignore, type Viewport } from '@wheelhouse/base';
 import type { Protocol } from 'puppeteer-core';
-import type { CDPSession, Connection } from './connection.ts';
+import { afterHandover, type CDPSession, type Connection } from './connection.ts';
 import { Emulation, release } from './emulation.ts';
 import { AUTO_ATTACH } from './frames.ts';
+import { Freezes } from './freezes.ts';
 import type { Notices } from './notices.ts';
 import { Tab, type Changes, type ReportListener } from './tab.ts';
 
 export const MAX_TABS = 50;
 const NEW_TAB_GRACE_MS = 500;
 const OPEN_TIMEOUT_MS = 30_000;
+/** A page that neither closes nor objects in this time has hung. */
+const UNLOAD_TIMEOUT_MS = 3000;
 
 /** In a Chrome that others use too, a session keeps to a browser context of its own, or to its own tabs. */
 export type Sharing = 'own-context' | 'own-tabs';
@@ -31,6 +34,9 @@ export class Tabs {
   /** Runs in our world of each new document. */
   script: string | undefined;
   readonly reportListeners = new Set<ReportListener>();
+  readonly freezes: Freezes = new Freezes(this, () => this.changes.announce());
+  /** Until this time, a tab that a page opens stays behind the active one. */
+  opensBehindUntil = 0;
 
   /** Tabs that appeared while we were opening one. Only the reply says which of them is ours. */
   readonly #undecided = new Set<Protocol.Target.AttachedToTargetEvent[]>();
@@ -126,7 +132,11 @@ export class Tabs {
     if (this.contextId)
       await this.connection.send('Target.disposeBrowserContext', { browserContextId: this.contextId });
     else if (this.sharing)
-      await Promise.all(this.#tabs.map(({ id }) => this.connection.send('Target.closeTarget', { targetId: id })));
+      await Promise.all(
+        [...this.#tabs.map(({ id }) => id), ...this.#unlisted.keys()].map((targetId) =>
+          this.connection.send('Target.closeTarget', { targetId }),
+        ),
+      );
   }
 
   runInNewDocuments(source: string): void {
@@ -146,6 +156,48 @@ export class Tabs {
     if (this.all.every((other) => other === tab)) await this.open();
     await this.connection.send('Target.closeTarget', { targetId: tab.id });
     await this.changes.until(() => tab.closed, OPEN_TIMEOUT_MS);
+  }
+
+  /** Closes a tab as its own button does. If its page objects, it comes to the front and stays open, with a dialog. */
+  async askToClose(tab: Tab): Promise<void> {
+    const { dialogs } = tab;
+    const isAsking = () => dialogs.pages?.shown.Kind === 'beforeunload';
+    if (tab.crashed) return this.close(tab);
+    dialogs.declineResubmit();
+    // The page cannot object while it has a dialog open, and one about leaving may be for another address.
+    await this.#dismissDialog(tab);
+    const { stays } = dialogs;
+    if (this.all.every((other) => other === tab)) await this.#keepAliveFor(tab, () => dialogs.stays !== stays);
+    afterHandover(() => tab.session.send('Page.close')).catch(ignore);
+    const deadline = performance.now() + UNLOAD_TIMEOUT_MS;
+    const hasAnswered = () => this.changes.until(() => tab.closed || dialogs.open, deadline - performance.now());
+    while ((await hasAnswered()) && dialogs.pages && !isAsking() && performance.now() < deadline)
+      await this.#dismissDialog(tab);
+    if (tab.closed) await this.changes.until(() => !this.active.closed, OPEN_TIMEOUT_MS);
+    if (tab.closed) return;
+    if (isAsking() || this.#tabs.some((other) => other !== tab && other.dialogs.pages)) {
+      // Another tab's dialog may be what keeps it from answering.
+      if (tab !== this.#active) this.activate(tab);
+      if (await this.changes.until(() => dialogs.open, UNLOAD_TIMEOUT_MS)) return;
+    }
+    await this.close(tab).catch(ignore);
+  }
+
+  async #dismissDialog({ dialogs }: Tab): Promise<void> {
+    const dialog = dialogs.pages;
+    dialog?.answer(false).catch(ignore);
+    await this.changes.until(() => !dialog || dialogs.pages !== dialog, UNLOAD_TIMEOUT_MS);
+  }
+
+  /** Keeps a page open, which nobody sees, until the last tab has been replaced or has stayed. */
+  async #keepAliveFor(tab: Tab, hasStayed: () => boolean): Promise<void> {
+    const { targetId } = await this.openUnlisted();
+    const over = new AbortController();
+    this.changes.follow(() => {
+      if (!hasStayed() && this.#active === tab) return;
+      over.abort();
+      this.connection.send('Target.closeTarget', { targetId }).catch(ignore);
+    }, over.signal);
   }
 
   async resize(viewport: Viewport): Promise<void> {
@@ -210,8 +262,10 @@ export class Tabs {
     const tab = new Tab(++this.#opened, targetInfo.targetId, session, opener, this);
     // Its first request may come a moment after the tab does.
     if (opener) tab.loads.expect(tab.id, NEW_TAB_GRACE_MS);
-    this.activate(tab);
-    if (opener) this.notices.add({ kind: 'tab', change: 'opened', tab: tab.number });
+    const isBehind = opener !== undefined && performance.now() < this.opensBehindUntil;
+    if (isBehind) this.#tabs.unshift(tab);
+    this.activate(isBehind ? this.active : tab);
+    if (opener) this.notices.add({ kind: 'tab', change: isBehind ? 'opened-behind' : 'opened', tab: tab.number });
   }
 
   expectTab(): void {
@@ -227,8 +281,8 @@ export class Tabs {
     const tab = this.#tabs.find(({ id }) => id === targetId);
     if (!tab) return;
     tab.closed = true;
-    tab.dialog = undefined;
     this.#tabs = this.#tabs.filter((other) => other !== tab);
+    tab.dialogs.close();
     tab.frames.close();
     const open = this.#tabs.filter(({ privateTo }) => !privateTo);
     const next = open.find((other) => other === tab.opener) ?? open.at(-1);

@@ -20,7 +20,7 @@ import {
   type Viewport,
 } from '@wheelhouse/base';
 import type { ConnectionTransport, Protocol } from 'puppeteer-core';
-import { afterHandover, type CDPSession } from '../browser/connection.ts';
+import type { CDPSession } from '../browser/connection.ts';
 import { CookieCopy, type CookieStore, type Cookies } from '../browser/cookie-copy.ts';
 import type { BrowserIdentity } from '../browser/identity.ts';
 import { MAX_TABS, type Sharing, type Tabs } from '../browser/tabs.ts';
@@ -174,9 +174,11 @@ export class Browser {
     return this.#leaveFor(url).send('Page.navigateToHistoryEntry', { entryId: id });
   }
 
+  /** For a form's answer, this only opens the question whether to send it again. */
   reload(): Promise<void> {
-    const session = this.#leaveFor(this.tabs.active.url);
-    return afterHandover(() => session.send('Page.reload'));
+    const { url, resubmits } = this.tabs.active;
+    this.#leaveFor(url);
+    return resubmits.reload(url);
   }
 
   resize(Viewport: Viewport): Promise<void> {

@@ -8,6 +8,7 @@ import {
   shortUrl,
   within,
   type HumanInputOf,
+  type PageDialog,
   type RemoteBrowserHumanInput,
 } from '@wheelhouse/base';
 import type { CDPSession } from '../browser/connection.ts';
@@ -15,8 +16,14 @@ import { chordOf, parseChord, physicalKey } from '../input/keys.ts';
 import { parseWebAddress } from '../network/hosts.ts';
 import { Departure } from './departure.ts';
 import { HumanTurn } from './human-turn.ts';
+import { steerNewTabs } from './new-tabs.ts';
 
 const POINTER_METHODS = { 'pointer-click': 'click', 'pointer-down': 'down', 'pointer-up': 'up' } as const;
+
+const LEAVING: Partial<Record<PageDialog['Kind'], string>> = {
+  beforeunload: 'leaving the page',
+  resubmit: 'sending the form again',
+};
 
 const MAX_WAITING_INPUTS = 10_000;
 /** A page that is busy, or behind a dialog, acknowledges nothing. */
@@ -77,7 +84,10 @@ export class HumanInput extends HumanTurn {
     const { device, tabs } = this.browser;
     const { turn, prompts } = this;
     const toPage = (send: (session: CDPSession) => Promise<unknown>) => () => {
-      const deliver = () => send(tabs.active.session);
+      const deliver = () => {
+        steerNewTabs(this.browser, input);
+        return send(tabs.active.session);
+      };
       const waits = [this.preparing, this.browser.masks.turnKnown].filter((wait) => wait !== undefined);
       return waits.length > 0 ? Promise.all(waits).then(deliver) : deliver();
     };
@@ -139,6 +149,7 @@ export class HumanInput extends HumanTurn {
         const execute = this.#planForWindow(input);
         return () => {
           prompts.dismiss();
+          if (!input.Kind.endsWith('-tab')) tabs.active.dialogs.declineResubmit();
           if (input.Kind === 'navigate' || input.Kind === 'reload') this.#stopStuckScript();
           return execute();
         };
@@ -152,7 +163,7 @@ export class HumanInput extends HumanTurn {
     const { tabs } = browser;
     const leave = (summary: string, go: () => Promise<unknown>, url?: string) => {
       turn.Signal.throwIfAborted();
-      steps.depart(new Departure(tabs.active, summary, url));
+      steps.depart(new Departure(tabs.active, summary, { url }));
       go().catch(ignore);
     };
     const planOpening = (written: string) => {
@@ -178,7 +189,7 @@ export class HumanInput extends HumanTurn {
         return () => leave('Reloaded the page', () => browser.reload());
       case 'stop':
         return () => {
-          steps.depart(undefined);
+          steps.stay(tabs.active);
           return tabs.active.session.send('Page.stopLoading');
         };
       case 'new-tab': {
@@ -195,10 +206,13 @@ export class HumanInput extends HumanTurn {
         const closes = input.Kind === 'close-tab';
         return () => {
           if (tab.closed || (!closes && tab === tabs.active)) return undefined;
-          steps.add(
-            `${closes ? 'Closed' : 'Switched to'} tab ${tab.number} ${quote(browser.masks.mask(tab.title), 80)}`,
-          );
-          return closes ? tabs.close(tab) : tabs.activate(tab);
+          const name = `tab ${tab.number} ${quote(browser.masks.mask(tab.title), 80)}`;
+          if (!closes) {
+            steps.add(`Switched to ${name}`);
+            return tabs.activate(tab);
+          }
+          steps.depart(new Departure(tab, `Closed ${name}`, { closes }));
+          return tabs.askToClose(tab);
         };
       }
     }
@@ -211,17 +225,14 @@ export class HumanInput extends HumanTurn {
   }
 
   #answerDialog({ Accept, Text }: HumanInputOf<'dialog'>): void {
-    const { session, dialog } = this.browser.tabs.active;
+    const { masks, tabs } = this.browser;
+    const dialog = tabs.active.dialogs.open;
     if (!dialog) return;
-    const subject =
-      dialog.Kind === 'beforeunload'
-        ? 'leaving the page'
-        : `the dialog ${quote(this.browser.masks.mask(dialog.Message), 80)}`;
-    if (Accept) this.browser.masks.noteAnswer(this.browser.tabs.active, Text);
-    if (!Accept && dialog.Kind === 'beforeunload') this.steps.depart(undefined);
-    this.steps.add(`${Accept ? 'Accepted' : 'Cancelled'} ${subject}`);
-    session
-      .send('Page.handleJavaScriptDialog', { accept: Accept, promptText: Text ?? dialog.DefaultText })
-      .catch(ignore);
+    const { Kind, Message } = dialog.shown;
+    const leaving = LEAVING[Kind];
+    if (Accept) masks.noteAnswer(dialog, Text);
+    if (!Accept && leaving) this.steps.stay(tabs.active);
+    this.steps.add(`${Accept ? 'Accepted' : 'Cancelled'} ${leaving ?? `the dialog ${quote(masks.mask(Message), 80)}`}`);
+    dialog.answer(Accept, Text).catch(ignore);
   }
 }

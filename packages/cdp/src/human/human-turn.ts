@@ -11,6 +11,7 @@ import {
 } from '@wheelhouse/base';
 import type { HumanStep, PageReport } from '@wheelhouse/page';
 import type { PageDocument } from '../browser/frames.ts';
+import type { Tab } from '../browser/tab.ts';
 import type { Browser } from '../context/browser.ts';
 import type { Departure } from './departure.ts';
 import { Prompts } from './prompts.ts';
@@ -63,6 +64,7 @@ export class HumanTurn {
     this.prompts.dismiss();
     this.fit().catch(ignore);
     this.browser.gate.askForPassword = undefined;
+    this.browser.tabs.opensBehindUntil = 0;
 
     // Keys that were sent just before the end may not have landed yet.
     const stopped = Array.from(this.#entered, (document) => document.call('stopHolder'));
@@ -197,7 +199,7 @@ function describeStep(step: HumanStep): Message {
 /** Tells what a person does, in words. All the edits of one field in a row make one step. */
 class StepReporter {
   #editing: { field: string; summary: Message } | undefined;
-  #departure: Departure | undefined;
+  readonly #departures = new Map<Tab, Departure>();
 
   constructor(private readonly tell: (summary: Message, url?: string) => void) {}
 
@@ -206,17 +208,23 @@ class StepReporter {
     this.tell(summary, url);
   }
 
-  /** It takes the place of one that has not come about. */
-  depart(departure: Departure | undefined): void {
+  /** It takes the place of one in its tab that has not come about. */
+  depart(departure: Departure): void {
     this.finishEditing();
-    this.#departure = departure;
+    this.#departures.set(departure.tab, departure);
+  }
+
+  stay(tab: Tab): void {
+    this.finishEditing();
+    this.#departures.delete(tab);
   }
 
   followDeparture(isLastChance = false): void {
-    const departure = this.#departure;
-    const step = departure?.step ?? (isLastChance ? departure?.stepSoFar : undefined);
-    if (step || departure?.isAbandoned) this.#departure = undefined;
-    if (step) this.add(step, departure?.url);
+    for (const [tab, departure] of this.#departures) {
+      const step = departure.step ?? (isLastChance ? departure.stepSoFar : undefined);
+      if (step || departure.isAbandoned) this.#departures.delete(tab);
+      if (step) this.add(step, departure.url);
+    }
   }
 
   addReported(step: HumanStep, documentSerial: number): void {

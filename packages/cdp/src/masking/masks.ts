@@ -1,6 +1,7 @@
 import { BY_AGENT, PRIVATE_LABEL, TIMED_OUT, ignore, maskStrings, within, type Secrets } from '@wheelhouse/base';
 import { checksummedIn, kindAskedBy, type MaskState, type PageReport, type Reading } from '@wheelhouse/page';
 import { afterHandover } from '../browser/connection.ts';
+import type { OpenDialog } from '../browser/dialogs.ts';
 import type { PageDocument } from '../browser/frames.ts';
 import type { ScreenshotOptions, Tab } from '../browser/tab.ts';
 import type { Tabs } from '../browser/tabs.ts';
@@ -72,14 +73,13 @@ export class Masks {
   }
 
   /** A dialog's field is in no document, so its answer is judged here. */
-  noteAnswer({ dialog, dialogSource }: Tab, answer: string | undefined): void {
-    if (dialog?.Kind !== 'prompt' || !answer || answer === dialog.DefaultText) return;
+  noteAnswer({ shown: dialog, source }: OpenDialog, answer: string | undefined): void {
+    if (dialog.Kind !== 'prompt' || !answer || answer === dialog.DefaultText) return;
     const { actor, privateTo } = this.#state;
     const asked = kindAskedBy(dialog.Message) ?? (privateTo && PRIVATE_LABEL);
     for (const { kind, value } of asked ? [{ kind: asked, value: answer }] : checksummedIn(answer)) {
       if (this.secrets.Known(value)) continue;
-      const label =
-        actor === BY_AGENT ? this.secrets.LabelForRetyping(kind, value, destinationOf(dialogSource).host) : kind;
+      const label = actor === BY_AGENT ? this.secrets.LabelForRetyping(kind, value, destinationOf(source).host) : kind;
       this.secrets.Protect(label, value, { typedBy: actor, since: Date.now() });
     }
   }

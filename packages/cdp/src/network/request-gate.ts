@@ -86,7 +86,8 @@ export class RequestGate {
       ...(this.auth.isInUse ? ['*'] : suspects).map((urlPattern) => ({ urlPattern })),
     ];
     for (const origin of this.#workerOrigins)
-      patterns.push({ urlPattern: `${origin}/*`, resourceType: 'XHR', requestStage: 'Response' });
+      for (const requestStage of ['Request', 'Response'] as const)
+        patterns.push({ urlPattern: `${origin}/*`, resourceType: 'XHR', requestStage });
     await target.send('Fetch.enable', { patterns, handleAuthRequests: true });
   }
 
@@ -102,13 +103,23 @@ export class RequestGate {
     if (answered) return answered;
     const isPage = resourceType === 'Document' && !this.tabs.isSubframe(paused.frameId);
     const refusal = this.#refuse(paused, isPage);
-    if (!refusal) return this.auth.send(target, paused, isPage);
+    if (!refusal) return this.#send(target, paused, isPage);
     this.rules.onBlocked(new URL(request.url).hostname, refusal);
     // An aborted navigation leaves the page where it was, rather than on an error page.
     return target.send('Fetch.failRequest', {
       requestId,
       errorReason: resourceType === 'Document' ? 'Aborted' : 'BlockedByClient',
     });
+  }
+
+  async #send(target: Target, paused: Paused, isPage: boolean): Promise<unknown> {
+    for (const { resubmits } of this.tabs.everyTab) {
+      const held = resubmits.hold(paused);
+      if (!held) continue;
+      if (await held) break;
+      return target.send('Fetch.failRequest', { requestId: paused.requestId, errorReason: 'Aborted' });
+    }
+    return this.auth.send(target, paused, isPage);
   }
 
   async #answer(target: Target, { requestId, authChallenge }: Protocol.Fetch.AuthRequiredEvent): Promise<void> {

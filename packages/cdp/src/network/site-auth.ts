@@ -198,6 +198,8 @@ export class SiteAuth {
         const isFirst = !prepared.has(url.origin);
         if (method?.Type === 'LocalStorageInjection' && paused.resourceType === 'Document' && isFirst) {
           prepared.set(url.origin, Promise.resolve());
+          // The site has not had this request yet.
+          this.tabs.tabOf(paused.frameId)?.resubmits.allow(paused.frameId);
           return await this.#storeThenReload(target, requestId, method.Items);
         }
         if (method?.Type === 'CookieInjection') {

@@ -242,6 +242,7 @@ export class CdpSession implements IRemoteBrowserDriverSession {
 
   #changed(): void {
     if (!this.#claimed || this.#closing || this.isLost) return;
+    this.#tabs.freezes.follow();
     this.#claimed.reports.update();
     this.#claimed.browser.masks.follow();
     this.#screencast?.followActiveTab();

@@ -152,7 +152,8 @@ export class Approvals {
     const isApproved =
       approval?.state === state && approval.caller.GoalID === caller.GoalID && !approval.caller.Signal.aborted;
     // The page's own "Are you sure?" belongs to the click that was approved, unless it names another amount.
-    if (control.isDialog && previous && (shown.Amount ?? previous.shown.Amount) === previous.shown.Amount) return true;
+    const isFollowUp = control.isDialog && !control.repeats && previous;
+    if (isFollowUp && (shown.Amount ?? previous.shown.Amount) === previous.shown.Amount) return true;
     if (!isApproved && this.#needsApproval(control, caller)) return false;
     if (commits ?? isApproved) {
       this.#approval = undefined;

@@ -73,7 +73,16 @@ export interface OpenWords extends Pick<SessionState, 'Help' | 'Confirmations'> 
 }
 
 /** Text is cut only once it has been masked, or the cut could leave the start of a secret. */
-const MAX_LENGTHS = { Summary: 500, Url: 8000, TabUrl: 2000, Title: 300, Dialog: 2000, Speech: 10_000, Progress: 160 };
+const MAX_LENGTHS = {
+  Summary: 500,
+  Url: 8000,
+  TabUrl: 2000,
+  Title: 300,
+  Dialog: 2000,
+  DefaultText: 50_000,
+  Speech: 10_000,
+  Progress: 160,
+};
 
 const idOf = (audience: Audience | undefined) => (typeof audience === 'object' ? audience.ParticipantID : audience);
 const knowsEveryone = (audience: Audience) =>
@@ -196,8 +205,12 @@ function showPage(event: PageEventDraft, mask: View['maskPage'], maskGiven: <T>(
           ...(tab.PendingUrl && { PendingUrl: shown(tab.PendingUrl, 'TabUrl') }),
         })),
       };
-    case 'dialog':
-      return maskStrings(event, (text) => shown(text, 'Dialog'));
+    case 'dialog': {
+      if (!event.Dialog) return event;
+      const { Message: text, DefaultText } = event.Dialog;
+      const words = { Message: shown(text, 'Dialog'), DefaultText: DefaultText && shown(DefaultText, 'DefaultText') };
+      return { ...event, Dialog: { ...event.Dialog, ...words } };
+    }
     case 'human-step':
       // A name is masked for each audience, or people could test guesses at a secret with their own.
       return typeof event.Summary === 'string' ? { ...maskGiven(event), Who: event.Who } : event;

@@ -12,6 +12,10 @@ const press = (Key: string, ...Modifiers: KeyModifier[]) => ({ Kind: 'key', Key,
 
 const WINDOW_SHORTCUTS: Partial<Record<string, RemoteBrowserHumanInput[]>> = {
   F5: [{ Kind: 'reload' }],
+  'Shift+F5': [{ Kind: 'reload' }],
+  'Control+F5': [{ Kind: 'reload' }],
+  'Shift+Control+r': [{ Kind: 'reload' }],
+  'Shift+Meta+r': [{ Kind: 'reload' }],
   'Control+r': [{ Kind: 'reload' }],
   'Meta+r': [{ Kind: 'reload' }],
   'Alt+ArrowLeft': [{ Kind: 'back' }],
@@ -71,6 +75,10 @@ function inputsForKey(event: KeyPress, onMac: boolean): RemoteBrowserHumanInput[
   const neverComesUp = onMac && event.metaKey && !/^(Shift|Control|Meta|Alt)$/.test(Key);
   return WINDOW_SHORTCUTS[spell(Modifiers)] ?? (neverComesUp ? [down, { Kind: 'key-up', ...stroke }] : [down]);
 }
+
+/** Reload, Back or Forward, if the key is one of theirs. */
+export const windowInputFor = (event: KeyPress): RemoteBrowserHumanInput | undefined =>
+  WINDOW_SHORTCUTS[[...modifiersOf(event), event.key.replace(/^R$/, 'r')].join('+')]?.[0];
 
 /** The key code of every key that an input method, or a phone's keyboard, is handling. */
 const HANDLED_ELSEWHERE = 229;

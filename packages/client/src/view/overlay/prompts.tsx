@@ -6,6 +6,7 @@ import {
   type PickerType,
 } from '@wheelhouse/base';
 import { useEffect, useRef, useState } from 'preact/hooks';
+import { windowInputFor } from '../input/keyboard.ts';
 import {
   Buttons,
   Card,
@@ -17,24 +18,51 @@ import {
   type PromptProps,
 } from './widgets.tsx';
 
-/** The page's own alert, confirm or prompt. */
+/** The browser's own words, for the dialogs in which a page has no say. */
+const WARNINGS: Partial<Record<PageDialog['Kind'], { label: string; words: string; action: string }>> = {
+  beforeunload: { label: 'Leave this page?', words: 'Changes may not be saved.', action: 'Leave' },
+  resubmit: {
+    label: 'Send the form again?',
+    words: 'This page is the answer to a form. Sending it again may repeat what it did, such as an order or a payment.',
+    action: 'Send again',
+  },
+};
+
+/** The page's own alert, confirm or prompt, or a warning about leaving or reloading it. */
 export function DialogCard({ dialog, state, controls }: AnswerProps & { dialog: PageDialog }) {
-  const text = useRef<HTMLInputElement>(null);
-  const answer = (Accept: boolean) => void controls?.submit({ Kind: 'dialog', Accept, Text: text.current?.value });
+  // Unset until they edit it, since the default that they are shown may be masked or cut.
+  const text = useRef<string>(undefined);
+  const answer = (Accept: boolean) => void controls?.submit({ Kind: 'dialog', Accept, Text: text.current });
   const cancel = controls && (() => answer(false));
-  const leaving = dialog.Kind === 'beforeunload';
+  const other = state.Tabs.find(({ Tab }) => Tab === dialog.Tab);
+  const said = { label: dialog.Tab ? 'Another tab says' : 'The page says', words: dialog.Message, action: 'OK' };
+  const { label, words, action } = WARNINGS[dialog.Kind] ?? said;
   const asksForText = dialog.Kind === 'prompt';
+  const resubmits = dialog.Kind === 'resubmit';
+  // A second F5 or Alt+Left is still meant for the shared page, not for the person's own browser.
+  const onKeyDown = (event: KeyboardEvent) => {
+    const input = resubmits ? windowInputFor(event) : undefined;
+    if (!input) return;
+    event.preventDefault();
+    if (input.Kind !== 'reload') void controls?.submit(input);
+  };
   return (
-    <Card label={leaving ? 'Leave this page?' : 'The page says'} onDismiss={cancel} onSubmit={() => answer(true)}>
-      <p class="words">{leaving ? 'Changes may not be saved.' : dialog.Message}</p>
+    <Card label={label} onDismiss={cancel} onSubmit={() => answer(true)} onKeyDown={onKeyDown}>
+      {other && <p class="hint">This page waits for the tab “{other.Title || other.Url}”.</p>}
+      <p class="words">{words}</p>
       {controls && asksForText && (
-        <input ref={text} aria-label="Your answer" defaultValue={dialog.DefaultText} data-first />
+        <input
+          aria-label="Your answer"
+          defaultValue={dialog.DefaultText}
+          onInput={({ currentTarget }) => (text.current = currentTarget.value)}
+          data-first
+        />
       )}
       {controls ? (
         <Buttons
-          action={leaving ? 'Leave' : 'OK'}
+          action={action}
           onCancel={dialog.Kind === 'alert' ? undefined : cancel}
-          first={!asksForText}
+          first={resubmits ? 'cancel' : !asksForText}
         />
       ) : (
         <Waiting state={state} />

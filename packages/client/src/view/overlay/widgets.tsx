@@ -28,14 +28,20 @@ function useFrame(onDismiss: FrameProps['onDismiss']) {
 }
 
 /** A dialog in the middle of the page. */
-export function Card({ label, onDismiss, onSubmit, children }: FrameProps & { onSubmit?: () => void }) {
+export function Card({
+  label,
+  onDismiss,
+  onSubmit,
+  onKeyDown,
+  children,
+}: FrameProps & { onSubmit?: () => void; onKeyDown?: (event: KeyboardEvent) => void }) {
   const submit = (event: Event) => {
     event.preventDefault();
     onSubmit?.();
   };
   return (
     <div class="scrim" {...useFrame(onDismiss)}>
-      <div class="card" part="card" role="dialog" aria-label={label}>
+      <div class="card" part="card" role="dialog" aria-label={label} onKeyDown={onKeyDown}>
         <form onSubmit={submit}>
           <h2>{label}</h2>
           {children}
@@ -188,15 +194,23 @@ export function Waiting({ state }: Pick<AnswerProps, 'state'>) {
   return <p class="hint">Waiting for {state.Holder?.Name ?? 'the agent'} to answer.</p>;
 }
 
-export function Buttons({ action, onCancel, first }: { action: string; onCancel?: () => void; first?: boolean }) {
+export function Buttons({
+  action,
+  onCancel,
+  first,
+}: {
+  action: string;
+  onCancel?: () => void;
+  first?: boolean | 'cancel';
+}) {
   return (
     <div class="buttons">
       {onCancel && (
-        <button type="button" onClick={onCancel}>
+        <button type="button" onClick={onCancel} data-first={first === 'cancel' || undefined}>
           Cancel
         </button>
       )}
-      <button class="primary" data-first={first || undefined}>
+      <button class="primary" data-first={first === true || undefined}>
         {action}
       </button>
     </div>
