@@ -14,7 +14,7 @@ import { RemoteBrowserEngine } from '../../src/index.ts';
 export const ADMIN = 'admin-token-for-tests';
 
 /** One server with real Chrome and real mediasoup, and a second browser in which people open the console. */
-export function useMeeting({ session = {}, engine = {}, gateway = {} } = {}) {
+export function useMeeting({ session = {}, engine = {}, gateway = {}, audits = false } = {}) {
   const faults = [];
   const onError = (error) => faults.push(error);
   let pages = 0;
@@ -74,7 +74,7 @@ export function useMeeting({ session = {}, engine = {}, gateway = {} } = {}) {
     meeting.folder = mkdtempSync(join(tmpdir(), 'meeting-'));
     meeting.site = await serveSite();
     const settings = { AllowPrivate: true, Providers: [], DownloadsDir: meeting.folder, OnError: onError };
-    meeting.engine = new RemoteBrowserEngine({ ...settings, ...engine });
+    meeting.engine = new RemoteBrowserEngine({ ...settings, ...(audits && { AuditDir: meeting.folder }), ...engine });
     meeting.media = new MediaServer({ listenIp: '127.0.0.1', maxFps: 10, onError });
     meeting.gateway = await startGateway({
       engine: meeting.engine,

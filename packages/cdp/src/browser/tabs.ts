@@ -260,6 +260,10 @@ export class Tabs {
     const opener = openedByPage ? (this.#tabs.find(({ id }) => id === targetInfo.openerId) ?? this.#active) : undefined;
     if (opener) this.emulation.correctFirstRequest(session);
     const tab = new Tab(++this.#opened, targetInfo.targetId, session, opener, this);
+    // Chrome tells of a title late or never, and nobody reads a tab that loads behind.
+    session.on('Page.domContentEventFired', () => {
+      if (tab !== this.#active) tab.frames.main?.call('reportTitle').catch(ignore);
+    });
     // Its first request may come a moment after the tab does.
     if (opener) tab.loads.expect(tab.id, NEW_TAB_GRACE_MS);
     const isBehind = opener !== undefined && performance.now() < this.opensBehindUntil;

@@ -228,10 +228,10 @@ export class HumanInput extends HumanTurn {
     const { masks, tabs } = this.browser;
     const dialog = tabs.active.dialogs.open;
     if (!dialog) return;
-    const { Kind, Message } = dialog.shown;
+    const { Kind, Message, Tab } = dialog.shown;
     const leaving = LEAVING[Kind];
     if (Accept) masks.noteAnswer(dialog, Text);
-    if (!Accept && leaving) this.steps.stay(tabs.active);
+    if (!Accept && leaving) this.steps.stay(tabs.all.find(({ number }) => number === Tab) ?? tabs.active);
     this.steps.add(`${Accept ? 'Accepted' : 'Cancelled'} ${leaving ?? `the dialog ${quote(masks.mask(Message), 80)}`}`);
     dialog.answer(Accept, Text).catch(ignore);
   }

@@ -75,7 +75,12 @@ export function Tabs({ stage, connection }: PartProps) {
         </button>
       )}
       <FitButton stage={stage} />
-      {drives && stage.host.matches(':focus-within') && <small part="hint">Shift+Esc leaves the page</small>}
+      {/* It keeps its room, or the tabs would move from under the press that takes the focus. */}
+      {drives && (
+        <small part="hint" style={{ visibility: stage.host.matches(':focus-within') ? undefined : 'hidden' }}>
+          Shift+Esc leaves the page
+        </small>
+      )}
     </nav>
   );
 }
