@@ -1,6 +1,7 @@
 export * from './actions/actions.ts';
 export * from './actions/human-input.ts';
 export * from './browser/features.ts';
+export * from './browser/holder-limits.ts';
 export * from './browser/shapes.ts';
 export * from './browser/screencast.ts';
 export * from './class-factory.ts';

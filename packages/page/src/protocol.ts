@@ -257,6 +257,13 @@ export interface Choice {
   remover?: number;
 }
 
+/** What a person's search finds in one document. `current` is the index at which it was, or would now be. */
+export interface TextMatches {
+  count: number;
+  hasMore: boolean;
+  current?: number;
+}
+
 /** The text of the comment node that the two worlds hold. */
 export const BRIDGE_TEXT = 'wheelhouse:bridge';
 
@@ -272,8 +279,13 @@ export const SIGNAL = {
   /** On an element that has been given a shadow root, and on a field whose value a script has set. No mutation tells of either. */
   shadowRoot: 'wheelhouse:shadow-root',
   valueSet: 'wheelhouse:value-set',
-  /** On the window, with the text that the page has put on the clipboard. */
+  /** On the window, when the page begins to write to the clipboard, and as a clipboard event with what it has written. */
+  copying: 'wheelhouse:copying',
   copied: 'wheelhouse:copied',
+  /** On the window, with the method by which the page reads the clipboard. It is cancelled if a person will be asked. */
+  askClipboard: 'wheelhouse:ask-clipboard',
+  /** Their answer, as a clipboard event. It has no data if they refused. */
+  clipboardGiven: 'wheelhouse:clipboard-given',
   /** On the window, with what the page asked the browser for, whether it was given, and any text. */
   asked: 'wheelhouse:asked',
   /** On a canvas that has been drawn on. */
@@ -345,7 +357,9 @@ export type PageReport =
   | { kind: 'typing-ended'; pairs: string[] }
   /** They have left the field that they were editing, or sent its form. */
   | { kind: 'edited' }
-  /** Its `Box` is in the frame's own coordinates. Without a question, the field has lost the focus. */
-  | { kind: 'question'; question?: FieldQuestion }
+  /** Its `Box` is in the frame's own coordinates. Without a question, the one with this serial has closed. */
+  | { kind: 'question'; serial: number; question?: FieldQuestion }
+  /** The page waits for `giveClipboard`. */
+  | { kind: 'reading-clipboard'; isRich: boolean }
   /** The focus may be inside this element's closed shadow root. */
   | { kind: 'host'; id: number };

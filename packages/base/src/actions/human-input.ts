@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { MAX_CLIPBOARD_LENGTH, MAX_CLIPBOARD_PICTURE_BYTES, MAX_FIND_LENGTH } from '../browser/holder-limits.ts';
 import { urlSchema, viewportSchema } from '../browser/shapes.ts';
 
 export const mouseButtonSchema = z.enum(['left', 'middle', 'right']);
@@ -13,7 +14,7 @@ const press = {
   /** 2 for the second press of a double-click. */
   ClickCount: z.int().min(1).max(3).optional(),
 };
-const text = z.string().max(1_000_000);
+const text = z.string().max(MAX_CLIPBOARD_LENGTH);
 const keyName = z.string().min(1).max(64);
 const stroke = {
   /** As in the DOM: `Key` is what the person's layout makes of the key, and `Code` is its place on the keyboard. */
@@ -28,6 +29,12 @@ const answering = { PromptID: z.int() };
 /** What one answer to a file chooser may hold. */
 export const MAX_CHOSEN_FILES = 100;
 export const MAX_CHOSEN_BYTES = 20 * 1024 ** 2;
+
+const base64 = z.string().regex(/^[\w+/=-]*$/);
+const files = z
+  .array(z.strictObject({ Name: z.string().min(1).max(1000), Base64: base64 }))
+  .min(1)
+  .max(MAX_CHOSEN_FILES);
 
 export const humanInputSchema = z.discriminatedUnion('Kind', [
   z.strictObject({ Kind: z.literal('pointer-move'), ...point }),
@@ -49,6 +56,18 @@ export const humanInputSchema = z.discriminatedUnion('Kind', [
   z.strictObject({ Kind: z.literal('compose'), Text: text }),
   /** Like `text`, but the page first gets a paste event. */
   z.strictObject({ Kind: z.literal('paste'), Text: text }),
+  /** Drags files in from outside the browser, and drops them there. */
+  z.strictObject({ Kind: z.literal('drop'), ...point, Files: files }),
+  /** Presses a shortcut for finding, such as Control and F. The holder is told whether the page took it. */
+  z.strictObject({ Kind: z.literal('find-key'), Key: keyName, Modifiers: modifiersSchema.optional() }),
+  /** Marks the text in the page, and shows a match. An empty `Text` removes the marks. */
+  z.strictObject({
+    Kind: z.literal('find'),
+    Text: z.string().max(MAX_FIND_LENGTH),
+    Step: z.enum(['next', 'previous']).optional(),
+  }),
+  /** Removes the marks, and leaves the current match selected. */
+  z.strictObject({ Kind: z.literal('end-find') }),
   /** Releases every key and button that is held. */
   z.strictObject({ Kind: z.literal('release') }),
 
@@ -66,13 +85,16 @@ export const humanInputSchema = z.discriminatedUnion('Kind', [
   z.strictObject({ Kind: z.literal('dialog'), Accept: z.boolean(), Text: text.optional() }),
   z.strictObject({ Kind: z.literal('answer-list'), ...answering, Index: z.int().min(0) }),
   z.strictObject({ Kind: z.literal('answer-picker'), ...answering, Value: z.string().max(100) }),
+  z.strictObject({ Kind: z.literal('answer-files'), ...answering, Files: files }),
   z.strictObject({
-    Kind: z.literal('answer-files'),
+    Kind: z.literal('answer-clipboard'),
     ...answering,
-    Files: z
-      .array(z.strictObject({ Name: z.string().min(1).max(1000), Base64: z.string().regex(/^[\w+/=-]*$/) }))
-      .min(1)
-      .max(MAX_CHOSEN_FILES),
+    Text: text,
+    Html: text.optional(),
+    Png: z
+      .base64()
+      .max(Math.ceil(MAX_CLIPBOARD_PICTURE_BYTES / 3) * 4)
+      .optional(),
   }),
   z.strictObject({
     Kind: z.literal('answer-sign-in'),

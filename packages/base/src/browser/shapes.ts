@@ -53,6 +53,8 @@ export type OpenTab = z.infer<typeof openTabSchema>;
 const listOptionSchema = namedObject('ListOption', {
   Label: z.string(),
   Group: z.string().optional(),
+  /** Shown beside a suggestion's value. */
+  Detail: z.string().optional(),
   Disabled: z.boolean().optional(),
 });
 export type ListOption = z.infer<typeof listOptionSchema>;
@@ -69,6 +71,8 @@ const pageQuestionSchema = z.discriminatedUnion('Kind', [
     Selected: z.number(),
     /** Counts the options beyond the limit. */
     Omitted: z.number(),
+    /** The options are suggestions for a text field, which keeps the keyboard. */
+    Suggests: z.boolean().optional(),
   }),
   z.object({
     Kind: z.literal('picker'),
@@ -80,6 +84,8 @@ const pageQuestionSchema = z.discriminatedUnion('Kind', [
     Step: z.string(),
   }),
   z.object({ Kind: z.literal('files'), Multiple: z.boolean(), Accept: z.string() }),
+  /** The page wants to read the clipboard. With `Rich` it takes markup and a picture too. */
+  z.object({ Kind: z.literal('clipboard'), Origin: z.string(), Rich: z.boolean() }),
   z.object({ Kind: z.literal('sign-in'), Origin: z.string(), Realm: z.string() }),
 ]);
 export type PageQuestion = z.infer<typeof pageQuestionSchema>;
@@ -90,10 +96,28 @@ export type PickerType = Extract<PageQuestion, { Kind: 'picker' }>['Type'];
 export const pagePromptSchema = pageQuestionSchema.and(z.object({ PromptID: z.number() }));
 export type PagePrompt = z.infer<typeof pagePromptSchema>;
 
+/** `Png` is in base64. */
+export interface ClipboardContent {
+  Text: string;
+  Html?: string;
+  Png?: string;
+}
+
+/** `Current` counts from 1, and is 0 without a match. With `More`, there are matches beyond those that were counted. */
+export interface FoundMatches {
+  Current: number;
+  Count: number;
+  More: boolean;
+}
+
 /** For the holder of the wheel alone. It enters no event stream or log. */
 export type HolderMessage =
   /** What they copied. */
-  | { Kind: 'clipboard'; Text: string }
+  | ({ Kind: 'clipboard' } & ClipboardContent)
+  /** Answers a `find-key`. */
+  | { Kind: 'find-key'; Taken: boolean }
+  /** Answers a `find`. Without `Matches`, nothing is being searched for any more. */
+  | { Kind: 'found'; Matches?: FoundMatches }
   /** What they typed into a field that the picture masks. Empty when there is nothing to show. */
   | { Kind: 'masked'; Label: string; Text: string }
   /** The CSS keyword and the tooltip of what their pointer is over. */

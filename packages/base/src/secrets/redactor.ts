@@ -3,9 +3,9 @@ import { BY_AGENT, Matcher, PRIVATE_LABEL, formsOf, type Fingerprint } from './m
 /** Anything shorter is in every page, so replacing it would ruin replies and give it away besides. */
 export const MIN_SECRET_LENGTH = 3;
 
-/** In our own structures these hold our own vocabulary, which must survive a password such as "click". */
+/** In our own structures these hold our own vocabulary, which must survive a password such as "click", or a picture. */
 const OWN_WORDS =
-  /^(Type|Kind|State|Status|Strategy|FailureReason|By|Role|Ref|Fault|Method|Button|Action|Category|(Download|Goal|Participant)ID)$/;
+  /^(Type|Kind|State|Status|Strategy|FailureReason|By|Role|Ref|Fault|Method|Button|Action|Category|Png|(Download|Goal|Participant)ID)$/;
 
 export type SecretFilter = (secret: Fingerprint) => boolean;
 

@@ -121,11 +121,8 @@ async function editorIn(ctx: ActionContext, parent: PageDocument, id: number): P
 }
 
 /** The document inside a frame element. */
-export async function frameAt(ctx: ActionContext, parent: PageDocument, id: number): Promise<PageDocument | undefined> {
-  const { frames } = ctx.tab;
-  for (const child of frames.documents.filter((other) => frames.parentOf(other) === parent))
-    if ((await ctx.ask(frames.ownerOf(child)))?.id === id) return child;
-  return undefined;
+export function frameAt(ctx: ActionContext, parent: PageDocument, id: number): Promise<PageDocument | undefined> {
+  return ctx.ask(ctx.tab.frames.childIn(parent, id));
 }
 
 function resolveRef(ctx: ActionContext, ref: string): Located {

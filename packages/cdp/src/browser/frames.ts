@@ -179,6 +179,13 @@ export class Frames {
     return (document.owner = { parent, id: await parent.callWithNode('adoptFrame', backendNodeId, document.frameId) });
   }
 
+  /** The document in one of a parent's frame elements. */
+  async childIn(parent: PageDocument, id: number): Promise<PageDocument | undefined> {
+    for (const child of this.documents.filter((other) => this.parentOf(other) === parent))
+      if ((await this.ownerOf(child))?.id === id) return child;
+    return undefined;
+  }
+
   /** Chrome draws no frame of another site that is hidden or scrolled away. */
   async isInSight(document: PageDocument): Promise<boolean> {
     const owner = await this.ownerOf(document);

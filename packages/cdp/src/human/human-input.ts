@@ -15,6 +15,7 @@ import { chordOf, parseChord, physicalKey } from '../input/keys.ts';
 import { parseWebAddress } from '../network/hosts.ts';
 import { Departure } from './departure.ts';
 import { HumanTurn } from './human-turn.ts';
+import { Drops } from './own-files.ts';
 
 const POINTER_METHODS = { 'pointer-click': 'click', 'pointer-down': 'down', 'pointer-up': 'up' } as const;
 
@@ -32,6 +33,7 @@ export class HumanInput extends HumanTurn {
   /** Resolves once the page has taken all input so far, or has been too slow to. */
   draining: Promise<void> | undefined;
   readonly #waiting: { input: RemoteBrowserHumanInput; deliver: Delivery }[] = [];
+  readonly #drops = new Drops(this.browser, this.turn, this.steps);
   /** The page is late with an acknowledgement. Waiting for each later one would hold up the address bar too. */
   #stalled: Promise<unknown> | undefined;
 
@@ -115,6 +117,16 @@ export class HumanInput extends HumanTurn {
           turn.Signal.throwIfAborted();
           if (!(await this.offerPaste(input.Text))) await device.insert(session, turn, input.Text);
         });
+      case 'drop':
+        return toPage(this.#drops.plan(input));
+      case 'find-key': {
+        const chord = chordOf(input.Key, input.Modifiers);
+        return toPage((session) => this.finder.offerKey(device.press(session, turn, chord)));
+      }
+      case 'find':
+        return () => this.finder.find(input);
+      case 'end-find':
+        return () => this.finder.end({ selects: true });
       case 'release':
         return () => {
           device.releaseAll();
@@ -132,6 +144,7 @@ export class HumanInput extends HumanTurn {
       case 'answer-list':
       case 'answer-picker':
       case 'answer-files':
+      case 'answer-clipboard':
       case 'answer-sign-in':
         prompts.check(input);
         return () => prompts.answer(input);

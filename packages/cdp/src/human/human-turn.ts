@@ -13,6 +13,7 @@ import type { HumanStep, PageReport } from '@wheelhouse/page';
 import type { PageDocument } from '../browser/frames.ts';
 import type { Browser } from '../context/browser.ts';
 import type { Departure } from './departure.ts';
+import { Finder } from './finder.ts';
 import { Prompts } from './prompts.ts';
 
 /** A frame that hangs holds up a person's input no longer than this. */
@@ -26,6 +27,7 @@ let lastTurnNumber = 0;
 export class HumanTurn {
   readonly steps: StepReporter;
   readonly prompts: Prompts;
+  readonly finder: Finder;
 
   /** Set while new documents are being given the script, which must hear the next press. */
   preparing: Promise<unknown> | undefined;
@@ -49,6 +51,7 @@ export class HumanTurn {
   ) {
     this.steps = new StepReporter((Summary, Url) => browser.report({ Type: 'human-step', Summary, Url, Turn: turn }));
     this.prompts = new Prompts(browser, turn, this.steps);
+    this.finder = new Finder(browser, turn, (message) => this.tell(message));
 
     browser.tabs.reportListeners.add(this.#onReport);
     browser.gate.askForPassword = (site) => this.prompts.askToSignIn(site);
@@ -61,6 +64,7 @@ export class HumanTurn {
     this.steps.followDeparture(true);
     this.#clearClipboard();
     this.prompts.dismiss();
+    void this.finder.end();
     this.fit().catch(ignore);
     this.browser.gate.askForPassword = undefined;
 
@@ -72,6 +76,12 @@ export class HumanTurn {
     });
   }
 
+  /** Suggestions and marked matches tell what was typed for them, which must not outlast a private turn. */
+  hideTraces(): void {
+    this.prompts.dismissPopup();
+    void this.finder.end();
+  }
+
   /** Chrome may acknowledge an input before the page's report of it has come. A call is answered after the report. */
   async hearReports(): Promise<void> {
     if (this.browser.tabs.active.dialog) return;
@@ -80,7 +90,7 @@ export class HumanTurn {
 
   tell(Message: HolderMessage): void {
     if (this.turn.Signal.aborted) return;
-    const lasts = ['cursor', 'focus', 'history', 'masked'].includes(Message.Kind);
+    const lasts = ['cursor', 'focus', 'found', 'history', 'masked'].includes(Message.Kind);
     if (lasts && JSON.stringify(Message) === JSON.stringify(this.#lastSent.get(Message.Kind))) return;
     if (lasts) this.#lastSent.set(Message.Kind, Message);
     this.browser.report({ Type: 'holder', Message });
@@ -133,6 +143,7 @@ export class HumanTurn {
       this.preparing = preparing;
     }
     this.prompts.dismissIfStale();
+    this.finder.endIfStale();
     if (tab.chooser)
       Promise.resolve(this.preparing)
         .then(() => this.prompts.askForFiles())
@@ -165,9 +176,9 @@ export class HumanTurn {
       case 'edited':
         return this.steps.finishEditing();
       case 'question':
-        if (report.question) this.prompts.askAboutField(report.question, document).catch(ignore);
-        else this.prompts.dismissPopup();
-        return;
+        return void this.prompts.askAboutField(report, document).catch(ignore);
+      case 'reading-clipboard':
+        return this.prompts.askForClipboard(document, report.isRich);
       default:
     }
   };

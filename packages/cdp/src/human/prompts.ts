@@ -1,9 +1,6 @@
 import {
-  MAX_CHOSEN_BYTES,
   WheelhouseError,
   ignore,
-  quote,
-  type FieldQuestion,
   type HumanInputOf,
   type Message,
   type PagePrompt,
@@ -11,12 +8,15 @@ import {
   type Rectangle,
   type Turn,
 } from '@wheelhouse/base';
+import type { PageReport } from '@wheelhouse/page';
 import type { PageDocument } from '../browser/frames.ts';
-import type { FileChooser, Tab } from '../browser/tab.ts';
+import { MAX_RAW_LENGTH, type FileChooser, type Tab } from '../browser/tab.ts';
 import type { Browser } from '../context/browser.ts';
 import type { SignIn } from '../network/request-gate.ts';
+import { namesOf, whyTooLarge } from './own-files.ts';
 
-type PromptAnswer = HumanInputOf<'answer-list' | 'answer-picker' | 'answer-files' | 'answer-sign-in'>;
+type PromptAnswer = HumanInputOf<`answer-${PageQuestion['Kind']}`>;
+type FieldReport = Extract<PageReport, { kind: 'question' }>;
 
 /** Handles one prompt. Exactly one of `answered` and `dismissed` is called. */
 interface PromptHandler<Kind extends PageQuestion['Kind'] = PageQuestion['Kind']> {
@@ -31,6 +31,8 @@ export class Prompts {
   static #count = 0;
   #open: { prompt: PagePrompt; handler: PromptHandler } | undefined;
 
+  /** The last list or picker that a document asked for. It may still be on its way to being shown. */
+  #field: { document: PageDocument; serial: number } | undefined;
   #chooser: FileChooser | undefined;
   #signIn: { site: string; given: Promise<SignIn | undefined> } | undefined;
 
@@ -71,6 +73,7 @@ export class Prompts {
 
   /** A list or a picker, unlike a dialog, closes when the person turns to something else. */
   dismissPopup(): void {
+    this.#field = undefined;
     const kind = this.#open?.prompt.Kind;
     if (kind === 'list' || kind === 'picker') this.dismiss();
   }
@@ -79,19 +82,42 @@ export class Prompts {
     if (this.#open?.handler.isStale()) this.dismiss();
   }
 
-  async askAboutField(question: FieldQuestion, document: PageDocument): Promise<void> {
+  /** A report without a question closes the one that it names. */
+  async askAboutField({ question, serial }: FieldReport, document: PageDocument): Promise<void> {
+    if (!question) {
+      if (this.#field?.document === document && this.#field.serial === serial) this.dismissPopup();
+      return;
+    }
+    const field = (this.#field = { document, serial });
     const tab = this.browser.tabs.active;
     const Box = await inViewport(tab, document, question.Box);
     const isStale = () => document.gone || this.#hasLeft(tab);
-    if (isStale()) return;
+    const dismissed = () => void document.call('forgetQuestion', serial).catch(ignore);
+    if (isStale() || this.#field !== field) return dismissed();
     const answered = async (answer: HumanInputOf<'answer-list' | 'answer-picker'>) => {
       const choice = answer.Kind === 'answer-list' ? answer.Index : answer.Value;
-      if ((await document.call('answer', choice)) === false)
+      if ((await document.call('answer', serial, choice)) === false)
         throw new WheelhouseError('refused', 'The page has changed that field meanwhile. Open it again.', {
           forPeople: true,
         });
     };
-    this.#ask({ ...question, Box }, { answered, isStale });
+    this.#ask({ ...question, Box }, { answered, dismissed, isStale });
+  }
+
+  /** A yes holds for one reading. */
+  askForClipboard(document: PageDocument, Rich: boolean): void {
+    const tab = this.browser.tabs.active;
+    const origin = tab.frames.originOf(document.frameId) ?? '';
+    const Origin = /^https?:/.test(origin) ? origin : '';
+    const isStale = () => document.gone || this.#hasLeft(tab) || !tab.frames.has(document.frameId);
+    const dismissed = () => void document.call('giveClipboard').catch(ignore);
+    if (isStale()) return dismissed();
+    const answered = ({ Text, Html, Png }: HumanInputOf<'answer-clipboard'>) => {
+      if (Text.trim()) this.browser.masks.noteGiven(Text.slice(0, MAX_RAW_LENGTH), Origin);
+      this.steps.add('Let the page read their clipboard');
+      return document.call('giveClipboard', { Text, Html, Png });
+    };
+    this.#ask({ Kind: 'clipboard', Origin, Rich }, { answered, dismissed, isStale });
   }
 
   /** Asks once for each file chooser that the active tab opens. */
@@ -109,8 +135,7 @@ export class Prompts {
       tab.chooser = undefined;
       const files = await Promise.all(answer.Files.map((file) => this.browser.uploads.pathOf(file)));
       this.turn.Signal.throwIfAborted();
-      const names = answer.Files.slice(0, 10).map(({ Name }) => quote(this.browser.masks.mask(Name), 80));
-      this.steps.add(`Uploaded ${names.join(', ')}`);
+      this.steps.add(`Uploaded ${namesOf(answer.Files, this.browser)}`);
       await this.browser.uploads.give(document, { backendNodeId }, files);
     };
     const dismissed = () => {
@@ -162,8 +187,7 @@ function whyInvalid(answer: PromptAnswer, prompt: PagePrompt): string | undefine
   }
   if (answer.Kind === 'answer-files' && prompt.Kind === 'files') {
     if (answer.Files.length > 1 && !prompt.Multiple) return 'The page takes one file. Choose one.';
-    const bytes = answer.Files.reduce((sum, { Base64 }) => sum + Buffer.byteLength(Base64, 'base64'), 0);
-    if (bytes > MAX_CHOSEN_BYTES) return `The files are over ${MAX_CHOSEN_BYTES / 1024 ** 2} MB. Choose smaller ones.`;
+    return whyTooLarge(answer.Files);
   }
   return undefined;
 }

@@ -74,12 +74,16 @@ export class Masks {
   /** A dialog's field is in no document, so its answer is judged here. */
   noteAnswer({ dialog, dialogSource }: Tab, answer: string | undefined): void {
     if (dialog?.Kind !== 'prompt' || !answer || answer === dialog.DefaultText) return;
+    this.noteGiven(answer, dialogSource, kindAskedBy(dialog.Message));
+  }
+
+  /** For text that the page at `source` is given by way of no field. */
+  noteGiven(text: string, source: string, kindAsked?: string): void {
     const { actor, privateTo } = this.#state;
-    const asked = kindAskedBy(dialog.Message) ?? (privateTo && PRIVATE_LABEL);
-    for (const { kind, value } of asked ? [{ kind: asked, value: answer }] : checksummedIn(answer)) {
+    const asked = kindAsked ?? (privateTo && PRIVATE_LABEL);
+    for (const { kind, value } of asked ? [{ kind: asked, value: text }] : checksummedIn(text)) {
       if (this.secrets.Known(value)) continue;
-      const label =
-        actor === BY_AGENT ? this.secrets.LabelForRetyping(kind, value, destinationOf(dialogSource).host) : kind;
+      const label = actor === BY_AGENT ? this.secrets.LabelForRetyping(kind, value, destinationOf(source).host) : kind;
       this.secrets.Protect(label, value, { typedBy: actor, since: Date.now() });
     }
   }

@@ -124,6 +124,7 @@ export class CdpSession implements IRemoteBrowserDriverSession {
     masks.setTurn({ privateTo: participantID });
     if (participantID) privateTurn.begin(participantID);
     else privateTurn.end();
+    if (!participantID) this.#humanInput?.hideTraces();
   }
 
   async OpenCdp(client: CdpPeer, gate: CdpGate): Promise<CdpPeer> {

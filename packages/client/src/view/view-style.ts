@@ -53,7 +53,7 @@ export const VIEW_STYLE = `${COLOURS}
   .scrim, .beside, .outside { position: absolute; inset: 0; }
   .scrim { display: flex; padding: 8px; background: #0b142066; }
   [data-answers='true'], .card, .popup { pointer-events: auto; }
-  .card, .popup, .notice, .masked { border: 1px solid var(--line); border-radius: 12px; background: var(--surface); box-shadow: 0 2px 6px #0b14201f, 0 12px 36px #0b142033; }
+  .card, .popup, .notice, .masked, .find { border: 1px solid var(--line); border-radius: 12px; background: var(--surface); box-shadow: 0 2px 6px #0b14201f, 0 12px 36px #0b142033; }
   .card { width: min(420px, 100%); max-height: 100%; margin: auto; overflow: auto; }
   .popup {
     position: absolute; inset: var(--top, auto) var(--right, auto) var(--bottom, auto) var(--left, auto);
@@ -81,6 +81,14 @@ export const VIEW_STYLE = `${COLOURS}
   [aria-disabled='true'] { opacity: 0.45; }
   [data-active='true'] { color: var(--on-accent); background: var(--accent); }
 
+  .suggestions .choices > :hover:not([data-active='true']) { background: var(--sunken); }
+  .suggestions small { margin-left: 10px; opacity: 0.8; }
+
+  .find { position: absolute; top: 8px; right: 8px; display: flex; align-items: center; width: min(380px, 100% - 16px); padding: 4px; }
+  .find input { min-width: 0; border: 0; outline-offset: -2px; }
+  .find span { flex: none; padding: 0 8px; font-size: 13px; font-variant-numeric: tabular-nums; }
+  .find button { display: grid; place-content: center; width: 34px; padding: 0; border: 0; }
+
   .keyboard { position: absolute; right: 8px; bottom: 8px; }
   .fit { position: absolute; right: 8px; bottom: 60px; display: flex; align-items: center; gap: 6px; padding: 0 10px; opacity: 0.9; }
   .icon { width: 16px; height: 16px; fill: none; stroke: currentColor; stroke-width: 1.8; stroke-linecap: round; stroke-linejoin: round; }
@@ -93,6 +101,7 @@ export const VIEW_STYLE = `${COLOURS}
 
   @media (pointer: coarse) {
     button, input { min-height: 44px; }
+    .find button { width: 44px; }
     .choices > * { padding-block: 12px; font-size: 16px; }
   }
   /* On a phone the picture is too small to hold a question, so the person who answers gets the whole screen. */

@@ -1,22 +1,13 @@
 // The browser draws these popups outside the page, where no picture shows them, so each becomes a question instead.
 import type { FieldQuestion, ListOption, PickerType } from '@wheelhouse/base';
-import { dispatchChange, report } from '../dom/bridge.ts';
-import { nextMoment } from '../dom/moment.ts';
 import { elementAt, focusedElement } from '../dom/tree.ts';
-import { rectangleOf } from '../dom/visibility.ts';
 import { maskText } from '../masking/text.ts';
-import { clip, describe, tidy } from '../semantics/names.ts';
 import { isMasked } from '../semantics/sensitive.ts';
-import { noteEdit } from '../typing/typing.ts';
-import { afterPage, afterPresses, beforePage, mayBeSensitive, reportValue } from './steps.ts';
+import { aboutField, askAbout, closeQuestion, fieldInQuestion, labelFrom, type Field } from './questions.ts';
+import { afterPage, afterPresses, beforePage, mayBeSensitive } from './steps.ts';
 
 const MAX_OPTIONS = 5000;
-const MAX_LABEL_LENGTH = 200;
 const PICKER_TYPES = new Set<string>(['date', 'time', 'datetime-local', 'month', 'week', 'color']);
-
-type Field = HTMLSelectElement | HTMLInputElement;
-
-let asking: { field: Field; options: HTMLOptionElement[] } | undefined;
 
 function isDropDown(element: Element | undefined): element is HTMLSelectElement {
   if (!(element instanceof HTMLSelectElement) || element.multiple || element.size > 1) return false;
@@ -27,26 +18,20 @@ function isDropDown(element: Element | undefined): element is HTMLSelectElement 
 const isPicker = (element: Element): element is HTMLInputElement =>
   element instanceof HTMLInputElement && PICKER_TYPES.has(element.type);
 
-function optionsOf(field: Field): HTMLOptionElement[] {
-  if (field instanceof HTMLSelectElement)
-    return [...field.options].filter((option) => !option.hidden && getComputedStyle(option).display !== 'none');
-  const typed = field.value.toLowerCase();
-  return [...(field.list?.options ?? [])].filter(({ value, label }) =>
-    `${value} ${label}`.toLowerCase().includes(typed),
-  );
-}
+const optionsOf = (select: HTMLSelectElement) =>
+  [...select.options].filter((option) => !option.hidden && getComputedStyle(option).display !== 'none');
 
 function listed(option: HTMLOptionElement): ListOption {
   const group = option.closest('optgroup');
   return {
-    Label: clip(tidy(maskText(option.label || option.value)), MAX_LABEL_LENGTH),
-    Group: group ? clip(tidy(group.label), MAX_LABEL_LENGTH) : undefined,
+    Label: labelFrom(option.label || option.value),
+    Group: group ? labelFrom(group.label) : undefined,
     Disabled: option.matches(':disabled') || undefined,
   };
 }
 
 function questionFor(field: Field, options: HTMLOptionElement[]): FieldQuestion {
-  const about = { Label: describe(field).name, Box: rectangleOf(field) };
+  const about = aboutField(field);
   if (isPicker(field)) {
     const Value = mayBeSensitive(field) ? '' : maskText(field.value);
     const [Min, Max, Step] = [field.min.slice(0, 40), field.max.slice(0, 40), field.step.slice(0, 40)];
@@ -58,10 +43,9 @@ function questionFor(field: Field, options: HTMLOptionElement[]): FieldQuestion 
 }
 
 function ask(field: Field): void {
-  const options = optionsOf(field);
+  const options = field instanceof HTMLSelectElement ? optionsOf(field) : [];
   if (options.length === 0 && !isPicker(field)) return;
-  asking = { field, options };
-  report({ kind: 'question', question: questionFor(field, options) });
+  askAbout(field, options, questionFor(field, options));
 }
 
 /** Catches a popup that was not opened by a press on a select: a calendar's icon, or the page's own `showPicker`. */
@@ -77,43 +61,22 @@ export function replaceOpenPopup(): void {
   ask(field);
 }
 
-/** `choice` is the index of an option, or a picker's value. Says whether the field was still there to take it. */
-export function answer(choice: number | string): boolean {
-  const { field, options = [] } = asking ?? {};
-  const option = typeof choice === 'number' ? options[choice] : undefined;
-  asking = undefined;
-  if (!field?.isConnected || option?.isConnected === false) return false;
-  const before = field instanceof HTMLSelectElement ? field.selectedIndex : field.value;
-  if (field instanceof HTMLInputElement) field.value = option?.value ?? String(choice);
-  else if (option) option.selected = true;
-  if (before === (field instanceof HTMLSelectElement ? field.selectedIndex : field.value)) return true;
-  nextMoment();
-  noteEdit(field);
-  reportValue(field);
-  report({ kind: 'edited' });
-  dispatchChange(field);
-  return true;
-}
-
 export function watchPickers(): void {
   afterPage('mousedown', (event) => {
     const hit = elementAt(event.clientX, event.clientY);
-    if (event.defaultPrevented || event.button !== 0) return;
-    if (isDropDown(hit)) {
-      event.preventDefault();
-      hit.focus();
-      ask(hit);
-    } else if (hit instanceof HTMLInputElement && hit.list && hit === focusedElement() && !isPicker(hit)) ask(hit);
+    if (event.defaultPrevented || event.button !== 0 || !isDropDown(hit)) return;
+    event.preventDefault();
+    hit.focus();
+    ask(hit);
   });
   afterPage('keydown', (event) => {
     const field = focusedElement();
     const opensList = event.key === 'F4' || (event.altKey && /^Arrow(Up|Down)$/.test(event.key));
     const hasPopup = isDropDown(field) || (field !== undefined && isPicker(field) && !field.readOnly);
-    const suggests = field instanceof HTMLInputElement && field.type === 'text' && field.list;
-    if (event.defaultPrevented || !((hasPopup && opensList) || (suggests && event.key === 'ArrowDown'))) return;
+    if (event.defaultPrevented || !hasPopup || !opensList) return;
     event.preventDefault();
     ask(field);
   });
-  beforePage('focusout', (event) => event.composedPath()[0] === asking?.field && report({ kind: 'question' }));
+  beforePage('focusout', (event) => event.composedPath()[0] === fieldInQuestion() && closeQuestion());
   afterPresses(replaceOpenPopup);
 }

@@ -2,7 +2,6 @@ import { dispatchPaste, report } from '../dom/bridge.ts';
 import { elementAt, focusedElement, idOf, isWithin, lineageOf } from '../dom/tree.ts';
 import { showsDots } from '../masking/fields.ts';
 import { maskedSelection } from '../masking/text.ts';
-import { SIGNAL } from '../protocol.ts';
 import { clip, describe } from '../semantics/names.ts';
 import { takesText } from '../semantics/roles.ts';
 import { isPassword } from '../semantics/sensitive.ts';
@@ -141,8 +140,6 @@ export function watchTitle(): void {
   check();
 }
 
-const MAX_COPY_LENGTH = 1_000_000;
-
 export function selectedText(): string {
   const focused = focusedElement();
   const isDotted = focused && (isPassword(focused) || showsDots(focused));
@@ -151,12 +148,6 @@ export function selectedText(): string {
 
 export const textCopiedBy = (event: ClipboardEvent): string | undefined =>
   event.defaultPrevented ? event.clipboardData?.getData('text/plain') : selectedText();
-
-function copied(text: unknown): void {
-  // As in any browser, a page gets at the clipboard only in answer to a press.
-  if (typeof text === 'string' && text && navigator.userActivation.isActive)
-    tell({ Kind: 'clipboard', Text: text.slice(0, MAX_COPY_LENGTH) });
-}
 
 /** Offers the text to the page's own paste handlers. Says whether they have dealt with it. */
 export function offerPaste(text: string): boolean {
@@ -177,11 +168,4 @@ export function emptyClipboard(): void {
   addEventListener('copy', copyNothing, true);
   document.execCommand('copy');
   removeEventListener('copy', copyNothing, true);
-}
-
-export function watchClipboard(): void {
-  for (const type of ['copy', 'cut'] as const) afterPage(type, (event) => copied(textCopiedBy(event)));
-  addEventListener(SIGNAL.copied, (event) => copied((event as CustomEvent<unknown>).detail), {
-    signal: listening.signal,
-  });
 }

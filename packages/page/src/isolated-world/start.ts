@@ -23,20 +23,24 @@ import {
 import { addCarrier, beginDrag, dropZones, endDrag, uploadTarget, wasDropTaken } from '../files/drops.ts';
 import { idDrawnNow, noteFields } from '../fields/redrawn.ts';
 import { marksAround, suggestionsOf } from '../fields/suggestions.ts';
-import { answer, replaceOpenPopup, watchPickers } from '../holder/pickers.ts';
+import { endFind, findText, showInFrame, showMatch } from '../finding/find.ts';
+import { listenForFindKeys, wasFindKeyTaken } from '../finding/keys.ts';
+import { giveClipboard, watchClipboard } from '../holder/clipboard.ts';
+import { replaceOpenPopup, watchPickers } from '../holder/pickers.ts';
+import { answer, forgetQuestion } from '../holder/questions.ts';
 import {
   emptyClipboard,
   offerPaste,
   reportFocus,
   reportTitle,
   selectedText,
-  watchClipboard,
   watchFocus,
   watchMaskedField,
   watchPointer,
   watchTitle,
 } from '../holder/status.ts';
 import { listening, startListening, watchSteps } from '../holder/steps.ts';
+import { watchSuggestions } from '../holder/suggestions.ts';
 import { watchTouchTargets } from '../holder/touch.ts';
 import { refreshMasks, watchRoot } from '../masking/text.ts';
 import { onAgentAction, onPersonLeaving, onReading, onReadingAccepted, startLookout } from '../notices/lookout.ts';
@@ -130,6 +134,13 @@ export const pageApi = {
   pageScrollPoint,
   scrollOffset,
   answer,
+  forgetQuestion,
+  giveClipboard,
+  wasFindKeyTaken,
+  findText,
+  showMatch,
+  showInFrame: onElement(showInFrame),
+  endFind,
   offerPaste,
   reportTitle,
   emptyClipboard,
@@ -202,6 +213,8 @@ export const pageApi = {
     watchSteps();
     watchTouchTargets();
     watchPickers();
+    watchSuggestions();
+    listenForFindKeys();
     watchClipboard();
     watchPointer();
     watchFocus();
@@ -267,6 +280,12 @@ export const pageApi = {
     return { x: (point.x - x) / scale, y: (point.y - y) / scale };
   },
 
+  fileInputAt(point: Point): { id: number; multiple: boolean } | undefined {
+    const hit = elementAt(point.x, point.y);
+    const takesFiles = hit instanceof HTMLInputElement && hit.matches('[type=file]:enabled');
+    return takesFiles ? { id: idOf(hit), multiple: hit.multiple } : undefined;
+  },
+
   /** The file input that an element is, labels or holds. */
   fileInputOf: onElement((element) => {
     const labelled = element instanceof HTMLLabelElement ? element.control : null;
@@ -287,6 +306,7 @@ export type PageApi = typeof pageApi;
 // A popup's first real document reuses the blank one's window and this world, so this may have run already.
 if (!Object.hasOwn(globalThis, 'wheelhouse')) {
   listenForClicks();
+  listenForFindKeys();
   listenForTyping();
   watchForDownloads();
   startLookout();

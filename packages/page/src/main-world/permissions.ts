@@ -1,6 +1,7 @@
 // What a page asks of the browser. Nobody could answer the browser's own prompts, so none is left open.
 import type { BrowserRequest } from '@wheelhouse/base';
 import { SIGNAL } from '../protocol.ts';
+import { readFromPerson, watchCopies } from './clipboard.ts';
 import { apply, later, listen, send, whenSettled, wrap, prototypeOf, type Callable } from './natives.ts';
 import { awaited, isCausedByAction } from './tracking.ts';
 
@@ -98,8 +99,6 @@ function watchPermissions(): void {
   const prompts: [owner: unknown, method: string, BrowserRequest, permission: string, denied?: string | never[]][] = [
     [window.Notification, 'requestPermission', 'notifications', 'notifications', 'denied'],
     [prototypeOf('PushManager'), 'subscribe', 'notifications', 'notifications'],
-    [prototypeOf('Clipboard'), 'readText', 'paste', 'clipboard-read'],
-    [prototypeOf('Clipboard'), 'read', 'paste', 'clipboard-read'],
     [Navigator.prototype, 'requestMIDIAccess', 'midi', 'midi'],
     [Document.prototype, 'requestStorageAccess', 'cookies', 'storage-access'],
     [Reflect.get(window, 'IdleDetector'), 'requestPermission', 'presence', 'idle-detection', 'denied'],
@@ -109,6 +108,12 @@ function watchPermissions(): void {
   for (const [owner, method, request, permission, denied] of prompts)
     wrap(owner as object | undefined, method, (original, self, args) =>
       relay(request, permission, apply(original, self, args), denied),
+    );
+  for (const method of ['readText', 'read'] as const)
+    wrap(
+      prototypeOf('Clipboard'),
+      method,
+      (original, self, args) => readFromPerson(method) ?? relay('paste', 'clipboard-read', apply(original, self, args)),
     );
   wrap(prototypeOf('MediaDevices'), 'getUserMedia', (original, self, args) => {
     const { audio, video } = (args[0] ?? {}) as MediaStreamConstraints;
@@ -152,32 +157,6 @@ function watchLocation(): void {
       const refuse = pass(false, onError);
       ifUnanswered('geolocation', () => answered && refuse(LOCATION_DENIED));
       return apply(original, self, [pass(true, onPosition), refuse, args[2]]);
-    });
-}
-
-/** Empty for a picture. */
-async function textIn(items: ClipboardItem[]): Promise<string> {
-  const type = ['text/plain', 'text/html'].find((known) => items[0]?.types.includes(known));
-  return (type && (await (await items[0]?.getType(type))?.text())) ?? '';
-}
-
-function watchCopies(): void {
-  for (const method of ['writeText', 'write'])
-    wrap(prototypeOf('Clipboard'), method, (original, self, args) => {
-      const written = apply(original, self, args);
-      const copy = async () => {
-        const text = method === 'write' ? await textIn(args[0] as ClipboardItem[]).catch(() => '') : String(args[0]);
-        send(window, SIGNAL.copied, text);
-        try {
-          await written;
-        } catch (error) {
-          send(window, SIGNAL.asked, `copy false ${text}`);
-          throw error;
-        }
-        send(window, SIGNAL.asked, `copy true ${text}`);
-      };
-      whenSettled(written, Boolean, Boolean);
-      return awaited(copy());
     });
 }
 

@@ -1,5 +1,5 @@
 // Which fields are masked. Such a field reads as `filled`, and shows dots in the picture.
-import { hasSecrets, isHidden, secretsIn } from './text.ts';
+import { hasSecrets, hidesSecretIn, isHidden } from './text.ts';
 
 const FIELDS = 'input,textarea,select';
 const DOTS = '-webkit-text-security';
@@ -37,8 +37,7 @@ export function rawValueOf(field: Element): string {
 export function coverField(field: Element): void {
   if (!(field instanceof HTMLElement) || field.matches('[type=hidden],[type=checkbox],[type=radio]')) return;
   const mark = marks.get(field);
-  const holdsSecret = () =>
-    field.matches(FIELDS) && secretsIn(rawValueOf(field)).some(({ secret }) => isHidden(secret.typedBy));
+  const holdsSecret = () => field.matches(FIELDS) && hidesSecretIn(rawValueOf(field));
   const needsDots = (mark !== undefined && isHidden(mark.typedBy)) || holdsSecret();
   if (needsDots && !showsDots(field)) field.style.setProperty(DOTS, 'disc', 'important');
   if (!needsDots && covered.has(field) && showsDots(field)) field.style.removeProperty(DOTS);

@@ -45,6 +45,8 @@ export const hasSecrets = (): boolean => matcher.secrets.length > 0;
 export const maskText = (text: string): string => (hasSecrets() && text ? matcher.mask(text) : text);
 export const secretsIn = (text: string): Match[] => (hasSecrets() && text ? matcher.find(text) : []);
 export const isHidden = (typedBy: string | undefined): boolean => !shownTo || typedBy !== shownTo;
+export const hidesSecretIn = (text: string | null): boolean =>
+  secretsIn(text ?? '').some(({ secret }) => isHidden(secret.typedBy));
 
 /** `listener` is given each part of the document that has been searched, for the fields in it. */
 export function setSecrets(state: MaskState, listener: typeof onScanned): void {
@@ -74,6 +76,15 @@ export function textOf(node: Text, from = 0, to = Infinity): string {
     end = span.to;
   }
   return text + node.data.slice(end, Math.max(to, end));
+}
+
+/** A text node's text as the picture has it, with `filler` for each character under a bar. */
+export function textInPicture(node: Text, filler: string): string {
+  if (watched && watched.roots.size > 1) watchRoot(node.getRootNode());
+  let text = node.data;
+  for (const { from, to, secret } of spansOf(node))
+    if (isHidden(secret.typedBy)) text = text.slice(0, from) + filler.repeat(to - from) + text.slice(to);
+  return text;
 }
 
 /** `textContent`, masked. */
@@ -332,12 +343,11 @@ function onMutations(all: MutationRecord[], isUrgent = false): void {
 
 /** No highlight reaches a placeholder, a broken picture's words or a style's `attr()`, so the whole element is blurred. */
 function coverDrawnAttribute(element: Element, name: string): void {
-  const holdsSecret = (text: string | null) => secretsIn(text ?? '').some(({ secret }) => isHidden(secret.typedBy));
-  if (!(element instanceof HTMLElement) || !holdsSecret(element.getAttribute(name))) return;
+  if (!(element instanceof HTMLElement) || !hidesSecretIn(element.getAttribute(name))) return;
   const isDrawn =
     name === 'placeholder' ||
     (name === 'alt' && !(element as HTMLImageElement).naturalWidth) ||
-    ['::before', '::after'].some((part) => holdsSecret(getComputedStyle(element, part).content));
+    ['::before', '::after'].some((part) => hidesSecretIn(getComputedStyle(element, part).content));
   if (isDrawn) element.style.setProperty('filter', BLUR, 'important');
 }
 

@@ -1,5 +1,15 @@
-import { ignore, mergeMotion, plainWordsOf, type HolderMessage, type RemoteBrowserHumanInput } from '@wheelhouse/base';
+import {
+  ignore,
+  mergeMotion,
+  plainWordsOf,
+  type ClipboardContent,
+  type HolderMessage,
+  type RemoteBrowserHumanInput,
+} from '@wheelhouse/base';
 import type { SessionConnection } from '../../session/session-connection.ts';
+import { writeClipboard } from './clipboard.ts';
+import { captureDrops, encodeFiles, type Dropped } from './files.ts';
+import { Finding } from './finding.ts';
 import { captureKeyboard } from './keyboard.ts';
 import { captureMouse, captureTouch, pagePoint, type PagePoint, type PointerTarget } from './pointer.ts';
 
@@ -9,7 +19,7 @@ const INPUT_TIMEOUT_MS = 5000;
 export type Panel =
   | (Extract<HolderMessage, { Kind: 'menu' }> & { X: number; Y: number })
   /** For a browser that denies access to its clipboard. */
-  | { Kind: 'copy'; Text: string }
+  | ({ Kind: 'copy' } & ClipboardContent)
   | { Kind: 'paste' };
 
 /** Sends the input of the person who has control, and holds the panels that only they see, until `signal` aborts. */
@@ -23,6 +33,7 @@ export class HolderControls {
   /** On a touch screen, the on-screen keyboard must stay hidden until a field is tapped. */
   byTouch = matchMedia('(pointer: coarse)').matches;
   #point = { X: 0, Y: 0 };
+  readonly finding: Finding;
   readonly #sender: InputSender;
 
   constructor(
@@ -44,7 +55,9 @@ export class HolderControls {
       pressed: (point, by) => this.#pressed(point, by),
     };
     captureMouse(surface, target, signal);
-    captureKeyboard(keys, this.send, signal);
+    this.finding = new Finding(this.send, onChange, signal);
+    captureKeyboard(keys, (input) => this.finding.route(input), signal);
+    captureDrops(surface, (dropped) => void this.attempt(this.#drop(dropped, target)), signal);
     const subscriptions = [
       connection.on('holder', (message) => this.#onHolderMessage(message)),
       connection.on('holder', captureTouch(surface, target, signal)),
@@ -79,12 +92,13 @@ export class HolderControls {
     this.onChange();
   }
 
-  async copy(Text: string): Promise<void> {
-    try {
-      await navigator.clipboard.writeText(Text);
-    } catch {
-      this.open({ Kind: 'copy', Text });
-    }
+  async copy(content: ClipboardContent): Promise<void> {
+    await writeClipboard(content).catch(() => this.open({ ...content, Kind: 'copy' }));
+  }
+
+  /** Sends what an input method has not finished, which belongs where it was begun. */
+  commitComposition(): void {
+    if (this.keys.value) this.#setKeyboard(this.keys.inputMode);
   }
 
   async paste(): Promise<void> {
@@ -98,6 +112,15 @@ export class HolderControls {
   /** iOS raises its keyboard only for a focus that a tap causes directly. */
   showKeyboard(): void {
     this.#setKeyboard(this.inputMode);
+  }
+
+  /** While the page asks for files, a drop anywhere answers that. */
+  async #drop({ files, pointer, isOnPicture }: Dropped, target: PointerTarget): Promise<void> {
+    const { Prompt } = this.connection.state;
+    const { X, Y, inside } = target.locate(pointer);
+    if (Prompt?.Kind === 'files')
+      await this.submit({ Kind: 'answer-files', PromptID: Prompt.PromptID, Files: await encodeFiles(files) });
+    else if (inside && isOnPicture) await this.submit({ Kind: 'drop', X, Y, Files: await encodeFiles(files) });
   }
 
   #pressed({ X, Y }: PagePoint, by: 'mouse' | 'touch'): void {
@@ -124,7 +147,10 @@ export class HolderControls {
   #onHolderMessage(message: HolderMessage): void {
     switch (message.Kind) {
       case 'clipboard':
-        return void this.copy(message.Text);
+        return void this.copy(message);
+      case 'find-key':
+      case 'found':
+        return this.finding.hear(message);
       case 'cursor':
         this.surface.style.cursor = message.Cursor;
         this.surface.title = message.Tooltip;

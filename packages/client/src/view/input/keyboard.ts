@@ -20,6 +20,9 @@ const WINDOW_SHORTCUTS: Partial<Record<string, RemoteBrowserHumanInput[]>> = {
   'Meta+]': [{ Kind: 'forward' }],
 };
 
+/** A page may have a search of its own on these, so it is offered them first. */
+const FIND_SHORTCUTS = /^((Control|Meta)\+f|(Shift\+)?((Control|Meta)\+g|F3))$/;
+
 /** How a Mac moves the caret, in the keys that do the same elsewhere. With Shift, each selects. */
 const MAC_EDITING: Partial<Record<string, ReturnType<typeof press>[]>> = {
   'Meta+ArrowLeft': [press('Home')],
@@ -41,7 +44,8 @@ export function modifiersOf({ shiftKey, ctrlKey, metaKey, altKey }: Held): KeyMo
 }
 
 /** What to send for a key that goes down, or undefined if it is left to the person's own browser. */
-function inputsForKey(event: KeyPress, onMac: boolean): RemoteBrowserHumanInput[] | undefined {
+export function inputsForKey(event: KeyPress): RemoteBrowserHumanInput[] | undefined {
+  const onMac = /^(Mac|iP)/.test(navigator.platform);
   const { key: Key, code, repeat } = event;
   const isCharacter = Array.from(Key).length === 1;
   if (SILENT_KEYS.test(Key) || !(isCharacter || /^[A-Z]\w+$/.test(Key))) return undefined;
@@ -53,6 +57,8 @@ function inputsForKey(event: KeyPress, onMac: boolean): RemoteBrowserHumanInput[
   const letter = /^\p{L}$/u.test(Key) && !/[a-z]/i.test(Key) ? /^Key(.)$/.exec(code)?.[1] : undefined;
   const spell = (held: KeyModifier[]) => [...held, isCharacter ? (letter ?? Key).toLowerCase() : Key].join('+');
   if (LOCAL_SHORTCUTS.test(spell(Modifiers))) return undefined;
+  if (FIND_SHORTCUTS.test(spell(Modifiers)) && !(onMac && event.ctrlKey))
+    return [{ Kind: 'find-key', Key: isCharacter ? spell([]) : Key, Modifiers }];
 
   const editing = onMac ? MAC_EDITING[spell(Modifiers.filter((name) => name !== 'Shift'))] : undefined;
   if (editing) {
@@ -87,7 +93,6 @@ export function captureKeyboard(
   send: (input: RemoteBrowserHumanInput) => void,
   signal: AbortSignal,
 ): void {
-  const onMac = /^(Mac|iP)/.test(navigator.platform);
   /** From here, Tab goes on to whatever follows the view. */
   const exit = Object.assign(document.createElement('span'), { className: 'keys' });
   exit.addEventListener('blur', () => exit.removeAttribute('tabindex'));
@@ -98,7 +103,7 @@ export function captureKeyboard(
     if (event.isComposing || event.keyCode === HANDLED_ELSEWHERE) return;
     // Tab belongs to the page, so a keyboard needs another way out.
     const leaves = event.key === 'Escape' && event.shiftKey;
-    const inputs = leaves ? [] : inputsForKey(event, onMac);
+    const inputs = leaves ? [] : inputsForKey(event);
     if (!inputs) return;
     event.preventDefault();
     // Nor are these keys for the shortcuts of the app around the view.

@@ -1,18 +1,30 @@
 import type { PagePrompt, SessionEvent } from '@wheelhouse/base';
 import type { FunctionComponent } from 'preact';
-import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { useLayoutEffect, useState } from 'preact/hooks';
 import type { SessionConnection } from '../../session/session-connection.ts';
 import type { HolderControls, Panel } from '../input/holder-controls.ts';
+import { ClipboardCard, CopyCard, PasteCard } from './clipboard-cards.tsx';
+import { FindBar } from './find-bar.tsx';
 import { DialogCard, FilesCard, ListPopup, PickerPopup, SignInCard } from './prompts.tsx';
-import { Buttons, Card, Choices, Popup, share, type AnswerProps, type PromptProps } from './widgets.tsx';
+import { Suggestions } from './suggestions.tsx';
+import { Choices, Popup, share, type AnswerProps, type PromptProps } from './widgets.tsx';
 
-const PROMPTS = { list: ListPopup, picker: PickerPopup, files: FilesCard, 'sign-in': SignInCard };
+const PROMPTS = {
+  list: ListPopup,
+  picker: PickerPopup,
+  files: FilesCard,
+  clipboard: ClipboardCard,
+  'sign-in': SignInCard,
+};
 
 function Question({ state, controls }: AnswerProps) {
   const { Dialog, Prompt: prompt } = state;
   if (Dialog) return <DialogCard key={Dialog} dialog={Dialog} state={state} controls={controls} />;
   if (!prompt)
     return controls?.panel ? <HolderPanel key={controls.panel} panel={controls.panel} controls={controls} /> : null;
+  // It has no key, since each letter brings a new prompt.
+  if (prompt.Kind === 'list' && prompt.Suggests)
+    return <Suggestions prompt={prompt} state={state} controls={controls} />;
   // The compiler cannot see that the table gives each kind its own component.
   const Prompt = PROMPTS[prompt.Kind] as FunctionComponent<PromptProps<PagePrompt['Kind']>>;
   return <Prompt key={prompt.PromptID} prompt={prompt} state={state} controls={controls} />;
@@ -29,6 +41,7 @@ export function Overlay({
   const { state } = connection;
   return (
     <>
+      {controls?.finding.isOpen && <FindBar finding={controls.finding} />}
       <div class="page">
         {!state.Holder && <AgentCursor connection={connection} />}
         <Question state={state} controls={controls} />
@@ -99,7 +112,7 @@ function ContextMenu({ menu, controls }: { menu: Extract<Panel, { Kind: 'menu' }
   const isPlain = !Link && !Selection && !Editable;
   const offers: [label: string, applies: unknown, choose: () => unknown][] = [
     ['Open link in a new tab', Link, () => controls.submit({ Kind: 'new-tab', Url: Link })],
-    ['Copy link address', Link, () => controls.copy(Link ?? '')],
+    ['Copy link address', Link, () => controls.copy({ Text: Link ?? '' })],
     ['Cut', Selection && Editable, shortcut('x')],
     ['Copy', Selection, shortcut('c')],
     ['Paste', Editable, () => controls.paste()],
@@ -107,6 +120,7 @@ function ContextMenu({ menu, controls }: { menu: Extract<Panel, { Kind: 'menu' }
     ['Forward', isPlain, () => controls.submit({ Kind: 'forward' })],
     ['Reload', isPlain, () => controls.submit({ Kind: 'reload' })],
     ['Select all', !Link, shortcut('a')],
+    ['Find in page', isPlain, () => controls.finding.open()],
   ];
   const items = offers.filter(([, applies]) => applies);
   const close = () => controls.open(undefined);
@@ -127,27 +141,12 @@ function ContextMenu({ menu, controls }: { menu: Extract<Panel, { Kind: 'menu' }
 }
 
 function HolderPanel({ panel, controls }: { panel: Panel; controls: HolderControls }) {
-  const text = useRef<HTMLTextAreaElement>(null);
   const close = () => controls.open(undefined);
   if (panel.Kind === 'menu') return <ContextMenu menu={panel} controls={controls} />;
-  if (panel.Kind === 'copy') {
-    return (
-      <Card label="Copy this text" onDismiss={close} onSubmit={close}>
-        <p>Your browser did not let the page reach your clipboard, so copy it from here.</p>
-        <textarea aria-label="Copied text" rows={4} readOnly value={panel.Text} data-first />
-        <Buttons action="Done" />
-      </Card>
-    );
-  }
-  const paste = () => {
-    controls.send({ Kind: 'paste', Text: text.current?.value ?? '' });
+  if (panel.Kind === 'copy') return <CopyCard content={panel} controls={controls} />;
+  const paste = (Text: string) => {
+    controls.send({ Kind: 'paste', Text });
     close();
   };
-  return (
-    <Card label="Paste into the page" onDismiss={close} onSubmit={paste}>
-      <p>Your browser did not let the page read your clipboard, so paste here first.</p>
-      <textarea ref={text} aria-label="Text to paste" rows={4} data-first />
-      <Buttons action="Paste" onCancel={close} />
-    </Card>
-  );
+  return <PasteCard onPaste={paste} onCancel={close} />;
 }

@@ -1,11 +1,6 @@
-import {
-  MAX_CHOSEN_BYTES,
-  MAX_CHOSEN_FILES,
-  WheelhouseError,
-  type PageDialog,
-  type PickerType,
-} from '@wheelhouse/base';
+import type { PageDialog, PickerType } from '@wheelhouse/base';
 import { useEffect, useRef, useState } from 'preact/hooks';
+import { encodeFiles } from '../input/files.ts';
 import {
   Buttons,
   Card,
@@ -77,32 +72,29 @@ export function PickerPopup({ prompt, state, controls }: PromptProps<'picker'>) 
       // The person's press was too long ago. The field's own icon still opens it.
     }
   }, []);
+  const isEdited = useRef(false);
+  const answer = () => void controls?.submit({ Kind: 'answer-picker', PromptID, Value: field.current?.value ?? '' });
   const submit = (event: Event) => {
     event.preventDefault();
-    void controls?.submit({ Kind: 'answer-picker', PromptID, Value: field.current?.value ?? '' });
+    answer();
+  };
+  // As in a browser's own picker, what has been picked stays unless it is called off.
+  const leave = () => {
+    const isPicked = isEdited.current && field.current?.validity.valid;
+    isEdited.current = false;
+    if (isPicked) answer();
+    else dismiss?.();
   };
   const limits = { min: Min || undefined, max: Max || undefined, step: Step || undefined };
   return (
-    <Popup label={label} box={prompt.Box} viewport={state.Viewport} onDismiss={dismiss}>
-      <form onSubmit={submit}>
+    <Popup label={label} box={prompt.Box} viewport={state.Viewport} onDismiss={dismiss} onLeave={dismiss && leave}>
+      <form onSubmit={submit} onInput={() => (isEdited.current = true)}>
         <h2>{label}</h2>
         {controls && <input ref={field} type={Type} aria-label={label} defaultValue={Value} {...limits} data-first />}
         {controls ? <Buttons action="Set" onCancel={dismiss} /> : <Waiting state={state} />}
       </form>
     </Popup>
   );
-}
-
-const LIMITS = `Up to ${MAX_CHOSEN_BYTES / 1024 ** 2} MB and ${MAX_CHOSEN_FILES} files can be sent at a time.`;
-
-function encode(file: File): Promise<{ Name: string; Base64: string }> {
-  return new Promise((resolve, reject) => {
-    const reader = new FileReader();
-    reader.onload = () => resolve({ Name: file.name, Base64: (reader.result as string).split(',').at(1) ?? '' });
-    reader.onerror = () =>
-      reject(new WheelhouseError('bad-input', `${file.name} could not be read. Choose it again.`, { forPeople: true }));
-    reader.readAsDataURL(file);
-  });
 }
 
 /** Answers the page's file chooser with the person's own. */
@@ -120,10 +112,8 @@ export function FilesCard({ prompt, state, controls }: PromptProps<'files'>) {
     const files = [...(input.files ?? [])];
     input.value = '';
     if (!controls || files.length === 0) return;
-    if (files.length > MAX_CHOSEN_FILES || files.reduce((sum, { size }) => sum + size, 0) > MAX_CHOSEN_BYTES)
-      return setStatus(`That is too much. ${LIMITS}`);
     setStatus('Sending…');
-    const encoded = Promise.all(files.map(encode));
+    const encoded = encodeFiles(files);
     await controls.attempt(encoded.then((Files) => controls.submit({ Kind: 'answer-files', PromptID, Files })));
     setStatus('');
   }

@@ -45,32 +45,54 @@ export function Card({ label, onDismiss, onSubmit, children }: FrameProps & { on
   );
 }
 
-/** Opens from a box of the page, on the side with more room. A click beside it closes it and goes no further. */
-export function Popup({
-  label,
-  onDismiss,
-  box,
-  viewport,
-  children,
-}: FrameProps & { box: Rectangle; viewport: Viewport }) {
-  const { Width, Height } = viewport;
+/** Places a popup at a box of the page, on the side with more room. */
+export function placeBeside(box: Rectangle, { Width, Height }: Viewport): Record<string, string> {
   const within = (value: number, size: number) => Math.min(Math.max(value, 0), size);
   const [left, right] = [within(box.X, Width), Width - within(box.X + box.Width, Width)];
   const [above, below] = [within(box.Y, Height), Height - within(box.Y + box.Height, Height)];
-  const style = {
+  return {
     [left <= right ? '--left' : '--right']: share(Math.min(left, right), Width),
     [below >= above ? '--top' : '--bottom']: share(Height - Math.max(above, below), Height),
     '--room': share(Math.max(above, below), Height),
     '--width': share(Math.min(box.Width, Width / 2), Width),
   };
+}
+
+interface PopupProps extends FrameProps {
+  box: Rectangle;
+  viewport: Viewport;
+  /** In place of `onDismiss`, when the person turns to anything else, also in the app around the view. */
+  onLeave?: () => void;
+}
+
+/** Opens from a box of the page. A click beside it closes it and goes no further. */
+export function Popup({ label, onDismiss, onLeave, box, viewport, children }: PopupProps) {
+  const frame = useFrame(onDismiss);
+  useLayoutEffect(() => {
+    const element = frame.ref.current;
+    if (!onLeave || !element) return undefined;
+    const hear = (event: Event) => event.composedPath().includes(element) || onLeave();
+    const heard = new AbortController();
+    for (const type of ['pointerdown', 'focusin'])
+      addEventListener(type, hear, { capture: true, signal: heard.signal });
+    return () => heard.abort();
+  });
   return (
-    <div class="beside" {...useFrame(onDismiss)} onContextMenu={(event) => event.preventDefault()}>
-      <div class="outside" onMouseDown={(event) => event.preventDefault()} onClick={onDismiss} />
-      <div class="popup" part="popup" role="dialog" aria-label={label} style={style}>
+    <div class="beside" {...frame} onContextMenu={(event) => event.preventDefault()}>
+      <div class="outside" onMouseDown={(event) => event.preventDefault()} onClick={onLeave ?? onDismiss} />
+      <div class="popup" part="popup" role="dialog" aria-label={label} style={placeBeside(box, viewport)}>
         {children}
       </div>
     </div>
   );
+}
+
+/** Not `scrollIntoView`, which would also scroll the app around the view. */
+export function scrollToOption(list: HTMLElement | null, index: number): void {
+  const option = list?.querySelector<HTMLElement>(`#option-${index}`);
+  if (!list || !option) return;
+  const lowest = option.offsetTop + option.offsetHeight - list.clientHeight;
+  list.scrollTop = Math.min(Math.max(list.scrollTop, lowest), option.offsetTop);
 }
 
 const STEPS: Partial<Record<string, number>> = {
@@ -103,12 +125,7 @@ export function Choices({ kind, label, options, selected = -1, onChoose }: Props
   function moveTo(index: number | undefined): void {
     if (index === undefined) return;
     setActive(index);
-    const box = list.current;
-    const option = box?.querySelector<HTMLElement>(`#option-${index}`);
-    if (!box || !option) return;
-    // Not `scrollIntoView`, which would also scroll the app around the view.
-    const lowest = option.offsetTop + option.offsetHeight - box.clientHeight;
-    box.scrollTop = Math.min(Math.max(box.scrollTop, lowest), option.offsetTop);
+    scrollToOption(list.current, index);
   }
   useLayoutEffect(() => moveTo(selected), []);
 

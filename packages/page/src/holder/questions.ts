@@ -1,0 +1,69 @@
+// The one field whose popup the person is being shown, and what their answer does to it.
+import type { FieldQuestion, Rectangle } from '@wheelhouse/base';
+import { dispatchChange, report } from '../dom/bridge.ts';
+import { nextMoment } from '../dom/moment.ts';
+import { rectangleOf } from '../dom/visibility.ts';
+import { maskText } from '../masking/text.ts';
+import { clip, describe, tidy } from '../semantics/names.ts';
+import { noteEdit } from '../typing/typing.ts';
+import { reportValue } from './steps.ts';
+
+const MAX_LABEL_LENGTH = 200;
+
+export type Field = HTMLSelectElement | HTMLInputElement;
+
+let asking: { serial: number; field: Field; options: HTMLOptionElement[]; onClosed?: () => void } | undefined;
+let lastSerial = 0;
+
+export const labelFrom = (text: string): string => clip(tidy(maskText(text)), MAX_LABEL_LENGTH);
+export const fieldInQuestion = (): Field | undefined => asking?.field;
+
+export const aboutField = (field: Field): { Label: string; Box: Rectangle } => ({
+  Label: describe(field).name,
+  Box: rectangleOf(field),
+});
+
+/** `onClosed` is for when it is answered or dismissed, and not for when another question takes its place. */
+export function askAbout(field: Field, options: HTMLOptionElement[], question: FieldQuestion, onClosed?: () => void) {
+  asking = { serial: ++lastSerial, field, options, onClosed };
+  report({ kind: 'question', serial: lastSerial, question });
+}
+
+export function forgetQuestion(serial: number): void {
+  if (asking?.serial !== serial) return;
+  asking.onClosed?.();
+  asking = undefined;
+}
+
+export function closeQuestion(): void {
+  if (!asking) return;
+  report({ kind: 'question', serial: asking.serial });
+  forgetQuestion(asking.serial);
+}
+
+/** `choice` is an option, or a picker's value. */
+export function choose(field: Field, choice: HTMLOptionElement | string): void {
+  const held = () => (field instanceof HTMLSelectElement ? field.selectedIndex : field.value);
+  const before = held();
+  const isSuggestion = field instanceof HTMLInputElement && typeof choice !== 'string';
+  if (typeof choice === 'string') field.value = choice;
+  else if (isSuggestion) field.value = choice.value;
+  else choice.selected = true;
+  // A suggestion commits what was typed, even if that spells it out already.
+  if (before === held() && !isSuggestion) return;
+  nextMoment();
+  noteEdit(field);
+  reportValue(field);
+  report({ kind: 'edited' });
+  dispatchChange(field);
+}
+
+/** `choice` is the index of an option, or a picker's value. Says whether the field was still there to take it. */
+export function answer(serial: number, choice: number | string): boolean {
+  const { field, options = [] } = asking?.serial === serial ? asking : {};
+  const chosen = typeof choice === 'number' ? options[choice] : choice;
+  forgetQuestion(serial);
+  if (!field?.isConnected || chosen === undefined || (typeof chosen !== 'string' && !chosen.isConnected)) return false;
+  choose(field, chosen);
+  return true;
+}
