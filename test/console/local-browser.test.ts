@@ -60,18 +60,18 @@ describe('suggestions', () => {
 
   it('come from a list that a frame fills late, and do not give away what was typed in private', async () => {
     await meeting.drive(person, frame('/late', at(100, 100, 600, 300)), {
-      '/late': `<input list="found" ${at(0, 0)} oninput="setTimeout(() => (found.innerHTML = '<option>Oslo<option>Riga'), 50)"><datalist id="found"></datalist>`,
+      '/late': `<input list="found" ${at(0, 0)} oninput="setTimeout(() => (found.innerHTML = '<option>Oslo<option>Rouen'), 50)"><datalist id="found"></datalist>`,
     });
     await press(person, 'Go private');
     await heading(person, 'You are driving in private');
     await clickAt(person, 150, 120);
     await keys('r');
-    await expectOptions('Riga');
+    await expectOptions('Rouen');
     await press(person, 'Show the page');
     await expectOptions();
     await clickAt(person, 150, 120);
-    await expectOptions('Oslo', 'Riga');
-    expect(JSON.stringify(meeting.handle.Events.After(0))).not.toContain('"Options":[{"Label":"Riga"}]');
+    await expectOptions('Oslo', 'Rouen');
+    expect(JSON.stringify(meeting.handle.Events.After(0))).not.toContain('"Options":[{"Label":"Rouen"}]');
     await meeting.handBackNote();
     await expectOptions();
   });
@@ -227,7 +227,11 @@ describe('the clipboard', () => {
       [20, () => asked().then(() => keys('Enter')), 'NotAllowedError'],
       [70, () => press(person, 'Allow once'), 'Berth 9'],
       [120, () => undefined, 'NotAllowedError'],
-      [20, () => heading(watcher, 'The page asks for the clipboard').then(meeting.handBackNote), 'NotAllowedError'],
+      [
+        20,
+        () => heading(watcher, 'The page asks for the clipboard').then(() => meeting.handBackNote()),
+        'NotAllowedError',
+      ],
     ]) {
       await clickAt(person, 100, y);
       await respond();
@@ -236,6 +240,15 @@ describe('the clipboard', () => {
       await person.getByRole('dialog').waitFor({ state: 'detached' });
     }
     expect(JSON.stringify(meeting.handle.Events.After(0))).not.toContain('Berth');
+  });
+
+  it('can still be asked for once the agent has been refused it', async () => {
+    await meeting.host.call('grantControl', { To: 'Agent' });
+    await meeting.show(
+      `<button onclick="navigator.clipboard.readText().catch(() => navigator.permissions.query({ name: 'clipboard-read' })).then(({ state }) => tell(state))">Paste</button>`,
+    );
+    expect(await meeting.ok('Click', { text: 'Paste' })).toContain('was refused');
+    await expectTold('prompt');
   });
 
   it('is masked in the sensitive field that the page puts it in', async () => {

@@ -108,6 +108,8 @@ export interface FoundMatches {
   Current: number;
   Count: number;
   More: boolean;
+  /** Where the current one is in the viewport. */
+  Box?: Rectangle;
 }
 
 /** For the holder of the wheel alone. It enters no event stream or log. */

@@ -1,4 +1,12 @@
-import { TIMED_OUT, ignore, within, type HolderMessage, type HumanInputOf, type Turn } from '@wheelhouse/base';
+import {
+  TIMED_OUT,
+  ignore,
+  within,
+  type HolderMessage,
+  type HumanInputOf,
+  type Rectangle,
+  type Turn,
+} from '@wheelhouse/base';
 import type { Box, TextMatches } from '@wheelhouse/page';
 import type { PageDocument } from '../browser/frames.ts';
 import type { Tab } from '../browser/tab.ts';
@@ -10,6 +18,7 @@ const KEY_TIMEOUT_MS = 1500;
 const FRAME_TIMEOUT_MS = 1500;
 /** After this, a long PDF is searched as far as it has been read. */
 const PDF_TIMEOUT_MS = 20_000;
+const OPEN_TIMEOUT_MS = 5000;
 const STEPS = { next: 1, previous: -1 };
 
 /** The search of one page. */
@@ -102,19 +111,22 @@ export class Finder {
       const index = current >= before && current < before + count ? current - before : null;
       before += count;
       if (index !== null) search.at = document;
-      await this.#inTime(document, async () =>
-        this.#scrollTo(search, document, await document.call('showMatch', index)),
-      );
+      const show = async () => this.#scrollTo(search, document, await document.call('showMatch', index));
+      return this.#inTime(document, show);
     });
-    await Promise.all(showing);
+    const Box = (await Promise.all(showing)).find((box) => box !== undefined);
     const More = found.some(({ hasMore }) => hasMore);
-    if (this.#search === search) this.tell({ Kind: 'found', Matches: { Current: current + 1, Count, More } });
+    if (this.#search === search) this.tell({ Kind: 'found', Matches: { Current: current + 1, Count, More, Box } });
   }
 
   /** The page's own matches come first, and then each frame's. */
   async #findAll(search: Search, text: string): Promise<Found[]> {
     const { tab, main } = search;
-    const viewers = this.browser.documents.viewersIn(tab);
+    const { documents, tabs } = this.browser;
+    // A PDF that has just arrived has no viewer yet.
+    if (search.searched.size === 0)
+      await tabs.changes.until(() => documents.work.isIdle, OPEN_TIMEOUT_MS, this.turn.Signal);
+    const viewers = documents.viewersIn(tab);
     await within(Promise.allSettled(viewers.map((viewer) => viewer.ready(true))), PDF_TIMEOUT_MS, this.turn.Signal);
     const findIn = async (document: PageDocument): Promise<Found | undefined> => {
       if (!(await this.#isShown(search, document)) || this.#search !== search) return undefined;
@@ -133,10 +145,12 @@ export class Finder {
     return (await owner.parent.call('isShown', owner.id)) === true && this.#isShown(search, owner.parent);
   }
 
-  async #scrollTo(search: Search, document: PageDocument, box: Box | undefined): Promise<void> {
+  /** Scrolls each frame around the document to a box in it. Returns where that then is in the viewport. */
+  async #scrollTo(search: Search, document: PageDocument, box: Box | undefined): Promise<Rectangle | undefined> {
     const owner = box && (await search.tab.frames.ownerOf(document));
-    if (owner && this.#search === search)
-      await this.#scrollTo(search, owner.parent, await owner.parent.call('showInFrame', owner.id, box));
+    if (!box || this.#search !== search) return undefined;
+    if (!owner) return { X: box.left, Y: box.top, Width: box.right - box.left, Height: box.bottom - box.top };
+    return this.#scrollTo(search, owner.parent, await owner.parent.call('showInFrame', owner.id, box));
   }
 
   async #inTime<T>(document: PageDocument, ask: () => Promise<T>): Promise<T | undefined> {

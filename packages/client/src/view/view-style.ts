@@ -85,6 +85,7 @@ export const VIEW_STYLE = `${COLOURS}
   .suggestions small { margin-left: 10px; opacity: 0.8; }
 
   .find { position: absolute; top: 8px; right: 8px; display: flex; align-items: center; width: min(380px, 100% - 16px); padding: 4px; }
+  .find.low { translate: 0 calc(100% + 24px); }
   .find input { min-width: 0; border: 0; outline-offset: -2px; }
   .find span { flex: none; padding: 0 8px; font-size: 13px; font-variant-numeric: tabular-nums; }
   .find button { display: grid; place-content: center; width: 34px; padding: 0; border: 0; }

@@ -1,6 +1,6 @@
 // A person's search in one document: its matches, their marks, and the one that is current.
 import { focusedElement, lineageOf, parentOf } from '../dom/tree.ts';
-import { framePlacement } from '../dom/visibility.ts';
+import { framePlacement, isUnreadable } from '../dom/visibility.ts';
 import { SIGNAL, type Box, type TextMatches } from '../protocol.ts';
 import { patternFor, readPageText, type PageText, type Source } from './page-text.ts';
 import { bringIntoView } from './scrolling.ts';
@@ -8,14 +8,18 @@ import { bringIntoView } from './scrolling.ts';
 const MAX_MATCHES = 10_000;
 /** On either side of the current one. Each mark costs time in every frame. */
 const MAX_MARKED = 500;
-const MARKS = { all: 'wheelhouse-found', current: 'wheelhouse-found-current' };
-const COLOURS = { all: '#ff0', current: '#ff9632' };
-const STYLE = (['all', 'current'] as const)
-  .map(
-    (kind) =>
-      `::highlight(${MARKS[kind]}) { color: #000; -webkit-text-fill-color: #000; background-color: ${COLOURS[kind]} }`,
-  )
-  .join('');
+const COLOURS = { all: '#ffff00', current: '#ff9632' };
+type Kind = keyof typeof COLOURS;
+const KINDS = ['all', 'current'] as const;
+
+/** A tint is for clear words over a picture of them, as in a PDF, which they fit only roughly. */
+const nameOf = (kind: Kind, manner: 'ink' | 'tint') => `wheelhouse-found-${kind}-${manner}`;
+const STYLE = KINDS.map(
+  (
+    kind,
+  ) => `::highlight(${nameOf(kind, 'ink')}) { color: #000; -webkit-text-fill-color: #000; background-color: ${COLOURS[kind]} }
+    ::highlight(${nameOf(kind, 'tint')}) { background-color: ${COLOURS[kind]}80 }`,
+).join('');
 
 /** The part of a match that lies in one source. */
 interface Piece {
@@ -41,6 +45,8 @@ class Search {
   constructor() {
     this.#sheet.replaceSync(STYLE);
     const options = { capture: true, signal: this.#ended.signal };
+    // The history may bring the document back, marks and all.
+    addEventListener('pagehide', () => endFind(false), options);
     for (const type of ['input', 'click', 'resize', SIGNAL.masked, SIGNAL.valueSet, SIGNAL.shadowRoot])
       addEventListener(type, () => this.#forgetText(), options);
     for (const type of ['mousedown', 'input']) addEventListener(type, () => (this.#current = undefined), options);
@@ -75,7 +81,8 @@ class Search {
     const current = (this.#current = index === null ? undefined : this.#matches[index]);
     if (current || this.#matches.length > 0) this.#anchor = current?.[0];
     this.#unmark();
-    this.#mark('all', this.#matches.slice(Math.max((index ?? 0) - MAX_MARKED, 0), (index ?? 0) + MAX_MARKED).flat());
+    const near = this.#matches.slice(Math.max((index ?? 0) - MAX_MARKED, 0), (index ?? 0) + MAX_MARKED);
+    this.#mark('all', near.filter((match) => match !== current).flat());
     this.#mark('current', current ?? []);
     const [piece] = current ?? [];
     const holder = piece && (piece.source instanceof Text ? parentOf(piece.source) : piece.source);
@@ -106,29 +113,37 @@ class Search {
     this.#changes.disconnect();
   }
 
-  #mark(kind: keyof typeof MARKS, pieces: Piece[]): void {
-    const highlight = Object.assign(new Highlight(), { priority: kind === 'current' ? 2 : 1 });
+  #mark(kind: Kind, pieces: Piece[]): void {
+    const [ink, tint] = [new Highlight(), new Highlight()];
     const fields = new Set<Element>();
     for (const { source, from, to } of pieces) {
-      if (!(source instanceof Text)) fields.add(source);
-      else
-        highlight.add(
-          new StaticRange({ startContainer: source, startOffset: from, endContainer: source, endOffset: to }),
-        );
-      const root = source.getRootNode();
-      if (!(root instanceof Document || root instanceof ShadowRoot) || root.adoptedStyleSheets.includes(this.#sheet))
-        continue;
-      root.adoptedStyleSheets = [...root.adoptedStyleSheets, this.#sheet];
-      this.#styled.add(root);
+      this.#style(source.getRootNode());
+      if (source instanceof Text) {
+        const range = new StaticRange({
+          startContainer: source,
+          startOffset: from,
+          endContainer: source,
+          endOffset: to,
+        });
+        (source.parentElement && isUnreadable(getComputedStyle(source.parentElement)) ? tint : ink).add(range);
+      } else fields.add(source);
     }
-    CSS.highlights.set(MARKS[kind], highlight);
+    CSS.highlights.set(nameOf(kind, 'ink'), ink).set(nameOf(kind, 'tint'), tint);
     // No highlight reaches into a field. An animation outlines it without a change to the document.
     const outline = { outline: `3px solid ${COLOURS[kind]}` };
     for (const field of fields) this.#outlines.push(field.animate(outline, { fill: 'forwards' }));
   }
 
+  #style(root: Node): void {
+    if (!(root instanceof Document || root instanceof ShadowRoot) || root.adoptedStyleSheets.includes(this.#sheet))
+      return;
+    root.adoptedStyleSheets = [...root.adoptedStyleSheets, this.#sheet];
+    this.#styled.add(root);
+  }
+
   #unmark(): void {
-    for (const name of Object.values(MARKS)) CSS.highlights.delete(name);
+    for (const kind of KINDS)
+      for (const manner of ['ink', 'tint'] as const) CSS.highlights.delete(nameOf(kind, manner));
     for (const outline of this.#outlines.splice(0)) outline.cancel();
   }
 }

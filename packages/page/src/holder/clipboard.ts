@@ -25,14 +25,14 @@ function base64Of(file: Blob): Promise<string | undefined> {
   });
 }
 
-/** Undefined where the page's policy forbids parsing it. */
-function wordsIn(html: string): string | undefined {
+function wordsIn(html: string): string {
   try {
     const { body } = new DOMParser().parseFromString(html, 'text/html');
     for (const source of body.querySelectorAll('script,style')) source.remove();
     return body.textContent;
   } catch {
-    return undefined;
+    // The page's policy forbids parsing it.
+    return html.replace(/<[^<>]*>/g, '');
   }
 }
 
@@ -46,8 +46,8 @@ async function passOn(data: DataTransfer): Promise<void> {
   const html = data.getData('text/html');
   const words = html && wordsIn(html);
   // Tags may split a secret, so that it would not be found and masked in the markup.
-  const isFit = words !== undefined && html.length <= MAX_CLIPBOARD_LENGTH && !hidesSecretIn(words);
-  const content = { Text: data.getData('text/plain') || (words ?? html), Html: (isFit && html) || undefined };
+  const isFit = html.length <= MAX_CLIPBOARD_LENGTH && !hidesSecretIn(words);
+  const content = { Text: data.getData('text/plain') || words, Html: (isFit && html) || undefined };
   const [picture] = data.files;
   if (picture && picture.size > MAX_CLIPBOARD_PICTURE_BYTES) {
     const Reason = `The picture was not copied, since it is over ${MAX_CLIPBOARD_PICTURE_BYTES / 1024 ** 2} MB.`;

@@ -54,6 +54,19 @@ export function watchCopies(): void {
     });
 }
 
+/** The browser remembers that it has refused the agent a reading, and a page that is told so would not ask a person. */
+export function keepReadingOpen(): void {
+  const reopen = (status: unknown) =>
+    (status as PermissionStatus).state === 'denied'
+      ? Object.defineProperty(status, 'state', { value: 'prompt' })
+      : status;
+  wrap(prototypeOf('Permissions'), 'query', (original, self, args) => {
+    const answer = apply(original, self, args);
+    const isReading = (args[0] as { name?: unknown } | undefined)?.name === 'clipboard-read';
+    return isReading ? (answer as Promise<unknown>).then(reopen) : answer;
+  });
+}
+
 /** What the method resolves to once the person has answered. Undefined if there is nobody to ask. */
 export function readFromPerson(method: 'read' | 'readText'): Promise<unknown> | undefined {
   if (dispatch(window, new CustomEvent(SIGNAL.askClipboard, { detail: method, cancelable: true }))) return undefined;

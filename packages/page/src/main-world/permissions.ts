@@ -1,7 +1,7 @@
 // What a page asks of the browser. Nobody could answer the browser's own prompts, so none is left open.
 import type { BrowserRequest } from '@wheelhouse/base';
 import { SIGNAL } from '../protocol.ts';
-import { readFromPerson, watchCopies } from './clipboard.ts';
+import { keepReadingOpen, readFromPerson, watchCopies } from './clipboard.ts';
 import { apply, later, listen, send, whenSettled, wrap, prototypeOf, type Callable } from './natives.ts';
 import { awaited, isCausedByAction } from './tracking.ts';
 
@@ -166,4 +166,5 @@ export function watchRequests(): void {
   watchPermissions();
   watchLocation();
   watchCopies();
+  keepReadingOpen();
 }

@@ -1,13 +1,24 @@
-import { MAX_FIND_LENGTH, type FoundMatches } from '@wheelhouse/base';
+import { MAX_FIND_LENGTH, type FoundMatches, type Rectangle, type Viewport } from '@wheelhouse/base';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { Icon, type IconName } from '../../ui/icon.tsx';
 import type { Finding } from '../input/finding.ts';
 import { inputsForKey } from '../input/keyboard.ts';
+import { pagePoint } from '../input/pointer.ts';
 
 const tally = ({ Current, Count, More }: FoundMatches) =>
   Count === 0 ? 'No matches' : `${Current} of ${Count}${More ? '+' : ''}`;
 
-export function FindBar({ finding }: { finding: Finding }) {
+/** Moves the bar to its other place if it hides the match, and only then, since its buttons are pressed again and again. */
+function dodge(bar: HTMLElement, { X, Y, Width, Height }: Rectangle, viewport: Viewport): void {
+  const view = (bar.getRootNode() as ShadowRoot).host.getBoundingClientRect();
+  const { left, top, right, bottom } = bar.getBoundingClientRect();
+  const from = pagePoint({ clientX: left, clientY: top }, view, viewport);
+  const to = pagePoint({ clientX: right, clientY: bottom }, view, viewport);
+  if (X + Width > from.X && X < to.X && Y + Height > from.Y && Y < to.Y) bar.classList.toggle('low');
+}
+
+export function FindBar({ finding, viewport }: { finding: Finding; viewport: Viewport }) {
+  const bar = useRef<HTMLDivElement>(null);
   const field = useRef<HTMLInputElement>(null);
   const { text, matches, summons } = finding;
   useLayoutEffect(() => {
@@ -20,6 +31,10 @@ export function FindBar({ finding }: { finding: Finding }) {
     if (!finding.isSelected && input?.selectionStart === 0 && input.selectionEnd === text.length)
       input.setSelectionRange(text.length, text.length);
   }, [finding.isSelected]);
+
+  useLayoutEffect(() => {
+    if (bar.current && matches?.Box) dodge(bar.current, matches.Box, viewport);
+  }, [matches]);
 
   function onKeyDown(event: KeyboardEvent): void {
     const pressesButton = event.key === 'Enter' && event.target !== field.current;
@@ -35,7 +50,7 @@ export function FindBar({ finding }: { finding: Finding }) {
     </button>
   );
   return (
-    <div class="find" part="find" role="search" onKeyDown={onKeyDown}>
+    <div ref={bar} class="find" part="find" role="search" onKeyDown={onKeyDown}>
       <input
         ref={field}
         aria-label="Find in page"

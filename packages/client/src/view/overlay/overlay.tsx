@@ -41,7 +41,7 @@ export function Overlay({
   const { state } = connection;
   return (
     <>
-      {controls?.finding.isOpen && <FindBar finding={controls.finding} />}
+      {controls?.finding.isOpen && <FindBar finding={controls.finding} viewport={state.Viewport} />}
       <div class="page">
         {!state.Holder && <AgentCursor connection={connection} />}
         <Question state={state} controls={controls} />
