@@ -168,7 +168,7 @@ it('gives each way out its own words, and leads the admin back', async () => {
   await admin.getByRole('link', { name: 'All sessions' }).waitFor();
 
   const invite = (more) => meeting.host.call('addParticipant', { Name: 'Visitor', Role: 'Participant', ...more });
-  const [brief, unwanted, last] = [await invite({ ExpiresInSeconds: 1 }), await invite(), await invite()];
+  const [unwanted, brief, last] = [await invite(), await invite({ ExpiresInSeconds: 1 }), await invite()];
   const page = await meeting.browse(unwanted.Link, PHONE);
   await press(page, 'Ask for the wheel');
   await sees(admin, '.timeline', 'Visitor asked for the wheel');
