@@ -39,7 +39,7 @@ export class Refs {
 
   /** Asks what elements mean, for `give`. Nothing waits for the answer unless one of them is redrawn. */
   witness(document: PageDocument, ids: number[]): Located['seen'] {
-    return document.call('meanings', ids).catch(ignore);
+    return document.call('witness', ids).catch(ignore);
   }
 
   /** If the element has a ref, that now stands for it in the row where it is now. */

@@ -58,6 +58,7 @@ import {
 import { acceptPreview, preview, read } from '../reading/read.ts';
 import { frameIds } from '../reading/walk.ts';
 import { glance } from '../reading/warnings.ts';
+import { finishWitnessing, witness } from '../reading/witness.ts';
 import { meanings } from '../semantics/places.ts';
 import { addressOf, describe, fingerprintOf } from '../semantics/names.ts';
 import { CONTROL_SELECTOR, takesText } from '../semantics/roles.ts';
@@ -110,7 +111,8 @@ export const pageApi = {
   focus,
   locate,
   identify,
-  meanings,
+  meanings: (ids: number[]) => meanings(ids),
+  witness,
   isBlankAt,
   aimThroughFrame,
   collectClickGuard,
@@ -199,6 +201,7 @@ export const pageApi = {
   cancelChooser: (input: HTMLInputElement): void => void input.dispatchEvent(new Event('cancel', { bubbles: true })),
 
   beginAction(): void {
+    finishWitnessing();
     listenForTyping();
     endFilling();
     onAgentAction();
@@ -207,6 +210,7 @@ export const pageApi = {
 
   /** Listens to a person's input until `stopHolder`. Nothing does while the agent drives. */
   startHolder(turnNumber: number): void {
+    finishWitnessing();
     startListening(turnNumber);
     listenForTyping();
     if (!pageRunsScripts()) maskSensitiveFields();

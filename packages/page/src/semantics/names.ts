@@ -49,6 +49,8 @@ export interface ContentStyle {
   takesLabel: (element: Element) => boolean;
   /** With the text that CSS draws, and without a menu that has opened inside or the cross on a tab. */
   asSeen?: boolean;
+  /** The content of elements that have been read whole, for a reader that goes on to what holds them. */
+  known?: Map<Element, string>;
 }
 const AS_MARKED_UP: ContentStyle = { betweenBlocks: ' ', written: (_node, text) => text, takesLabel: () => true };
 const AS_A_NAME: ContentStyle = { ...AS_MARKED_UP, asSeen: true };
@@ -73,16 +75,20 @@ function isPopupOf(root: Element, part: Element, { position }: CSSStyleDeclarati
 export function contentOf(
   root: Element,
   limit = MAX_NAME_LENGTH * 2,
-  { betweenBlocks, written, takesLabel, asSeen } = AS_A_NAME,
+  { betweenBlocks, written, takesLabel, asSeen, known } = AS_A_NAME,
 ): string {
   let text = '';
   const gather = (element: Element, style: CSSStyleDeclaration) => {
-    const readable = element === root || (style.visibility === 'visible' && !isUnreadable(style));
+    const [start, before] = [text.length, known?.get(element)];
+    if (before !== undefined && element !== root && start + before.length <= limit) return void (text += before);
+    let readable: boolean | undefined;
+    const isReadable = () => (readable ??= style.visibility === 'visible' && !isUnreadable(style));
     const drawn = asSeen ? cssTextOf(element) : undefined;
     text += drawn?.before ?? '';
     for (const node of childrenOf(element)) {
       if (text.length > limit) return;
-      if (node instanceof Text && readable) text += written(node, textOf(node).replace(/\s+/g, ' '));
+      if (node instanceof Text && (element === root || !/\S/.test(node.data) || isReadable()))
+        text += written(node, textOf(node).replace(/\s+/g, ' '));
       if (
         !(node instanceof Element) ||
         node.matches('input,select,textarea,style,script,noscript,[role=menu],[role=group]')
@@ -104,6 +110,7 @@ export function contentOf(
       text += gap;
     }
     text += drawn?.after ?? '';
+    if (known && text.length <= limit && (element !== root || isReadable())) known.set(element, text.slice(start));
   };
   if (!isMarkedEditor(root)) gather(root, getComputedStyle(root));
   return tidy(text);

@@ -11,6 +11,7 @@ import { CONTROL_SELECTOR, TEXT_FIELDS, roleOf } from './roles.ts';
 import { isMasked, sensitiveKindOf } from './sensitive.ts';
 
 const MAX_ROW_LENGTH = 5000;
+const MAX_ROW_HEIGHT = 2000;
 /** With no other beside it, something that says more, or has more fields, is a part of the page and not a row. */
 const MAX_LONE_ROW_LENGTH = 400;
 const MAX_LONE_ROW_FIELDS = 2;
@@ -48,6 +49,8 @@ function remembered<Key, Value>(known: Map<Key, Value>, key: Key, work: () => Va
 /** Remembers what it has read, so that a row is read once for all of its controls. Use one for one moment. */
 export class Places {
   readonly #texts = new Map<Element, string>();
+  readonly #tooLong = new Map<Element, boolean>();
+  readonly #style = { ...ROW_STYLE, known: new Map<Element, string>() };
   readonly #kinds = new Map<Element, string>();
   readonly #insides = new Map<Element, Element[]>();
   readonly #headings = new Map<Element, string | undefined>();
@@ -88,6 +91,7 @@ export class Places {
     for (const holder of lineageOf(element).slice(0, MAX_LEVELS)) {
       if (holder.matches('body,html,main,[role=main]')) break;
       const isRepeated = this.#hasTwin(holder, element);
+      if (!isRepeated && holder !== element && this.#isPlainlyTooLong(holder)) break;
       const isRow = isRepeated || holder.matches(ROWS);
       const text = withFields(this.#textOf(holder), holder, isRow || isNumbered(element) ? element : undefined);
       // A name is cut short, so only the whole text tells two long ones apart.
@@ -120,6 +124,12 @@ export class Places {
     return { Section: this.#headingOver(element), ...guess, Around };
   }
 
+  /** Saves reading thousands of elements to learn that a chapter is no row. */
+  #isPlainlyTooLong(holder: Element): boolean {
+    const isTooLong = () => holder.scrollHeight > MAX_ROW_HEIGHT && hasMoreText(holder, MAX_ROW_LENGTH);
+    return remembered(this.#tooLong, holder, isTooLong);
+  }
+
   #outerRow(row: Element, element: Element): string | undefined {
     const outer = lineageOf(row)
       .slice(1, MAX_LEVELS)
@@ -128,7 +138,7 @@ export class Places {
   }
 
   #textOf(element: Element): string {
-    return remembered(this.#texts, element, () => cellsIn(contentOf(element, MAX_ROW_LENGTH * 2, ROW_STYLE)));
+    return remembered(this.#texts, element, () => cellsIn(contentOf(element, MAX_ROW_LENGTH * 2, this.#style)));
   }
 
   /** Whether it is, or holds, another element of the same tag and name. */
@@ -211,6 +221,12 @@ function isBuiltLike(one: Element, other: Element): boolean {
   return !classes[0] || !others[0] || classes.some((name) => others.includes(name)) || shape(one) === shape(other);
 }
 
+function hasMoreText(holder: Element, length: number): boolean {
+  const walker = document.createTreeWalker(holder, NodeFilter.SHOW_TEXT);
+  while (length >= 0 && walker.nextNode()) length -= (walker.currentNode as Text).length;
+  return length < 0;
+}
+
 const isSmall = (holder: Element, text: string) =>
   text.length <= MAX_LONE_ROW_LENGTH &&
   holder.querySelectorAll(TEXT_FIELDS).length <= MAX_LONE_ROW_FIELDS &&
@@ -258,8 +274,7 @@ function withFields(text: string, row: Element, except: Element | undefined): st
 export const contextOf = (element: Element): string | undefined => new Places().contextOf(element);
 
 /** Of those that are still in the page. */
-export function meanings(ids: number[]): Meanings {
-  const places = new Places();
+export function meanings(ids: number[], places = new Places()): Meanings {
   const elements = ids.flatMap((id) => {
     const element = elementOf(id);
     return element ? { id, ...places.meaningOf(element) } : [];

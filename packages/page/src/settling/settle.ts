@@ -197,7 +197,7 @@ export async function drawn(): Promise<void> {
   for (let frames = 0; frames < 3 && pageRunsScripts(); frames++) await new Promise(requestAnimationFrame);
 }
 
-function nextTask(): Promise<unknown> {
+export function nextTask(): Promise<unknown> {
   const { port1, port2 } = new MessageChannel();
   port2.postMessage(0);
   return new Promise((resolve) => (port1.onmessage = resolve)).finally(() => port1.close());
