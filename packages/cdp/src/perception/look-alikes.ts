@@ -60,6 +60,9 @@ export async function findRedrawn(page: PageAccess, { document, id, seen }: Loca
 export async function findReuse(page: PageAccess, located: Located): Promise<Meaning | undefined> {
   const { document, id, listed } = located;
   if (!listed) return undefined;
+  // Mostly it is known already that the element is in no row, and the page need not be asked.
+  const known = await Promise.race([listed, Promise.resolve(undefined)]);
+  if (known && !known.elements.some((element) => element.id === id && element.Row)) return undefined;
   const [then, current] = await page.ask(Promise.all([listed, document.call('meanings', [id])]));
   const [before, now] = [then, current].map((meanings) => meanings?.elements.find((element) => element.id === id));
   if (!then || !before?.Row || !now || before.Row === now.Row || !isAlike(before, now)) return undefined;

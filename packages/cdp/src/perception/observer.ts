@@ -121,6 +121,7 @@ const MAX_LINES_REMEMBERED = 20_000;
 
 interface KnownLine {
   text: string;
+  words: string;
   document: PageDocument;
   /** Counts on through all listings, so those of the last one are the highest. */
   place: number;
@@ -135,6 +136,8 @@ interface Differences {
   marks: Map<Item, 'new' | 'changed'>;
   removed: GoneLine[];
   moved: Set<Item>;
+  /** The words and values that have given way to others, if nothing else has changed. */
+  replaced?: string[];
 }
 
 type GoneLines = Pick<LRUCache<string, string>, 'has' | 'peek'>;
@@ -185,22 +188,26 @@ class PageMemory {
     const lines = items.filter(isListed);
     const isAmbiguous = repeatedIn(removed.map(({ text }) => text));
     const redrawn: Item[] = [];
+    const replaced: string[] = [];
     for (const [index, item] of lines.entries()) {
       const text = formatLine(withoutPlace(item));
       const before = this.#lines.get(item.uid);
-      this.#lines.set(item.uid, { text, document: item.document, place: end + index });
+      this.#lines.set(item.uid, { text, words: item.value ?? item.name, document: item.document, place: end + index });
       // A page that draws itself afresh has not changed its text, though its controls may need new refs.
       const at = before ? -1 : removed.findIndex((line) => line.text === text);
       const [twin] = at < 0 ? [] : removed.splice(at, 1);
       if (text !== before?.text && (!twin || item.actionable)) marks.set(item, (before ?? twin) ? 'changed' : 'new');
+      if (before && text !== before.text && isWording(item)) replaced.push(before.words);
       if (twin?.document === item.document && item.actionable && !isAmbiguous.has(text)) redrawn.push(item);
       const place = (before ?? (isAmbiguous.has(text) || item.actionable ? undefined : twin))?.place ?? -1;
       if (place >= start && !item.floating && !item.inRow) stayed.push({ item, place });
     }
     const isSameView = isSameAddress && ![...marks.keys()].some(({ role }) => role === 'heading');
+    const moved = movedAmong(stayed);
+    const isReworded = isSameView && removed.length + moved.size === 0 && marks.size === replaced.length;
     if (isSameView) for (const item of foundByOldRef(redrawn, lines)) marks.delete(item);
     this.#lastListing = { start: end, end: end + lines.length };
-    return { marks, removed, moved: movedAmong(stayed) };
+    return { marks, removed, moved, replaced: isReworded ? replaced : undefined };
   }
 
   /** Returns the lines that have left the page. */
@@ -214,6 +221,9 @@ class PageMemory {
     return removed;
   }
 }
+
+/** A long number says what the controls near it act on. */
+const isWording = ({ role, name }: Item) => role !== 'row' && !/\d{3}/.test(name);
 
 /** The redrawn controls that their names alone tell from all others, so that their refs still lead to them. */
 function foundByOldRef(redrawn: Item[], lines: Item[]): Item[] {
@@ -244,7 +254,7 @@ function movedAmong(stayed: KeptLine[]): Set<Item> {
 /** After scrolling, a line beyond those read before is no change. */
 function changedLines(
   { items }: Listing,
-  { marks, removed, moved }: Differences,
+  { marks, removed, moved, replaced }: Differences,
   scrolled: boolean,
   refs: Refs,
 ): Lines & { gone: string[] } {
@@ -276,6 +286,6 @@ function changedLines(
   if (moved.size > 0) footer.push('(Lines have moved, and are shown in their new order.)');
   if (taken < changed.length)
     footer.push(say`(${changed.length - taken} more lines changed. Use ${toolFor('inspect')}.)`);
-  const lines = excerpt.lines(refs, (item) => marks.get(item) ?? (moved.has(item) ? 'changed' : undefined));
+  const lines = excerpt.lines(refs, (item) => marks.get(item) ?? (moved.has(item) ? 'changed' : undefined), replaced);
   return { lines, gone: parts.slice(0, MAX_REMOVALS_LISTED).map(describePart), footer };
 }

@@ -130,11 +130,11 @@ export class Excerpt {
   }
 
   /** Gives the lines their refs, which from now on stand for what is shown here. */
-  lines(refs: Refs, changeOf?: (item: Item) => OutlineLine['change']): OutlineLine[] {
+  lines(refs: Refs, changeOf?: (item: Item) => OutlineLine['change'], replaced?: string[]): OutlineLine[] {
     const chosen = [...this.#chosen].sort((a, b) => a - b).flatMap((index) => this.items[index] ?? []);
     // A list of changes leaves out a control whose row has changed around it.
     const bystanders = new Set(changeOf ? [...this.#chosen].flatMap((index) => this.#near(index, ROW_REACH)) : []);
-    const seen = this.#witness(refs, new Set([...this.#chosen, ...bystanders]));
+    const seen = this.#witness(refs, new Set([...this.#chosen, ...bystanders]), replaced);
     for (const { document, id } of [...bystanders].flatMap((index) => this.items[index] ?? []))
       refs.renew(document, id, seen.get(document));
     return chosen.map((item) => {
@@ -180,18 +180,24 @@ export class Excerpt {
   }
 
   /** For each document, the meanings of these lines' elements and of the look-alikes near them. */
-  #witness(refs: Refs, indexes: Set<number>): Map<PageDocument, Located['seen']> {
-    const ids = new Map<PageDocument, Set<number>>();
+  #witness(refs: Refs, indexes: Set<number>, replaced?: string[]): Map<PageDocument, Located['seen']> {
+    const ids = new Map<PageDocument, Map<number, string>>();
     for (const index of indexes) {
       const item = this.items[index];
       if (!item || !hasRef(item)) continue;
       const near = this.items.slice(Math.max(0, index - LOOK_ALIKE_REACH), index + LOOK_ALIKE_REACH);
-      const known = ids.get(item.document) ?? new Set();
+      const known = ids.get(item.document) ?? new Map<number, string>();
       for (const { document, role, name, id, fingerprint } of near)
-        if (document === item.document && role === item.role && (name === item.name || fingerprint)) known.add(id);
+        if (document === item.document && role === item.role && (name === item.name || fingerprint))
+          known.set(id, fingerprint ?? name);
       ids.set(item.document, known);
     }
-    return new Map([...ids].map(([document, known]) => [document, refs.witness(document, [...known])]));
+    return new Map(
+      [...ids].map(([document, known]) => [
+        document,
+        refs.witnessShown(document, [...known.keys()], [...known].join(), replaced),
+      ]),
+    );
   }
 }
 

@@ -1,5 +1,15 @@
 import { isDeepStrictEqual } from 'node:util';
-import { ActionError, hint, ignore, mention, quoteEcho, say, toolFor, type Message } from '@wheelhouse/base';
+import {
+  ActionError,
+  hint,
+  ignore,
+  mention,
+  quoteEcho,
+  say,
+  toolFor,
+  withoutMarks,
+  type Message,
+} from '@wheelhouse/base';
 import type { Described, Meanings, Reported } from '@wheelhouse/page';
 import type { PageDocument } from '../browser/frames.ts';
 
@@ -17,6 +27,13 @@ export interface Located {
   listed?: Located['seen'];
 }
 
+interface Shown {
+  names: string;
+  seen: Promise<Meanings | undefined>;
+  /** Once the page has answered. */
+  rows?: string[];
+}
+
 /** Reads `e12` as models write it: also `[e12]`, `@e12`, `ref=e12` or `E12`. */
 export const asRef = (written: string): string | undefined =>
   /^\[?(?:@|(?:aria-)?ref=)?(e\d+)\]?$/i.exec(written.trim())?.[1]?.toLowerCase();
@@ -25,6 +42,7 @@ export const asRef = (written: string): string | undefined =>
 export class Refs {
   readonly #elements = new Map<string, Located>();
   readonly #byDocument = new WeakMap<PageDocument, Map<number, string>>();
+  readonly #lastShown = new WeakMap<PageDocument, Shown>();
   /** The number of the last ref. A browser that replaces a lost one goes on from there. */
   count = 0;
 
@@ -38,8 +56,22 @@ export class Refs {
   }
 
   /** Asks what elements mean, for `give`. Nothing waits for the answer unless one of them is redrawn. */
-  witness(document: PageDocument, ids: number[]): Located['seen'] {
+  witness(document: PageDocument, ids: number[]): Promise<Meanings | undefined> {
     return document.call('witness', ids).catch(ignore);
+  }
+
+  /**
+   * The same, for the controls of a reply, which `names` tell apart. If only words have changed since the last reply, as
+   * when a form is filled in, and those that were `replaced` named no row, the last answer holds.
+   */
+  witnessShown(document: PageDocument, ids: number[], names: string, replaced?: string[]): Located['seen'] {
+    const last = this.#lastShown.get(document);
+    const namedRow = (words: string) => last?.rows?.some((row) => row.includes(words)) ?? true;
+    if (last?.names === names && replaced && !replaced.some(namedRow)) return last.seen;
+    const shown: Shown = { names, seen: this.witness(document, ids) };
+    void shown.seen.then((all) => (shown.rows = all?.elements.flatMap(({ Row }) => (Row ? withoutMarks(Row) : []))));
+    this.#lastShown.set(document, shown);
+    return shown.seen;
   }
 
   /** If the element has a ref, that now stands for it in the row where it is now. */

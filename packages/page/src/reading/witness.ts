@@ -5,7 +5,7 @@ import type { Meanings } from '../protocol.ts';
 import { Places, meanings } from '../semantics/places.ts';
 import { nextTask } from '../settling/settle.ts';
 
-const SLICE_MS = 2;
+const SLICE_MS = 4;
 
 const unfinished = new Set<() => void>();
 
