@@ -61,16 +61,18 @@ it('does not list a redrawn toolbar as changed, and its refs still work', async 
   }
 });
 
-it('goes on with a batch on a page that is never done loading', async () => {
+it('goes on with a batch on a page that is never done loading, and says so once', async () => {
   Object.assign(agent.site.routes, {
-    '/board': `${SAY}<button onclick="say('Added')">Add</button><script>fetch('/held')</script>`,
+    '/board': `${SAY}<button onclick="say('Added'); this.ariaBusy = true">Add</button><script>fetch('/held')</script>`,
     '/held': () => {},
   });
   const steps = [
     { tool: 'OpenUrl', args: { url: `${agent.site.url}/board` } },
     { tool: 'Click', args: { text: 'Add' } },
   ];
-  expect(await agent.ok('Batch', { steps })).toMatch(/still busy.*"Added"/s);
+  const reply = await agent.ok('Batch', { steps });
+  expect(reply).toContain('"Added"');
+  expect(reply.match(/still busy/g)).toHaveLength(1);
 });
 
 it('waits while a bare backdrop blocks the page', async () => {

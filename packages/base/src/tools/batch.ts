@@ -53,7 +53,7 @@ export function batchReport(earlier: ActionReport[], last: ActionReport, count: 
     ...last,
     success,
     outcome: success ? outcomes : say`${stop} ${outcomes}`,
-    remarks: [...untried, ...all.flatMap(({ remarks }) => remarks)],
+    remarks: [...untried, ...new Set(all.flatMap(({ remarks }) => remarks))],
     notices: [],
     body: [
       ...earlier.flatMap((report) => [...detailsOf(report), ...(report.view ? describeView(report.view) : [])]),
