@@ -3,7 +3,8 @@
 // The calls in `applications/calls/` are a model's, wasted ones included. For each version a new model was given the
 // tool list and each task, was asked to use few calls, and saw only the replies. They are replayed here, a second
 // apart, and count only if the application then holds the task's effects. In a recording `{{2 button "Save"}}` stands
-// for the second last ref that a reply has shown with those words.
+// for the second last ref that a reply has shown with those words. Whether a busy page stops a batch depends on the
+// machine. So one that was stopped is recorded as far as it got, and the rest of one that stops here is a further call.
 import { readFileSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import { DEFAULT_PROVIDER_NAME, withCleanup } from '@wheelhouse/base';
@@ -19,18 +20,22 @@ const MODEL_MS = 1000;
 
 const recordingSchema = z.record(z.string(), z.array(z.tuple([z.string(), z.unknown()])));
 type Calls = z.infer<typeof recordingSchema>[string];
+const batchSchema = z.object({ steps: z.array(z.unknown()) });
+
+interface Cost {
+  calls: number;
+  /** The time in the tools. */
+  ms: number;
+}
 
 export default async function applications(bench: Bench): Promise<string> {
   const versions = await openVersions(bench);
-  const results = new Map<string, { calls: number; ms: number }[]>();
+  const results = new Map<string, Cost[]>();
   for (const version of versions) {
     const file = `apps/bench/src/applications/calls/${RECORDINGS[version.name]}.json`;
     const recording = recordingSchema.parse(JSON.parse(readFileSync(file, 'utf8')));
     const figures = [];
-    for (const [name, task] of Object.entries(TASKS)) {
-      const calls = recording[name] ?? [];
-      figures.push({ calls: calls.length, ms: await replay(version, task, calls) });
-    }
+    for (const [name, task] of Object.entries(TASKS)) figures.push(await replay(version, task, recording[name] ?? []));
     results.set(version.name, figures);
   }
   const total = (name: string, figure: 'calls' | 'ms') =>
@@ -47,8 +52,7 @@ export default async function applications(bench: Bench): Promise<string> {
   return `${table}\n\n${targetsTable([[`Calls, against ${RELEASE}`, ratio, 'at most', 0.65]])}`;
 }
 
-/** Resolves to the time that the calls took. */
-function replay({ name, engine, built }: Version, task: Task, calls: Calls): Promise<number> {
+function replay({ name, engine, built }: Version, task: Task, recorded: Calls): Promise<Cost> {
   return withCleanup(async (defer) => {
     const application = await SERVERS[task.application](defer);
     const options = { ProviderName: DEFAULT_PROVIDER_NAME, AllowedDomains: ['127.0.0.1'], StrictNetwork: true };
@@ -58,15 +62,18 @@ function replay({ name, engine, built }: Version, task: Task, calls: Calls): Pro
     let [replies, ms] = ['', 0];
     const resolve = (_key: string, value: unknown) =>
       typeof value === 'string' ? withRefs(value.replace('{{url}}', application.url), replies) : value;
-    for (const [tool, args] of calls) {
+    const calls = [...recorded];
+    for (const [at, [tool, args]] of calls.entries()) {
       const began = performance.now();
       const { Output } = await channel.ExecuteServerTool(tool, JSON.stringify(args, resolve));
       ms += performance.now() - began;
       if (tool !== 'browser_Screenshot') replies += `\n${Output}`;
+      const taken = /^Stopped after step (\d+)/.exec(Output)?.[1];
+      if (taken) calls.splice(at + 1, 0, [tool, { steps: batchSchema.parse(args).steps.slice(Number(taken)) }]);
       await setTimeout(MODEL_MS);
     }
     const missing = await missingEffects(task, application);
-    if (missing.length === 0) return ms;
+    if (missing.length === 0) return { calls: calls.length, ms };
     throw new Error(`With ${name}, a task was not done: ${task.goal}\n${missing.join('\n')}\n${replies.slice(-3000)}`);
   });
 }
