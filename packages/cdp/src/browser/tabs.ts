@@ -147,6 +147,8 @@ export class Tabs {
   activate(tab: Tab): void {
     this.#tabs = [...this.#tabs.filter((other) => other !== tab), tab];
     if (this.#active) tab.session.send('Page.bringToFront').catch(ignore);
+    // Chrome gives a tab that was opened behind the window's size as it comes to the front, which cuts its picture.
+    if (this.#active && tab !== this.#active) tab.applyViewport().catch(ignore);
     this.#active = tab;
     this.changes.announce();
   }
