@@ -110,6 +110,19 @@ it('opens a tab behind for a middle or Control click, and asks before one with a
   await expect.poll(tabs).toMatchObject([{ Url: 'about:blank' }]);
 });
 
+it('tells of a middle click, and shows the whole of the tab that it opened', async () => {
+  await meeting.drive(person, `<a ${at(0, 0)} href="/edges">Edges</a>`, {
+    '/edges':
+      '<title>Edges</title><body style="background: lime"><div style="position: fixed; inset: 690px 0 0; background: red">',
+  });
+  await clickAt(person, 50, 20, { button: 'middle' });
+  await tab('Edges').click();
+  await expect.poll(() => colourShown(person, 640, 705)).toBe('red');
+  expect(await colourShown(person, 640, 15)).toBe('green');
+  await press(person, 'Close Edges');
+  expect(await meeting.handBackNote()).toContain('Middle-clicked link "Edges"');
+});
+
 it("shows a popup its opener's dialog, and gives back a long default whole", async () => {
   await meeting.drive(
     person,

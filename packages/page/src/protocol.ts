@@ -335,7 +335,7 @@ export const BINDING = 'wheelhouseReport';
 
 /** One thing that a person did. A sensitive field's has no `value`. */
 export type HumanStep =
-  | { verb: 'clicked' | 'checked' | 'unchecked'; target: Described }
+  | { verb: 'clicked' | 'middle-clicked' | 'checked' | 'unchecked'; target: Described }
   | { verb: 'dragged'; target: Described; onto?: Described }
   | { verb: 'typed' | 'chose'; target: Described; value?: string }
   | { verb: 'entered'; target: Described };

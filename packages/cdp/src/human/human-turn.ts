@@ -190,8 +190,11 @@ function describeStep(step: HumanStep): Message {
   const target = mention({ ...step.target, hint: undefined });
   switch (step.verb) {
     case 'clicked':
+    case 'middle-clicked': {
+      const verb = step.verb === 'clicked' ? 'Clicked' : 'Middle-clicked';
       // The keys of an on-screen keypad would spell out a PIN.
-      return /^[\p{L}\p{N}]$/u.test(step.target.name) ? `Clicked a ${step.target.role}` : say`Clicked ${target}`;
+      return /^[\p{L}\p{N}]$/u.test(step.target.name) ? `${verb} a ${step.target.role}` : say`${verb} ${target}`;
+    }
     case 'checked':
       return say`Checked ${target}`;
     case 'unchecked':

@@ -86,7 +86,7 @@ function reportClick(event: MouseEvent): void {
   const subject = control instanceof HTMLLabelElement ? (control.control ?? control) : (control ?? hit);
   if (subject.matches(FIELD) || takesText(subject)) return;
   const target = describe(subject);
-  if (control || target.role === 'clickable') did({ verb: 'clicked', target });
+  if (control || target.role === 'clickable') did({ verb: event.button === 1 ? 'middle-clicked' : 'clicked', target });
 }
 
 /** Reports clicks, typing and choices.  */
@@ -95,6 +95,7 @@ export function watchSteps(): void {
 
   beforePage('mousedown', edited);
   beforePage('click', reportClick);
+  beforePage('auxclick', (event) => event.button === 1 && reportClick(event));
   beforePage('focusout', edited);
   beforePage('input', (event) => {
     const [origin] = event.composedPath();
