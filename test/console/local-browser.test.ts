@@ -58,6 +58,18 @@ describe('suggestions', () => {
     await expectLast('Osl');
   });
 
+  it('make one change and one step when one is chosen with Enter', async () => {
+    await meeting.drive(person, `${FORM}<script>port.onchange = () => tell('now ' + port.value)</script>`);
+    await clickAt(person, 150, 120);
+    await keys('r', 'ArrowDown', 'Enter', 'Tab', 'Enter');
+    await expectTold('now Riga', 'Riga');
+    await keys('Shift+Tab', 'o', 'ArrowDown', 'Enter', 'x', 'Tab');
+    await expectTold('now Riga', 'Riga', 'now Oslo', 'now Oslox');
+    const note = await meeting.handBackNote();
+    expect(note).toContain('Typed "Riga"');
+    expect(note).not.toMatch(/Pressed Enter|Typed "r"/);
+  });
+
   it('come from a list that a frame fills late, and do not give away what was typed in private', async () => {
     await meeting.drive(person, frame('/late', at(100, 100, 600, 300)), {
       '/late': `<input list="found" ${at(0, 0)} oninput="setTimeout(() => (found.innerHTML = '<option>Oslo<option>Rouen'), 50)"><datalist id="found"></datalist>`,

@@ -41,6 +41,21 @@ export function closeQuestion(): void {
   forgetQuestion(asking.serial);
 }
 
+/** Chrome still owes the page a change event for what was typed, which would tell it of the choice a second time. */
+function skipRepeatedChange(field: Field): void {
+  const { value } = field;
+  const over = new AbortController();
+  const options = { capture: true, signal: over.signal };
+  const skip = (event: Event) => {
+    if (event.target !== field) return;
+    over.abort();
+    if (event.isTrusted && field.value === value) event.stopImmediatePropagation();
+  };
+  const root = field.getRootNode();
+  (root === document ? window : root).addEventListener('change', skip, options);
+  field.addEventListener('blur', () => over.abort(), options);
+}
+
 /** `choice` is an option, or a picker's value. */
 export function choose(field: Field, choice: HTMLOptionElement | string): void {
   const held = () => (field instanceof HTMLSelectElement ? field.selectedIndex : field.value);
@@ -56,6 +71,7 @@ export function choose(field: Field, choice: HTMLOptionElement | string): void {
   reportValue(field);
   report({ kind: 'edited' });
   dispatchChange(field);
+  if (isSuggestion) skipRepeatedChange(field);
 }
 
 /** `choice` is the index of an option, or a picker's value. Says whether the field was still there to take it. */

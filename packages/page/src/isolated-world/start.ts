@@ -214,10 +214,11 @@ export const pageApi = {
     startListening(turnNumber);
     listenForTyping();
     if (!pageRunsScripts()) maskSensitiveFields();
+    // First, since a key that the list takes is no step in the page.
+    watchSuggestions();
     watchSteps();
     watchTouchTargets();
     watchPickers();
-    watchSuggestions();
     listenForFindKeys();
     watchClipboard();
     watchPointer();
