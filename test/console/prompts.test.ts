@@ -86,6 +86,20 @@ describe('lists and pickers', () => {
     await expectTold(value);
   });
 
+  it.each([
+    ['month', 'March', '2027-03'],
+    ['week', '9', '2027-W09'],
+  ])('takes a %s only in its written form where the browser has no picker for it', async (type, wrong, value) => {
+    await meeting.drive(person, `<input type="${type}" aria-label="Choice" ${at(100, 100)} onchange="tell(value)">`);
+    await clickAt(person, 286, 120);
+    await person.locator(`input[type=${type}]`).evaluate((input) => (input.type = 'text'));
+    for (const text of [wrong, value]) {
+      await person.getByPlaceholder('YYYY-').fill(text);
+      await press(person, 'Set');
+    }
+    await expectTold(value);
+  });
+
   it('follows a popup window, and a picker that a button there opens', async () => {
     await meeting.drive(
       person,

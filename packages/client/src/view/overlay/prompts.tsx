@@ -75,6 +75,16 @@ const PICKER_NAMES: Record<PickerType, string> = {
   color: 'Colour',
 };
 
+/** Firefox makes plain text fields of these, and text in any other form would empty the page's field. */
+const WRITTEN_FORMS: Partial<Record<PickerType, { placeholder: string; title: string; pattern: string }>> = {
+  month: { placeholder: 'YYYY-MM', title: 'YYYY-MM, such as 2027-03', pattern: '[0-9]{4}-(0[1-9]|1[0-2])' },
+  week: {
+    placeholder: 'YYYY-Www',
+    title: 'YYYY-Www, such as 2027-W09',
+    pattern: '[0-9]{4}-W(0[1-9]|[1-4][0-9]|5[0-3])',
+  },
+};
+
 export function ListPopup({ prompt, state, controls }: PromptProps<'list'>) {
   const { PromptID, Options, Selected, Omitted } = prompt;
   const label = prompt.Label || 'Options';
@@ -113,7 +123,7 @@ export function PickerPopup({ prompt, state, controls }: PromptProps<'picker'>) 
     if (isPicked) answer();
     else dismiss?.();
   };
-  const limits = { min: Min || undefined, max: Max || undefined, step: Step || undefined };
+  const limits = { min: Min || undefined, max: Max || undefined, step: Step || undefined, ...WRITTEN_FORMS[Type] };
   return (
     <Popup label={label} box={prompt.Box} viewport={state.Viewport} onDismiss={dismiss} onLeave={dismiss && leave}>
       <form onSubmit={submit} onInput={() => (isEdited.current = true)}>
