@@ -123,6 +123,7 @@ describe('a mouse', () => {
     await expect.poll(() => meeting.told).toEqual(['own menu', 'button']);
     await clickAt(person, 400, 500, { button: 'right' });
     await person.getByRole('menuitem', { name: 'Reload' }).waitFor();
+    await expect.poll(() => person.getByRole('menuitem', { disabled: true }).allTextContents()).toEqual(['Forward']);
     await person.keyboard.press('Escape');
     await clickAt(person, 900, 120);
     await expect.poll(() => meeting.told).toEqual(['own menu', 'button', 'button']);

@@ -28,6 +28,7 @@ export class HolderControls {
   notice: { text: string } | undefined;
   /** What they typed into a field that the picture masks. */
   masked = { Label: '', Text: '' };
+  history = { CanGoBack: false, CanGoForward: false };
   /** The keyboard that the page's focus calls for. */
   inputMode = 'none';
   /** On a touch screen, the on-screen keyboard must stay hidden until a field is tapped. */
@@ -162,6 +163,9 @@ export class HolderControls {
         return this.onChange();
       case 'masked':
         this.masked = message;
+        return this.onChange();
+      case 'history':
+        this.history = message;
         return this.onChange();
       case 'keyboard':
         return this.byTouch ? this.showKeyboard() : undefined;

@@ -110,19 +110,20 @@ function ContextMenu({ menu, controls }: { menu: Extract<Panel, { Kind: 'menu' }
   const { Link, Selection, Editable, X, Y } = menu;
   const shortcut = (Key: string) => () => controls.send({ Kind: 'key', Key, Modifiers: ['Control'] });
   const isPlain = !Link && !Selection && !Editable;
-  const offers: [label: string, applies: unknown, choose: () => unknown][] = [
+  const offers: [label: string, applies: unknown, choose: () => unknown, isDisabled?: boolean][] = [
     ['Open link in a new tab', Link, () => controls.submit({ Kind: 'new-tab', Url: Link })],
     ['Copy link address', Link, () => controls.copy({ Text: Link ?? '' })],
     ['Cut', Selection && Editable, shortcut('x')],
     ['Copy', Selection, shortcut('c')],
     ['Paste', Editable, () => controls.paste()],
-    ['Back', isPlain, () => controls.submit({ Kind: 'back' })],
-    ['Forward', isPlain, () => controls.submit({ Kind: 'forward' })],
+    ['Back', isPlain, () => controls.submit({ Kind: 'back' }), !controls.history.CanGoBack],
+    ['Forward', isPlain, () => controls.submit({ Kind: 'forward' }), !controls.history.CanGoForward],
     ['Reload', isPlain, () => controls.submit({ Kind: 'reload' })],
     ['Select all', !Link, shortcut('a')],
     ['Find in page', isPlain, () => controls.finding.open()],
   ];
   const items = offers.filter(([, applies]) => applies);
+  const options = items.map(([Label, , , Disabled]) => ({ Label, Disabled }));
   const close = () => controls.open(undefined);
   const choose = (index: number) => {
     close();
@@ -135,7 +136,7 @@ function ContextMenu({ menu, controls }: { menu: Extract<Panel, { Kind: 'menu' }
       viewport={controls.connection.state.Viewport}
       onDismiss={close}
     >
-      <Choices kind="menu" label="Page" options={items.map(([Label]) => ({ Label }))} onChoose={choose} />
+      <Choices kind="menu" label="Page" options={options} onChoose={choose} />
     </Popup>
   );
 }
