@@ -61,9 +61,13 @@ it('says when the wheel goes and that it has gone, and neither loses keys in sil
 
   line.cut();
   await header('Reconnecting…');
+  const tried = [];
+  page.on('websocket', (socket) => tried.push(socket.url()));
   await page.getByText('The wheel has gone back to the agent.').waitFor();
   await expect.poll(() => meeting.handle.FloorHolder).toBe('Agent');
+  expect(tried.filter((url) => url.endsWith('/voice'))).toEqual([]);
   line.mend();
   await page.getByRole('alert').getByText('You were offline for too long').waitFor();
   await header('Live');
+  await expect.poll(() => tried.at(-1)).toMatch(/voice$/);
 });

@@ -38,6 +38,8 @@ export class VoiceClient {
   }
 
   async #connect(onClosed: (reason: Error) => void): Promise<void> {
+    // Firefox holds a socket back for longer after each failure, and the session's own would queue behind it.
+    if (this.connection.status !== 'open') throw new WheelhouseError('unavailable', 'The session is offline.');
     const line = await VoiceLine.open(this.connection.address, {
       onAudio: (audio) => this.loudspeaker.play(audio),
       onHush: () => this.loudspeaker.hush(),
