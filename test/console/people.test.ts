@@ -41,6 +41,7 @@ it('knows each guest through a rename, a closed tab and a removal', async () => 
 
   await press(second, 'Go private');
   await heading(host, 'Sam (2) is driving in private');
+  await expect.poll(() => host.getByRole('banner').getByRole('status').textContent()).toBe('Private');
   const back = await reopen(second, Links.Participant);
   await heading(back, 'You are driving in private');
   await first.getByRole('button', { name: /change your name/ }).click();
@@ -52,7 +53,6 @@ it('knows each guest through a rename, a closed tab and a removal', async () => 
   expect(await meeting.ok('Inspect')).toMatch(
     /"Sam"\):\n- Typed "Oslo".*\nA human \("Sam \(2\)"\):\nWhat they did in private/,
   );
-  await first.context().close();
 
   const { Link } = await meeting.host.call('addParticipant', {
     Name: 'Deputy',
@@ -65,7 +65,7 @@ it('knows each guest through a rename, a closed tab and a removal', async () => 
   const old = await shownLink();
   await press(deputy, 'Reset the Participant link');
   await heading(deputy, 'Reset the Participant link?');
-  await host.getByRole('heading', { name: '3 here' }).click();
+  await host.getByRole('heading', { name: '4 here' }).click();
   await host.getByText('Facilitator · hr-7').waitFor();
   await press(host, 'Remove Sam (2)');
   expect(await seriousFindings(host)).toEqual([]);
@@ -74,13 +74,15 @@ it('knows each guest through a rename, a closed tab and a removal', async () => 
   await deputy.getByText('The Participant link has been reset.').waitFor();
   await expect.poll(shownLink).not.toBe(old);
   expect(await deputy.getByRole('dialog').count()).toBe(1);
+  await first.reload();
+  await first.getByRole('button', { name: 'Guest 3: change your name' }).waitFor();
   await heading(back, 'You are no longer in this session');
   await back.evaluate(() => localStorage.clear());
   await back.reload();
   await heading(back, 'This link does not let you in');
   await back.goto(await shownLink());
   await heading(back, 'The agent is driving');
-  await Promise.all([host, deputy, back].map((page) => page.context().close()));
+  await Promise.all([host, deputy, first, back].map((page) => page.context().close()));
 });
 
 it('keeps the person of an embed across a reload, unless the app names another', async () => {

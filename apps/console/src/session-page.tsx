@@ -1,5 +1,5 @@
 import type { PicturePath, SessionConnection, WheelhouseView } from '@wheelhouse/client';
-import { driverOf } from '@wheelhouse/client/ui';
+import { driverOf, isHidden } from '@wheelhouse/client/ui';
 import { useEffect, useState } from 'preact/hooks';
 import { Downloads, Recordings } from './activity/files.tsx';
 import { Timeline } from './activity/timeline.tsx';
@@ -38,7 +38,8 @@ function SessionPage({ connection }: { connection: SessionConnection }) {
   const props = { connection, attempt };
   const { kind, headline } = driverOf(connection);
   const { Requests, Confirmations, Limits } = connection.state;
-  const notLive = connection.status === 'open' ? 'No picture' : 'Reconnecting…';
+  const isCovered = connection.status === 'open' && isHidden(connection);
+  const notLive = isCovered ? 'Private' : connection.status === 'open' ? 'No picture' : 'Reconnecting…';
   const toDecide = (isFacilitator(connection) ? Requests.length : 0) + (decides(connection) ? Confirmations.length : 0);
   useEffect(() => announceWithdrawal(connection, say), [connection]);
   useEffect(() => {
@@ -53,7 +54,7 @@ function SessionPage({ connection }: { connection: SessionConnection }) {
       <header>
         <Brand />
         <AdminLink />
-        <span class="presence" data-live={live} role="status" title={path && PATHS[path][1]}>
+        <span class="presence" data-live={live} data-covered={isCovered} role="status" title={path && PATHS[path][1]}>
           {live ? `Live${path ? ` · ${PATHS[path][0]}` : ''}` : notLive}
         </span>
         {connection.state.Recording && (
