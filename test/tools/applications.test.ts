@@ -82,3 +82,15 @@ it('waits while a bare backdrop blocks the page', async () => {
   }</script>`);
   expect(await agent.ok('Click', { text: 'Save' })).toContain('"Saved"');
 });
+
+it('waits for a backdrop that fades after its dialog, however much else has changed', async () => {
+  await agent.open(`${SAY}${'<i>Folder</i>'.repeat(250)}
+    <div id="shade" class="backdrop" style="position:fixed;inset:0;background:#0008;transition:opacity .3s"></div>
+    <div id="box" style="position:fixed;inset:30%;background:#fff;transition:opacity .1s"><button onclick="save()">Save</button></div>
+    <script>
+      function save() { for (const row of document.querySelectorAll('i')) row.title = 'Saved'; box.style.opacity = 0; }
+      box.ontransitionend = () => { box.remove(); shade.style.opacity = 0; };
+      shade.ontransitionend = () => { shade.remove(); say('Closed'); };
+    </script>`);
+  expect(await agent.ok('Click', { text: 'Save' })).toContain('"Closed"');
+});

@@ -87,9 +87,12 @@ function signsOfAction(): Element[] {
 }
 
 /** A backdrop with nothing on it blocks the page while it works, or while a dialog comes or goes. */
-function bareBackdrop(): Element[] {
-  const mayBeOne = ({ element }: { element: Element }) => BACKDROP_CLASS.test(element.getAttribute('class') ?? '');
-  const layers = affectedElements().slice(0, MAX_ELEMENTS_SEARCHED).some(mayBeOne) ? (modalLayers() ?? []) : [];
+function bareBackdrop(animations: Animation[]): Element[] {
+  // Its fading may be all that tells of it: what the end of a dialog's own fading sets off is not traced to the action.
+  const animated = animations.flatMap(({ effect }) => (effect instanceof KeyframeEffect && effect.target) || []);
+  const touched = [...animated, ...affectedElements().map(({ element }) => element)];
+  const mayBeOne = (element: Element) => BACKDROP_CLASS.test(element.getAttribute('class') ?? '');
+  const layers = touched.some(mayBeOne) ? (modalLayers() ?? []) : [];
   const isContent = (node: Node) =>
     (node instanceof Element
       ? node.matches(`img,svg,video,canvas,${CONTROL_SELECTOR}`)
@@ -118,7 +121,7 @@ export function noteStandingSigns(): void {
 /** `animations` are those that are new. */
 export function showsWorking(animations: Animation[], isNewPage: boolean): boolean {
   const signs = [
-    ...(isNewPage ? signsOfNewPage() : [...signsOfAction(), ...bareBackdrop()]),
+    ...(isNewPage ? signsOfNewPage() : [...signsOfAction(), ...bareBackdrop(animations)]),
     ...animations.flatMap((animation) => spunBy(animation, !isNewPage)),
   ].filter(isInView);
   standing = [...new Set([...standing, ...signs])].filter((sign) => sign.isConnected);
