@@ -12,14 +12,15 @@ const credentials = `ada:${PASSWORD}`;
 
 let site, secure, company, stranger;
 beforeAll(async () => {
-  [company, stranger] = [makeAuthority('Company'), makeAuthority('Stranger')];
+  [company, stranger] = [makeAuthority('Company', { barredFrom: 'barred.localhost' }), makeAuthority('Stranger')];
   const certificates = {
     'good.localhost': company.issue('good.localhost'),
     'other.localhost': company.issue('good.localhost'),
     'old.localhost': company.issue('old.localhost', { expired: true }),
+    'barred.localhost': company.issue('barred.localhost'),
     'stranger.localhost': stranger.issue('stranger.localhost'),
   };
-  const server = createServer((_request, response) => response.end('Secure page'));
+  const server = createServer(company.issue('127.0.0.1'), (_request, response) => response.end('Secure page'));
   for (const [host, certificate] of Object.entries(certificates)) server.addContext(host, certificate);
   secure = await listening(server);
   site = await serveSite({
@@ -62,6 +63,8 @@ it("trusts a company's authority, for the right name and time, and no other", as
   const { open } = await opener(start());
   const at = (name) => open(`https://${name}.localhost:${secure.port}`);
   expect(await at('good')).toMatch(/^OK.*Secure page/s);
+  expect(await open(`https://127.0.0.1:${secure.port}`)).toMatch(/^OK.*Secure page/s);
+  expect(await at('barred')).toMatch(/^Failed.*ERR_CERT_/s);
   expect(await at('other')).toMatch(/^Failed.*ERR_CERT_COMMON_NAME_INVALID/s);
   expect(await at('old')).toMatch(/^Failed.*ERR_CERT_DATE_INVALID/s);
   expect(await at('stranger')).toMatch(/^Failed.*ERR_CERT_AUTHORITY_INVALID.*TrustedCertificates/s);

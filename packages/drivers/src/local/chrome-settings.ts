@@ -79,8 +79,14 @@ export async function prepareProfile(profileDir: string, authorities: readonly X
     mkdir(at('Default'), { recursive: true }),
     ...stale.map((name) => rm(at(name), { recursive: true, force: true })),
   ]);
-  // What the CACertificates policy sets. Chrome checks a chain that ends in one of these like any other.
-  const certificates = { ca_certificates: authorities.map(({ raw }) => raw.toString('base64')) };
+  // Chrome checks a chain that ends in one of these like any other. The plain `ca_certificates` list would be
+  // replaced by a managed machine's CACertificates policy. This one needs a constraint, so it gets one that all meet.
+  const certificates = {
+    ca_certificates_with_constraints: authorities.map(({ raw }) => ({
+      certificate: raw.toString('base64'),
+      constraints: { permitted_cidrs: ['0.0.0.0/0', '::/0'] },
+    })),
+  };
   await Promise.all([
     writeFile(at('Default/Preferences'), JSON.stringify({ ...PREFERENCES, certificates })),
     ...UNWANTED_FILES.map((name) => mkdir(at(name))),
