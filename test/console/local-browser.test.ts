@@ -70,6 +70,22 @@ describe('suggestions', () => {
     expect(note).not.toMatch(/Pressed Enter|Typed "r"/);
   });
 
+  it('take a click on the list that was on screen, though the typing has moved on, and only while it is open', async () => {
+    await meeting.drive(person, `${FORM}<script>port.onchange = () => tell(port.value)</script>`);
+    await clickAt(person, 150, 120);
+    await expectOptions('Oslo', 'Ostend Belgium', 'Riga');
+    const { PromptID } = meeting.handle.State.Prompt;
+    const chooseSecond = () => meeting.handle.RouteHumanInput({ Kind: 'answer-list', PromptID, Index: 1 });
+    await keys('o', 's', 't');
+    await expectOptions('Ostend Belgium');
+    await chooseSecond();
+    await expectTold('Ostend');
+    await expectOptions();
+    await keys('Backspace');
+    await expectOptions('Ostend Belgium');
+    expect(chooseSecond).toThrow('no longer asking');
+  });
+
   it('come from a list that a frame fills late, and do not give away what was typed in private', async () => {
     await meeting.drive(person, frame('/late', at(100, 100, 600, 300)), {
       '/late': `<input list="found" ${at(0, 0)} oninput="setTimeout(() => (found.innerHTML = '<option>Oslo<option>Rouen'), 50)"><datalist id="found"></datalist>`,

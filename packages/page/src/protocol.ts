@@ -363,3 +363,6 @@ export type PageReport =
   | { kind: 'reading-clipboard'; isRich: boolean }
   /** The focus may be inside this element's closed shadow root. */
   | { kind: 'host'; id: number };
+
+/** How many replaced lists of suggestions still take an answer: several seconds of fast typing. */
+export const MAX_REPLACED_LISTS = 50;

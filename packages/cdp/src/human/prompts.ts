@@ -8,7 +8,7 @@ import {
   type Rectangle,
   type Turn,
 } from '@wheelhouse/base';
-import type { PageReport } from '@wheelhouse/page';
+import { MAX_REPLACED_LISTS, type PageReport } from '@wheelhouse/page';
 import type { PageDocument } from '../browser/frames.ts';
 import { MAX_RAW_LENGTH, type FileChooser, type Tab } from '../browser/tab.ts';
 import type { Browser } from '../context/browser.ts';
@@ -26,10 +26,19 @@ interface PromptHandler<Kind extends PageQuestion['Kind'] = PageQuestion['Kind']
   isStale(): boolean;
 }
 
+interface Asked {
+  prompt: PagePrompt;
+  handler: PromptHandler;
+}
+
+const suggests = (question: PageQuestion) => question.Kind === 'list' && question.Suggests;
+
 /** Shows the browser's own popups to the person who drives as prompts, one at a time, and applies their answers. */
 export class Prompts {
   static #count = 0;
-  #open: { prompt: PagePrompt; handler: PromptHandler } | undefined;
+  #open: Asked | undefined;
+  /** The suggestions that led up to the open ones. The person may click one before the newest reach their screen. */
+  #replaced: Asked[] = [];
 
   /** The last list or picker that a document asked for. It may still be on its way to being shown. */
   #field: { document: PageDocument; serial: number } | undefined;
@@ -43,27 +52,33 @@ export class Prompts {
   ) {}
 
   #ask<Question extends PageQuestion>(question: Question, handler: PromptHandler<Question['Kind']>): void {
-    this.#open?.handler.dismissed?.();
+    const before = this.#open;
+    const continues = before && suggests(before.prompt) && suggests(question);
+    this.#replaced = continues ? [...this.#replaced, before].slice(-MAX_REPLACED_LISTS) : [];
+    before?.handler.dismissed?.();
     this.#open = { prompt: { ...question, PromptID: ++Prompts.#count }, handler };
     this.browser.report({ Type: 'prompt', Prompt: this.#open.prompt });
   }
 
   /** Throws, and leaves the question open, unless the answer fits it. */
-  check(answer: PromptAnswer): void {
-    const prompt = this.#open?.prompt;
-    if (prompt?.PromptID !== answer.PromptID)
+  check(answer: PromptAnswer): PromptHandler {
+    const asked =
+      this.#open && [this.#open, ...this.#replaced].find(({ prompt }) => prompt.PromptID === answer.PromptID);
+    if (!asked)
       throw new WheelhouseError(
         'refused',
         "The page is no longer asking that. The session's Prompt says what it asks.",
         { forPeople: 'The page is no longer asking that.' },
       );
-    const fault = whyInvalid(answer, prompt);
+    const fault = whyInvalid(answer, asked.prompt);
     if (fault) throw new WheelhouseError('bad-input', fault, { forPeople: true });
+    return asked.handler;
   }
 
   async answer(answer: PromptAnswer): Promise<void> {
-    this.check(answer);
-    await this.#close()?.answered(answer);
+    const handler = this.check(answer);
+    this.#close();
+    await handler.answered(answer);
   }
 
   /** Default: whichever is open. */

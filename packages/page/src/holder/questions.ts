@@ -4,6 +4,7 @@ import { dispatchChange, report } from '../dom/bridge.ts';
 import { nextMoment } from '../dom/moment.ts';
 import { rectangleOf } from '../dom/visibility.ts';
 import { maskText } from '../masking/text.ts';
+import { MAX_REPLACED_LISTS } from '../protocol.ts';
 import { clip, describe, tidy } from '../semantics/names.ts';
 import { noteEdit } from '../typing/typing.ts';
 import { reportValue } from './steps.ts';
@@ -12,7 +13,10 @@ const MAX_LABEL_LENGTH = 200;
 
 export type Field = HTMLSelectElement | HTMLInputElement;
 
-let asking: { serial: number; field: Field; options: HTMLOptionElement[]; onClosed?: () => void } | undefined;
+/** Suggestions change with each key, so an answer may be to a list that has just been replaced. */
+let asking:
+  | { serial: number; field: Field; lists: { serial: number; options: HTMLOptionElement[] }[]; onClosed?: () => void }
+  | undefined;
 let lastSerial = 0;
 
 export const labelFrom = (text: string): string => clip(tidy(maskText(text)), MAX_LABEL_LENGTH);
@@ -25,8 +29,10 @@ export const aboutField = (field: Field): { Label: string; Box: Rectangle } => (
 
 /** `onClosed` is for when it is answered or dismissed, and not for when another question takes its place. */
 export function askAbout(field: Field, options: HTMLOptionElement[], question: FieldQuestion, onClosed?: () => void) {
-  asking = { serial: ++lastSerial, field, options, onClosed };
-  report({ kind: 'question', serial: lastSerial, question });
+  const serial = ++lastSerial;
+  const replaced = asking?.field === field ? asking.lists.slice(-MAX_REPLACED_LISTS) : [];
+  asking = { serial, field, lists: [...replaced, { serial, options }], onClosed };
+  report({ kind: 'question', serial, question });
 }
 
 export function forgetQuestion(serial: number): void {
@@ -76,10 +82,14 @@ export function choose(field: Field, choice: HTMLOptionElement | string): void {
 
 /** `choice` is the index of an option, or a picker's value. Says whether the field was still there to take it. */
 export function answer(serial: number, choice: number | string): boolean {
-  const { field, options = [] } = asking?.serial === serial ? asking : {};
-  const chosen = typeof choice === 'number' ? options[choice] : choice;
-  forgetQuestion(serial);
-  if (!field?.isConnected || chosen === undefined || (typeof chosen !== 'string' && !chosen.isConnected)) return false;
+  const list = asking?.lists.find((each) => each.serial === serial);
+  if (!asking || !list) return false;
+  const { field } = asking;
+  const chosen = typeof choice === 'number' ? list.options[choice] : choice;
+  closeQuestion();
+  if (!field.isConnected || chosen === undefined) return false;
+  // A suggestion is only text, which holds though the page has refilled its list.
+  if (field instanceof HTMLSelectElement && typeof chosen !== 'string' && !chosen.isConnected) return false;
   choose(field, chosen);
   return true;
 }
