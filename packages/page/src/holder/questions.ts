@@ -15,8 +15,8 @@ export type Field = HTMLSelectElement | HTMLInputElement;
 
 /** Suggestions change with each key, so an answer may be to a list that has just been replaced. */
 let asking:
-  | { serial: number; field: Field; lists: { serial: number; options: HTMLOptionElement[] }[]; onClosed?: () => void }
-  | undefined;
+  { field: Field; lists: { serial: number; options: HTMLOptionElement[] }[]; onClosed?: () => void } | undefined;
+/** While a question is open, this is its serial. */
 let lastSerial = 0;
 
 export const labelFrom = (text: string): string => clip(tidy(maskText(text)), MAX_LABEL_LENGTH);
@@ -31,20 +31,20 @@ export const aboutField = (field: Field): { Label: string; Box: Rectangle } => (
 export function askAbout(field: Field, options: HTMLOptionElement[], question: FieldQuestion, onClosed?: () => void) {
   const serial = ++lastSerial;
   const replaced = asking?.field === field ? asking.lists.slice(-MAX_REPLACED_LISTS) : [];
-  asking = { serial, field, lists: [...replaced, { serial, options }], onClosed };
+  asking = { field, lists: [...replaced, { serial, options }], onClosed };
   report({ kind: 'question', serial, question });
 }
 
 export function forgetQuestion(serial: number): void {
-  if (asking?.serial !== serial) return;
+  if (!asking || serial !== lastSerial) return;
   asking.onClosed?.();
   asking = undefined;
 }
 
 export function closeQuestion(): void {
   if (!asking) return;
-  report({ kind: 'question', serial: asking.serial });
-  forgetQuestion(asking.serial);
+  report({ kind: 'question', serial: lastSerial });
+  forgetQuestion(lastSerial);
 }
 
 /** Chrome still owes the page a change event for what was typed, which would tell it of the choice a second time. */
