@@ -5,7 +5,6 @@ import {
   elementsInside,
   focusedElement,
   idOf,
-  isWithin,
   lineageOf,
   nodesInside,
   parentOf,
@@ -13,7 +12,7 @@ import {
 } from '../dom/tree.ts';
 import { isShown } from '../dom/visibility.ts';
 import { maskText } from '../masking/text.ts';
-import { SIGNAL, type FieldValue, type FillPlan, type Focus } from '../protocol.ts';
+import { SIGNAL, type FieldValue, type FillPlan } from '../protocol.ts';
 import { editorTextOf, modelTextOf } from '../semantics/editors.ts';
 import { describe, loosely, tidy } from '../semantics/names.ts';
 import {
@@ -29,13 +28,14 @@ import {
 import { isMasked, isPassword } from '../semantics/sensitive.ts';
 import { isChecked, optionNames, valueOf } from '../semantics/states.ts';
 import { affectedElements } from '../settling/effects.ts';
-import { changedSinceMark, markChanges, watch } from '../settling/settle.ts';
+import { markChanges, watch } from '../settling/settle.ts';
 import { announce } from './announce.ts';
 import { beginPicking } from './date-pickers.ts';
 import { daysIn, isoDate, isoTime, languagesAt, numbersIn, showsDays } from './dates.ts';
 import { choicesOf, selectBehind } from './drawn-lists.ts';
+import { focusField } from './focus.ts';
 import { drawnNow, noteField } from './redrawn.ts';
-import { noteSurroundings, suggestionsOf, textsBeside } from './suggestions.ts';
+import { isSearchBox, noteSurroundings, textsBeside } from './suggestions.ts';
 
 const RADIOS = 'input[type=radio],[role=radio]';
 
@@ -309,15 +309,6 @@ function planFor(field: Element, given: string | string[]): FillPlan {
   };
 }
 
-/** Taking its suggestion would start the search. */
-const isSearchBox = (field: Element) =>
-  field.matches('[type=search],[role=searchbox],[name=q],[enterkeyhint=search],[list],:is(search,[role=search]) *') ||
-  (field.closest('[role=combobox]')
-    ? /^(search|search (the |this )?(site|docs))$/.test(loosely(describe(field).name))
-    : /search|filter|query|\bfind\b|suche|recherche|buscar/i.test(
-        `${describe(field).name} ${field.getAttribute('name')}`,
-      ));
-
 /** Says whether the editor that has the focus took the text. Typed, it would be indented and its brackets closed again. */
 export function paste(text: string): boolean {
   signal(SIGNAL.attribute);
@@ -357,93 +348,4 @@ function inInputFormat(input: HTMLInputElement, written: string): string {
       .replace(/^(?!#)/, '#');
   const [, date, time] = (type === 'datetime-local' && /^(.+?)(?:T|,?\s+(?:at\s+)?)(\d{1,2}:\d\d.*)$/.exec(text)) || [];
   return date && time ? `${isoDate(date, languages)}T${isoTime(time)}` : text;
-}
-
-/** The focused element, if the focus is in this document and not in a frame inside it. */
-export function focus(): Focus | undefined {
-  const focused = focusedElement();
-  const element = focused && (codeEditorAround(focused) ?? focused);
-  if (!element || element.matches('iframe,frame,embed,object') || (window !== top && !document.hasFocus()))
-    return undefined;
-  const typed = takesText(element);
-  if (!typed && element === document.body) return undefined;
-  const value = typed ? valueOf(element) : '';
-  return {
-    ...describe(element),
-    takesText:
-      typed || element.matches('select,canvas,[role=application],[role=combobox],[role=listbox],[role=spinbutton]'),
-    handlesKeysItself:
-      !typed || element !== focused || element.clientWidth < 20 || getComputedStyle(element).opacity === '0',
-    readOnly: element.hasAttribute('readonly'),
-    isTerminal: element.closest('.xterm,.terminal') !== null || undefined,
-    value: isMasked(element) || !typed || maskText(value) !== value ? undefined : value.slice(-2000),
-    length: value.length,
-  };
-}
-
-export const hasFocus = (field: Element): boolean =>
-  isWithin(focusedElement() ?? document, field) && document.hasFocus();
-
-/** Focuses a field with all that it holds selected, or with the caret at the end. */
-export function focusField(element: Element, caret: 'all' | 'end'): boolean {
-  if (!(element instanceof HTMLElement)) return false;
-  signal(SIGNAL.attribute);
-  const codeEditor = codeEditorOf(element);
-  (codeEditor?.input ?? element).focus();
-  // A code editor keeps its own selection, which only key presses change.
-  if (codeEditor) return hasFocus(element);
-  if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) element.select();
-  else getSelection()?.selectAllChildren(element);
-  if (caret === 'end') getSelection()?.modify('move', 'forward', 'documentboundary');
-  return isWithin(focusedElement() ?? document, element);
-}
-
-/** Whether the text made the page offer something. A calendar that opened with the focus does not count. */
-function suggests(field: Element): boolean {
-  return changedSinceMark().some(
-    (element) =>
-      !isWithin(field, element) &&
-      isShown(element) &&
-      (element.matches('li,[role=option]') ||
-        element.querySelector('li,a,button,[role=option],[role=listbox]') !== null ||
-        (getComputedStyle(element).cursor === 'pointer' && !element.matches('button,input')) ||
-        lineageOf(element)
-          .slice(0, 3)
-          .some((at) => !isWithin(field, at) && getComputedStyle(at).position === 'absolute')),
-  );
-}
-
-/** Its markup says that suggestions may come. */
-const MAY_SUGGEST =
-  '[aria-autocomplete],:is([class*=autocomplete i],[class*=typeahead i],[class*=suggest i],[class*=tt-input]),:is([class*=autocomplete i],[class*=typeahead i]) > *,[autocomplete=off]';
-
-/**
- * Leaves the field and returns to it, as moving on would, so that the page's `change` and `blur` handlers run.
- * Not where that would close suggestions. `offers` means that one of them may be chosen.
- */
-export function commitField(id?: number): 'done' | 'offers' {
-  const [field, target] = [focusedElement(), id === undefined ? undefined : elementOf(id)];
-  if (!(field instanceof HTMLElement) || !field.matches(TEXT_FIELDS)) return 'done';
-  if (field.matches('[role=combobox],[aria-autocomplete],[list],[type=search]') || suggests(field)) {
-    const takesOne =
-      target &&
-      fieldOf(target) === field &&
-      field instanceof HTMLInputElement &&
-      field.value !== '' &&
-      !isMasked(field);
-    return takesOne && !isSearchBox(field) && suggestionsOf(field).length > 0 ? 'offers' : 'done';
-  }
-  signal(SIGNAL.attribute);
-  field.blur();
-  if (focusedElement() === document.body) field.focus({ preventScroll: true });
-  return 'done';
-}
-
-/** Commits a field that holds exactly this text. `busy` means that suggestions may be on their way, or have come. */
-export function commitIfHolds(id: number, text: string, isLast: boolean): 'done' | 'busy' | 'differs' {
-  if (readField(id)?.value !== text) return 'differs';
-  const field = focusedElement();
-  const mayWait = (isLast || field?.matches(MAY_SUGGEST)) && !field?.matches('[type=search],[role=combobox],[list]');
-  if (mayWait && signal(SIGNAL.isBusy)) return 'busy';
-  return commitField(id) === 'done' ? 'done' : 'busy';
 }

@@ -3,7 +3,7 @@ import { childrenOf, elementAt, elementsInside, idOf, isWithin, lineageOf, paren
 import { isShown } from '../dom/visibility.ts';
 import { maskText } from '../masking/text.ts';
 import type { Suggestion } from '../protocol.ts';
-import { contentOf, describe, tidy } from '../semantics/names.ts';
+import { contentOf, describe, loosely, tidy } from '../semantics/names.ts';
 import { TEXT_FIELDS, behaviourOf } from '../semantics/roles.ts';
 import { isDisabled } from '../semantics/states.ts';
 import { changedSinceMark } from '../settling/settle.ts';
@@ -189,3 +189,12 @@ export function textsBeside(field: Element): string[] {
   );
   return [...holders.map((holder) => contentOf(holder)), ...holders.map(titleOf), ...tickedIn(field)];
 }
+
+/** Taking its suggestion would start the search. */
+export const isSearchBox = (field: Element) =>
+  field.matches('[type=search],[role=searchbox],[name=q],[enterkeyhint=search],[list],:is(search,[role=search]) *') ||
+  (field.closest('[role=combobox]')
+    ? /^(search|search (the |this )?(site|docs))$/.test(loosely(describe(field).name))
+    : /search|filter|query|\bfind\b|suche|recherche|buscar/i.test(
+        `${describe(field).name} ${field.getAttribute('name')}`,
+      ));

@@ -7,19 +7,9 @@ import { elementAt, elementOf, idOf, lineageOf, rememberShadowRoot, shadowRootOf
 import { framePlacement, isInSight, isShown } from '../dom/visibility.ts';
 import { openPickerOf, stepTowards } from '../fields/date-pickers.ts';
 import { isInDialog, listState } from '../fields/drawn-lists.ts';
-import {
-  commitField,
-  commitIfHolds,
-  fieldOf,
-  focus,
-  focusField,
-  hasFocus,
-  isPlainField,
-  keepSpaces,
-  paste,
-  planFill,
-  readField,
-} from '../fields/fill.ts';
+import { commitField, commitIfHolds } from '../fields/commit.ts';
+import { fieldOf, isPlainField, keepSpaces, paste, planFill, readField } from '../fields/fill.ts';
+import { focus, focusField, hasFocus } from '../fields/focus.ts';
 import { addCarrier, beginDrag, dropZones, endDrag, uploadTarget, wasDropTaken } from '../files/drops.ts';
 import { idDrawnNow, noteFields } from '../fields/redrawn.ts';
 import { marksAround, suggestionsOf } from '../fields/suggestions.ts';
