@@ -54,7 +54,8 @@ export {
 } from './judging/judges.ts';
 
 export { ModelConfig } from './models/model-client.ts';
-export type { Divergence, HealAnswer, HealRequest } from './replay/replayer.ts';
+export type { HealAnswer, HealRequest } from './replay/healer.ts';
+export type { Divergence } from './replay/replayer.ts';
 export {
   parseTrace,
   type ComputerUseTrace,
