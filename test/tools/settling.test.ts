@@ -88,6 +88,13 @@ it('replies at a bound, and says that the page is still busy', async () => {
   expect(await agent.ok('Key', { key: 'Escape' })).not.toContain('busy');
 });
 
+it.each([
+  ['a download', answerAfter(0, 'a,b', { 'content-disposition': 'attachment; filename=rows.csv' })],
+  ['an empty answer', (_request, response) => response.writeHead(204).end()],
+])('does not call a blank page busy whose script has left for %s', async (_kind, answer) => {
+  expect(await agent.open(`<script>location = '/elsewhere'</script>`, { '/elsewhere': answer })).not.toContain('busy');
+});
+
 it('shows what a page fetches as it loads', async () => {
   expect(
     await agent.open(`${SAY}<script>fetch('/slow').then((reply) => reply.text()).then(say)</script>`, routes),

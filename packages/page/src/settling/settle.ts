@@ -242,8 +242,9 @@ function isLoading(): boolean {
   const parsedAt = timing?.domContentLoadedEventEnd;
   const sinceParsed = parsedAt ? performance.now() - parsedAt : 0;
   if (document.readyState !== 'complete' && sinceParsed < LOAD_GRACE_MS) return true;
-  const mayBeStarting =
-    window === top && parsedAt !== undefined && sinceParsed < BLANK_GRACE_MS && document.scripts.length > 0;
+  // A page that set out for a download or a blocked site while it was parsed is stopped, and is never parsed to its end.
+  if (!parsedAt) return false;
+  const mayBeStarting = window === top && sinceParsed < BLANK_GRACE_MS && document.scripts.length > 0;
   return mayBeStarting && !documentRoots().some((root) => hasContent(root, isShown));
 }
 
