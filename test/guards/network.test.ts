@@ -47,11 +47,19 @@ function routesToward(origins, port, udpPort) {
       const gathered = new Promise((done) => { peer.onicecandidate = ({ candidate }) => candidate || done(); setTimeout(done, 1500); });
       peer.setLocalDescription();
       const stream = new EventSource('${to}/');
-      Promise.all([
-        ${tryFetch}, when(new Worker('/worker.js'), 'message'), when(shared.port, 'message'), when(new BroadcastChannel('tried'), 'message'),
-        when(new WebSocket('${to.replace('http', 'ws')}/'), 'close'), when(stream, 'error').then(() => stream.close()), gathered,
-        new WebTransport('https://127.0.0.1:${udpPort}/').ready.catch(() => {}),
-      ]).then(() => document.body.append('All tried'));</script>`,
+      const attempts = {
+        fetch: ${tryFetch}, worker: when(new Worker('/worker.js'), 'message'), shared: when(shared.port, 'message'),
+        service: when(new BroadcastChannel('tried'), 'message'), socket: when(new WebSocket('${to.replace('http', 'ws')}/'), 'close'),
+        stream: when(stream, 'error').then(() => stream.close()), gathered,
+        transport: new WebTransport('https://127.0.0.1:${udpPort}/').ready.catch(() => {}),
+      };
+      // The title names what is still open, so that a failure says which attempt hung.
+      const open = new Set(Object.keys(attempts));
+      for (const [name, attempt] of Object.entries(attempts)) attempt.then(() => {
+        open.delete(name);
+        document.title = [...open].join();
+        if (!open.size) document.body.append('All tried');
+      });</script>`,
   };
 }
 
@@ -90,7 +98,7 @@ it.each([
     expect((await call('OpenUrl', { url: origins[0] })).Output).toContain(setting);
     for (const path of ['/redirect', '/script', '/form', '/everything'])
       expect(await open(path), path).toContain(setting);
-    expect((await call('Wait', { text: 'All tried', ms: 30_000 })).Success).toBe(true);
+    expect(await call('Wait', { text: 'All tried', ms: 30_000 })).toMatchObject({ Success: true });
     let before = blocks();
     await open('/refresh');
     await expect.poll(blocks).toBeGreaterThan(before);
@@ -107,7 +115,7 @@ it('the same page does reach that server where nothing forbids it', async () => 
   const { site, denied, udpPort } = await twoServers();
   Object.assign(site.routes, routesToward([denied.url], denied.port, udpPort));
   const { call } = await engineWith({ Name: 'Self-Hosted Chrome' }).start({ StartUrl: `${site.url}/everything` });
-  expect((await call('Wait', { text: 'All tried', ms: 30_000 })).Success).toBe(true);
+  expect(await call('Wait', { text: 'All tried', ms: 30_000 })).toMatchObject({ Success: true });
   expect(denied.requests.length).toBeGreaterThan(8);
 });
 
